@@ -1,0 +1,41 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: run demo test bench screenshot snapshots lock
+
+run: .venv/installed
+	@$(BIN)/dream
+
+demo: .venv/installed
+	@$(BIN)/dream demo $(if $(MODEL),--model '$(MODEL)')
+
+test: .venv/checks-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+	$(BIN)/pytest -q -n auto
+
+bench: .venv/installed
+	$(BIN)/python -m benchmarks
+
+screenshot: .venv/installed
+	$(BIN)/python docs/make_screenshot.py
+
+snapshots: .venv/checks-installed
+	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -q tests/ui/test_layout.py
+
+# Needs uv.
+lock:
+	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --extra dev pyproject.toml -o constraints.txt
+
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "dream-tui needs Python 3.11 or newer: make PYTHON=python3.12")'
+	@echo "Setting up .venv (once)..." >&2
+	@$(PYTHON) -m venv .venv
+	@$(BIN)/pip install -q --disable-pip-version-check -c constraints.txt -e . >&2
+	@touch $@
+
+.venv/checks-installed: .venv/installed
+	@$(BIN)/pip install -q --disable-pip-version-check -c constraints.txt -e '.[dev]' >&2
+	@touch $@

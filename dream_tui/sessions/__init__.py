@@ -1,0 +1,1 @@
+"""Agents' transcripts: readers, the catalog, search and digests."""

@@ -1,0 +1,90 @@
+"""The catalog's SQLite file. It is disposable: one of another format, or a damaged one, is rebuilt."""
+
+import re
+import sqlite3
+from pathlib import Path
+
+from dream_tui import paths, storage
+from dream_tui.errors import DreamError
+from dream_tui.text import CJK
+
+FORMAT = 1
+_CJK_CHARACTER = re.compile(f"([{CJK}])")
+_SCHEMA = f"""
+PRAGMA journal_mode = WAL;
+BEGIN;
+CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT);
+CREATE TABLE folders (cwd TEXT PRIMARY KEY, root TEXT);
+CREATE TABLE files (
+    key INTEGER PRIMARY KEY, path TEXT UNIQUE, agent TEXT, session INTEGER, size INTEGER, mtime INTEGER,
+    checksum INTEGER, header BLOB, cursor BLOB, state BLOB, provisional TEXT, problem TEXT
+);
+CREATE INDEX files_by_session ON files (session);
+CREATE TABLE sessions (
+    key INTEGER PRIMARY KEY, id TEXT UNIQUE, agent TEXT, workspace TEXT DEFAULT '', title TEXT DEFAULT '',
+    started REAL DEFAULT 0, ended REAL DEFAULT 0, messages INTEGER DEFAULT 0, tool_calls INTEGER DEFAULT 0,
+    prompts INTEGER DEFAULT 0, subagent INTEGER DEFAULT 0, parent TEXT DEFAULT '', model TEXT DEFAULT '',
+    mark TEXT DEFAULT '', modified REAL DEFAULT 0, problem TEXT DEFAULT '',
+    cwd TEXT DEFAULT '', created REAL DEFAULT 0
+);
+CREATE INDEX sessions_by_workspace ON sessions (workspace, subagent, ended);
+CREATE TABLE turns (
+    key INTEGER PRIMARY KEY AUTOINCREMENT, session INTEGER, file INTEGER,
+    kind TEXT, id TEXT, time REAL, part INTEGER, failed INTEGER, inherited INTEGER, ordinal INTEGER, position INTEGER,
+    pasted TEXT, scripted INTEGER, rewound INTEGER DEFAULT 0, duplicate INTEGER DEFAULT 0, text TEXT
+);
+CREATE UNIQUE INDEX turns_by_id ON turns (id, session);
+CREATE INDEX turns_by_session ON turns (session);
+CREATE INDEX duplicate_turns ON turns (id) WHERE duplicate;
+CREATE VIRTUAL TABLE words USING fts5(text, content='', tokenize='unicode61 remove_diacritics 2');
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+SEARCHED = "kind IN ('human', 'assistant', 'call', 'note')"
+
+
+def file() -> Path:
+    return paths.cache_dir() / "catalog.sqlite"
+
+
+def spaced(text: str) -> str:
+    """Make each CJK character a word, so that a phrase query finds words of any length."""
+    return text if text.isascii() else _CJK_CHARACTER.sub(r" \1 ", text)
+
+
+def connect() -> sqlite3.Connection:
+    storage.private_dir(file().parent)
+    if connection := _open():
+        return connection
+    with storage.locked(file().with_suffix(".creating"), patience=30):
+        if connection := _open():
+            return connection
+        discard()
+        fresh = sqlite3.connect(file(), timeout=30)
+        fresh.executescript(_SCHEMA)
+        fresh.close()
+        if connection := _open():
+            return connection
+    raise DreamError(f"The catalog cannot be made at {file()}. Check that folder, or set DREAM_HOME.")
+
+
+def discard() -> None:
+    for ending in ("", "-wal", "-shm"):
+        Path(f"{file()}{ending}").unlink(missing_ok=True)
+
+
+def _open() -> sqlite3.Connection | None:
+    if not file().exists():
+        return None
+    connection = sqlite3.connect(file(), timeout=30)
+    try:
+        if connection.execute("PRAGMA user_version").fetchone()[0] == FORMAT:
+            connection.execute("PRAGMA synchronous = OFF")
+            connection.create_function("spaced", 1, spaced, deterministic=True)
+            return connection
+    except sqlite3.OperationalError:
+        raise
+    except sqlite3.DatabaseError:
+        pass
+    connection.close()
+    return None

@@ -1,0 +1,125 @@
+"""A session as a dream reads it: every human turn, enough of the replies, and failures with their fixes."""
+
+import re
+from collections.abc import Container, Iterator
+from dataclasses import dataclass, field
+
+from dream_tui import clock
+from dream_tui.sessions.catalog import Catalog, Session, Turn
+from dream_tui.text import count, shorten
+
+_REPLY = 700
+_FAILURE = 500
+_PASTE = 600
+_FAILURES_PER_PROMPT = 4
+_CALLS_AFTER_FAILURE = 2
+_BORROWED = re.compile(
+    r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)"  # fenced blocks
+    r"|^[ \t]*>[^\n]*"  # quotations
+    r"|^[^\n]*<!-- dream:[^\n]*",  # dream's own lines
+    re.S | re.M,
+)
+
+
+@dataclass
+class Passage:
+    """One turn in a digest: `text` is all of it, and `shown` what the model gets."""
+
+    session: Session
+    turn: Turn
+    text: str
+    shown: str
+    settles: list[str] = field(default_factory=list)
+    """The ids of the turns that count as read once this passage is."""
+
+    @property
+    def speaker(self) -> str:
+        if self.turn.kind == "result":
+            return "failed command" if self.turn.failed else "tool output"
+        names = {"human": "user", "call": "command", "note": "daily log", "thinking": "assistant"}
+        return names.get(self.turn.kind, self.turn.kind)
+
+
+def borrowed_spans(turn: Turn) -> list[tuple[int, int]]:
+    """The parts of a human turn that are pasted or quoted, and so not the person's own words."""
+    spans: list[tuple[int, int]] = []
+    for start, end in sorted(turn.pasted_spans + [found.span() for found in _BORROWED.finditer(turn.text)]):
+        if spans and start <= spans[-1][1] + 1:
+            spans[-1] = (spans[-1][0], max(end, spans[-1][1]))
+        else:
+            spans.append((start, end))
+    return spans
+
+
+def heading(session: Session) -> str:
+    counts = f"{count(session.messages, 'message')}, {count(session.tool_calls, 'tool call')}"
+    return f"Session {session.id} ({session.agent}, {clock.day(session.started)}, {counts}): {session.title}"
+
+
+def digest(
+    catalog: Catalog, session: Session, already_read: Container[str] = (), limit: int = -1
+) -> tuple[list[Passage], list[str]]:
+    """The passages of the turns not yet read, and the ids of new turns that no passage settles."""
+    chosen: list[tuple[Turn, list[str]]] = []
+    unsettled: list[str] = []
+    last_reply_read = None
+    for exchange in _exchanges(catalog.turns(session, limit=limit)):
+        fresh = [turn for turn in exchange if turn.id not in already_read]
+        replies_read = [turn for turn in exchange if turn.kind == "assistant" and turn.id in already_read]
+        last_reply_read = replies_read[-1] if replies_read else last_reply_read
+        picked = _pick(fresh)
+        ids = [turn.id for turn in fresh]
+        if not any(turn.kind in ("human", "note") or turn.failed for turn in picked):
+            unsettled += ids
+            continue
+        if last_reply_read and not chosen:
+            chosen.append((last_reply_read, []))  # "Yes, always do that" needs the reply before it.
+        chosen += [(turn, ids if turn is picked[-1] else []) for turn in picked]
+    texts = catalog.texts(turn for turn, _ in chosen)
+    return [passage(session, turn, texts[turn.key], ids) for turn, ids in chosen], unsettled
+
+
+def passage(session: Session, turn: Turn, text: str, settles: list[str]) -> Passage:
+    if turn.kind == "human":
+        shown, position = "", 0
+        for start, end in borrowed_spans(turn):
+            shown += f"{text[position:start]}[pasted: {shorten(text[start:end], _PASTE)} :end of paste]"
+            position = end
+        shown += text[position:]
+    elif turn.kind == "result":
+        shown = f"{turn.text}\n{shorten(text.strip(), _FAILURE)}"
+    else:
+        shown = text if turn.kind == "note" else shorten(text.strip(), _REPLY)
+    return Passage(session, turn, text, shown, settles)
+
+
+def _exchanges(turns: Iterator[Turn]) -> Iterator[list[Turn]]:
+    exchange: list[Turn] = []
+    for turn in turns:
+        if turn.duplicate or turn.rewound or turn.kind in ("context", "thinking"):
+            continue
+        if turn.kind in ("human", "note") and exchange:
+            yield exchange
+            exchange = []
+        exchange.append(turn)
+    if exchange:
+        yield exchange
+
+
+def _pick(exchange: list[Turn]) -> list[Turn]:
+    last_reply = next((turn for turn in reversed(exchange) if turn.kind == "assistant"), None)
+    picked: list[Turn] = []
+    failures: set[str] = set()
+    calls_wanted, wants_reply = 0, False
+    for turn in exchange:
+        if turn.failed and turn.text not in failures and len(failures) < _FAILURES_PER_PROMPT:
+            failures.add(turn.text)
+            calls_wanted, wants_reply = _CALLS_AFTER_FAILURE, True
+        elif turn.kind == "call" and calls_wanted:
+            calls_wanted -= 1
+        elif turn.kind == "assistant" and (wants_reply or turn is last_reply):
+            wants_reply = False
+        elif turn.kind not in ("human", "note"):
+            continue
+        picked.append(turn)
+    return picked

@@ -1,0 +1,128 @@
+"""What every agent's transcript is turned into, and what a reader has to offer."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, Literal, Protocol
+
+import msgspec
+
+Kind = Literal["human", "assistant", "thinking", "call", "result", "context", "note"]
+IN_TRANSCRIPT_ONLY = ("thinking", "result", "context")
+"""Kinds whose text the catalog does not hold. It is fetched by position."""
+
+
+class Parsed(msgspec.Struct, array_like=True, gc=False):
+    """A turn as a reader finds it. For a result, `text` is the command that it answers."""
+
+    kind: Kind
+    id: str
+    time: float
+    text: str = ""
+    part: int = 0
+    failed: bool = False
+    inherited: bool = False
+    ordinal: int = 0
+    position: int = 0
+    pasted: str = ""
+    scripted: bool = False
+
+
+class Header(msgspec.Struct):
+    """What a file says about its session, as far as it was read."""
+
+    id: str = ""
+    cwd: str = ""
+    title: str = ""
+    parent: str = ""
+    model: str = ""
+    subagent: bool = False
+    scripted: bool = False
+    created: float = 0.0
+    cuts_at: int | None = None
+    """The ordinal from which this file replaces the session's earlier files."""
+
+
+class Parser(msgspec.Struct):
+    """Reads one file line by line. Its fields are stored, so that reading can resume after an append."""
+
+    header: Header = msgspec.field(default_factory=Header)
+    rewound: list[tuple[int, int]] = []
+    """Spans of positions whose turns the user took back."""
+    inherited_before: int = 0
+    open_calls: dict[str, str] = {}
+
+    def feed(self, line: bytes, position: int) -> Iterable[Parsed]:
+        raise NotImplementedError
+
+    def unfinished(self) -> Iterable[Parsed]:
+        """Turns that stand unless lines yet to be written say otherwise."""
+        return ()
+
+    def waiting(self) -> Iterable[Parsed]:
+        """Every turn that the parser holds in its own fields."""
+        return ()
+
+
+class Reader(Protocol):
+    """One agent's store. Each reader is a module with these names."""
+
+    AGENT: str
+
+    def home(self) -> Path: ...
+
+    def find(self, root: Path) -> Iterable[str]: ...
+
+    def parser(self, path: Path, saved: bytes | None) -> Parser: ...
+
+    def body(self, line: bytes, part: int) -> str:
+        """The text of a turn that the catalog left in the transcript."""
+
+    def titles(self, root: Path) -> dict[str, str]:
+        """Session names that the agent keeps outside its transcripts."""
+
+    def retention_days(self, root: Path) -> float | None: ...
+
+
+class UnknownFormat(Exception):
+    """The file as a whole cannot be read."""
+
+
+def text_of(content: Any) -> str:
+    """The text in a message's content: a string, or a list of blocks."""
+    if isinstance(content, list):
+        return "\n".join(filter(None, map(text_of, content)))
+    if isinstance(content, dict):
+        if "image" in str(content.get("type")):
+            return "[image]"
+        return text_of(content.get("text") or content.get("content"))
+    return content if isinstance(content, str) else ""
+
+
+class _Arguments(msgspec.Struct):
+    command: Any = None
+    cmd: Any = None
+    file_path: Any = None
+    path: Any = None
+    pattern: Any = None
+    query: Any = None
+    url: Any = None
+    description: Any = None
+    message: Any = None
+
+
+_decode_arguments = msgspec.json.Decoder(_Arguments).decode
+
+
+def describe_call(name: str, arguments: str | msgspec.Raw) -> str:
+    """A tool's name with the one argument that says what it did."""
+    try:
+        main = next(filter(None, msgspec.structs.astuple(_decode_arguments(arguments))), "")
+    except ValueError:
+        main = arguments if isinstance(arguments, str) else ""
+    return f"{name}: {command_line(main)}" if main else name
+
+
+def command_line(command: object) -> str:
+    if not isinstance(command, list):
+        return str(command)
+    return str(command[2]) if len(command) == 3 and command[1] in ("-c", "-lc") else " ".join(map(str, command))

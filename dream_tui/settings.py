@@ -1,0 +1,155 @@
+"""Settings: `config.toml` for every workspace, overridden by a workspace's `settings.toml`."""
+
+import re
+from pathlib import Path
+from typing import Annotated, Any, Literal, get_args
+
+import msgspec
+from msgspec import Meta
+
+from dream_tui import paths, storage
+from dream_tui.errors import DreamError, UsageError
+from dream_tui.workspace import Workspace
+
+OFFLINE = "offline"
+Policy = Literal["risky", "all", "none"]
+LayoutChoice = Literal["auto", "claude", "project", "openclaw", "private", "custom"]
+
+
+class Settings(msgspec.Struct, frozen=True):
+    model: Annotated[str, Meta(min_length=1)] = OFFLINE
+    api_base: str = ""
+    review: Policy = "risky"
+    budget: Annotated[float, Meta(ge=0)] = 1.0
+    token_budget: Annotated[int, Meta(ge=0)] = 500_000
+    context_tokens: Annotated[int, Meta(ge=0)] = 0
+    timeout: Annotated[float, Meta(gt=0)] = 300.0
+    layout: LayoutChoice = "auto"
+    memory_dir: str = ""
+    hidden: bool = False
+    excluded: bool = False
+    mask: bool = True
+    mask_patterns: tuple[str, ...] = ()
+    claude_roots: tuple[str, ...] = ()
+    codex_roots: tuple[str, ...] = ()
+    dsh_roots: tuple[str, ...] = ()
+    theme: str = "dream"
+
+
+MEANINGS = {
+    "model": "A litellm model name, or offline for the rule-based dreamer.",
+    "api_base": "The model's endpoint, when it is not the provider's own.",
+    "review": "What waits for you: risky findings, all of them, or none.",
+    "budget": "The most that one dream may spend, in US dollars.",
+    "token_budget": "The most tokens that one dream may use with a model that has no known price.",
+    "context_tokens": "The model's context size. 0 takes it from the catalogue.",
+    "timeout": "Seconds of silence from the model before a call is tried again.",
+    "layout": "Where memory is published. auto detects it at the first write.",
+    "memory_dir": "The folder of the custom layout. A relative path starts at the workspace.",
+    "hidden": "Fold this workspace away in the app.",
+    "excluded": "Never dream about this workspace, and leave it out of searches over all workspaces.",
+    "mask": "Mask secrets in transcripts.",
+    "mask_patterns": "More regular expressions to mask.",
+    "claude_roots": "More Claude Code homes to read.",
+    "codex_roots": "More Codex homes to read.",
+    "dsh_roots": "More DeepSeek Harness homes or session roots to read.",
+    "theme": "The app's theme.",
+}
+GLOBAL_ONLY = frozenset({"mask", "mask_patterns", "claude_roots", "codex_roots", "dsh_roots", "theme"})
+CHOICES: dict[str, tuple[str, ...]] = {"review": get_args(Policy), "layout": get_args(LayoutChoice)}
+DEFAULTS = Settings()
+_SWITCH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
+
+
+def file_of(workspace: Workspace | None) -> Path:
+    return workspace.data / "settings.toml" if workspace else paths.config_dir() / "config.toml"
+
+
+def load(workspace: Workspace | None = None) -> Settings:
+    return Settings(**(stored(None) | (stored(workspace) if workspace else {})))
+
+
+def stored(workspace: Workspace | None) -> dict[str, Any]:
+    """The values written at one level."""
+    path = file_of(workspace)
+    values = {}
+    for spelling, value in storage.parse_toml(path, storage.read_if_present(path) or b"").items():
+        try:
+            key = key_named(spelling)
+            if workspace and key in GLOBAL_ONLY:
+                raise UsageError(f"{key} holds for all workspaces. Move it to {file_of(None)}.")
+            values[key] = checked(key, value)
+        except UsageError as error:
+            raise DreamError(f"{path}: {error}") from None
+    return values
+
+
+def key_named(spelling: str) -> str:
+    key = _normal(spelling)
+    if key not in MEANINGS:
+        raise UsageError(f"There is no setting {spelling!r}. Use one of: {', '.join(MEANINGS)}.")
+    return key
+
+
+def checked(key: str, value: object) -> Any:
+    """The value in the setting's own type, from TOML or from what a person typed."""
+    default = getattr(DEFAULTS, key)
+    if isinstance(value, str):
+        value = value.strip()
+        if isinstance(default, tuple):
+            value = _list_from(value)
+        elif isinstance(default, bool):
+            value = _SWITCH.get(value.lower(), value)
+        elif key in CHOICES or (key == "model" and value.lower() == OFFLINE):
+            value = value.lower()
+    try:
+        result = getattr(msgspec.convert({key: value}, Settings, strict=False), key)
+    except msgspec.ValidationError as error:
+        wanted = f"Use one of: {', '.join(CHOICES[key])}" if key in CHOICES else str(error).partition(" - at")[0]
+        raise UsageError(f"{key} cannot be {value!r}. {wanted}.") from None
+    if key == "api_base" and result and not re.match(r"(?i)https?://[^\s/\[]|https?://\[[\da-f:]+\]", result):
+        raise UsageError(f"api_base cannot be {value!r}. Give a URL such as http://127.0.0.1:8080/v1.")
+    for pattern in result if key == "mask_patterns" else ():
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            raise UsageError(f"The mask pattern {pattern!r} is no regular expression ({error}). Correct it.") from None
+    return result
+
+
+def change(workspace: Workspace | None, spelling: str, value: object | None) -> None:
+    """Set one value, or unset it with None. The file's comments stay."""
+    import tomlkit
+
+    key = key_named(spelling)
+    value = None if value is None else checked(key, value)
+    level = None if key in GLOBAL_ONLY else workspace
+    path = file_of(level)
+    content = storage.read_if_present(path) or f"format = {storage.TOML_FORMAT}\n".encode()
+    written = next((name for name in storage.parse_toml(path, content) if _normal(name) == key), key)
+    document = tomlkit.parse(content.decode("utf-8-sig"))
+    if value is None:
+        document.pop(written, None)
+    else:
+        document[written] = list(value) if isinstance(value, tuple) else value
+    if level:
+        level.register()
+    storage.write_atomically(path, tomlkit.dumps(document).encode())
+
+
+def as_text(value: object) -> str:
+    """A value as it would be typed to set it."""
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def _normal(spelling: str) -> str:
+    return spelling.strip().lower().replace("-", "_")
+
+
+def _list_from(text: str) -> object:
+    if re.fullmatch(r"""\[\s*(["'].*)?\]""", text, re.S):
+        try:
+            return storage.parse_toml("The list", f"items = {text}".encode())["items"]
+        except DreamError as error:
+            raise UsageError(str(error)) from None
+    return [text] if text else []

@@ -1,0 +1,52 @@
+"""Small operations on untrusted text."""
+
+import hashlib
+import re
+
+CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
+
+_ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\))")
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def printable(text: str) -> str:
+    """Remove what a terminal would obey or a strict encoder reject. Tabs and line feeds stay."""
+    if text.isprintable():
+        return text
+    return _SURROGATE.sub("\ufffd", _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text)))
+
+
+def one_line(text: str) -> str:
+    return " ".join(printable(text).split())
+
+
+def headline(text: str, limit: int = 80) -> str:
+    line = one_line(text.lstrip()[: limit * 8])
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def shorten(text: str, limit: int) -> str:
+    """Keep both ends: replies open with the plan and close with the result, and so do errors."""
+    if len(text) <= limit:
+        return text
+    return f"{text[: limit // 2].rstrip()} […] {text[-(limit // 2) :].lstrip()}"
+
+
+def chunks(text: str, limit: int) -> list[str]:
+    """Cut without loss, at a line end or else a space where there is one."""
+    pieces, start = [], 0
+    while len(text) - start > limit:
+        low, high = start + limit // 2, start + limit
+        end = text.rfind("\n", low, high) + 1 or text.rfind(" ", low, high) + 1 or high
+        pieces.append(text[start:end])
+        start = end
+    return [*pieces, text[start:]]
+
+
+def short_hash(*parts: object, length: int = 16) -> str:
+    return hashlib.sha256("\0".join(map(str, parts)).encode(errors="replace")).hexdigest()[:length]
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
