@@ -14,18 +14,37 @@ from dream_tui.workspace import Workspace
 OFFLINE = "offline"
 Policy = Literal["risky", "all", "none"]
 LayoutChoice = Literal["auto", "claude", "project", "openclaw", "private", "custom"]
+Schedule = Literal["daily", "after-task", "off"]
+_Count = Annotated[int, Meta(ge=1)]
+_Amount = Annotated[float, Meta(ge=0)]
 
 
 class Settings(msgspec.Struct, frozen=True):
     model: Annotated[str, Meta(min_length=1)] = OFFLINE
     api_base: str = ""
     review: Policy = "risky"
-    budget: Annotated[float, Meta(ge=0)] = 1.0
+    guidance: str = ""
+    budget: _Amount = 1.0
     token_budget: Annotated[int, Meta(ge=0)] = 500_000
     context_tokens: Annotated[int, Meta(ge=0)] = 0
     timeout: Annotated[float, Meta(gt=0)] = 300.0
+    concurrency: _Count = 4
     layout: LayoutChoice = "auto"
     memory_dir: str = ""
+    remote: str = ""
+    bridge_limit: _Count = 20
+    use_memory: bool = True
+    contribute: bool = True
+    schedule: Schedule = "daily"
+    daily_hours: _Amount = 24
+    daily_sessions: _Count = 1
+    task_quiet_seconds: _Amount = 60
+    task_turns: _Count = 4
+    task_calls_per_day: _Count = 4
+    task_gap_minutes: _Amount = 10
+    task_output_tokens: _Count = 1200
+    daily_budget: _Amount = 2.0
+    daily_token_budget: Annotated[int, Meta(ge=0)] = 1_000_000
     hidden: bool = False
     excluded: bool = False
     mask: bool = True
@@ -33,6 +52,9 @@ class Settings(msgspec.Struct, frozen=True):
     claude_roots: tuple[str, ...] = ()
     codex_roots: tuple[str, ...] = ()
     dsh_roots: tuple[str, ...] = ()
+    gemini_roots: tuple[str, ...] = ()
+    opencode_roots: tuple[str, ...] = ()
+    path_map: tuple[str, ...] = ()
     theme: str = "dream"
 
 
@@ -40,12 +62,28 @@ MEANINGS = {
     "model": "A litellm model name, or offline for the rule-based dreamer.",
     "api_base": "The model's endpoint, when it is not the provider's own.",
     "review": "What waits for you: risky findings, all of them, or none.",
+    "guidance": "Your own advice to the model on what to keep and what to leave.",
     "budget": "The most that one dream may spend, in US dollars.",
     "token_budget": "The most tokens that one dream may use with a model that has no known price.",
     "context_tokens": "The model's context size. 0 takes it from the catalogue.",
     "timeout": "Seconds of silence from the model before a call is tried again.",
+    "concurrency": "How many model calls a dream makes at once. A model on this machine gets one.",
     "layout": "Where memory is published. auto detects it at the first write.",
     "memory_dir": "The folder of the custom layout. A relative path starts at the workspace.",
+    "remote": "The git remote that `dream sync` shares this memory through.",
+    "bridge_limit": "The most entries in the AGENTS.md block.",
+    "use_memory": "Give memory to agents through hooks and MCP.",
+    "contribute": "Let dreams learn from sessions.",
+    "schedule": "When dreams start by themselves, once dream is installed in an agent.",
+    "daily_hours": "daily: hours since the last dream.",
+    "daily_sessions": "daily: new sessions since the last dream.",
+    "task_quiet_seconds": "after-task: seconds without input before a dream starts.",
+    "task_turns": "after-task: the most of your turns in one call.",
+    "task_calls_per_day": "after-task: the most calls in a day.",
+    "task_gap_minutes": "after-task: minutes between dreams.",
+    "task_output_tokens": "after-task: the most output tokens in one call.",
+    "daily_budget": "The most that automatic dreams spend in a day on this machine, in US dollars.",
+    "daily_token_budget": "The same in tokens, for models that have no known price.",
     "hidden": "Fold this workspace away in the app.",
     "excluded": "Never dream about this workspace, and leave it out of searches over all workspaces.",
     "mask": "Mask secrets in transcripts.",
@@ -53,10 +91,16 @@ MEANINGS = {
     "claude_roots": "More Claude Code homes to read.",
     "codex_roots": "More Codex homes to read.",
     "dsh_roots": "More DeepSeek Harness homes or session roots to read.",
+    "gemini_roots": "More Gemini CLI homes to read.",
+    "opencode_roots": "More opencode data folders to read.",
+    "path_map": "FROM=TO pairs that turn another machine's project paths into this machine's.",
     "theme": "The app's theme.",
 }
-GLOBAL_ONLY = frozenset({"mask", "mask_patterns", "claude_roots", "codex_roots", "dsh_roots", "theme"})
-CHOICES: dict[str, tuple[str, ...]] = {"review": get_args(Policy), "layout": get_args(LayoutChoice)}
+GLOBAL_ONLY = frozenset(
+    {"mask", "mask_patterns", "path_map", "theme", "daily_budget", "daily_token_budget"}
+    | {key for key in MEANINGS if key.endswith("_roots")}
+)
+CHOICES = {"review": get_args(Policy), "layout": get_args(LayoutChoice), "schedule": get_args(Schedule)}
 DEFAULTS = Settings()
 _SWITCH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
@@ -109,6 +153,9 @@ def checked(key: str, value: object) -> Any:
         raise UsageError(f"{key} cannot be {value!r}. {wanted}.") from None
     if key == "api_base" and result and not re.match(r"(?i)https?://[^\s/\[]|https?://\[[\da-f:]+\]", result):
         raise UsageError(f"api_base cannot be {value!r}. Give a URL such as http://127.0.0.1:8080/v1.")
+    for pair in result if key == "path_map" else ():
+        if not re.fullmatch(r"[^=]+=\s*[~/].*", pair):
+            raise UsageError(f"path_map cannot hold {pair!r}. Give a pair such as /Users/me/code=~/code.")
     for pattern in result if key == "mask_patterns" else ():
         try:
             re.compile(pattern)
