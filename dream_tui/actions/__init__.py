@@ -1,0 +1,1 @@
+"""What a user can do. The app, the command line and the MCP server all go through here."""

@@ -1,0 +1,1 @@
+"""A dream: its phases, models, ledger, events and journal."""

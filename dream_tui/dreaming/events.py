@@ -1,0 +1,120 @@
+"""A run's file: one JSON event a line, appended by the dream and followed by any number of watchers."""
+
+import time
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from dream_tui import storage
+
+FORMAT = 1
+PHASES = ("orient", "read", "distill", "write", "index")
+Outcome = Literal["changed", "unchanged", "failed", "cancelled"]
+
+
+class _Event(msgspec.Struct, tag_field="event", tag=str.lower, kw_only=True):
+    time: float = msgspec.field(default_factory=time.time)
+
+
+class Started(_Event):
+    run: str
+    workspace: str
+    model: str
+    review: str
+    pid: int
+    automatic: bool = False
+    format: int = FORMAT
+
+
+class Phase(_Event):
+    name: str
+    done: int = 0
+    total: int = 0
+
+
+class Note(_Event):
+    text: str
+    warning: bool = False
+
+
+class Thought(_Event):
+    """Whole lines of a model's reasoning, or of its answer made readable, as they stream."""
+
+    text: str
+    call: int = 0
+    reasoning: bool = False
+
+
+class Dive(_Event):
+    request: str
+
+
+class Retry(_Event):
+    cause: str
+    attempt: int
+    wait: float
+
+
+class Decision(_Event):
+    outcome: Literal["kept", "merged", "held", "dropped", "tidied"]
+    text: str
+    why: str
+    entry: str = ""
+    quote: str = ""
+    session: str = ""
+    turn: str = ""
+
+
+class Diff(_Event):
+    """What the last decision adds to the Markdown and takes from it."""
+
+    file: str
+    added: list[str]
+    removed: list[str]
+
+
+class Usage(_Event):
+    """Totals so far. `cost` is None for a model with no known price."""
+
+    calls: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = 0.0
+
+
+class Committed(_Event):
+    commit: str
+    subject: str
+
+
+class Finished(_Event):
+    status: Outcome
+    message: str = ""
+    commit: str | None = None
+    pending: int = 0
+
+
+Event = Started | Phase | Note | Thought | Dive | Retry | Decision | Diff | Usage | Committed | Finished
+_decode = msgspec.json.Decoder(Event).decode
+
+
+def encode(event: Event) -> bytes:
+    return msgspec.json.encode(event) + b"\n"
+
+
+def read(path: Path, offset: int = 0) -> tuple[list[Event], int]:
+    """The whole lines from `offset` on, and the offset to go on from."""
+    with path.open("rb") as file:
+        file.seek(offset)
+        whole, newline, _ = file.read().rpartition(b"\n")
+    events: list[Event] = []
+    for line in whole.splitlines():
+        try:
+            event = _decode(line)
+        except ValueError:
+            continue  # Torn by a full disk, or of a kind that a later version added.
+        if isinstance(event, Started):
+            storage.check_format(path, event.format, FORMAT)
+        events.append(event)
+    return events, offset + len(whole) + len(newline)

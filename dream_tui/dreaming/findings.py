@@ -1,0 +1,30 @@
+"""What a dreamer hands to the code that checks and applies it. The offline dreamer and models share these shapes."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from dream_tui.memory.entry import Entry, Kind
+from dream_tui.sessions.digest import Passage
+
+Relation = Literal["add", "reinforce", "revise", "supersede", "dispute"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    passage: Passage
+    quote: str
+    kind: Kind
+    topic: str
+    statement: str
+    condition: str = ""
+    exceptions: str = ""
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """How a finding stands to what is already in memory."""
+
+    relation: Relation = "add"
+    targets: tuple[Entry, ...] = ()
+    text: str = ""
+    """For `revise`: the entry's new text."""

@@ -1,0 +1,1 @@
+"""Entries, topic files, the index, git history, publishing, review and undo."""

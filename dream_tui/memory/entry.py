@@ -1,0 +1,134 @@
+"""An entry, its evidence, and the tombstone that it leaves. These are also the shapes of the stored records."""
+
+import os
+from typing import Any, Literal, get_args
+
+import msgspec
+
+from dream_tui import clock
+
+Kind = Literal["preference", "convention", "decision", "pitfall", "procedure", "fact"]
+Status = Literal["pending", "active", "disputed", "stale", "retired", "rejected"]
+Origin = Literal["learned", "added", "hand", "agent", "tidy"]
+"""A dream, a person through dream, whoever wrote the Markdown, an agent's proposal, or a proposal about other text."""
+Action = Literal["add", "revise", "supersede", "dispute", "pause", "retire", "move", "unlink", "list"]
+
+KINDS: tuple[Kind, ...] = get_args(Kind)
+STATUSES: tuple[Status, ...] = get_args(Status)
+AWAITING_REVIEW: tuple[Status, ...] = ("pending", "disputed", "stale")
+INDEX = "MEMORY.md"
+INDEX_TOPIC = "MEMORY"
+FACT_LIFE = 30 * clock.DAY
+
+
+class _Record(msgspec.Struct, frozen=True, omit_defaults=True):
+    pass
+
+
+class Evidence(_Record):
+    session: str
+    turn: str
+    quote: str
+    span: tuple[int, int] = (0, 0)
+    time: str = ""
+    speaker: str = "user"
+    agent: str = ""
+    again: bool = False
+    """It was said after the entry was saved."""
+    indexed: bool = False
+    """The index carried the entry when it was said again."""
+
+    def overlaps(self, turn: str, span: tuple[int, int]) -> bool:
+        return self.turn == turn and self.span[0] < span[1] and span[0] < self.span[1]
+
+
+class Proposal(_Record):
+    """What accepting a pending entry does."""
+
+    action: Action = "add"
+    targets: dict[str, str] = {}
+    """The text that each affected entry had when this was proposed, by id. For `unlink` and `list`, a line or file."""
+    key: str = ""
+    """Names a tidying step, so that one that was refused is not proposed again."""
+
+
+class Entry(_Record):
+    id: str
+    text: str
+    kind: Kind = "convention"
+    topic: str = "general"
+    status: Status = "active"
+    origin: Origin = "learned"
+    pinned: bool = False
+    condition: str = ""
+    exceptions: str = ""
+    """Like `condition`, this also stands in `text`, which is all that agents read."""
+    created: str = ""
+    confirmed: str = ""
+    expires: str = ""
+    evidence: tuple[Evidence, ...] = ()
+    reason: str = ""
+    """Why it has its status."""
+    proposal: Proposal | None = None
+    replaced_by: str = ""
+    disputes: tuple[str, ...] = ()
+    flag: str = ""
+    tidied: tuple[str, ...] = ()
+    """The keys of the tidying steps that were applied to it."""
+    useful: int = 0
+    not_applicable: int = 0
+
+    def but(self, **changes: Any) -> "Entry":
+        return msgspec.structs.replace(self, **changes)
+
+    @property
+    def file(self) -> str:
+        return f"{self.topic}.md"
+
+    @property
+    def protected(self) -> bool:
+        """A person's own text, which changes only when a proposal is accepted."""
+        return self.pinned or self.origin in ("hand", "added")
+
+    @property
+    def said_again(self) -> list[Evidence]:
+        return [evidence for evidence in self.evidence if evidence.again]
+
+    @property
+    def last_said(self) -> float:
+        """When its newest evidence was said, or else when it was written. Zero if nobody knows."""
+        return max((clock.seconds(each.time) for each in self.evidence), default=clock.seconds(self.created))
+
+    @property
+    def expiry(self) -> float | None:
+        if self.pinned or self.origin == "hand":
+            return None
+        if self.expires:
+            return clock.seconds(self.expires)
+        since = clock.seconds(self.confirmed or self.created)
+        return since + FACT_LIFE if self.kind == "fact" and self.origin != "added" and since else None
+
+    @property
+    def rank(self) -> tuple[object, ...]:
+        """Sorts the most valuable first. The clock has no part in it, so an untouched index stays as it is."""
+        weight = _WEIGHTS[self.kind] + min(len(self.evidence), 6) + 2 * (self.useful - self.not_applicable)
+        return (not self.pinned, -len(self.said_again), -weight, self.created, self.id)
+
+
+_WEIGHTS = {"preference": 4, "convention": 4, "pitfall": 3, "decision": 3, "procedure": 2, "fact": 0}
+
+
+class Tombstone(_Record):
+    """What must not be learned again. It holds hashes, and no text."""
+
+    entry: str
+    time: str
+    spans: tuple[tuple[str, int, int], ...] = ()
+    """Each quote's turn, start and end."""
+    fingerprint: str = ""
+    terms: tuple[str, ...] = ()
+    keys: tuple[str, ...] = ()
+
+
+def new_id() -> str:
+    return os.urandom(5).hex()

@@ -1,0 +1,32 @@
+"""The words by which entries are compared and recalled. Hooks import this, so it uses only the standard library."""
+
+import re
+
+_CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
+_WORD = re.compile(rf"([{_CJK}]+)|([^\W_{_CJK}]+)")
+_CAMEL_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$")
+_FILLER = frozenset(
+    """a about after again all also always an and any are as at be because been before but by can could d did do does
+    don dont for from had has have here how i if in instead into is it its just let lets ll m me must my never no not
+    now of on one only or our please re s should so some t than that the their them then there these they this those to
+    too us use used uses using ve was we were what when where which while who why will with would you your
+    我们 不要 一个 这个 那个 可以 使用 以后 一律 必须 应该 所有 什么 怎么 一下 帮我""".split()  # noqa: SIM905
+)
+
+
+def terms(text: str) -> list[str]:
+    """Lower-case stems without filler. Identifiers are split, and Chinese comes as pairs of characters."""
+    found = []
+    for characters, word in _WORD.findall(text):
+        if characters:
+            found += [characters[start : start + 2] for start in range(max(1, len(characters) - 1))]
+        else:
+            parts = [word] if word.islower() else _CAMEL_BOUNDARY.split(word)
+            found += map(str.casefold, parts if len(parts) == 1 else [word, *parts])
+    return [_ENDING.sub("", term) for term in found if term not in _FILLER]
+
+
+def plain(text: str) -> str:
+    """Equal for texts that differ only in case, spacing, emphasis or closing punctuation."""
+    return " ".join(text.casefold().replace("`", "").replace("**", "").replace("’", "'").split()).rstrip(".!。！;； ")
