@@ -6,12 +6,13 @@ from typing import Any, Literal, get_args
 import msgspec
 
 from dream_tui import clock
+from dream_tui.text import short_hash
 
 Kind = Literal["preference", "convention", "decision", "pitfall", "procedure", "fact"]
 Status = Literal["pending", "active", "disputed", "stale", "retired", "rejected"]
 Origin = Literal["learned", "added", "hand", "agent", "tidy"]
 """A dream, a person through dream, whoever wrote the Markdown, an agent's proposal, or a proposal about other text."""
-Action = Literal["add", "revise", "supersede", "dispute", "pause", "retire", "move", "unlink", "list"]
+Action = Literal["add", "revise", "supersede", "pause", "retire", "move", "unlink", "list"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -19,6 +20,7 @@ AWAITING_REVIEW: tuple[Status, ...] = ("pending", "disputed", "stale")
 INDEX = "MEMORY.md"
 INDEX_TOPIC = "MEMORY"
 FACT_LIFE = 30 * clock.DAY
+VANISHED = "Its text was removed outside dream."
 
 
 class _Record(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -47,7 +49,9 @@ class Proposal(_Record):
 
     action: Action = "add"
     targets: dict[str, str] = {}
-    """The text that each affected entry had when this was proposed, by id. For `unlink` and `list`, a line or file."""
+    """The text that each affected entry had when this was proposed, by id. Index lines and files go by a hash."""
+    text: str = ""
+    """For a tidying step: the new wording, or the topic to move to."""
     key: str = ""
     """Names a tidying step, so that one that was refused is not proposed again."""
 
@@ -73,17 +77,11 @@ class Entry(_Record):
     replaced_by: str = ""
     disputes: tuple[str, ...] = ()
     flag: str = ""
-    tidied: tuple[str, ...] = ()
-    """The keys of the tidying steps that were applied to it."""
     useful: int = 0
     not_applicable: int = 0
 
     def but(self, **changes: Any) -> "Entry":
         return msgspec.structs.replace(self, **changes)
-
-    @property
-    def file(self) -> str:
-        return f"{self.topic}.md"
 
     @property
     def protected(self) -> bool:
@@ -128,6 +126,11 @@ class Tombstone(_Record):
     fingerprint: str = ""
     terms: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
+    """Tidying steps that were refused or reverted."""
+
+    @property
+    def name(self) -> str:
+        return f"{self.entry}-{short_hash(self.spans, self.fingerprint, self.keys, length=8)}"
 
 
 def new_id() -> str:

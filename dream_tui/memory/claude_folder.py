@@ -1,0 +1,79 @@
+"""Claude Code's auto-memory folder: where it is, and the lock that its own consolidation takes."""
+
+import json
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from dream_tui import paths
+from dream_tui.errors import AlreadyRunning
+
+_LONGEST_NAME = 200
+_LOCK = ".consolidate-lock"
+_LOCK_LIFE = 3600
+
+
+def encoded(path: Path) -> str:
+    """The folder name that Claude Code gives a project. It works on UTF-16 units, as JavaScript does."""
+    units = memoryview(str(path).encode("utf-16-le", errors="surrogatepass")).cast("H")
+    name = "".join(chr(unit) if unit < 128 and chr(unit).isalnum() else "-" for unit in units)
+    if len(name) <= _LONGEST_NAME:
+        return name
+    number = 0
+    for unit in units:
+        number = (number * 31 + unit) % 2**32
+    number, digits = min(number, 2**32 - number), ""
+    while number or not digits:
+        number, digit = divmod(number, 36)
+        digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
+    return f"{name[:_LONGEST_NAME]}-{digits}"
+
+
+def memory_folder(project: Path) -> Path:
+    own = project / ".claude"
+    for file in (own / "settings.local.json", own / "settings.json", paths.claude_home() / "settings.json"):
+        with suppress(OSError, ValueError, LookupError, TypeError):
+            chosen = Path(os.path.expanduser(json.loads(file.read_bytes())["autoMemoryDirectory"]))
+            if chosen.is_absolute():
+                return chosen
+    renamed = os.environ.get("CLAUDE_CONFIG_DIR") and os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
+    return paths.claude_home() / "projects" / (renamed or encoded(project)) / "memory"
+
+
+@contextmanager
+def consolidating(folder: Path, changed: Callable[[], bool]) -> Iterator[None]:
+    """Hold Claude Code's lock. Its age tells Claude Code when memory was last consolidated, so only a change renews it."""
+    lock = folder / _LOCK
+    try:
+        before: tuple[bytes, float] | None = (lock.read_bytes(), lock.stat().st_mtime)
+    except OSError:
+        before = None
+    if before and time.time() - before[1] < _LOCK_LIFE and _is_alive(before[0]):
+        raise AlreadyRunning(f"Claude Code is consolidating this memory itself ({lock}). Dream when it has finished.")
+    with suppress(OSError):
+        lock.write_text(str(os.getpid()))
+    try:
+        yield
+    finally:
+        with suppress(OSError):
+            if changed():
+                lock.write_text("")
+            elif before:
+                lock.write_bytes(before[0])
+                os.utime(lock, (before[1], before[1]))
+            else:
+                lock.unlink()
+
+
+def _is_alive(content: bytes) -> bool:
+    try:
+        if int(content) <= 0 or int(content) == os.getpid():
+            return False
+        os.kill(int(content), 0)
+    except (ValueError, OverflowError, ProcessLookupError):
+        return False
+    except PermissionError:
+        pass
+    return True

@@ -1,0 +1,153 @@
+"""Changes to memory, made entry by entry, before they are a commit."""
+
+import re
+from collections.abc import Iterator, Mapping
+
+import msgspec
+
+from dream_tui.errors import DreamError
+from dream_tui.memory import markdown
+from dream_tui.memory.entry import INDEX, Entry, Tombstone
+from dream_tui.memory.git import Files, blob_id
+from dream_tui.memory.markdown import Block
+from dream_tui.memory.placing import place, topic_of
+from dream_tui.memory.snapshot import FORMAT, FORMAT_FILE, RECORDS, TOMBSTONES, Snapshot
+from dream_tui.text import headline
+
+_FRONTMATTER = '---\nname: "{0}"\ndescription: "What dream remembers about {0}"\nmetadata:\n  type: project\n---\n'
+_RESERVED = ("memory", "claude", "agents", "gemini", "claude-local", "readme")
+
+
+def topic_name(wish: str) -> str:
+    """A name that is safe as a file's, and that no agent would load as its instructions."""
+    name = "-".join(re.findall(r"[^\W_]+", wish.lower().removesuffix(".md")))[:40].strip("-") or "general"
+    return f"{name}-notes" if name in _RESERVED else name
+
+
+class Draft:
+    def __init__(self, base: Snapshot) -> None:
+        self.base = base
+        self.documents = dict(base.placed.documents)
+        self.entries = dict(base.entries)
+        self.where = dict(base.placed.where)
+        self.tombstones = dict(base.tombstones)
+        self.subject = ""
+        self.trailers: list[tuple[str, str]] = []
+        self.also_merges = ""
+        """A second parent, for a merge."""
+        self.commit: str | None = None
+        """Set once it is committed. It stays None if nothing changed."""
+        self._touched: set[str] = set()
+
+    def current(self, seen: Entry) -> Entry:
+        """The entry as it is now, provided that it still says what the user saw."""
+        entry = self.entries.get(seen.id)
+        if not entry or (entry.text, entry.status, entry.proposal) != (seen.text, seen.status, seen.proposal):
+            raise DreamError(f"The entry {seen.id} ({headline(seen.text, 40)}) changed meanwhile. Look at it again.")
+        return entry
+
+    def put(self, entry: Entry) -> None:
+        """Store the entry, and make the Markdown agree with its status, topic and text."""
+        old, path = self.entries.get(entry.id), self.where.get(entry.id)
+        self.entries[entry.id] = entry
+        if path and old and entry.status == "active" and entry.topic == old.topic:
+            if entry.text != old.text:
+                blocks, position = self._locate(entry.id)
+                blocks[position] = markdown.reworded(blocks[position], entry.text, markdown.line_end(blocks))
+            return
+        block = self._take(entry.id) if path else None
+        if entry.status != "active":
+            return
+        path = self.file_for(entry.topic)
+        blocks = self.editing(path)
+        end = markdown.line_end(blocks)
+        if not block or block.text != entry.text:
+            bullet = markdown.plain_bullet if entry.origin == "hand" else markdown.marked_bullet
+            block = bullet(entry.text, entry.id, end)
+        markdown.append(blocks, block)
+        self.entries[entry.id], self.where[entry.id] = entry.but(topic=topic_of(path), text=block.text), path
+
+    def remove(self, entry_id: str) -> None:
+        if entry_id in self.where:
+            self._take(entry_id)
+        self.entries.pop(entry_id, None)
+
+    def bury(self, tombstone: Tombstone | None) -> None:
+        if tombstone:
+            self.tombstones[tombstone.name] = tombstone
+
+    def rewrite(self, files: Mapping[str, bytes | None], records: Mapping[str, Entry]) -> None:
+        """Replace whole files, and work out anew which entries they hold."""
+        documents = {path: blocks for path, blocks in self.base.parsed.items() if path not in files}
+        documents |= {path: markdown.parse(content) for path, content in files.items() if content is not None}
+        placed = place(documents, records)
+        self.documents, self.entries, self.where = placed.documents, placed.entries, placed.where
+        self._touched = set(files)
+
+    def editing(self, path: str) -> list[Block]:
+        """The file's blocks, to be changed in place. A missing file is started."""
+        if path not in self.documents:
+            self.documents[path] = [] if path == INDEX else [Block(_FRONTMATTER.format(topic_of(path)))]
+        elif path not in self._touched:
+            self.documents[path] = list(self.documents[path])
+        self._touched.add(path)
+        return self.documents[path]
+
+    def file_for(self, topic: str) -> str:
+        path = f"{topic}.md"
+        if path not in self.documents and path != INDEX:
+            alike = (each for each in self.documents if each.casefold() == path.casefold() and each != INDEX)
+            path = next(alike, path if all(part[:1] not in ("", ".") for part in path.split("/")) else "general.md")
+        return self.file_for(f"{topic}-notes") if markdown.is_opaque(self.documents.get(path, [])) else path
+
+    def changed(self) -> Iterator[tuple[Entry | None, Entry | None]]:
+        """Each entry that differs, before and after."""
+        return differences(self.base.entries, self.entries)
+
+    def files(self) -> Files:
+        """What the commit has to write."""
+        files: Files = {} if FORMAT_FILE in self.base.tree else {FORMAT_FILE: b"%d\n" % FORMAT}
+        for path in self._touched:
+            files[path] = markdown.render(self.documents[path]) if path in self.documents else None
+        files |= {f"{RECORDS}{gone}.toml": None for gone in self.base.records.keys() - self.entries.keys()}
+        for _, entry in self.changed():
+            if entry:
+                files[f"{RECORDS}{entry.id}.toml"] = msgspec.toml.encode(entry)
+        for entry_id in self._implied(files):
+            files[f"{RECORDS}{entry_id}.toml"] = None
+        for name in self.base.tombstones.keys() ^ self.tombstones.keys():
+            tombstone = self.tombstones.get(name)
+            files[f"{TOMBSTONES}{name}.toml"] = msgspec.toml.encode(tombstone) if tombstone else None
+        tree = self.base.tree
+        return {path: new for path, new in files.items() if (None if new is None else blob_id(new)) != tree.get(path)}
+
+    def _implied(self, files: Files) -> list[str]:
+        """New hand-written entries that the Markdown alone describes in full, and that so need no record."""
+        hand = [new for old, new in self.changed() if new and not old and new.origin == "hand"]
+        if not hand:
+            return []
+        parsed = {path: markdown.parse(files[path] or b"") for path in self._touched}
+        records = {key: entry for key, entry in self.entries.items() if key in self.base.records}
+        implied = place({**self.base.parsed, **parsed}, records).entries
+        return [entry.id for entry in hand if implied.get(entry.id) == entry]
+
+    def _locate(self, entry_id: str) -> tuple[list[Block], int]:
+        blocks = self.editing(self.where[entry_id])
+        return blocks, next(n for n, block in enumerate(blocks) if block.id == entry_id and block.role == "entry")
+
+    def _take(self, entry_id: str) -> Block:
+        blocks, position = self._locate(entry_id)
+        block, path = blocks.pop(position), self.where.pop(entry_id)
+        if len(blocks) < 5 and "".join(each.raw for each in blocks).split() == _FRONTMATTER.format(path[:-3]).split():
+            del self.documents[path]
+        return block
+
+
+def differences(
+    before: Mapping[str, Entry], after: Mapping[str, Entry]
+) -> Iterator[tuple[Entry | None, Entry | None]]:
+    for key, entry in after.items():
+        old = before.get(key)
+        if old is not entry and old != entry:
+            yield old, entry
+    yield from ((entry, None) for key, entry in before.items() if key not in after)

@@ -1,0 +1,200 @@
+"""A workspace's memory. Every change goes through `changing`: take in outside edits, commit, publish."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cached_property
+
+from dream_tui import paths, storage
+from dream_tui.errors import DreamError, explain
+from dream_tui.memory import index, markdown, message, outside, tombstones
+from dream_tui.memory.draft import Draft
+from dream_tui.memory.git import Files, Repository, blob_id
+from dream_tui.memory.layout import Layout, markdown_in
+from dream_tui.memory.merging import merge
+from dream_tui.memory.publishing import Edit, Publisher, load_state
+from dream_tui.memory.snapshot import Snapshot, Snapshots, is_markdown
+from dream_tui.settings import Settings
+from dream_tui.workspace import Workspace
+
+EMPTIED = "Outside edit: the memory folder was emptied"
+_LOCK_PATIENCE = 60
+_PUBLISH_ROUNDS = 5
+
+
+class Memory:
+    def __init__(
+        self,
+        workspace: Workspace,
+        settings: Settings,
+        has_claude_sessions: Callable[[], bool] = bool,
+        notify: Callable[[str], None] = lambda _: None,
+        deliver: Callable[["Memory"], None] = lambda _: None,
+    ) -> None:
+        """`deliver` is called under the write lock whenever HEAD has moved."""
+        self.workspace, self.settings = workspace, settings
+        self.repo = Repository(workspace.data / "repo")
+        self.snapshots = Snapshots(self.repo, paths.cache_dir() / "memory" / f"{workspace.data.name}.msgpack")
+        self._has_claude_sessions, self._notify, self._deliver = has_claude_sessions, notify, deliver
+        self._said: set[str] = set()
+        self._intent = self.repo.dot_git / "dream-unfinished"
+
+    @cached_property
+    def publisher(self) -> Publisher:
+        state = load_state(self.workspace, self.settings, self._has_claude_sessions)
+        return Publisher(self.workspace, self.repo, state, self.notify)
+
+    @property
+    def layout(self) -> Layout:
+        return self.publisher.layout
+
+    def notify(self, text: str) -> None:
+        if text and text not in self._said:
+            self._said.add(text)
+            self._notify(text)
+
+    def snapshot(self) -> Snapshot:
+        """HEAD, or before the first commit the files as they are. Changes nothing."""
+        head = self.snapshots.head()
+        return head if head.commit else Snapshot.of_files(self.publisher.read())
+
+    def refreshed(self) -> Snapshot:
+        """As `snapshot`, after committing outside edits and finishing any publishing."""
+        if self.repo.head():
+            try:
+                with self.locked():
+                    self._settle()
+            except (DreamError, OSError) as error:
+                self.snapshots.head()  # Raises if the memory cannot even be read.
+                self.notify(explain(error))
+        return self.snapshot()
+
+    def graveyard(self) -> tombstones.Graveyard:
+        return tombstones.Graveyard(tombstones.all_of(self.snapshots, self.snapshots.head()))
+
+    @contextmanager
+    def changing(self, by: str = "you") -> Iterator[Draft]:
+        """One commit, unless the draft stays as it is or the block raises. Keep the block short: it holds the lock."""
+        with self.locked():
+            self._settle()
+            draft = Draft(self.snapshots.latest)
+            yield draft
+            if self._commit(draft, by):
+                self._publish()
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        if self.repo.lock:
+            yield
+            return
+        with storage.locked(self.workspace.register() / "write.lock", _LOCK_PATIENCE) as lock:
+            if lock is None:
+                raise DreamError("Another dream process has been writing this memory for a minute. Try again.")
+            self.repo.lock = (lock,)
+            self.__dict__.pop("publisher", None)  # Another process may have published since.
+            try:
+                yield
+            finally:
+                self.repo.lock = ()
+
+    @contextmanager
+    def moving_head(self) -> Iterator[None]:
+        """Have the working tree follow HEAD, in the next process if this one dies on the way."""
+        storage.write_atomically(self._intent, (self.snapshots.latest.commit or "").encode(), durable=False)
+        yield
+        self._finish_check_out(self.snapshots.latest.tree)
+
+    def _settle(self) -> None:
+        if self.repo.dot_git.is_dir():
+            self.repo.clear_stale_locks()
+        if not self.snapshots.head().commit:
+            self._start()
+        if obstacle := self.repo.obstacle():
+            raise DreamError(obstacle)
+        if self._intent.exists():
+            before = self._intent.read_text()
+            self._finish_check_out(self.repo.tree(before) if before else {})
+        if self.publisher.state.head not in ("", self.snapshots.latest.commit) and self._head_is_by_hand():
+            self._commit(Draft(self.snapshots.latest), "outside", rebuild_anyway=True)
+        self._take_in(self._edits_in_repository())
+        self._take_in_published()
+        self._publish()
+
+    def _start(self) -> None:
+        self.repo.create()
+        self.publisher.state.bases.clear()  # The repository may be a lost one's successor.
+        found = self.publisher.read()
+        draft = Draft(Snapshot())
+        draft.rewrite(found, {})
+        draft.subject = "The memory as it was found"
+        self.publisher.save()
+        self._commit(draft, "outside")
+
+    def _head_is_by_hand(self) -> bool:
+        return "\nDream-By: " not in self.repo.text("log", "-1", "--format=%B")
+
+    def _finish_check_out(self, before: dict[str, str]) -> None:
+        after = self.snapshots.head().tree
+        changed = {path: after.get(path) for path, _ in before.items() ^ after.items()}
+        contents = self.repo.blobs(filter(None, changed.values()))
+        self.repo.check_out({path: contents[blob] if blob else None for path, blob in changed.items()})
+        self._intent.unlink()
+
+    def _edits_in_repository(self) -> dict[str, Edit]:
+        head = self.snapshots.latest
+        found: Files = dict.fromkeys(filter(is_markdown, head.tree))
+        found |= {path: (self.repo.path / path).read_bytes() for path in markdown_in(self.repo.path)}
+        changed = (path for path, new in found.items() if new is None or blob_id(new) != head.tree.get(path))
+        return {path: Edit(head.content(path), found[path]) for path in changed}
+
+    def _take_in_published(self) -> None:
+        edits = self.publisher.edits()
+        emptied = edits and edits.keys() >= self.publisher.state.bases.keys()
+        emptied = emptied and not any(edit.content and edit.content.strip() for edit in edits.values())
+        commit = self._take_in(edits, EMPTIED if emptied and self.snapshots.latest.active else "")
+        self.publisher.acknowledge(edits, self.snapshots.latest)
+        if commit and emptied:
+            self.notify(f"Another program emptied {self.layout.folder}. `dream revert {commit[:8]}` brings it back.")
+
+    def _take_in(self, edits: dict[str, Edit], subject: str = "") -> str | None:
+        head = self.snapshots.latest
+        merged = {path: merge(edit.base, head.content(path), edit.content) for path, edit in edits.items()}
+        files = {path: content for path, content in merged.items() if content != head.content(path)}
+        if not files:
+            return None
+        draft = Draft(head)
+        draft.subject = subject
+        outside.take_in(draft, files, self.graveyard)
+        return self._commit(draft, "outside")
+
+    def _commit(self, draft: Draft, by: str, *, rebuild_anyway: bool = False) -> str | None:
+        if not (rebuild_anyway or draft.also_merges or draft.files()):
+            return None
+        if draft.base.commit:
+            self.notify(index.rebuild(draft, self.layout))
+        files = draft.files()
+        for path in files:
+            if markdown.is_opaque(draft.documents.get(path, [])):
+                self.notify(f"{path} is not UTF-8 text, so it is kept but its entries are not read. Save it as UTF-8.")
+        if files or draft.also_merges:
+            parents = list(filter(None, [draft.base.commit, draft.also_merges]))
+            with self.moving_head():
+                draft.commit = self.repo.commit(files, message.compose(draft, files, by), parents)
+        elif by == "outside":  # The edit came to nothing, but still lies in the working tree.
+            self.repo.check_out({path: draft.base.content(path) for path in self._edits_in_repository()})
+        return draft.commit
+
+    def _publish(self) -> None:
+        publisher = self.publisher
+        try:
+            for _ in range(_PUBLISH_ROUNDS):
+                displaced = publisher.publish(self.snapshots.latest)
+                if displaced is None:
+                    break
+                self._take_in(displaced)
+                self._take_in_published()
+        except OSError as error:
+            self.notify(f"The memory is committed but not yet published. {explain(error)}")
+        if publisher.state.head != self.snapshots.latest.commit:
+            self._deliver(self)
+            publisher.state.head = self.snapshots.latest.commit or ""
+        publisher.save()
