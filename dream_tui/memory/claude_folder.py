@@ -44,7 +44,7 @@ def memory_folder(project: Path) -> Path:
 
 @contextmanager
 def consolidating(folder: Path, changed: Callable[[], bool]) -> Iterator[None]:
-    """Hold Claude Code's lock. Its age tells Claude Code when memory was last consolidated, so only a change renews it."""
+    """Hold Claude Code's lock. Its age is the time since the last consolidation, so only a change renews it."""
     lock = folder / _LOCK
     try:
         before: tuple[bytes, float] | None = (lock.read_bytes(), lock.stat().st_mtime)

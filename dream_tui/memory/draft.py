@@ -24,6 +24,13 @@ def topic_name(wish: str) -> str:
     return f"{name}-notes" if name in _RESERVED else name
 
 
+def _is_safe(topic: str) -> bool:
+    """A file that a person named keeps its name when an entry returns to it."""
+    parts = topic.split("/")
+    fits = topic.isprintable() and len(topic.encode()) < 200 and parts[-1].lower() not in _RESERVED
+    return fits and all(part[:1] not in ("", ".") for part in parts)
+
+
 class Draft:
     def __init__(self, base: Snapshot) -> None:
         self.base = base
@@ -97,7 +104,7 @@ class Draft:
         path = f"{topic}.md"
         if path not in self.documents and path != INDEX:
             alike = (each for each in self.documents if each.casefold() == path.casefold() and each != INDEX)
-            path = next(alike, path if all(part[:1] not in ("", ".") for part in path.split("/")) else "general.md")
+            path = next(alike, path if _is_safe(topic) else f"{topic_name(topic)}.md")
         return self.file_for(f"{topic}-notes") if markdown.is_opaque(self.documents.get(path, [])) else path
 
     def changed(self) -> Iterator[tuple[Entry | None, Entry | None]]:
@@ -143,9 +150,7 @@ class Draft:
         return block
 
 
-def differences(
-    before: Mapping[str, Entry], after: Mapping[str, Entry]
-) -> Iterator[tuple[Entry | None, Entry | None]]:
+def differences(before: Mapping[str, Entry], after: Mapping[str, Entry]) -> Iterator[tuple[Entry | None, Entry | None]]:
     for key, entry in after.items():
         old = before.get(key)
         if old is not entry and old != entry:

@@ -23,11 +23,7 @@ FACT_LIFE = 30 * clock.DAY
 VANISHED = "Its text was removed outside dream."
 
 
-class _Record(msgspec.Struct, frozen=True, omit_defaults=True):
-    pass
-
-
-class Evidence(_Record):
+class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
     session: str
     turn: str
     quote: str
@@ -44,7 +40,7 @@ class Evidence(_Record):
         return self.turn == turn and self.span[0] < span[1] and span[0] < self.span[1]
 
 
-class Proposal(_Record):
+class Proposal(msgspec.Struct, frozen=True, omit_defaults=True):
     """What accepting a pending entry does."""
 
     action: Action = "add"
@@ -56,7 +52,7 @@ class Proposal(_Record):
     """Names a tidying step, so that one that was refused is not proposed again."""
 
 
-class Entry(_Record):
+class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     id: str
     text: str
     kind: Kind = "convention"
@@ -116,7 +112,7 @@ class Entry(_Record):
 _WEIGHTS = {"preference": 4, "convention": 4, "pitfall": 3, "decision": 3, "procedure": 2, "fact": 0}
 
 
-class Tombstone(_Record):
+class Tombstone(msgspec.Struct, frozen=True, omit_defaults=True):
     """What must not be learned again. It holds hashes, and no text."""
 
     entry: str

@@ -87,8 +87,8 @@ class _Placer:
         while True:
             candidate = derived_id(text, self.occurrences[key])
             self.occurrences[key] += 1
-            record = self.records.get(candidate)
-            if candidate not in entries and (not record or (record.status == "active" and plain(record.text) == key)):
+            owner = self.records.get(candidate)
+            if candidate not in entries and (not owner or (owner.status == "active" and plain(owner.text) == key)):
                 return candidate
 
     def _index_roles(self, blocks: list[Block]) -> Iterator[Block]:

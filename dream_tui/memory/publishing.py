@@ -93,7 +93,7 @@ class Publisher:
         if not self.layout.reachable:
             return {}
         bases, found = self.state.bases, self.read()
-        changed: Files = {path: None for path in bases.keys() - found.keys() - self.refused}
+        changed: Files = dict.fromkeys(bases.keys() - found.keys() - self.refused)
         changed |= {path: content for path, content in found.items() if blob_id(content) != bases.get(path)}
         old = self.repo.blobs(bases[path] for path in changed if path in bases)
         return {path: Edit(old.get(bases.get(path, "")), content) for path, content in changed.items()}

@@ -43,7 +43,9 @@ def preview(memory: Memory, request: Request) -> tuple[str, Outcome]:
     lines = [f"{verb(old, new)} {entry.id}: {entry.text}" for old, new in draft.changed() if (entry := new or old)]
     for path, content in sorted(draft.files().items()):
         if is_markdown(path):
-            old, new = ((each or b"").decode(errors="replace").splitlines() for each in (draft.base.content(path), content))
+            old, new = (
+                (each or b"").decode(errors="replace").splitlines() for each in (draft.base.content(path), content)
+            )
             lines += difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", n=1, lineterm="")
     return "\n".join(lines), outcome
 
@@ -96,7 +98,9 @@ def _revert(memory: Memory, draft: Draft, request: Request) -> Outcome:
     return outcome
 
 
-def _only(changes: list[tuple[Entry | None, Entry | None]], request: Request) -> list[tuple[Entry | None, Entry | None]]:
+def _only(
+    changes: list[tuple[Entry | None, Entry | None]], request: Request
+) -> list[tuple[Entry | None, Entry | None]]:
     start = request.entry.strip().lower()
     named = [pair for pair in changes if any(each and each.id.startswith(start) for each in pair)]
     if len(named) != 1:

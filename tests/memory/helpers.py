@@ -1,0 +1,93 @@
+"""A workspace's memory, opened anew for each step as the commands do."""
+
+import subprocess
+
+from dream_tui import settings
+from dream_tui.memory import editing, history, review, undo
+from dream_tui.memory.entry import Entry, Evidence, new_id
+from dream_tui.memory.snapshot import is_markdown
+from dream_tui.memory.store import Memory
+from dream_tui.workspace import Workspace
+
+
+class Desk:
+    def __init__(self, project, claude=True):
+        self.workspace, self.claude, self.notices = Workspace(project), claude, []
+
+    @property
+    def memory(self):
+        return Memory(self.workspace, settings.load(self.workspace), lambda: self.claude, self.notices.append)
+
+    @property
+    def repo(self):
+        return self.workspace.data / "repo"
+
+    def file(self, path="MEMORY.md"):
+        return self.memory.layout.place(path)
+
+    def read(self, path="MEMORY.md"):
+        return self.file(path).read_text()
+
+    def write(self, path, content):
+        self.file(path).parent.mkdir(parents=True, exist_ok=True)
+        self.file(path).write_bytes(content if isinstance(content, bytes) else content.encode())
+
+    def replace(self, path, old, new):
+        assert old in self.read(path)
+        self.write(path, self.read(path).replace(old, new))
+
+    def published(self):
+        return {path: file.read_bytes() for path, file in self.memory.layout.files().items()}
+
+    def committed(self):
+        head = self.memory.snapshot()
+        return {path: head.content(path) for path in head.tree if is_markdown(path)}
+
+    def entries(self, status=None):
+        return [each for each in self.memory.refreshed().entries.values() if status in (None, each.status)]
+
+    def texts(self, status="active"):
+        return sorted(each.text for each in self.entries(status))
+
+    def entry(self, words):
+        (found,) = [each for each in self.entries() if words in each.text and each.origin != "tidy"]
+        return found
+
+    def do(self, action, *arguments, **options):
+        with self.memory.changing() as draft:
+            action(draft, *arguments, **options)
+        return draft.commit
+
+    def add(self, text, **options):
+        return self.do(editing.add, text, **options)
+
+    def put(self, *entries):
+        memory = self.memory
+        with memory.changing("dream") as draft:
+            for entry in entries:
+                draft.put(entry)
+        return draft.commit
+
+    def accept(self, entry, text=None):
+        return self.do(review.accept, self.memory.layout, entry, text)
+
+    def log(self):
+        return history.log(self.memory.repo)
+
+    def revert(self, commit, **options):
+        memory = self.memory
+        return undo.revert(memory, undo.Request(history.find(memory.repo, commit), **options))
+
+    def git(self, *arguments, check=True):
+        return run_git(self.repo, *arguments, check=check)
+
+
+def run_git(folder, *arguments, check=True):
+    command = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost", *map(str, arguments)]
+    return subprocess.run(command, cwd=folder, check=check, capture_output=True, text=True, errors="replace").stdout
+
+
+def learned(text, day="2026-03-01", **fields):
+    time = f"{day}T12:00:00.000Z"
+    evidence = Evidence("session-1", f"turn-{new_id()}", text, (0, len(text)), time)
+    return Entry(new_id(), text, **{"evidence": (evidence,), "created": time} | fields)
