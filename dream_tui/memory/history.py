@@ -43,7 +43,7 @@ def find(repo: Repository, name: str) -> Commit:
 def diff(repo: Repository, commit: Commit) -> str:
     """The Markdown first, then the records."""
     sides = (commit.parent, commit.id) if commit.parent else ("--root", commit.id)
-    command = ("-c", "core.quotePath=false", "diff-tree", "-rp", "--no-commit-id", "--no-ext-diff", *sides)
+    command = ("-c", "core.quotePath=false", "diff-tree", "-r", "-p", "--no-commit-id", "--no-ext-diff", *sides)
     files = ("\n" + repo.run(*command).decode(errors="replace")).split("\ndiff --git ")[1:]
     files.sort(key=lambda file: file.startswith("a/.dream/"))
     return "".join(f"diff --git {file.rstrip()}\n" for file in files)
