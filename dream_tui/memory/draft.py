@@ -40,6 +40,8 @@ class Draft:
         self.tombstones = dict(base.tombstones)
         self.subject = ""
         self.trailers: list[tuple[str, str]] = []
+        self.extra: Files = {}
+        """Other files under .dream/, written as they are."""
         self.also_merges = ""
         """A second parent, for a merge."""
         self.commit: str | None = None
@@ -125,6 +127,7 @@ class Draft:
         for name in self.base.tombstones.keys() ^ self.tombstones.keys():
             tombstone = self.tombstones.get(name)
             files[f"{TOMBSTONES}{name}.toml"] = msgspec.toml.encode(tombstone) if tombstone else None
+        files |= self.extra
         tree = self.base.tree
         return {path: new for path, new in files.items() if (None if new is None else blob_id(new)) != tree.get(path)}
 

@@ -1,0 +1,1 @@
+"""How memory reaches an agent: hooks, their installation, and the AGENTS.md bridge."""
