@@ -108,8 +108,12 @@ def read(path: Path, offset: int = 0) -> tuple[list[Event], int]:
     with path.open("rb") as file:
         file.seek(offset)
         whole, newline, _ = file.read().rpartition(b"\n")
+    return decode(path, whole), offset + len(whole) + len(newline)
+
+
+def decode(path: Path, lines: bytes) -> list[Event]:
     events: list[Event] = []
-    for line in whole.splitlines():
+    for line in lines.splitlines():
         try:
             event = _decode(line)
         except ValueError:
@@ -117,4 +121,4 @@ def read(path: Path, offset: int = 0) -> tuple[list[Event], int]:
         if isinstance(event, Started):
             storage.check_format(path, event.format, FORMAT)
         events.append(event)
-    return events, offset + len(whole) + len(newline)
+    return events

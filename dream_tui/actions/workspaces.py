@@ -1,0 +1,101 @@
+"""Open workspaces: their sessions, their memory, and where each stands."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from dream_tui import settings
+from dream_tui.dreaming import runs
+from dream_tui.dreaming.ledger import DUE, Ledger, Standing
+from dream_tui.errors import DreamError, explain
+from dream_tui.memory import review
+from dream_tui.memory.layout import Layout
+from dream_tui.memory.store import Memory
+from dream_tui.sessions.catalog import Catalog, Session
+from dream_tui.settings import Settings
+from dream_tui.workspace import Workspace
+
+
+@dataclass
+class Overview:
+    workspace: Workspace
+    sessions: int
+    active: float
+    """When its latest session ended."""
+    settings: Settings = settings.DEFAULTS
+    layout: Layout | None = None
+    undreamed: int = 0
+    pending: int = 0
+    last_run: runs.Result | None = None
+    problem: str = ""
+    """Why the rest could not be found out. One broken workspace must not hide the others."""
+
+
+def open_memory(workspace: Workspace, notify: Callable[[str], None] = lambda _: None) -> Memory:
+    chosen = settings.load(workspace)
+    return Memory(workspace, chosen, partial(_has_claude_sessions, workspace, chosen), notify, _deliver)
+
+
+def known(catalog: Catalog, current: Workspace | None = None) -> list[Overview]:
+    """Every workspace with sessions or data, most recently active first, with only its counts filled in."""
+    found = {Workspace(Path(path)): counts for path, counts in catalog.workspaces().items()}
+    for workspace in (*Workspace.stored(), *filter(None, [current])):
+        found.setdefault(workspace, (0, 0.0))
+    return sorted((Overview(each, *counts) for each, counts in found.items()), key=lambda each: -each.active)
+
+
+def fill_in(catalog: Catalog, overview: Overview) -> Overview:
+    workspace = overview.workspace
+    try:
+        overview.settings = settings.load(workspace)
+        memory = Memory(workspace, overview.settings, partial(catalog.has_agent, workspace, "claude"))
+        overview.layout = memory.layout
+        standing = standings(workspace, overview.settings)
+        overview.undreamed = sum(standing(each).status in DUE for each in catalog.sessions(workspace))
+        overview.pending = len(review.queue(memory.snapshots.head()))
+        overview.last_run = next(iter(runs.past(workspace, 1)), None)
+    except (DreamError, OSError) as error:
+        overview.problem = explain(error)
+    return overview
+
+
+def overviews(catalog: Catalog, current: Workspace | None = None) -> list[Overview]:
+    return [fill_in(catalog, overview) for overview in known(catalog, current)]
+
+
+def standings(workspace: Workspace, chosen: Settings) -> Callable[[Session], Standing]:
+    """Tells where a session stands: as the ledger has it, unless a switch keeps it from being dreamed."""
+    from dream_tui.delivery.switches import contributes
+
+    ledger = Ledger(workspace)
+
+    def standing(session: Session) -> Standing:
+        found = ledger.status(session, chosen.model)
+        if found.status in ("dreamed", "skipped"):
+            return found
+        if chosen.excluded:
+            return Standing("skipped", "The workspace is excluded.")
+        if not chosen.contribute:
+            return Standing("skipped", "Contributing to memory is switched off.")
+        return found if contributes(session.id) else Standing("skipped", "Contributing is off for this session.")
+
+    return standing
+
+
+def _has_claude_sessions(workspace: Workspace, chosen: Settings) -> bool:
+    with Catalog(chosen) as catalog:
+        if catalog.has_agent(workspace, "claude"):
+            return True
+    from dream_tui.sessions.indexing import refresh
+
+    # A layout never flips, so it must not be picked from a catalog that is behind.
+    refresh(chosen, [workspace], patience=30)
+    with Catalog(chosen) as catalog:
+        return catalog.has_agent(workspace, "claude")
+
+
+def _deliver(memory: Memory) -> None:
+    from dream_tui.delivery.prepared import prepare
+
+    prepare(memory)

@@ -1,0 +1,77 @@
+"""The `dream` command. A command's module is imported only when it is used, which keeps every start short."""
+
+import importlib
+import os
+import sqlite3
+import sys
+from collections.abc import Sequence
+
+import click
+
+from dream_tui import __version__
+from dream_tui.cli.common import open_app, warn, workspace_option
+from dream_tui.errors import DreamError, explain
+
+_COMMANDS = {
+    "sessions": ("workspaces", "sessions", "show", "search"),
+    "dreams": ("run", "watch", "stop", "demo"),
+    "memory": ("memory",),
+    "review": ("review",),
+    "history": ("log", "diff", "revert"),
+    "journal": ("journal",),
+    "settings": ("model", "config"),
+}
+"""Command names by module. Each is the module's attribute of that name, or of that name with `_command`."""
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return [name for names in _COMMANDS.values() for name in names]
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        for module, names in _COMMANDS.items():
+            if cmd_name in names:
+                found = vars(importlib.import_module(f"dream_tui.cli.{module}"))
+                command: click.Command = found.get(f"{cmd_name}_command") or found[cmd_name]
+                return command
+        return None
+
+
+@click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(__version__, prog_name="dream-tui")
+@workspace_option
+@click.option("--read-only", is_flag=True, help="Open the app so that it allows no change.")
+@click.pass_context
+def dream(context: click.Context, read_only: bool) -> None:
+    """Turn coding agents' past sessions into memory. Without a command, open the app."""
+    if context.invoked_subcommand is None:
+        open_app(read_only)
+    elif read_only:
+        raise click.UsageError("--read-only is for the app. Leave out the command, or the flag.")
+
+
+def execute(arguments: Sequence[str]) -> int:
+    """Run one command line, and give its exit code."""
+    try:
+        code = dream.main(list(arguments), "dream", standalone_mode=False)
+        sys.stdout.flush()
+        return code if isinstance(code, int) else 0
+    except click.UsageError as error:
+        warn(f"{error.format_message()} See `{error.ctx.command_path if error.ctx else 'dream'} --help`.")
+        return 2
+    except click.Abort:
+        warn("Stopped.")
+        return 1
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except (DreamError, OSError) as error:
+        warn(explain(error))
+        return getattr(error, "exit_code", 1)
+    except sqlite3.Error as error:
+        warn(f"The catalog cannot be used: {error}. Check the disk, or delete dream's cache folder.")
+        return 1
+
+
+def main() -> None:
+    sys.exit(execute(sys.argv[1:]))

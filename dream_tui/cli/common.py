@@ -1,0 +1,146 @@
+"""What all commands share: the workspace, JSON or text, questions, and progress."""
+
+import functools
+import os
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from typing import TYPE_CHECKING, Any
+
+import click
+import msgspec
+
+from dream_tui import settings
+from dream_tui.errors import UsageError
+from dream_tui.text import one_line, printable
+from dream_tui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from dream_tui.memory.store import Memory
+    from dream_tui.sessions.catalog import Catalog
+
+Function = Callable[..., Any]
+
+
+def _remember(context: click.Context, option: click.Parameter, value: object) -> None:
+    """In the context that all levels share, so that a flag may stand before a subcommand or after it."""
+    if value:
+        context.meta[f"dream.{option.name}"] = value
+
+
+workspace_option = click.option(
+    "-w", "--workspace", metavar="PATH", expose_value=False, callback=_remember, help="Default: the current folder's."
+)
+json_option = click.option("--json", is_flag=True, expose_value=False, callback=_remember, help="Print only JSON.")
+
+
+def command(name: str | None = None, group: click.Group | None = None) -> Callable[[Function], click.Command]:
+    """A command with -w and --json. Its function gets the workspace first."""
+
+    def decorate(function: Function) -> click.Command:
+        @functools.wraps(function)
+        def with_workspace(**arguments: Any) -> Any:
+            return function(current_workspace(), **arguments)
+
+        return (group or click).command(name)(workspace_option(json_option(with_workspace)))
+
+    return decorate
+
+
+def group(function: Function) -> click.Group:
+    """A group whose function runs when no subcommand is given."""
+
+    @functools.wraps(function)
+    def alone(**arguments: Any) -> None:
+        if click.get_current_context().invoked_subcommand is None:
+            function(current_workspace(), **arguments)
+
+    return click.group(invoke_without_command=True)(workspace_option(json_option(alone)))
+
+
+def current_workspace() -> Workspace:
+    try:
+        folder = click.get_current_context().meta.get("dream.workspace") or os.getcwd()
+    except FileNotFoundError:
+        raise UsageError("The current folder is gone. Name a workspace with -w.") from None
+    if os.path.isfile(folder):
+        raise UsageError(f"{folder} is a file. Give -w a project's folder.")
+    return Workspace.containing(folder)
+
+
+def wants_json() -> bool:
+    return bool(click.get_current_context().meta.get("dream.json"))
+
+
+def answer(value: object, lines: str | Iterable[str] = ()) -> None:
+    """Print `value` under --json, and otherwise `lines`."""
+    if wants_json():
+        click.echo(msgspec.json.encode(value))
+    else:
+        for line in [lines] if isinstance(lines, str) else lines:
+            say(line)
+
+
+def say(text: str) -> None:
+    """For people. Under --json it goes to stderr."""
+    click.echo(printable(text), err=wants_json())
+
+
+def warn(text: str) -> None:
+    click.echo(printable(f"dream: {text}"), err=True)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -> Iterable[str]:
+    cells = [[one_line(str(cell)) for cell in row] for row in rows]
+    if not cells:
+        yield empty
+        return
+    widths = [max(map(len, column)) for column in zip(header, *cells, strict=True)]
+    for row in (header, *cells):
+        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def interactive() -> bool:
+    return sys.stdin is not None and sys.stdin.isatty()
+
+
+def confirm(question: str, default: bool) -> bool:
+    """Without a terminal, the default."""
+    return click.confirm(printable(question), default, err=True) if interactive() else default
+
+
+def open_memory(workspace: Workspace) -> "Memory":
+    from dream_tui.actions import workspaces
+
+    return workspaces.open_memory(workspace, warn)
+
+
+def open_catalog(workspace: Workspace) -> "Catalog":
+    """Brought up to date first, unless another process is doing that."""
+    from dream_tui.sessions.catalog import Catalog
+    from dream_tui.sessions.indexing import refresh
+
+    shown = False
+
+    def progress(done: int, total: int) -> None:
+        nonlocal shown
+        if sys.stderr.isatty():
+            shown = True
+            click.echo(f"\rReading sessions: {done >> 20} of {total >> 20} MB", err=True, nl=False)
+
+    chosen = settings.load()
+    refresh(chosen, [workspace], progress)
+    if shown:
+        click.echo("\r\x1b[K", err=True, nl=False)
+    return Catalog(chosen)
+
+
+def open_app(read_only: bool) -> None:
+    if not (interactive() and sys.stdout.isatty()):
+        raise UsageError("The app needs a terminal. Over SSH, pass -t. `dream --help` lists the commands.")
+    from dream_tui.ui.app import run
+
+    if run(current_workspace(), read_only) == "demo":
+        from dream_tui.actions import demo
+
+        with demo.throwaway_home() as workspace:
+            run(workspace, False)

@@ -1,0 +1,160 @@
+"""What was dreamed: each turn, and where each session stands."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from dream_tui import storage
+from dream_tui.errors import DreamError
+from dream_tui.sessions.catalog import Session
+from dream_tui.settings import OFFLINE
+from dream_tui.workspace import Workspace
+
+FORMAT = 1
+Status = Literal["new", "grown", "dreamed", "skipped", "failed"]
+DUE: tuple[Status, ...] = ("new", "grown", "failed")
+_SCHEMA = f"""
+BEGIN;
+CREATE TABLE IF NOT EXISTS turns (id TEXT PRIMARY KEY, session TEXT, by_model INTEGER, run TEXT) WITHOUT ROWID;
+CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, mark TEXT, by_model INTEGER, status TEXT, reason TEXT);
+CREATE TABLE IF NOT EXISTS judged (pair TEXT PRIMARY KEY) WITHOUT ROWID;
+PRAGMA user_version = {FORMAT};
+COMMIT;
+"""
+
+
+class Standing(NamedTuple):
+    status: Status
+    reason: str
+
+
+class _Row(NamedTuple):
+    mark: str
+    by_model: bool
+    status: Status
+    reason: str
+
+
+class LedgerDamaged(DreamError):
+    pass
+
+
+class Ledger:
+    """Sessions' standing is read once, so make a new one to see what a dream has done since."""
+
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.file = workspace, workspace.data / "ledger"
+        self.damage = ""
+
+    def status(self, session: Session, model: str) -> Standing:
+        row = self._sessions.get(session.id)
+        if session.subagent:
+            return Standing("skipped", "It is a subagent's, and holds nothing that you typed.")
+        if not session.prompts:
+            return Standing("failed", session.problem) if session.problem else Standing("skipped", "Nothing was typed.")
+        if row is None:
+            return Standing("new", self.damage or session.problem)
+        if row.status in DUE:
+            return Standing(row.status, row.reason)
+        if row.mark != session.mark:
+            return Standing("grown", row.reason if row.status == "skipped" else "It has turns since its last dream.")
+        if row.status == "dreamed" and not row.by_model and model != OFFLINE:
+            return Standing("new", "Only the rule-based dreamer has read it.")
+        return Standing(row.status, session.problem or row.reason)
+
+    def is_due(self, session: Session, model: str) -> bool:
+        return self.status(session, model).status in DUE
+
+    def read_turns(self, model: str) -> set[str]:
+        return {row[0] for row in self._select("SELECT id FROM turns WHERE by_model >= ?", model != OFFLINE)}
+
+    def judged_pairs(self) -> set[str]:
+        return {row[0] for row in self._select("SELECT pair FROM judged")}
+
+    def advance(
+        self, run: str, model: str, turns: Iterable[tuple[str, str]], finished: Iterable[Session], pairs: Iterable[str]
+    ) -> None:
+        """`turns` are ids with their session's. `finished` sessions have none left."""
+        by_model = model != OFFLINE
+        with self._writing() as db:
+            db.executemany(
+                "INSERT INTO turns VALUES (?1, ?2, ?3, ?4)"
+                " ON CONFLICT DO UPDATE SET by_model = max(by_model, ?3), run = ?4",
+                ((turn, session, by_model, run) for turn, session in turns),
+            )
+            db.executemany(
+                "INSERT INTO sessions VALUES (?1, ?2, ?3, 'dreamed', '') ON CONFLICT DO UPDATE SET"
+                " by_model = ?3 OR (by_model AND mark = ?2), mark = ?2, status = 'dreamed', reason = ''",
+                ((session.id, session.mark, by_model) for session in finished),
+            )
+            db.executemany("INSERT OR IGNORE INTO judged VALUES (?)", ((pair,) for pair in pairs))
+
+    def note(self, sessions: Iterable[Session], status: Status, reason: str) -> None:
+        with self._writing() as db:
+            rows = ((session.id, session.mark, status, reason) for session in sessions)
+            db.executemany("INSERT OR REPLACE INTO sessions VALUES (?, ?, 0, ?, ?)", rows)
+
+    def make_due(self, run: str, turns: Iterable[str]) -> None:
+        """Forget that a run's turns, and the given ones, were read."""
+        with self._writing() as db:
+            for column, value in [("run", run), *(("id", turn) for turn in turns)]:
+                db.execute(
+                    "UPDATE sessions SET status = 'new', reason = 'Its dream was reverted, to be tried again.'"
+                    f" WHERE id IN (SELECT session FROM turns WHERE {column} = ?)",
+                    (value,),
+                )
+                db.execute(f"DELETE FROM turns WHERE {column} = ?", (value,))
+
+    def check(self) -> None:
+        if self._select("PRAGMA quick_check") not in ([], [("ok",)]):
+            raise self._damaged("its pages do not agree")
+
+    def mend(self, report: Callable[[str], None]) -> None:
+        try:
+            self.check()
+        except LedgerDamaged:
+            aside = self.file.rename(self.file.with_name(f"ledger.damaged-{int(time.time())}"))
+            self.file.with_name("ledger-journal").unlink(missing_ok=True)
+            report(f"The ledger was damaged, and is kept as {aside}. Sessions are read again, adding no duplicates.")
+
+    @cached_property
+    def _sessions(self) -> dict[str, _Row]:
+        try:
+            return {row[0]: _Row(*row[1:]) for row in self._select("SELECT * FROM sessions")}  # type: ignore[arg-type]
+        except LedgerDamaged as error:
+            self.damage = str(error)
+            return {}
+
+    def _select(self, query: str, *values: object) -> list[tuple[str, ...]]:
+        if not self.file.exists():
+            return []
+        try:
+            with closing(sqlite3.connect(self.file, timeout=30)) as db:
+                return db.execute(query, values).fetchall() if self._has_tables(db) else []
+        except sqlite3.DatabaseError as error:
+            if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
+                raise self._damaged(error) from None
+            raise DreamError(f"The ledger {self.file} cannot be read: {error}. Check its permissions.") from None
+
+    @contextmanager
+    def _writing(self) -> Iterator[sqlite3.Connection]:
+        self.workspace.register()
+        try:
+            with closing(sqlite3.connect(self.file, timeout=30)) as db, db:
+                if not self._has_tables(db):
+                    db.executescript(_SCHEMA)
+                yield db
+        except sqlite3.DatabaseError as error:
+            raise DreamError(f"The ledger {self.file} cannot be written: {error}. Check the disk.") from None
+        self.__dict__.pop("_sessions", None)
+
+    def _has_tables(self, db: sqlite3.Connection) -> bool:
+        (found,) = db.execute("PRAGMA user_version").fetchone()
+        storage.check_format(self.file, found, FORMAT)
+        return bool(found)
+
+    def _damaged(self, cause: object) -> LedgerDamaged:
+        return LedgerDamaged(f"The ledger {self.file} is damaged ({cause}). The next dream starts a new one.")
