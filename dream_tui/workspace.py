@@ -4,9 +4,10 @@ import glob
 import os
 import re
 import tempfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from pathlib import Path
+from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import msgspec
 
@@ -80,6 +81,16 @@ def project_root(folder: str) -> str:
         if root := _main_checkout(candidate):
             return str(root)
     return str(start).partition("/.claude/worktrees/")[0]
+
+
+def mapped(folder: str, path_map: Iterable[str]) -> str:
+    """Another machine's folder as this one knows it, by the longest FROM of the FROM=TO pairs that holds it."""
+    pairs = [[side.strip() for side in pair.split("=", 1)] for pair in path_map]
+    for origin, target in sorted(pairs, key=lambda pair: -len(pair[0])):
+        kind = PureWindowsPath if re.match(r"[A-Za-z]:|\\\\", origin) else PurePosixPath
+        if kind(folder).is_relative_to(origin := os.path.expanduser(origin)):
+            return os.path.join(os.path.expanduser(target), *kind(folder).relative_to(origin).parts)
+    return folder
 
 
 def moves() -> dict[str, str]:

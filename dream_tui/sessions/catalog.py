@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 from dream_tui import masking
 from dream_tui.errors import DreamError
 from dream_tui.sessions import database
-from dream_tui.sessions.model import IN_TRANSCRIPT_ONLY, Kind
+from dream_tui.sessions.model import IN_TRANSCRIPT_ONLY, Kind, UnknownFormat
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
@@ -111,8 +111,8 @@ class Catalog:
     def session(self, name: str) -> Session:
         """By its id, or the start of it, with or without the prefix that its agent gives every id."""
         rows = self.db.execute(f"{_SESSIONS} WHERE id = ?", (name,)).fetchall()
-        by_start = f"{_SESSIONS} WHERE instr(id, ?1) = 1 OR instr(id, 'session-' || ?1) = 1 LIMIT 2"
-        rows = rows or self.db.execute(by_start, (name.lower(),)).fetchall()
+        by_start = f"{_SESSIONS} WHERE instr(id, ?1) = 1 OR 1 IN (instr(id, ?2), instr(id, 'session-' || ?2)) LIMIT 2"
+        rows = rows or self.db.execute(by_start, (name, name.lower())).fetchall()
         if not rows or not name:
             raise DreamError(f"There is no session {name!r}. `dream sessions --all` lists them.")
         if len(rows) > 1:
@@ -139,13 +139,14 @@ class Catalog:
 
     def turn(self, turn_id: str, session_id: str = "") -> Turn | None:
         """The turn in that session, or else any copy that outlived it."""
-        query = f"{_TURNS} JOIN sessions ON session = sessions.key WHERE turns.id = ? ORDER BY sessions.id != ?, duplicate"
+        copies = f"{_TURNS} JOIN sessions ON session = sessions.key WHERE turns.id = ?"
+        query = f"{copies} ORDER BY sessions.id != ?, duplicate"
         row = self.db.execute(query, (turn_id, session_id)).fetchone()
         return Turn._make(row) if row else None
 
     def texts(self, turns: Iterable[Turn]) -> dict[int, str]:
         """Each turn's whole text by key, read from the transcript where the catalog has none."""
-        from dream_tui.sessions.lines import decoding, lines_at
+        from dream_tui.sessions.lines import decoding
         from dream_tui.sessions.readers import READERS
 
         texts = {}
@@ -156,10 +157,10 @@ class Catalog:
                 wanted[turn.file][turn.position].append(turn)
         for file, by_position in wanted.items():
             for path, agent in self.db.execute("SELECT path, agent FROM files WHERE key = ?", (file,)).fetchall():
-                with suppress(OSError):
-                    for position, line in lines_at(Path(path), by_position):
+                with suppress(OSError, UnknownFormat):
+                    for position, line in READERS[agent].STORE.lines_at(Path(path), by_position):
                         for turn in by_position[position]:
-                            with suppress(ValueError, LookupError, TypeError):
+                            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
                                 read = partial(READERS[agent].body, part=turn.part)
                                 texts[turn.key] = self.mask(decoding(read, line))
         return texts

@@ -1,6 +1,5 @@
 """Claude Code: `projects/<folder>/<session>.jsonl`, with subagents in a folder beside it."""
 
-import glob
 import json
 import re
 from collections.abc import Iterable, Iterator
@@ -11,10 +10,12 @@ import msgspec
 from msgspec import Raw, Struct
 
 from dream_tui import clock, paths
-from dream_tui.sessions.model import Header, Kind, Parsed, Parser, describe_call, text_of
+from dream_tui.sessions import files
+from dream_tui.sessions.model import Header, Kind, Parsed, Parser, Store, describe_call, text_of
 from dream_tui.text import short_hash
 
 AGENT = "claude"
+STORE: Store = files
 _INJECTED = re.compile(
     r"\s*(?:<(?:command-(?:name|message|args)|local-command-\w+|bash-(?:input|stdout|stderr)|task-notification"
     r"|teammate-message|user-prompt-submit-hook)[\s>]|\[Request interrupted by user"
@@ -215,9 +216,12 @@ def home() -> Path:
 
 
 def find(root: Path) -> Iterator[str]:
-    projects = glob.escape(str(root / "projects" if (root / "projects").is_dir() else root))
-    yield from glob.iglob(f"{projects}/*/*.jsonl")
-    yield from glob.iglob(f"{projects}/*/*/subagents/**/agent-*.jsonl", recursive=True)
+    for project in files.entries(root / "projects" if (root / "projects").is_dir() else root):
+        for entry in files.entries(project.path):
+            if entry.name.endswith(".jsonl"):
+                yield entry.path
+            else:
+                yield from (path for path in files.walk(f"{entry.path}/subagents", "agent-") if path.endswith(".jsonl"))
 
 
 def parser(path: Path, saved: bytes | None) -> Parser:

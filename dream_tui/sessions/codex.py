@@ -1,21 +1,21 @@
 """Codex: rollouts in the paginated, legacy and oldest formats, also archived or compressed."""
 
-import glob
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Raw, Struct
 
 from dream_tui import clock, paths
-from dream_tui.sessions.lines import Cursor, read_lines
-from dream_tui.sessions.model import Header, Kind, Parsed, Parser, command_line, describe_call, text_of
+from dream_tui.sessions import files
+from dream_tui.sessions.model import Cursor, Header, Parsed, Parser, Store, command_line, describe_call, text_of
 from dream_tui.text import short_hash
 
 AGENT = "codex"
+STORE: Store = files
 _INJECTED = re.compile(
     r"\s*(?:# AGENTS\.md instructions|<(?:user_instructions|environment_context|user_shell_command|hook_prompt"
     r"|turn_aborted|skill|subagent_notification|user_action|permissions)[\s>])"
@@ -25,6 +25,7 @@ _CWD = re.compile(r"<cwd>(.*?)</cwd>|Current working directory: (.*)")
 _EXIT_CODE = re.compile(rb'(?:exited with code |Exit code: |exit_code\\*": ?)(-?\d+)')
 _SESSION_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
 _COPYING_SECONDS = 1.0
+_LAST_ORDINAL = 2**62
 
 
 class _Completed(Struct, gc=False):
@@ -61,7 +62,7 @@ class _Item(Struct, gc=False):
 
 class _Line(_Item, gc=False):
     timestamp: str | None = None
-    ordinal: int = 0
+    ordinal: Annotated[int, msgspec.Meta(ge=0, le=_LAST_ORDINAL)] = 0
     payload: _Item | None = None
 
 
@@ -116,10 +117,10 @@ class _Parser(Parser):
         header.subagent = meta.get("thread_source") == "subagent" or (isinstance(source, dict) and "subagent" in source)
         header.scripted = meta.get("originator") == "codex_exec" or source == "exec"
         header.parent = str(meta.get("parent_thread_id") or meta.get("forked_from_id") or "")
-        self.own_from_ordinal = int(meta.get("subagent_history_start_ordinal") or 0)
+        self.own_from_ordinal = int(meta.get("subagent_history_start_ordinal") or 0) % _LAST_ORDINAL
         self.copies_history = bool(meta.get("forked_from_id") and not base and not self.own_from_ordinal)
         if isinstance(base, dict):
-            header.cuts_at = int(base.get("end_ordinal_exclusive") or 0)
+            header.cuts_at = int(base.get("end_ordinal_exclusive") or 0) % _LAST_ORDINAL
 
     def _event(self, event: _Item, position: int) -> Parsed | None:
         done = event.item
@@ -191,8 +192,7 @@ class _Parser(Parser):
 
 def _prompt(own_id: str, text: str) -> Parsed:
     text = _IDE_PREAMBLE.sub("", text).strip()
-    kind: Kind = "human" if text else "context"
-    return Parsed(kind, own_id, 0, text)
+    return Parsed("human", own_id, 0, text) if text and not _INJECTED.match(text) else Parsed("context", own_id, 0)
 
 
 def _text(raw: Raw) -> str:
@@ -205,9 +205,7 @@ def home() -> Path:
 
 def find(root: Path) -> Iterator[str]:
     folders = [folder for name in ("sessions", "archived_sessions") if (folder := root / name).is_dir()] or [root]
-    found = {
-        path for folder in folders for path in glob.iglob(f"{glob.escape(str(folder))}/**/rollout-*", recursive=True)
-    }
+    found = {path for folder in folders for path in files.walk(folder, "rollout-")}
     for path in found:
         if path.endswith(".jsonl") or (path.endswith(".jsonl.zst") and path.removesuffix(".zst") not in found):
             yield path
@@ -234,7 +232,7 @@ def body(line: bytes, part: int) -> str:
 def titles(root: Path) -> dict[str, str]:
     names = {}
     with suppress(OSError):
-        for _, line in read_lines(root / "session_index.jsonl", Cursor()):
+        for _, line in files.read_lines(root / "session_index.jsonl", Cursor()):
             with suppress(ValueError, KeyError, TypeError):
                 row = msgspec.json.decode(line)
                 names[str(row["id"])] = str(row["thread_name"] or "")

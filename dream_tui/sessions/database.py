@@ -8,7 +8,7 @@ from dream_tui import paths, storage
 from dream_tui.errors import DreamError
 from dream_tui.text import CJK
 
-FORMAT = 1
+FORMAT = 2
 _CJK_CHARACTER = re.compile(f"([{CJK}])")
 _SCHEMA = f"""
 PRAGMA journal_mode = WAL;
@@ -16,18 +16,21 @@ BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT);
 CREATE TABLE folders (cwd TEXT PRIMARY KEY, root TEXT);
 CREATE TABLE files (
-    key INTEGER PRIMARY KEY, path TEXT UNIQUE, agent TEXT, session INTEGER, size INTEGER, mtime INTEGER,
-    checksum INTEGER, header BLOB, cursor BLOB, state BLOB, provisional TEXT, problem TEXT
+    key INTEGER PRIMARY KEY, path TEXT UNIQUE, name TEXT, agent TEXT, session INTEGER, size INTEGER, mtime INTEGER,
+    complete INTEGER, checksum INTEGER, problem TEXT, provisional TEXT, header BLOB, cursor BLOB, state BLOB
 );
+CREATE INDEX files_as_seen ON files (agent, path, size, mtime, complete);
 CREATE INDEX files_by_session ON files (session);
 CREATE TABLE sessions (
-    key INTEGER PRIMARY KEY, id TEXT UNIQUE, agent TEXT, workspace TEXT DEFAULT '', title TEXT DEFAULT '',
+    key INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT UNIQUE, agent TEXT, workspace TEXT DEFAULT '', title TEXT DEFAULT '',
     started REAL DEFAULT 0, ended REAL DEFAULT 0, messages INTEGER DEFAULT 0, tool_calls INTEGER DEFAULT 0,
     prompts INTEGER DEFAULT 0, subagent INTEGER DEFAULT 0, parent TEXT DEFAULT '', model TEXT DEFAULT '',
     mark TEXT DEFAULT '', modified REAL DEFAULT 0, problem TEXT DEFAULT '',
-    cwd TEXT DEFAULT '', created REAL DEFAULT 0
+    cwd TEXT DEFAULT '', created REAL DEFAULT 0, tally BLOB
 );
 CREATE INDEX sessions_by_workspace ON sessions (workspace, subagent, ended);
+CREATE INDEX sessions_by_folder ON sessions (cwd, workspace);
+CREATE INDEX emptied_sessions ON sessions (mark) WHERE mark = '';
 CREATE TABLE turns (
     key INTEGER PRIMARY KEY AUTOINCREMENT, session INTEGER, file INTEGER,
     kind TEXT, id TEXT, time REAL, part INTEGER, failed INTEGER, inherited INTEGER, ordinal INTEGER, position INTEGER,
@@ -36,11 +39,13 @@ CREATE TABLE turns (
 CREATE UNIQUE INDEX turns_by_id ON turns (id, session);
 CREATE INDEX turns_by_session ON turns (session);
 CREATE INDEX duplicate_turns ON turns (id) WHERE duplicate;
-CREATE VIRTUAL TABLE words USING fts5(text, content='', tokenize='unicode61 remove_diacritics 2');
+CREATE VIRTUAL TABLE words USING fts5(text, tags, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2');
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 SEARCHED = "kind IN ('human', 'assistant', 'call', 'note')"
+INDEXED = "key, spaced(text), 's' || session || CASE kind WHEN 'human' THEN ' typed' ELSE '' END"
+"""A turn's row in `words`. The tags let the index itself narrow a search."""
 
 
 def file() -> Path:
@@ -66,6 +71,19 @@ def connect() -> sqlite3.Connection:
         if connection := _open():
             return connection
     raise DreamError(f"The catalog cannot be made at {file()}. Check that folder, or set DREAM_HOME.")
+
+
+def swap_meta(db: sqlite3.Connection, key: str, value: str) -> str | None:
+    row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+    if row != (value,):
+        db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+    return row[0] if row else None
+
+
+def is_damage(error: sqlite3.Error) -> bool:
+    """Damaged text fails in Python's own decoding, which sets no code."""
+    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT * isinstance(error, sqlite3.OperationalError))
+    return code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or str(error).startswith("no such ")
 
 
 def discard() -> None:

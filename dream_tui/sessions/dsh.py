@@ -1,28 +1,30 @@
 """DeepSeek Harness: `sessions/<project>/<session>/session[.vN].jsonl[.zstd]`, formats 0 to 4."""
 
-import glob
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 import msgspec
 from msgspec import Struct
 
 from dream_tui import paths
-from dream_tui.sessions.model import Header, Parsed, Parser, UnknownFormat, describe_call, text_of
+from dream_tui.sessions import files
+from dream_tui.sessions.model import Header, Parsed, Parser, Store, UnknownFormat, describe_call, text_of
 from dream_tui.text import short_hash
 
 AGENT = "dsh"
+STORE: Store = files
 NEWEST_FORMAT = 4
 _LOG = re.compile(r"(.*)/session(?:\.v([1-9][0-9]*))?\.jsonl(?:\.zstd)?", re.S)
 _EXIT_CODE = re.compile(r"\[exit code: -?[1-9]\d*\]\s*$")
+_Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 
 
 class _Source(Struct, gc=False):
     kind: str = ""
-    model: str = ""
+    model: Any = None
 
 
 class _Data(Struct, rename="camel", gc=False):
@@ -43,7 +45,7 @@ class _Data(Struct, rename="camel", gc=False):
 
 class _Event(Struct, rename="camel", gc=False):
     type: str = ""
-    seq: int | None = None
+    seq: _Count | None = None
     time: float = 0
     data: msgspec.Raw = msgspec.Raw(b"{}")
     surface_op: Any = None
@@ -51,12 +53,12 @@ class _Event(Struct, rename="camel", gc=False):
 
 class _Start(Struct, rename="camel"):
     id: str = ""
-    version: int = 0
+    version: Any = 0
     created_at: float = 0
     cwd: str | None = None
     parent_session: str | None = None
     origin: str | None = None
-    seed_length: int | None = None
+    seed_length: _Count | None = None
 
 
 _decode_event = msgspec.json.Decoder(_Event).decode
@@ -67,8 +69,13 @@ _CONVERSATION = ("user/message", "steering/message", "assistant/message", "tool/
 class _Parser(Parser):
     seed_length: int = 0
     next_seq: int = 0
+    named_format: int = 0
 
     def feed(self, line: bytes, position: int) -> Iterable[Parsed]:
+        if self.named_format > NEWEST_FORMAT:
+            with suppress(ValueError):
+                self._start(msgspec.json.decode(line, type=_Start))
+            raise _unknown(self.named_format)
         event = _decode_event(line)
         if event.type == "session":
             self._start(msgspec.json.decode(line, type=_Start))
@@ -90,8 +97,6 @@ class _Parser(Parser):
         return turns
 
     def _start(self, start: _Start) -> None:
-        if start.version > NEWEST_FORMAT:
-            raise UnknownFormat(f"DeepSeek Harness format {start.version} is not known; upgrade dream-tui")
         self.header = Header(
             start.id or self.header.id,
             start.cwd or "",
@@ -100,6 +105,8 @@ class _Parser(Parser):
             created=start.created_at / 1000,
         )
         self.seed_length = start.seed_length or 0
+        if start.version not in range(NEWEST_FORMAT + 1):
+            raise _unknown(start.version)
 
     def _count(self, event: _Event) -> int:
         """Exported logs have no `seq`. A packed row there stands for one event per chunk."""
@@ -119,7 +126,7 @@ class _Parser(Parser):
         elif kind == "tool/result":
             yield from self._result(message)
         elif kind == "assistant/message":
-            self.header.model = source.model or self.header.model
+            self.header.model = source.model if isinstance(source.model, str) else self.header.model
             for part, block in enumerate(message.content or ()):
                 if block.get("type") == "text" and text_of(block).strip():
                     yield Parsed("assistant", "", 0, text_of(block), part)
@@ -142,19 +149,27 @@ class _Parser(Parser):
                     yield Parsed("human", "", 0, typed)
 
 
+def _unknown(version: object) -> UnknownFormat:
+    return UnknownFormat(f"DeepSeek Harness format {version!s:.20} is not known; upgrade dream-tui")
+
+
 def home() -> Path:
     return paths.from_environment("DSH_HOME", "~/.dsh")
 
 
 def find(root: Path) -> Iterable[str]:
-    sessions = glob.escape(str(root / "sessions" if (root / "sessions").is_dir() else root))
-    logs = [log for path in glob.iglob(f"{sessions}/*/*/session*") if (log := _LOG.fullmatch(path))]
+    projects = files.entries(root / "sessions" if (root / "sessions").is_dir() else root)
+    sessions = (session for project in projects for session in files.entries(project.path))
+    logs = [log for session in sessions for file in files.entries(session.path) if (log := _LOG.fullmatch(file.path))]
     newest_last = sorted(logs, key=lambda log: (int(log[2] or 0), log[0]))
     return {log[1]: log[0] for log in newest_last}.values()
 
 
 def parser(path: Path, saved: bytes | None) -> Parser:
-    return msgspec.msgpack.decode(saved, type=_Parser) if saved else _Parser(Header(path.parent.name))
+    if saved:
+        return msgspec.msgpack.decode(saved, type=_Parser)
+    named = _LOG.fullmatch(str(path))
+    return _Parser(Header(path.parent.name), named_format=int(named[2] or 0) if named else 0)
 
 
 def body(line: bytes, part: int) -> str:

@@ -1,31 +1,26 @@
 """Stream the lines of a plain or zstd-compressed file, from where the last read stopped."""
 
+import io
 import json
-import mmap
+import os
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, TypeVar
 
 import msgspec
 
+from dream_tui.sessions.model import Cursor, UnknownFormat
+
 T = TypeVar("T")
 RECORD_LIMIT = 64 << 20
 EXPANDED_LIMIT = 8 << 30
+OVERSIZED = "record over 64 MiB"
 _BLOCK = 256 << 10
-_COMPRESSED_BLOCK = 1024  # zstd expands up to 32,768 times, and a block's output is held whole.
+_GREATEST_EXPANSION = 32_768
+_COMPRESSED_BLOCK = 256  # Small, since a block's output is held whole.
 _FRAME_MAGIC = b"\x28\xb5\x2f\xfd"
-
-
-class Cursor(msgspec.Struct):
-    """Positions count decompressed bytes. Only `frame_offset` is a place in a compressed file."""
-
-    position: int = 0
-    frame_offset: int = 0
-    frame_position: int = 0
-    damage: dict[str, int] = {}
-
-    def report(self, problem: str) -> None:
-        self.damage[problem] = self.damage.get(problem, 0) + 1
+_BOM = b"\xef\xbb\xbf"
 
 
 def is_compressed(path: Path) -> bool:
@@ -33,52 +28,63 @@ def is_compressed(path: Path) -> bool:
 
 
 def read_lines(path: Path, cursor: Cursor) -> Iterator[tuple[int, bytes]]:
-    """Yield each complete line with its position, moving the cursor past it."""
+    """Yield each complete line with its position, moving the cursor past it. A `.json` file is one line."""
     with path.open("rb") as file:
-        if is_compressed(path):
-            blocks = _expand(file, cursor)
+        if path.suffix == ".json":
+            if os.fstat(file.fileno()).st_size > RECORD_LIMIT:
+                raise UnknownFormat(f"it is one {OVERSIZED}")
+            yield 0, file.read(RECORD_LIMIT).removeprefix(_BOM)
+        elif is_compressed(path):
+            if not cursor.position:
+                _refuse_if_huge(file)
+            yield from _split(_expand(file, cursor), cursor)
         else:
             file.seek(cursor.position)
-            blocks = iter(lambda: file.read(_BLOCK), b"")
-        unfinished: list[bytes] = []
-        size = 0
-        for block in blocks:
-            start = 0
-            while (end := block.find(b"\n", start) + 1) > 0:
-                position = cursor.position
-                cursor.position += size + end - start
-                if size + end - start > RECORD_LIMIT:
-                    cursor.report("record over 64 MiB")
-                else:
-                    line = b"".join([*unfinished, block[start:end]]) if size else block[start:end]
-                    if not line.isspace():
-                        yield position, line.removeprefix(b"\xef\xbb\xbf")
-                unfinished, size, start = [], 0, end
-            size += len(block) - start
-            if size <= RECORD_LIMIT:
-                unfinished.append(block[start:])
-        if size > RECORD_LIMIT:
-            cursor.position += size
-            cursor.report("record over 64 MiB")
-        elif size and _is_whole(last := b"".join(unfinished).removeprefix(b"\xef\xbb\xbf")):
-            cursor.position += size
-            yield cursor.position - size, last
+            yield from _split(iter(lambda: file.read(_BLOCK), b""), cursor)
+
+
+def _split(blocks: Iterator[bytes], cursor: Cursor) -> Iterator[tuple[int, bytes]]:
+    unfinished, size = io.BytesIO(), 0  # Unlike joined pieces, this holds a long line only once.
+    for block in blocks:
+        start = 0
+        while (end := block.find(b"\n", start) + 1) > 0:
+            position, line = cursor.position, block[start:end]
+            cursor.position += size + end - start
+            if size:
+                unfinished.write(line)
+                line = unfinished.getvalue() if size + end - start <= RECORD_LIMIT else b""
+                unfinished, size = io.BytesIO(), 0
+            start = end
+            if not line:
+                cursor.report(OVERSIZED)
+            elif not line.isspace():
+                yield position, line.removeprefix(_BOM)
+        size += len(block) - start
+        if size <= RECORD_LIMIT:
+            unfinished.write(block[start:])
+    if size > RECORD_LIMIT:
+        cursor.position += size
+        cursor.report(OVERSIZED)
+    elif size and _is_whole(last := unfinished.getvalue().removeprefix(_BOM)):
+        cursor.position += size
+        yield cursor.position - size, last
 
 
 def lines_at(path: Path, positions: Iterable[int]) -> Iterator[tuple[int, bytes]]:
     wanted = set(positions)
-    if not is_compressed(path):
-        with path.open("rb") as file:
+    with path.open("rb") as file:
+        if path.suffix == ".jsonl":
             for position in sorted(wanted):
                 file.seek(position)
-                yield position, file.readline(RECORD_LIMIT).removeprefix(b"\xef\xbb\xbf")
-        return
-    last = max(wanted)
-    for position, line in read_lines(path, Cursor()):
-        if position in wanted:
-            yield position, line
-        if position >= last:
+                yield position, file.readline(RECORD_LIMIT).removeprefix(_BOM)
             return
+        cursor, last = Cursor(), max(wanted)
+        lines = _split(_expand(file, cursor), cursor) if is_compressed(path) else read_lines(path, cursor)
+        for position, line in lines:
+            if position in wanted:
+                yield position, line
+            if position >= last:
+                return
 
 
 def decoding(read: Callable[[bytes], T], line: bytes) -> T:
@@ -99,6 +105,31 @@ def _is_whole(line: bytes) -> bool:
     return True
 
 
+def _refuse_if_huge(file: BinaryIO) -> None:
+    """Counting the bytes takes a small part of the time that reading them as lines would."""
+    import zstandard
+
+    if os.fstat(file.fileno()).st_size * _GREATEST_EXPANSION <= EXPANDED_LIMIT:
+        return
+    stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True, closefd=False)
+    size = 0
+    with suppress(zstandard.ZstdError):
+        while size <= EXPANDED_LIMIT and (block := stream.read(_BLOCK)):
+            size += len(block)
+    if size > EXPANDED_LIMIT:
+        raise UnknownFormat("it is over 8 GiB when decompressed")
+
+
+def _next_frame(file: BinaryIO, start: int) -> int:
+    """Searched by reading: a mapped file that is truncated meanwhile kills the process."""
+    while True:
+        file.seek(start)
+        block = file.read(_BLOCK)
+        if (found := block.find(_FRAME_MAGIC)) >= 0 or len(block) < _BLOCK:
+            return start + (found if found >= 0 else len(block))
+        start += _BLOCK - len(_FRAME_MAGIC)
+
+
 def _expand(file: BinaryIO, cursor: Cursor) -> Iterator[bytes]:
     """Decompress frame by frame, which alone tells a torn last frame from a damaged one."""
     import zstandard
@@ -112,9 +143,7 @@ def _expand(file: BinaryIO, cursor: Cursor) -> Iterator[bytes]:
             next_frame = file.tell() - len(frame.unused_data) if frame.eof else None
         except zstandard.ZstdError:
             cursor.report("damaged zstd frame")
-            with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
-                block, next_frame = b"\n", content.find(_FRAME_MAGIC, frame_start + 1)
-                next_frame = len(content) if next_frame < 0 else next_frame
+            block, next_frame = b"\n", _next_frame(file, frame_start + 1)
         position += len(block)
         if position > EXPANDED_LIMIT:
             cursor.report("tail past 8 GiB when decompressed")

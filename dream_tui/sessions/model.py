@@ -1,14 +1,35 @@
 """What every agent's transcript is turned into, and what a reader has to offer."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple, Protocol
 
 import msgspec
 
 Kind = Literal["human", "assistant", "thinking", "call", "result", "context", "note"]
 IN_TRANSCRIPT_ONLY = ("thinking", "result", "context")
 """Kinds whose text the catalog does not hold. It is fetched by position."""
+
+
+class Source(NamedTuple):
+    """A transcript as it stood when it was listed."""
+
+    agent: str
+    path: str
+    size: int
+    mtime: int
+
+
+class Cursor(msgspec.Struct):
+    """Positions count decompressed bytes. Only `frame_offset` is a place in a compressed file."""
+
+    position: int = 0
+    frame_offset: int = 0
+    frame_position: int = 0
+    damage: dict[str, int] = {}
+
+    def report(self, problem: str) -> None:
+        self.damage[problem] = self.damage.get(problem, 0) + 1
 
 
 class Parsed(msgspec.Struct, array_like=True, gc=False):
@@ -48,6 +69,8 @@ class Parser(msgspec.Struct):
     header: Header = msgspec.field(default_factory=Header)
     rewound: list[tuple[int, int]] = []
     """Spans of positions whose turns the user took back."""
+    revised: list[str] = []
+    """Ids of turns that were given before and have changed since."""
     inherited_before: int = 0
     open_calls: dict[str, str] = {}
 
@@ -63,10 +86,21 @@ class Parser(msgspec.Struct):
         return ()
 
 
+class Store(Protocol):
+    """How an agent's records are got at. For all but a database, this is the module `files`."""
+
+    def sources(self, agent: str, paths: Iterable[str]) -> Iterator[Source]: ...
+
+    def read_lines(self, path: Path, cursor: Cursor) -> Iterator[tuple[int, bytes]]: ...
+
+    def lines_at(self, path: Path, positions: Iterable[int]) -> Iterator[tuple[int, bytes]]: ...
+
+
 class Reader(Protocol):
     """One agent's store. Each reader is a module with these names."""
 
     AGENT: str
+    STORE: Store
 
     def home(self) -> Path: ...
 
@@ -102,6 +136,8 @@ class _Arguments(msgspec.Struct):
     command: Any = None
     cmd: Any = None
     file_path: Any = None
+    filePath: Any = None
+    dir_path: Any = None
     path: Any = None
     pattern: Any = None
     query: Any = None

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from dream_tui.sessions import claude, codex, dsh
+from dream_tui.sessions import claude, codex, dsh, gemini, opencode
 from dream_tui.sessions.model import Reader
 from dream_tui.settings import Settings
 
-_ALL: tuple[Reader, ...] = (claude, codex, dsh)
+_ALL: tuple[Reader, ...] = (claude, codex, dsh, gemini, opencode)
 READERS = {reader.AGENT: reader for reader in _ALL}
 
 

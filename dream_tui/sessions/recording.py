@@ -1,51 +1,33 @@
-"""Write scanned turns into the catalog, and keep each session's summary in step with them."""
+"""Write scanned turns into the catalog and its search index."""
 
 import json
 import os
 import sqlite3
 from collections.abc import Iterable
-from contextlib import suppress
-from typing import NamedTuple
 
 import msgspec
 
-from dream_tui import workspace
-from dream_tui.masking import Mask
-from dream_tui.sessions.database import SEARCHED
+from dream_tui import masking
+from dream_tui.sessions import database
+from dream_tui.sessions.database import INDEXED, SEARCHED
 from dream_tui.sessions.model import Header
-from dream_tui.sessions.scan import Job, Scan, checksum
-from dream_tui.text import headline
-
-_COUNTS = """
-SELECT min(nullif(time, 0)), max(time), total(own AND kind IN ('human', 'assistant', 'note')), total(own AND kind = 'call'),
-    total(due AND kind IN ('human', 'note')), max(CASE WHEN due AND kind != 'context' THEN key END),
-    min(CASE WHEN own AND kind = 'human' THEN key END), min(CASE WHEN own THEN nullif(time, 0) END)
-FROM (
-    SELECT key, kind, time, NOT (inherited OR duplicate OR rewound) AS own, NOT (duplicate OR rewound) AS due
-    FROM turns WHERE session = ?
-)"""
-
-
-class Source(NamedTuple):
-    agent: str
-    path: str
-    size: int
-    mtime: int
+from dream_tui.sessions.placing import Placer
+from dream_tui.sessions.scan import Job, Scan
+from dream_tui.sessions.summaries import Summaries
+from dream_tui.settings import Settings
 
 
 class Recorder:
-    def __init__(self, db: sqlite3.Connection, mask: Mask) -> None:
-        self.db, self.mask = db, mask
-        self.titles: dict[str, str] = {}
-        self.moves = workspace.moves()
-        self.roots: dict[str, str] = dict(db.execute("SELECT cwd, root FROM folders"))
-        self.changed: set[int] = set()
+    def __init__(self, db: sqlite3.Connection, settings: Settings) -> None:
+        self.db, self.placer = db, Placer(db, settings)
+        self.summaries = Summaries(db, masking.masker(settings), self.placer)
         self.removed_any = False
         self.settled = self._last_turn()
+        """Turns up to this key were checked for copies."""
 
     def require_masking(self, signature: str) -> None:
         """Start over if the stored text was masked by other rules."""
-        if self._swap_meta("masking", signature) not in (None, signature):
+        if database.swap_meta(self.db, "masking", signature) not in (None, signature):
             self.db.execute("INSERT INTO words (words) VALUES ('delete-all')")
             for table in ("turns", "files", "sessions"):
                 self.db.execute(f"DELETE FROM {table}")
@@ -53,113 +35,90 @@ class Recorder:
             self.db.execute("VACUUM")
             self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
-    def use_titles(self, titles: dict[str, str]) -> None:
-        self.titles = {session: headline(self.mask(title), 200) for session, title in titles.items()}
-        before = json.loads(self._swap_meta("titles", json.dumps(self.titles)) or "{}")
-        for session, _ in self.titles.items() ^ before.items():
-            self.changed.update(row[0] for row in self.db.execute("SELECT key FROM sessions WHERE id = ?", (session,)))
-
-    def job(self, source: Source) -> Job:
-        saved = self.db.execute("SELECT cursor, state FROM files WHERE path = ?", (source.path,)).fetchone()
-        return Job(source.agent, source.path, *(saved or ()))
-
-    def remove(self, sessions: Iterable[int]) -> None:
+    def empty(self, sessions: Iterable[int]) -> set[str]:
+        """Gives the files that they had. Their keys stay, since an open app holds them."""
+        paths: set[str] = set()
         for session in sessions:
-            self._delete_turns("session = ?", session)
+            paths.update(row[0] for row in self.db.execute("SELECT path FROM files WHERE session = ?", (session,)))
+            self._delete_turns(session)
             self.db.execute("DELETE FROM files WHERE session = ?", (session,))
-            self.db.execute("DELETE FROM sessions WHERE key = ?", (session,))
-            self.changed.discard(session)
-            self.removed_any = True
+        return paths
 
-    def record(self, source: Source, scan: Scan) -> None:
-        db = self.db
-        db.execute("INSERT OR IGNORE INTO sessions (id, agent) VALUES (?, ?)", (scan.header.id, source.agent))
-        (session,) = db.execute("SELECT key FROM sessions WHERE id = ?", (scan.header.id,)).fetchone()
-        db.execute("INSERT OR IGNORE INTO files (path, agent) VALUES (?, ?)", (source.path, source.agent))
-        file, earlier, provisional = db.execute(
-            "SELECT key, session, provisional FROM files WHERE path = ?", (source.path,)
-        ).fetchone()
-        for turn in json.loads(provisional or "[]"):
-            self._delete_turns("id = ? AND session = ?", turn, earlier)
-        size, sum_of_ends = source.size, 0
-        with suppress(OSError):
-            sum_of_ends = checksum(source.path, size)
-        db.execute(
-            "UPDATE files SET (session, size, mtime, checksum, header, cursor, state, provisional, problem)"
-            " = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?",
-            (
-                *(session, size, source.mtime, sum_of_ends, msgspec.msgpack.encode(scan.header), scan.cursor),
-                *(scan.state, json.dumps(scan.provisional), scan.problem, file),
-            ),
+    def drop_empty_sessions(self) -> None:
+        query = (
+            "SELECT key FROM sessions WHERE mark = '' AND NOT EXISTS (SELECT 1 FROM files WHERE session = sessions.key)"
         )
-        if earlier not in (None, session):  # The file was empty before, and named by its path alone.
-            db.execute("DELETE FROM sessions WHERE key = ? AND key NOT IN (SELECT session FROM files)", (earlier,))
+        for (session,) in self.db.execute(query).fetchall():
+            self.db.execute("DELETE FROM sessions WHERE key = ?", (session,))
+
+    def record(self, job: Job, scan: Scan) -> None:
+        db = self.db
+        session, file = self._record_file(job, scan)
         last = self._last_turn()
         db.executemany(
             "INSERT OR IGNORE INTO turns (session, file, kind, id, time, text, part, failed, inherited, ordinal,"
-            f" position, pasted, scripted) VALUES ({session}, {file}, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            map(msgspec.structs.astuple, scan.turns),
+            " position, pasted, scripted) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            [(session, file, *msgspec.structs.astuple(turn)) for turn in scan.turns],
         )
-        texts = db.execute(f"SELECT key, spaced(text) FROM turns WHERE key > ? AND {SEARCHED}", (last,)).fetchall()
-        # Row by row: FTS5 writes out its index after every INSERT ... SELECT.
-        db.executemany("INSERT INTO words (rowid, text) VALUES (?, ?)", texts)
-        in_file = f"session = {session} AND file = {file}"
+        self._index("key > ?", last)
+        latest = {turn.id: turn for turn in scan.turns} if scan.revised else {}
+        for turn in filter(None, map(latest.get, dict.fromkeys(scan.revised))):
+            stored = db.execute("SELECT text, position FROM turns WHERE id = ? AND session = ?", (turn.id, session))
+            if stored.fetchone() != (turn.text, turn.position):
+                self._unindex("id = ? AND session = ?", turn.id, session)
+                change = "text = ?, position = ?, part = ?, rewound = 0"
+                self._change(session, change, "id = ?", turn.text, turn.position, turn.part, turn.id)
+                self._index("id = ? AND session = ?", turn.id, session)
+        # Another root can hold an earlier copy of the file, under which the turns were recorded.
+        in_file = f"file IN (SELECT key FROM files WHERE session = {session} AND name = ?)"
         for span in scan.rewound:
-            db.execute(f"UPDATE turns SET rewound = 1 WHERE {in_file} AND position >= ? AND position < ?", span)
+            self._change(session, "rewound = 1", f"{in_file} AND position >= ? AND position < ?", _name(job), *span)
         if scan.inherited_before:
-            db.execute(f"UPDATE turns SET inherited = 1 WHERE {in_file} AND position < ?", (scan.inherited_before,))
-        self.changed.add(session)
-
-    def commit(self) -> None:
-        for session in self.changed:
-            self._describe(session)
-        if self.changed or self.removed_any:
-            for session in self.changed | self._find_duplicates():
-                self._count(session)
-        self.changed, self.removed_any, self.settled = set(), False, self._last_turn()
-        self.db.commit()
+            self._change(session, "inherited = 1", f"{in_file} AND position < ?", _name(job), scan.inherited_before)
+        if not job.cursor:
+            self._cut_earlier_files(session)
+        self.summaries.due.add(session)
 
     def place_sessions(self) -> None:
-        """Folders become repositories and projects move. A folder that is gone keeps the root it had."""
-        for cwd, placed in self.db.execute("SELECT DISTINCT cwd, workspace FROM sessions WHERE cwd != ''").fetchall():
-            if (root := self._workspace_of(cwd, look_again=os.path.isdir(cwd))) != placed:
-                self.db.execute("UPDATE sessions SET workspace = ? WHERE cwd = ?", (root, cwd))
-        unplaced = "SELECT sessions.key, path, workspace FROM sessions JOIN files ON session = sessions.key WHERE cwd = ''"
-        for session, path, placed in self.db.execute(unplaced).fetchall():
-            folder = os.path.dirname(path)
-            beside = self.db.execute(
-                "SELECT workspace FROM files JOIN sessions ON session = sessions.key"
-                " WHERE path > ?1 || '/' AND path < ?1 || '0' AND cwd != '' AND files.agent = 'claude'",
-                (folder,),
-            ).fetchone()
-            if (root := beside[0] if beside else folder) != placed:
-                self.db.execute("UPDATE sessions SET workspace = ? WHERE key = ?", (root, session))
+        if self.placer.place_all():
+            self.settled = 0
+            self.removed_any = True
+            self.commit()
 
-    def _describe(self, session: int) -> None:
-        query = "SELECT key, header, mtime, problem FROM files WHERE session = ? ORDER BY key"
-        files = self.db.execute(query, (session,)).fetchall()
-        if not files:
-            return
-        headers = [msgspec.msgpack.decode(file[1], type=Header) for file in files]
-        for file, header in zip(files[1:], headers[1:], strict=True):
-            if header.cuts_at is not None:
-                self.db.execute(
-                    "UPDATE turns SET rewound = 1 WHERE session = ? AND file < ? AND ordinal >= ?",
-                    (session, file[0], header.cuts_at),
-                )
-        first, last = headers[0], headers[-1]
-        cwd = (first.cwd or last.cwd).replace("\0", "")
-        self.db.execute(
-            "UPDATE sessions SET (cwd, workspace, title, subagent, parent, model, created, modified, problem)"
-            " = (?, ?, ?, ?, ?, ?, ?, ?, ?) WHERE key = ?",
-            (
-                *(cwd, cwd and self._workspace_of(cwd), self.titles.get(first.id) or last.title or first.title),
-                *(first.subagent, first.parent, last.model, first.created, max(file[2] for file in files) / 1e9),
-                *("; ".join(file[3] for file in files if file[3]), session),
-            ),
+    def commit(self) -> None:
+        if self.summaries.due or self.removed_any:
+            self.summaries.update()
+            self._find_duplicates()
+            self.summaries.update()
+        self.removed_any, self.settled = False, self._last_turn()
+        self.db.commit()
+
+    def _record_file(self, job: Job, scan: Scan) -> tuple[int, int]:
+        db, (agent, path, size, mtime) = self.db, job.source
+        db.execute("INSERT OR IGNORE INTO sessions (id, agent) VALUES (?, ?)", (scan.header.id, agent))
+        (session,) = db.execute("SELECT key FROM sessions WHERE id = ?", (scan.header.id,)).fetchone()
+        row = db.execute("SELECT key, session, provisional FROM files WHERE path = ?", (path,)).fetchone()
+        file, earlier, provisional = row or (None, session, "[]")
+        for turn in json.loads(provisional):
+            self._delete_turns(earlier, "id = ?", turn)
+        if earlier != session:  # The file had no header before, and was named by its path.
+            db.execute("UPDATE sessions SET mark = '' WHERE key = ?", (earlier,))
+            self._delete_turns(earlier, "file = ?", file)
+        values = (
+            *(file, path, _name(job), agent, session, size, mtime, scan.complete, job.checksum, scan.problem),
+            *(json.dumps(scan.provisional), msgspec.msgpack.encode(scan.header), scan.cursor, scan.state),
         )
+        inserted = db.execute(f"INSERT OR REPLACE INTO files VALUES ({', '.join('?' * len(values))})", values)
+        return session, inserted.lastrowid or 0
 
-    def _find_duplicates(self) -> set[int]:
+    def _cut_earlier_files(self, session: int) -> None:
+        files = self.db.execute("SELECT name, header FROM files WHERE session = ?", (session,)).fetchall()
+        for name, header in files if len(files) > 1 else ():
+            if (cut := msgspec.msgpack.decode(header, type=Header).cuts_at) is not None:
+                earlier = f"file IN (SELECT key FROM files WHERE session = {session} AND name < ?)"
+                self._change(session, "rewound = 1", f"{earlier} AND ordinal >= ?", name, cut)
+
+    def _find_duplicates(self) -> None:
         """Of the copies of a turn in one workspace, all but the original are duplicates."""
         recheck = "UNION SELECT id FROM turns WHERE duplicate" if self.removed_any else ""
         copies = self.db.execute(
@@ -169,53 +128,41 @@ class Recorder:
                 SELECT new.id FROM turns AS new WHERE new.key > ?
                 AND EXISTS (SELECT 1 FROM turns WHERE id = new.id AND session != new.session) {recheck}
             )
-            ORDER BY subagent, rewound, inherited, created, modified, session""",
+            ORDER BY turns.id, workspace, subagent, rewound, inherited, created, modified, sessions.id""",
             (self.settled,),
-        ).fetchall()
-        seen, affected = set(), set()
+        )
+        changes, previous = [], None
         for key, turn, root, session, was_duplicate in copies:
-            duplicate = (turn, root) in seen
-            seen.add((turn, root))
-            if duplicate != was_duplicate:
-                self.db.execute("UPDATE turns SET duplicate = ? WHERE key = ?", (duplicate, key))
-                affected.add(session)
-        return affected
+            if (duplicate := (turn, root) == previous) != was_duplicate:
+                changes.append((duplicate, key, session))
+            previous = (turn, root)
+        self.db.executemany("UPDATE turns SET duplicate = ? WHERE key = ? AND session = ?", changes)
+        for session in {change[2] for change in changes}:
+            self.summaries.recount(session)
 
-    def _count(self, session: int) -> None:
-        first, ended, messages, calls, prompts, last, opening, started = self.db.execute(_COUNTS, (session,)).fetchone()
-        opener = self.db.execute("SELECT substr(text, 1, 2000) FROM turns WHERE key = ?", (opening,)).fetchone()
-        self.db.execute(
-            """UPDATE sessions SET started = coalesce(?, nullif(created, 0), modified),
-                ended = coalesce(nullif(?, 0), nullif(created, 0), modified), messages = ?, tool_calls = ?, prompts = ?,
-                mark = ? || ':' || coalesce((SELECT id FROM turns WHERE key = ?), ''),
-                title = coalesce(nullif(title, ''), ?) WHERE key = ?""",
-            (
-                *(started or first, ended, messages, calls, prompts, int(prompts), last),
-                *(headline(opener[0], 200) if opener else "", session),
-            ),
-        )
+    def _change(self, session: int, change: str, condition: str, *values: object) -> None:
+        if self.db.execute(f"UPDATE turns SET {change} WHERE session = {session} AND {condition}", values).rowcount:
+            self.summaries.recount(session)
 
-    def _workspace_of(self, cwd: str, *, look_again: bool = False) -> str:
-        if look_again or cwd not in self.roots:
-            root = workspace.project_root(cwd)
-            if root != self.roots.get(cwd):
-                self.roots[cwd] = root
-                self.db.execute("INSERT OR REPLACE INTO folders VALUES (?, ?)", (cwd, root))
-        return workspace.follow_moves(self.roots[cwd], self.moves)
+    def _delete_turns(self, session: int, condition: str = "1", *values: object) -> None:
+        self._unindex(f"session = ? AND {condition}", session, *values)
+        self.db.execute(f"DELETE FROM turns WHERE session = ? AND {condition}", (session, *values))
+        self.db.execute("UPDATE sessions SET mark = '' WHERE key = ?", (session,))
+        self.summaries.recount(session)
+        self.removed_any = True
 
-    def _delete_turns(self, condition: str, *values: object) -> None:
-        self.db.execute(
-            "INSERT INTO words (words, rowid, text)"
-            f" SELECT 'delete', key, spaced(text) FROM turns WHERE {condition} AND {SEARCHED}",
-            values,
-        )
-        self.db.execute(f"DELETE FROM turns WHERE {condition}", values)
+    def _index(self, condition: str, *values: object) -> None:
+        rows = self.db.execute(f"SELECT {INDEXED} FROM turns WHERE {condition} AND {SEARCHED}", values).fetchall()
+        # Row by row: FTS5 writes out its index after every INSERT ... SELECT.
+        self.db.executemany("INSERT INTO words (rowid, text, tags) VALUES (?, ?, ?)", rows)
+
+    def _unindex(self, condition: str, *values: object) -> None:
+        rows = f"SELECT 'delete', {INDEXED} FROM turns WHERE {condition} AND {SEARCHED}"
+        self.db.execute(f"INSERT INTO words (words, rowid, text, tags) {rows}", values)
 
     def _last_turn(self) -> int:
         return self.db.execute("SELECT max(key) FROM turns").fetchone()[0] or 0
 
-    def _swap_meta(self, key: str, value: str) -> str | None:
-        row = self.db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
-        if row != (value,):
-            self.db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
-        return row[0] if row else None
+
+def _name(job: Job) -> str:
+    return os.path.basename(job.source.path).removesuffix(".zst")

@@ -1,7 +1,8 @@
 """Read what is new in one transcript, masked and ready for the catalog. Runs in worker processes."""
 
 import re
-import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
 
@@ -9,95 +10,120 @@ import msgspec
 
 from dream_tui.masking import Mask, masker
 from dream_tui.sessions import daily_logs
-from dream_tui.sessions.lines import Cursor, decoding, is_compressed, read_lines
-from dream_tui.sessions.model import Header, Parsed, Parser, UnknownFormat
+from dream_tui.sessions.lines import decoding
+from dream_tui.sessions.model import Cursor, Header, Parsed, Parser, Source, UnknownFormat
 from dream_tui.sessions.readers import READERS
 from dream_tui.settings import Settings
-from dream_tui.text import headline
+from dream_tui.text import headline, one_line
 
 SLICE = 32 << 20
+_TURNS_PER_SLICE = 20_000
 _CALL_LIMIT = 400
 _OPEN_CALLS_KEPT = 50
 _LATEST_TIME = 253_370_764_800  # The year 9999 starts here; a later time cannot be shown.
 _PASTE = re.compile(r'\n*<pasted_content id="(\w+)">\n?(.*?)\n?</pasted_content id="\1">\n*', re.S)
-_NEEDED_RECORD = re.compile(rb'"type": ?"(?:user|assistant|response_item|user_message|user/message)"')
+_NEEDED_RECORD = re.compile(
+    rb'"type": ?"(?:user|assistant|response_item|user_message|UserMessage|gemini|session|session_meta|text|tool'
+    rb'|(?:user|assistant)/message|tool/(?:call|result))"|^{"(?:session|message)":'
+)
 
 
 class Job(msgspec.Struct):
-    agent: str
-    path: str
+    source: Source
+    checksum: int | None = None
     cursor: bytes | None = None
     state: bytes | None = None
+    size_before: int = 0
 
 
 class Scan(msgspec.Struct):
+    path: str
     header: Header
     turns: list[Parsed] = []
     provisional: list[str] = []
+    revised: list[str] = []
     rewound: list[tuple[int, int]] = []
     inherited_before: int = 0
     cursor: bytes | None = None
     state: bytes | None = None
     problem: str = ""
+    bytes_read: int = 0
     complete: bool = True
+    """A file that is not complete is due at the next refresh, whether it has changed or not."""
 
 
-def scan(job: Job, settings: Settings) -> Scan:
-    path, mask = Path(job.path), masker(settings)
-    if job.agent == daily_logs.AGENT:
-        result = Scan(daily_logs.header(path))
-        try:
-            result.turns = daily_logs.read(path)
-        except (OSError, UnknownFormat) as error:
-            result.problem = f"{path.name} cannot be read: {error}"
-    else:
-        result = _scan_transcript(job, path, mask)
-    result.header.title = headline(mask(result.header.title), 200)
-    result.header.created = _plausible(result.header.created)
-    for turn in result.turns:
-        turn.time = _plausible(turn.time)
-        if turn.text:
-            _prepare(turn, mask)
-    return result
+def scan(job: Job, settings: Settings) -> Iterator[Scan]:
+    """In slices of bounded size. A file that is gone gives no more of them."""
+    mask = masker(settings)
+    with suppress(FileNotFoundError):
+        for result in _scan_log(job) if job.source.agent == daily_logs.AGENT else _scan_transcript(job, mask):
+            header = result.header
+            header.id, header.parent, header.model = map(one_line, (header.id, header.parent, header.model))
+            header.title, header.created = headline(mask(header.title), 200), _plausible(header.created)
+            for turn in result.turns:
+                turn.time = _plausible(turn.time)
+                if turn.text:
+                    _prepare(turn, mask)
+            yield result
 
 
-def checksum(path: str, size: int) -> int:
-    """Of both ends of the first `size` bytes: enough to tell an append from a rewrite."""
-    with open(path, "rb") as file:
-        head = file.read(min(size, 1024))
-        file.seek(max(0, size - 1024))
-        return zlib.crc32(head + file.read(min(size, 1024)))
+def _scan_log(job: Job) -> Iterator[Scan]:
+    path = Path(job.source.path)
+    result = Scan(job.source.path, daily_logs.header(path))
+    with _reporting(result):
+        result.turns = daily_logs.read(path)
+    yield result
 
 
-def _scan_transcript(job: Job, path: Path, mask: Mask) -> Scan:
-    parser = READERS[job.agent].parser(path, job.state)
+def _scan_transcript(job: Job, mask: Mask) -> Iterator[Scan]:
+    path, reader = Path(job.source.path), READERS[job.source.agent]
+    parser = reader.parser(path, job.state)
     cursor = msgspec.msgpack.decode(job.cursor, type=Cursor) if job.cursor else Cursor()
-    result = Scan(parser.header)
-    stop = float("inf") if is_compressed(path) else cursor.position + SLICE
-    try:
-        for position, line in read_lines(path, cursor):
+    failure, turns, start = Scan(job.source.path, parser.header), list[Parsed](), cursor.position
+    with _reporting(failure):
+        for position, line in reader.STORE.read_lines(path, cursor):
             try:
-                result.turns += decoding(partial(parser.feed, position=position), line)
+                turns += decoding(partial(parser.feed, position=position), line)
             except msgspec.ValidationError:
                 if _NEEDED_RECORD.search(line):
                     cursor.report("record of an unknown shape")
-            except (ValueError, TypeError, AttributeError, LookupError, RecursionError):
+            except (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError):
                 cursor.report("line that is not UTF-8 JSON")
-            if cursor.position > stop:
-                result.complete = False
-                break
+            if cursor.position > start + SLICE or len(turns) > _TURNS_PER_SLICE:
+                yield _slice(job, parser, cursor, turns, mask, bytes_read=cursor.position - start)
+                turns, start = [], cursor.position
+        yield _slice(job, parser, cursor, turns, mask)
+        return
+    failure.header = parser.header
+    yield failure
+
+
+@contextmanager
+def _reporting(result: Scan) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        raise
     except (OSError, UnknownFormat) as error:
-        result.problem = f"{path.name} cannot be read: {getattr(error, 'strerror', None) or error}"
-        result.header = parser.header
-        return result
+        reason = getattr(error, "strerror", None) or error
+        result.problem = one_line(f"{Path(result.path).name} cannot be read: {reason}")
+        result.complete = isinstance(error, UnknownFormat)
+
+
+def _slice(job: Job, parser: Parser, cursor: Cursor, turns: list[Parsed], mask: Mask, bytes_read: int = 0) -> Scan:
+    """`bytes_read` is given for every slice but a file's last."""
+    unfinished = [msgspec.structs.replace(turn) for turn in parser.unfinished()]
+    result = Scan(job.source.path, msgspec.structs.replace(parser.header), turns + unfinished)
+    result.provisional, result.bytes_read, result.complete = (
+        [turn.id for turn in unfinished],
+        bytes_read,
+        not bytes_read,
+    )
+    result.revised, result.rewound, result.inherited_before = parser.revised, parser.rewound, parser.inherited_before
+    parser.revised, parser.rewound, parser.inherited_before = [], [], 0
     if cursor.damage:
         damage = ", ".join(f"{problem} ({times}×)" for problem, times in cursor.damage.items())
-        result.problem = f"{path.name}: skipped {damage}"
-    unfinished = [msgspec.structs.replace(turn) for turn in parser.unfinished()]
-    result.turns += unfinished
-    result.provisional = [turn.id for turn in unfinished]
-    result.header, result.rewound, parser.rewound = parser.header, parser.rewound, []
-    result.inherited_before = parser.inherited_before
+        result.problem = one_line(f"{Path(result.path).name}: skipped {damage}")
     result.cursor, result.state = msgspec.msgpack.encode(cursor), _stored(parser, mask)
     return result
 
