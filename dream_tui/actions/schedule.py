@@ -1,0 +1,185 @@
+"""Automatic dreams: ask the gates, and start what is due. The stop hook, the app and cron all come through here."""
+
+import os
+import subprocess
+import sys
+import threading
+import time
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from dream_tui import clock, paths, settings, storage
+from dream_tui.actions.workspaces import standings
+from dream_tui.delivery import holds, receipts, switches
+from dream_tui.delivery.hooks import files
+from dream_tui.dreaming import due_work, runs, schedule
+from dream_tui.dreaming.events import Event, Finished
+from dream_tui.dreaming.ledger import DUE, Ledger
+from dream_tui.dreaming.schedule import Neighbour, Status, Work
+from dream_tui.errors import AlreadyRunning, DreamError
+from dream_tui.sessions import database
+from dream_tui.sessions.catalog import Catalog
+from dream_tui.settings import Settings
+from dream_tui.workspace import Workspace
+
+_NOT_INSTALLED = Status("No automatic dream: dream is installed in no agent. Run `dream install`.", "off")
+_WORTH_WAITING = ("running", "quiet", "gap", "crowded")
+_RUNS_ASKED = 200
+_POLL = 0.2
+
+
+def status(workspace: Workspace) -> Status:
+    """By the catalog as it is. Writes nothing."""
+    return _decide(workspace) if receipts.load().installs else _NOT_INSTALLED
+
+
+def start_if_due(workspace: Workspace) -> Status:
+    """For the open app, which keeps the catalog fresh. Gives the status as it was before the start."""
+    found = status(workspace)
+    if found.due and not storage.is_locked(workspace.data / "schedule.lock"):
+        command, quiet = [sys.executable, "-P", "-m", "dream_tui", "hook", "stop"], subprocess.DEVNULL
+        child = subprocess.Popen(
+            [*command, "-w", workspace.path], stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True
+        )
+        threading.Thread(target=child.wait, daemon=True).start()
+    return found
+
+
+def run_if_due(workspace: Workspace, on_event: Callable[[Event], None] = lambda _: None) -> runs.Result | str:
+    """For cron, which needs no agent's hooks. Gives the dream's result, or the gate that holds it."""
+    if not receipts.load().since:
+        with receipts.changing() as stored:
+            stored.since = stored.since or time.time()
+    found, run = _try_to_start(workspace)
+    if run is None:
+        return found.text
+    _attend(workspace, run, found, on_event)
+    return runs.result(workspace, run)
+
+
+def after_turn(workspace: Workspace, spelled: str, session: str) -> None:
+    """The stop hook's detached half. It waits out the short gates, and tells the hook of the long ones."""
+    holds.renew()
+    began = time.time()
+    # The patience outlasts an earlier waiter that is about to see new input and give way.
+    with storage.locked(workspace.register() / "schedule.lock", patience=10 * _POLL) as lock:
+        while lock is not None:
+            found, run = _try_to_start(workspace) if receipts.load().installs else (_NOT_INSTALLED, None)
+            if run:
+                _attend(workspace, run, found, lambda _: None)
+                switches.sweep()
+                hold_stop_hook(workspace, spelled)
+                if not (found.options and found.options.max_calls) or _last_input(workspace) > began:
+                    return
+            elif found.gate not in _WORTH_WAITING:
+                _hold(found, spelled, session, began)
+                return
+            elif not _sleep(workspace, found.until, began):
+                return
+
+
+def hold_stop_hook(workspace: Workspace | None, spelled: str = "") -> None:
+    """Tell the hook of a gate that is known to be shut, so that not even its first call starts Python."""
+    with suppress(DreamError, OSError):
+        holds.renew()
+        if workspace:
+            chosen = settings.load(workspace)
+            past = [run for run in runs.past(workspace, _RUNS_ASKED) if run.status]
+            if found := schedule.switched_off(chosen) or schedule.too_early(chosen, past):
+                _hold(found, spelled or str(workspace.path), "", 0)
+        if all(schedule.switched_off(settings.load(each)) for each in (None, *Workspace.stored())):
+            holds.place("", holds.FOR_EVER)
+
+
+def _try_to_start(workspace: Workspace) -> tuple[Status, str | None]:
+    found = _decide(workspace, refresh=True)
+    if not found.due:
+        return found, None
+    # Asked again under one lock for the machine, so that two workspaces cannot both take the last place or dollar.
+    with storage.locked(paths.data_dir() / "schedule.lock", patience=60):
+        found = _decide(workspace)
+        try:
+            return found, runs.start_detached(workspace, found.options) if found.options else None
+        except AlreadyRunning as error:
+            return Status(str(error), "running", time.time() + 1), None
+
+
+def _attend(workspace: Workspace, run: str, started: Status, on_event: Callable[[Event], None]) -> None:
+    """Follow a dream to its end. An after-task dream gives way to new input."""
+    began, offset, gives_way = time.time(), 0, bool(started.options and started.options.max_calls)
+    try:
+        while True:
+            found, offset = runs.poll(workspace, run, offset)
+            for event in found:
+                on_event(event)
+            if any(isinstance(event, Finished) for event in found):
+                return
+            if gives_way and _last_input(workspace) > began and runs.running(workspace) == run:
+                gives_way = not runs.stop(workspace)
+            time.sleep(_POLL)
+    except KeyboardInterrupt:
+        runs.stop(workspace)
+        raise
+
+
+def _sleep(workspace: Workspace, until: float, began: float) -> bool:
+    """False if new input came, whose own stop hook takes over, or if the store is gone. New settings end it early."""
+    watched = [str(settings.file_of(level)) for level in (None, workspace)]
+    before = list(map(files.modified, watched))
+    while time.time() < until and before == list(map(files.modified, watched)):
+        if _last_input(workspace) > began or not workspace.data.is_dir():
+            return False
+        time.sleep(_POLL)
+    return True
+
+
+def _hold(found: Status, spelled: str, session: str, began: float) -> None:
+    if found.gate == "idle":
+        holds.place_idle(session, began)
+    elif found.gate == "sessions":  # This one is counted, and no turn of it makes it two.
+        if session:
+            holds.place(spelled, 3600, session)
+    elif spelled:
+        holds.place(spelled, found.until - time.time() if found.until else holds.FOR_EVER)
+
+
+def _decide(workspace: Workspace, *, refresh: bool = False) -> Status:
+    chosen, since = settings.load(workspace), receipts.load().since
+    find = partial(_find_work, workspace, chosen, since, refresh)
+    return schedule.decide(chosen, since, runs.past(workspace, _RUNS_ASKED), _neighbours(), find)
+
+
+def _find_work(workspace: Workspace, chosen: Settings, since: float, refresh: bool) -> Work:
+    if refresh:
+        from dream_tui.sessions import indexing
+
+        indexing.refresh(chosen, [workspace], patience=120)
+    elif not database.file().exists():
+        return Work((), 0)
+    with Catalog(chosen) as catalog:
+        recent = [session for session in catalog.sessions(workspace) if session.ended >= since]
+        standing = standings(workspace, chosen)
+        due = [session for session in recent if session.prompts and standing(session).status in DUE]
+        select = due_work.new_sessions if chosen.schedule == "daily" else due_work.finished_tasks
+        found = select(catalog, due, Ledger(workspace).read_turns(chosen.model), since) if due else []
+    times = [_last_input(workspace), *(session.ended for session in recent)]
+    return Work(found, max((each for each in times if each <= time.time()), default=0))
+
+
+def _neighbours() -> list[Neighbour]:
+    found = []
+    for workspace in Workspace.stored():
+        with suppress(DreamError):  # One broken workspace must not stop the others.
+            for name in runs.ids(workspace):
+                if os.path.getmtime(runs.file_of(workspace, name)) < time.time() - clock.DAY:
+                    break
+                run = runs.result(workspace, name)
+                # One that has not yet said what it is may be automatic.
+                if (run.automatic and run.started > time.time() - clock.DAY) or not (run.started or run.status):
+                    found.append(Neighbour(run, settings.load(workspace)))
+    return found
+
+
+def _last_input(workspace: Workspace) -> float:
+    return files.modified(str(workspace.data / files.LAST_INPUT)) / 1e9

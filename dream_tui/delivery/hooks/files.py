@@ -1,0 +1,77 @@
+"""The files that hooks share with the rest of dream: where they lie, and how they are read and written."""
+
+import json
+import os
+import re
+
+from dream_tui import projects
+
+TYPE_CHECKING = False  # Importing typing would cost a quarter of a hook's time.
+if TYPE_CHECKING:
+    from typing import Any
+
+FORMAT = 1
+START = "prepared/start.json"
+RECALL = "prepared/recall.json"
+LAST_INPUT = "last-input"
+"""In a workspace's data folder. Its time is that of the latest prompt to any agent."""
+
+
+def read(path: str) -> str:
+    try:
+        with open(path, "rb") as file:
+            return file.read().decode(errors="replace").removeprefix("\ufeff")
+    except OSError:
+        return ""
+
+
+def load(path: str) -> "dict[str, Any]":
+    """Empty where the file is missing, damaged or of another format: all of these can be made again."""
+    try:
+        found = json.loads(read(path))
+    except ValueError:
+        return {}
+    return found if isinstance(found, dict) and found.get("format") == FORMAT else {}
+
+
+def save(path: str, content: "dict[str, Any]") -> None:
+    os.makedirs(os.path.dirname(path), mode=0o700, exist_ok=True)
+    temporary = f"{path}.{os.urandom(4).hex()}.tmp"
+    with open(temporary, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        file.write(json.dumps({"format": FORMAT} | content).encode())
+    os.replace(temporary, path)
+
+
+def modified(path: str) -> int:
+    try:
+        return os.stat(path).st_mtime_ns
+    except OSError:
+        return 0
+
+
+def session_file(data: str, session: str, ending: str) -> str:
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", session)[-200:]
+    return f"{data}/sessions/{name}.{ending}"
+
+
+def project_of(data: str, folder: str) -> str:
+    root = projects.project_root(folder)
+    if moves := read(f"{data}/moved.toml"):
+        import tomllib
+
+        return projects.follow_moves(root, tomllib.loads(moves).get("moved", {}))
+    return root
+
+
+def uses_memory(*settings_files: str) -> bool:
+    """The `use_memory` setting, from the files themselves so that an edit by hand holds at once. The last one wins."""
+    texts = list(map(read, settings_files))
+    if not any(re.search(r"(?i)use[-_]memory(?!\s*=\s*true)", text) for text in texts):
+        return True
+    import tomllib
+
+    tables = map(tomllib.loads, texts)
+    values = [
+        value for table in tables for key, value in table.items() if key.lower().replace("-", "_") == "use_memory"
+    ]
+    return not values or str(values[-1]).strip().lower() in ("true", "yes", "on", "1")

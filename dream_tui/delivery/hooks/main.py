@@ -1,0 +1,117 @@
+"""The start and prompt hooks: `EVENT AGENT DATA CONFIG` as arguments, the agent's JSON on stdin, JSON on stdout."""
+
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+
+from dream_tui import projects
+from dream_tui.delivery.hooks import briefing, context, files
+
+_PATIENCE = 2.0
+_PLUGINS = ("dsh", "opencode")
+"""These get the index in the system prompt, which no transcript keeps."""
+_NOT_TYPED = ("<task-notification>", "<hook_prompt ")
+
+
+class Call:
+    def __init__(self, agent: str, data: str, config: str, event: dict[str, object]) -> None:
+        self.agent, self.data, self.event = agent, data, event
+        self.session = str(event.get("session_id") or "")
+        self.cwd = os.path.abspath(str(event.get("cwd") or "."))
+        self.root = files.project_of(data, self.cwd)
+        self.store = f"{data}/workspaces/{projects.data_name(self.root)}"
+        self.settings_files = (f"{config}/config.toml", f"{self.store}/settings.toml")
+
+    def start(self) -> tuple[str, str]:
+        """The context for the model, and a notice for the user."""
+        if not self._wants_memory():
+            return "", ""
+        prepared = files.load(f"{self.store}/{files.START}")
+        native = context.auto_memory(self.agent, self.root, prepared["published"], prepared["is_claudes"])
+        loaded = context.marks(f"{native}\n{context.instructions(self.agent, self.cwd)}")
+        resumed = self.event.get("source") == "resume"
+        earlier = (context.given(self.data, self.session) or set()) if resumed else set()
+        known = loaded if self.agent in _PLUGINS else loaded | earlier
+        now = time.time()
+        entries = [
+            (place, heading, text)
+            for place, heading, text, expiry, marks in prepared["index"]
+            if not 0 < expiry < now and not known.issuperset(marks) and not context.marks(text) <= known
+        ]
+        topics = [] if native else [line for line in prepared["topics"] if not context.marks(line) <= known]
+        text = briefing.index(self.agent, entries, topics, prepared["folder"])
+        context.remember(self.data, self.session, loaded | earlier | context.marks(text))
+        return text, prepared["notice"]
+
+    def prompt(self) -> tuple[str, str]:
+        prompt = str(self.event.get("prompt") or "")
+        if prompt.lstrip().startswith(_NOT_TYPED):
+            return "", ""
+        self._note_input()
+        if not self._wants_memory():
+            return "", ""
+        from dream_tui.delivery.hooks import recalling
+
+        known = context.given(self.data, self.session)
+        if known is None:
+            start = files.load(f"{self.store}/{files.START}")
+            native = context.auto_memory(self.agent, self.root, start["published"], start["is_claudes"])
+            known = context.marks(f"{native}\n{context.instructions(self.agent, self.cwd)}")
+        prepared = files.load(f"{self.store}/{files.RECALL}")
+        if prompt.startswith("<hook_context>"):  # Gemini CLI puts the start hook's text before the first prompt.
+            prompt = prompt.partition("</hook_context>")[2]
+        chosen = recalling.for_prompt(prompt, prepared["texts"], prepared["words"], prepared["expiries"], known)
+        if chosen:
+            context.remember(self.data, self.session, known.union(*map(context.marks, chosen)))
+        return briefing.for_task(chosen), ""
+
+    def _wants_memory(self) -> bool:
+        if os.path.exists(files.session_file(self.data, self.session, "no-use")):
+            return False
+        return os.path.isdir(f"{self.store}/repo") and files.uses_memory(*self.settings_files) and self._catch_up()
+
+    def _catch_up(self) -> bool:
+        """Have edits from outside taken in, once for each state of the files. False if nothing is prepared."""
+        prepared = files.load(f"{self.store}/{files.START}")
+        watched = prepared.get("watched", {})
+        found = {path: files.modified(path) for path in watched}
+        if prepared and found == watched:
+            return True
+        tried, attempt = f"{self.store}/prepared/tried.json", [found, int(time.time() // 600)]
+        if files.load(tried).get("attempt") != attempt:
+            import subprocess
+
+            files.save(tried, {"attempt": attempt})
+            command = [sys.executable, "-P", "-m", "dream_tui", "hook", "prepare", "-w", self.root]
+            nowhere = subprocess.DEVNULL
+            child = subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
+            with suppress(subprocess.TimeoutExpired):
+                child.wait(_PATIENCE)
+        return bool(files.load(f"{self.store}/{files.START}"))
+
+    def _note_input(self) -> None:
+        """For the schedule. Where these files cannot be reached, no dream is waiting."""
+        with suppress(OSError):
+            os.unlink(files.session_file(f"{self.data}/holds", self.session, "idle"))
+        with suppress(OSError), open(f"{self.store}/{files.LAST_INPUT}", "wb") as file:
+            os.utime(file.fileno())
+
+
+def answer(event: str, agent: str, data: str, config: str, stdin: bytes) -> str:
+    call = Call(agent, data, config, json.loads(stdin.decode(errors="replace").strip("\ufeff \r\n") or "{}"))
+    text, notice = call.start() if event == "start" else call.prompt()
+    name = "SessionStart" if event == "start" else "BeforeAgent" if agent == "gemini" else "UserPromptSubmit"
+    reply: dict[str, object] = {"systemMessage": notice} if notice else {}
+    if text:
+        reply["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": text}
+    return json.dumps(reply, ensure_ascii=False) + "\n" if reply else ""
+
+
+def main() -> None:
+    """The launcher discards errors and the exit code, so a failure here costs the session only its memory."""
+    event, agent, data, config = sys.argv[1:5]
+    sys.stdout.buffer.write(answer(event, agent, data, config, sys.stdin.buffer.read()).encode(errors="replace"))
+    sys.stdout.flush()
+    os._exit(0)  # Freeing thousands of entries one by one would only keep the agent waiting.

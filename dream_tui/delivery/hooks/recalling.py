@@ -1,0 +1,46 @@
+"""Per-task recall over the prepared entries, for the prompt hook and for `dream recall` alike."""
+
+import time
+from collections.abc import Iterator, Sequence
+
+from dream_tui.delivery.hooks import briefing, context
+from dream_tui.memory import recall
+
+
+def matches(
+    prompt: str,
+    texts: Sequence[str],
+    words: Sequence[str],
+    expiries: Sequence[float],
+    known: set[int],
+    most: int = recall.MOST_ENTRIES,
+) -> Iterator[recall.Match]:
+    """Every entry that shares a word with the prompt, best first. The room grows with `most`."""
+    now, known = time.time(), set(known)
+
+    def objection(position: int) -> str:
+        if 0 < expiries[position] < now:
+            return "it has expired"
+        return "the session already has it" if known and context.marks(texts[position]) <= known else ""
+
+    def size(position: int) -> int:
+        return briefing.units(briefing.bullet(texts[position]))
+
+    room = recall.MOST_CHARACTERS * max(most, recall.MOST_ENTRIES) // recall.MOST_ENTRIES
+    room -= len(briefing.TASK_OPENING + briefing.CLOSING)
+    for match in recall.choose(recall.rank(prompt, words), size, objection, most, room):
+        if not match.held:
+            known |= context.marks(texts[match.position])  # The same text may stand in two files.
+        yield match
+
+
+def for_prompt(
+    prompt: str, texts: Sequence[str], words: Sequence[str], expiries: Sequence[float], known: set[int]
+) -> list[str]:
+    chosen = []
+    for match in matches(prompt, texts, words, expiries, known):
+        if not match.held:
+            chosen.append(texts[match.position])
+        if len(chosen) == recall.MOST_ENTRIES:
+            break
+    return chosen

@@ -1,0 +1,37 @@
+"""One session's switches. Each is a file that stands while the switch is off, so a hook needs only to look."""
+
+import time
+from pathlib import Path
+from typing import Literal
+
+from dream_tui import clock, paths, storage
+from dream_tui.delivery.hooks import files
+
+Switch = Literal["use", "contribute"]
+_SEEN_LIFE = 60 * clock.DAY
+
+
+def is_on(session_id: str, switch: Switch) -> bool:
+    return not _file(session_id, switch).exists()
+
+
+def contributes(session_id: str) -> bool:
+    return is_on(session_id, "contribute")
+
+
+def turn(session_id: str, switch: Switch, on: bool) -> None:
+    if on:
+        _file(session_id, switch).unlink(missing_ok=True)
+    else:
+        storage.write_atomically(_file(session_id, switch), b"")
+
+
+def sweep() -> None:
+    """Drop the notes on what long-ended sessions were given. Their switches stay."""
+    for file in paths.data_dir().glob("sessions/*.seen"):
+        if files.modified(str(file)) / 1e9 < time.time() - _SEEN_LIFE:
+            file.unlink(missing_ok=True)
+
+
+def _file(session_id: str, switch: Switch) -> Path:
+    return Path(files.session_file(str(paths.data_dir()), session_id, f"no-{switch}"))

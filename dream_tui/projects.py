@@ -1,0 +1,49 @@
+"""Which project a folder belongs to. Hooks import this, so it keeps to `os`: pathlib takes as long as Python's start."""
+
+import hashlib
+import os
+import re
+
+
+def project_root(folder: str) -> str:
+    """The main checkout of the repository around `folder`, or else the folder itself."""
+    if not os.path.isabs(folder):
+        return folder
+    start = candidate = os.path.realpath(folder)
+    home = os.path.realpath(os.path.expanduser("~"))
+    while not (root := _main_checkout(candidate)):
+        candidate = os.path.dirname(candidate)
+        if is_within(home, candidate):  # A dotfiles repository is not every project's repository.
+            return start.partition("/.claude/worktrees/")[0]
+    return root
+
+
+def follow_moves(root: str, moved: dict[str, str]) -> str:
+    """A path leads on to its project's new place for as long as nothing else lives there."""
+    return next((new for old, new in moved.items() if is_within(root, old) and not os.path.exists(old)), root)
+
+
+def data_name(root: str) -> str:
+    """The name of the folder that holds a project's data."""
+    name = re.sub(r"[^\w.-]+", "-", os.path.basename(root) or root).strip("-.")[:40] or "root"
+    return f"{name}-{hashlib.sha256(root.encode(errors='replace')).hexdigest()[:10]}"
+
+
+def is_within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
+
+
+def _main_checkout(folder: str) -> str | None:
+    marker = os.path.join(folder, ".git")
+    if os.path.isdir(marker):
+        return folder
+    try:
+        with open(marker, "rb") as file:
+            git_dir = os.path.join(folder, os.fsdecode(file.read()).removeprefix("gitdir:").strip())
+        worktrees = os.path.dirname(git_dir.rstrip("/"))
+        if os.path.basename(worktrees) != "worktrees":
+            return folder  # A submodule is a project of its own.
+        common = os.path.realpath(os.path.dirname(worktrees))
+    except (OSError, ValueError):
+        return None
+    return common.removesuffix("/.git")
