@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 from dream_tui.dreaming.findings import Finding
 from dream_tui.dreaming.offline.failures import fixes
-from dream_tui.dreaming.offline.judging import judge
+from dream_tui.dreaming.offline.judging import judge, relation
 from dream_tui.dreaming.offline.statements import statements
 from dream_tui.sessions.digest import Passage
 
-__all__ = ["find", "judge"]
+__all__ = ["find", "judge", "relation"]
 
 
 def find(passages: Sequence[Passage]) -> list[Finding]:

@@ -15,11 +15,15 @@ def judge(text: str, nearest: Sequence[Entry]) -> Verdict:
     new = claim(text)
     relations = [(_relation(new, claim(entry.text)), entry) for entry in nearest]
     for wanted in "supersede", "reinforce", "revise", "dispute":
-        if targets := tuple(entry for relation, entry in relations if relation == wanted):
+        if targets := tuple(entry for found, entry in relations if found == wanted):
             if wanted in ("supersede", "dispute"):
                 return Verdict(wanted, targets)
             return Verdict(wanted, targets[:1], text if wanted == "revise" else "")
     return Verdict()
+
+
+def relation(old: str, new: str) -> Relation:
+    return "reinforce" if plain(old) == plain(new) else _relation(claim(new), claim(old))
 
 
 def _relation(new: Claim, old: Claim) -> Relation:

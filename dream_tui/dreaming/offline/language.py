@@ -31,7 +31,7 @@ class Language:
         return self._patterns[cue]
 
     def compile(self, lines: str) -> re.Pattern[str]:
-        pattern = "|".join(filter(None, lines.splitlines()))
+        pattern = "|".join(filter(None, map(str.strip, lines.splitlines())))
         pattern = _WORD_LIST.sub(lambda name: f"(?:{'|'.join(self.data['words'][name[1]].split())})", pattern)
         pattern = fold(pattern).replace("'", "'?")
         # A cue never starts or ends inside a word of Latin letters.
