@@ -19,7 +19,10 @@ _COMMANDS = {
     "review": ("review",),
     "history": ("log", "diff", "revert"),
     "journal": ("journal",),
+    "installing": ("install", "uninstall"),
+    "delivery": ("recall", "switch", "hook"),
     "settings": ("model", "config"),
+    "tools": ("bridge", "mcp", "doctor"),
 }
 """Command names by module. Each is the module's attribute of that name, or of that name with `_command`."""
 
