@@ -12,7 +12,9 @@ from dream_tui.delivery.bridge_file import NAME
 from dream_tui.delivery.bridge_records import RECORD, Applied, Local, Shown, Step
 from dream_tui.delivery.bridge_records import Choice as Choice
 from dream_tui.errors import DreamError, explain
+from dream_tui.memory import history
 from dream_tui.memory.entry import Entry
+from dream_tui.memory.history import Commit
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
 from dream_tui.text import count, short_hash
@@ -42,6 +44,18 @@ class Plan:
     def token(self) -> str:
         """Names this very change to this very file."""
         return short_hash(self.path, self.before, self.after, self.choice)
+
+    @property
+    def summary(self) -> dict[str, object]:
+        return {
+            "path": str(self.path),
+            "changes": self.changes,
+            "out_of_date": self.changes and bool(self.before and self.before.block),
+            "entries": [entry.id for entry in self.entries],
+            "diff": self.diff,
+            "warnings": self.warnings,
+            "obstacle": self.obstacle or None,
+        }
 
 
 def ranked(snapshot: Snapshot) -> list[Entry]:
@@ -110,6 +124,22 @@ def rollback(memory: Memory, by: str = "you") -> str | None:
     return _diff(memory, parts.text, text)
 
 
+def made(memory: Memory, commit: Commit) -> bool:
+    """Whether the commit is an apply or a rollback."""
+    return (
+        bool(commit.parent) and memory.repo.text("diff-tree", "-r", "--name-only", f"{commit.id}^", commit.id) == RECORD
+    )
+
+
+def revert(memory: Memory, commit: Commit) -> str | None:
+    """Undo one of the bridge's commits. Gives the new commit."""
+    if history.log(memory.repo, "-1", "--", RECORD)[0] != commit:
+        raise DreamError(f"The block in {NAME} has changed since {commit.id[:8]}. Use `dream bridge --rollback`.")
+    if "\nDream-Bridge: " not in memory.repo.text("log", "-1", "--format=%B", commit.id):
+        return apply(memory, _plan(memory, bridge_records.applied(memory, memory.snapshots.at(commit.parent)).choice))
+    return None if rollback(memory) is None else memory.repo.head()
+
+
 def out_of_date(memory: Memory) -> str:
     """A line for the user if this memory's block no longer says what it does. Writes nothing."""
     if RECORD not in memory.snapshot().tree or memory.workspace.gone:
@@ -125,10 +155,12 @@ def out_of_date(memory: Memory) -> str:
 
 def remember_shown(memory: Memory, plan: Plan) -> None:
     """For a face whose preview and apply are two processes."""
-    with memory.locked():
-        local = Local.load(memory.workspace)
-        local.shown = Shown(short_hash(plan.before), plan.choice) if plan.changes else None
-        local.save(memory.workspace)
+    shown = Shown(short_hash(plan.before), plan.choice) if plan.changes else None
+    if shown != Local.load(memory.workspace).shown:
+        with memory.locked():
+            local = Local.load(memory.workspace)
+            local.shown = shown
+            local.save(memory.workspace)
 
 
 def as_shown(memory: Memory, choice: Choice | None = None) -> Plan:

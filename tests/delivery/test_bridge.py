@@ -1,9 +1,11 @@
+import json
 import stat
 
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dream_tui.cli import execute
 from dream_tui.delivery import bridge, bridge_block, bridge_records
 from dream_tui.delivery.bridge import Choice
 from dream_tui.errors import DreamError
@@ -206,3 +208,30 @@ def test_a_link_to_a_foreign_file_is_refused(memory, agents, home):
     with pytest.raises(DreamError, match="no Markdown"):
         apply(memory)
     assert (home / ".profile").read_text() == "true\n"
+
+
+def test_reverting_an_apply_rolls_it_back_and_reverting_that_applies_again(memory, agents):
+    assert not any(bridge.made(memory, commit) for commit in history.log(memory.repo))
+    applied = history.find(memory.repo, apply(memory))
+    assert bridge.made(memory, applied)
+    rolled_back = history.find(memory.repo, bridge.revert(memory, applied))
+    assert not agents.exists()
+    with pytest.raises(DreamError, match="has changed since"):
+        bridge.revert(memory, applied)
+    assert bridge.revert(memory, rolled_back) and "pnpm" in agents.read_text()
+
+
+def test_the_command_applies_what_it_showed(memory, agents, capsys):
+    def dream(*flags):
+        return execute(["bridge", "-w", str(agents.parent), *flags])
+
+    picked = add(memory, "Only this.")
+    assert dream("--pick", picked.id, "--json") == 0
+    assert json.loads(capsys.readouterr().out)["entries"] == [picked.id]
+    agents.write_text("Mine\n")
+    assert (dream("--apply"), agents.read_text()) == (1, "Mine\n")
+    assert (dream("--pick", picked.id), dream("--apply")) == (0, 0)
+    assert "Only this." in agents.read_text() and "pnpm" not in agents.read_text()
+    assert dream("--best", "--apply") == 0 and "pnpm" in agents.read_text()
+    assert dream("--apply", "--rollback") == 2
+    assert (dream("--rollback"), dream("--rollback"), dream("--rollback"), agents.read_text()) == (0, 0, 0, "Mine\n")

@@ -1,0 +1,178 @@
+"""Check all that dream depends on, and name each mend. Nothing here writes, not even a cache or a lock."""
+
+import os
+import re
+import sqlite3
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack
+from functools import partial
+from pathlib import Path
+
+from dream_tui import clock, masking, paths, settings
+from dream_tui.actions import doctor_memory, installing, schedule
+from dream_tui.actions.checks import Check, Verdict, error, ok, warning
+from dream_tui.dreaming import choosing, runs
+from dream_tui.dreaming.ledger import Ledger
+from dream_tui.errors import DreamError, explain
+from dream_tui.memory.git import git
+from dream_tui.memory.store import Memory
+from dream_tui.sessions import indexing
+from dream_tui.sessions.catalog import Catalog
+from dream_tui.sessions.readers import roots
+from dream_tui.settings import OFFLINE, Settings
+from dream_tui.text import count, one_line
+from dream_tui.workspace import Workspace
+
+_OLDEST_GIT = (2, 32)
+_MOST_NAMED = 10
+_HOOKS: dict[str, tuple[Verdict, str]] = {
+    "installed": ("ok", "dream is installed"),
+    "not installed": ("warning", "dream is not installed"),
+    "untrusted": ("warning", "dream's hooks do not run until you trust them"),
+    "outdated": ("error", "dream is only partly installed"),
+    "unreadable": ("error", "its settings cannot be read"),
+}
+_FAULTS = (DreamError, OSError, sqlite3.Error)
+
+
+def examine(workspace: Workspace) -> list[Check]:
+    """A check that fails is a finding, and the others go on."""
+    checks: list[Check] = []
+
+    def run(name: str, check: Callable[[], Iterable[Check]]) -> bool:
+        before = len(checks)
+        try:
+            checks.extend(check())
+        except _FAULTS as fault:
+            checks.append(error(name, explain(fault)))
+        return healthy(checks[before:])
+
+    chosen = settings.load(workspace) if run("settings", partial(_settings, workspace)) else Settings()
+    run("folders", _folders)
+    run("stores", partial(_stores, chosen))
+    has_git = run("git", _git)
+    with ExitStack() as stack:
+        catalog = None
+        try:
+            catalog = stack.enter_context(indexing.unsaved(chosen, [workspace]))
+        except _FAULTS as fault:
+            checks.append(error("sessions", explain(fault)))
+        memory = Memory(workspace, chosen, lambda: bool(catalog and catalog.has_agent(workspace, "claude")))
+        memory.snapshots.saves = False
+        if catalog:
+            run("sessions", partial(_sessions, workspace, catalog))
+        if has_git and run("repository", partial(doctor_memory.repository, memory)):
+            run("publishing", partial(doctor_memory.publishing, memory))
+            run("secrets", partial(doctor_memory.secrets, memory))
+            run("bridge", partial(doctor_memory.agents_file, memory))
+        run("hooks", _hooks)
+        run("dreams", partial(_dreams, workspace))
+        if catalog:
+            run("model", partial(_model, workspace, chosen, catalog))
+            run("schedule", partial(_schedule, workspace, catalog))
+    mask, said, kept = masking.masker(chosen), set(), []
+    for check in checks:
+        if check.detail not in said:  # One broken file fails several checks in the same words.
+            said.add(check.detail)
+            kept.append(check._replace(detail=one_line(mask(check.detail)), mend=one_line(mask(check.mend))))
+    return kept
+
+
+def healthy(checks: Iterable[Check]) -> bool:
+    return all(check.status != "error" for check in checks)
+
+
+def _settings(workspace: Workspace) -> Iterator[Check]:
+    if not settings.load(workspace).mask:
+        yield warning("settings", "Secrets in transcripts are not masked.", "Run `dream config set mask true`.")
+    files = [paths.with_tilde(file) for file in map(settings.file_of, (None, workspace)) if file.exists()]
+    yield ok("settings", f"Read from {' and '.join(files)}." if files else "All are at their defaults.")
+
+
+def _folders() -> Iterator[Check]:
+    folders = (paths.config_dir(), paths.data_dir(), paths.cache_dir())
+    found = [error("folders", obstacle) for obstacle in map(doctor_memory.unwritable, folders) if obstacle]
+    for folder in folders[1:]:
+        if folder.is_dir() and folder.stat().st_mode & 0o077:
+            found.append(warning("folders", f"Other users can look into {folder}.", f"Run `chmod 700 {folder}`."))
+    yield from found or [ok("folders", f"Dream keeps its data in {paths.with_tilde(paths.data_dir())}.")]
+
+
+def _stores(chosen: Settings) -> Iterator[Check]:
+    stores, total = roots(chosen), 0
+    for reader, root in stores:
+        place = paths.with_tilde(root)
+        if not os.path.exists(root):
+            if root != reader.home().resolve():
+                yield warning("stores", f"{place} does not exist.", f"Correct the setting {reader.AGENT}_roots.")
+        elif not os.access(root, os.R_OK | os.X_OK):
+            yield error("stores", f"{place} cannot be read.", "Check its permissions.")
+        else:
+            total += (files := sum(1 for _ in reader.find(root)))
+            days = reader.retention_days(root)
+            kept = f", each deleted after {days:g} days" if days and files else ""
+            yield ok("stores", f"{reader.AGENT}: {count(files, 'file')} in {place}{kept}.")
+    if not total:
+        places = ", ".join(paths.with_tilde(root) for _, root in stores)
+        mend = "If an agent keeps them elsewhere, name its home in a setting such as claude_roots."
+        yield warning("stores", f"There are no transcripts in {places}.", mend)
+
+
+def _sessions(workspace: Workspace, catalog: Catalog) -> Iterator[Check]:
+    problems = catalog.db.execute("SELECT path, problem FROM files WHERE problem != '' ORDER BY mtime DESC").fetchall()
+    for path, problem in problems[:_MOST_NAMED]:
+        mend = "Check its permissions, or upgrade dream-tui. If it is damaged, restore it or move it away."
+        yield warning("sessions", f"{paths.with_tilde(Path(path).parent)}/{problem.rstrip('.')}.", mend)
+    if (more := len(problems) - _MOST_NAMED) > 0:
+        yield warning("sessions", f"{count(more, 'more file')} likewise.", "`dream sessions --all` gives each reason.")
+    counts = {path: sessions for path, (sessions, _) in catalog.workspaces().items()}
+    here = count(counts.get(str(workspace.path), 0), "session")
+    yield ok("sessions", f"{here} in {paths.with_tilde(workspace.path)}, and {sum(counts.values()):,} in all.")
+
+
+def _git() -> Iterator[Check]:
+    said = git(Path("/"), "--version").stdout.decode(errors="replace").strip()
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) >= _OLDEST_GIT:
+        yield ok("git", f"{said}.")
+    else:
+        wanted = ".".join(map(str, _OLDEST_GIT))
+        yield error("git", f"{said} is too old." if said else "git does not run.", f"Install git {wanted} or later.")
+
+
+def _hooks() -> Iterator[Check]:
+    found = [each for each in installing.status() if each.state != "absent"]
+    for agent in found:
+        kind, said = _HOOKS[agent.state]
+        yield Check("hooks", kind, f"{agent.title}: {said}.", agent.mend)
+    if not found:
+        yield warning("hooks", "No agent was found, so memory reaches none.", "Name one: `dream install AGENT`.")
+
+
+def _dreams(workspace: Workspace) -> Iterator[Check]:
+    Ledger(workspace).check()
+    last = next(iter(runs.past(workspace, 1)), None)
+    if last and last.status == "failed":
+        yield warning("dreams", f"The last dream failed: {last.message}", "Mend that, then run `dream run`.")
+    elif last and last.status:
+        yield ok("dreams", f"The last dream was {clock.ago(last.started)}: {last.status}.")
+
+
+def _model(workspace: Workspace, chosen: Settings, catalog: Catalog) -> Iterator[Check]:
+    model, api_base = choosing.resolve(chosen, workspace, catalog)
+    if obstacle := choosing.obstacle(model, api_base):
+        yield error("model", obstacle)
+    elif model != OFFLINE:
+        yield ok("model", f"{model}{f' at {api_base}' if api_base else ''} has what it needs. No call was made.")
+    elif chosen.model != OFFLINE:
+        mend = "Name one with `dream model --global NAME`."
+        yield warning("model", "auto reaches no model here, so dreams are rule-based.", mend)
+    else:
+        yield ok("model", "offline, the rule-based dreamer, needs no key.")
+
+
+def _schedule(workspace: Workspace, catalog: Catalog) -> Iterator[Check]:
+    status = schedule.status(workspace, catalog)
+    if status.gate == "backoff":
+        yield warning("schedule", status.text, "Mend that, then run `dream run`.")
+    else:
+        yield ok("schedule", status.text)
