@@ -1,4 +1,4 @@
-"""Which project a folder belongs to. Hooks import this, so it keeps to `os`: pathlib takes as long as Python's start."""
+"""Which project a folder belongs to. Hooks import this, so it does without pathlib, which is slow to import."""
 
 import hashlib
 import os

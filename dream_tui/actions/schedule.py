@@ -6,7 +6,7 @@ import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 from functools import partial
 
 from dream_tui import clock, paths, settings, storage
@@ -29,9 +29,9 @@ _RUNS_ASKED = 200
 _POLL = 0.2
 
 
-def status(workspace: Workspace) -> Status:
+def status(workspace: Workspace, catalog: Catalog | None = None) -> Status:
     """By the catalog as it is. Writes nothing."""
-    return _decide(workspace) if receipts.load().installs else _NOT_INSTALLED
+    return _decide(workspace, catalog) if receipts.load().installs else _NOT_INSTALLED
 
 
 def start_if_due(workspace: Workspace) -> Status:
@@ -144,20 +144,20 @@ def _hold(found: Status, spelled: str, session: str, began: float) -> None:
         holds.place(spelled, found.until - time.time() if found.until else holds.FOR_EVER)
 
 
-def _decide(workspace: Workspace, *, refresh: bool = False) -> Status:
+def _decide(workspace: Workspace, catalog: Catalog | None = None, *, refresh: bool = False) -> Status:
     chosen, since = settings.load(workspace), receipts.load().since
-    find = partial(_find_work, workspace, chosen, since, refresh)
+    find = partial(_find_work, workspace, chosen, since, catalog, refresh)
     return schedule.decide(chosen, since, runs.past(workspace, _RUNS_ASKED), _neighbours(), find)
 
 
-def _find_work(workspace: Workspace, chosen: Settings, since: float, refresh: bool) -> Work:
+def _find_work(workspace: Workspace, chosen: Settings, since: float, given: Catalog | None, refresh: bool) -> Work:
     if refresh:
         from dream_tui.sessions import indexing
 
         indexing.refresh(chosen, [workspace], patience=120)
-    elif not database.file().exists():
+    elif not given and not database.file().exists():
         return Work((), 0)
-    with Catalog(chosen) as catalog:
+    with nullcontext(given) if given else Catalog(chosen) as catalog:
         recent = [session for session in catalog.sessions(workspace) if session.ended >= since]
         standing = standings(workspace, chosen)
         due = [session for session in recent if session.prompts and standing(session).status in DUE]

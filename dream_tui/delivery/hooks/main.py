@@ -1,4 +1,4 @@
-"""The start and prompt hooks: `EVENT AGENT DATA CONFIG` as arguments, the agent's JSON on stdin, JSON on stdout."""
+"""The hooks, as the launcher calls them: the agent's JSON on stdin, and JSON or nothing on stdout."""
 
 import json
 import os
@@ -67,6 +67,10 @@ class Call:
             context.remember(self.data, self.session, known.union(*map(context.marks, chosen)))
         return briefing.for_task(chosen), ""
 
+    def stop(self, spelled: str) -> None:
+        """The launcher found no hold for the folder, which it knows as `spelled`."""
+        _detach(["stop", "-w", self.root, f"--spelled={spelled}", f"--session={self.session}"], 0)
+
     def _wants_memory(self) -> bool:
         if os.path.exists(files.session_file(self.data, self.session, "no-use")):
             return False
@@ -81,14 +85,8 @@ class Call:
             return True
         tried, attempt = f"{self.store}/prepared/tried.json", [found, int(time.time() // 600)]
         if files.load(tried).get("attempt") != attempt:
-            import subprocess
-
             files.save(tried, {"attempt": attempt})
-            command = [sys.executable, "-P", "-m", "dream_tui", "hook", "prepare", "-w", self.root]
-            nowhere = subprocess.DEVNULL
-            child = subprocess.Popen(command, stdin=nowhere, stdout=nowhere, stderr=nowhere, start_new_session=True)
-            with suppress(subprocess.TimeoutExpired):
-                child.wait(_PATIENCE)
+            _detach(["prepare", "-w", self.root], _PATIENCE)
         return bool(files.load(f"{self.store}/{files.START}"))
 
     def _note_input(self) -> None:
@@ -99,8 +97,20 @@ class Call:
             os.utime(file.fileno())
 
 
-def answer(event: str, agent: str, data: str, config: str, stdin: bytes) -> str:
+def _detach(arguments: list[str], patience: float) -> None:
+    import subprocess
+
+    command, quiet = [sys.executable, "-P", "-m", "dream_tui", "hook", *arguments], subprocess.DEVNULL
+    child = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True)
+    with suppress(subprocess.TimeoutExpired):
+        child.wait(patience)
+
+
+def answer(event: str, agent: str, data: str, config: str, spelled: str, stdin: bytes) -> str:
     call = Call(agent, data, config, json.loads(stdin.decode(errors="replace").strip("\ufeff \r\n") or "{}"))
+    if event == "stop":
+        call.stop(spelled)
+        return ""
     text, notice = call.start() if event == "start" else call.prompt()
     name = "SessionStart" if event == "start" else "BeforeAgent" if agent == "gemini" else "UserPromptSubmit"
     reply: dict[str, object] = {"systemMessage": notice} if notice else {}
@@ -111,7 +121,8 @@ def answer(event: str, agent: str, data: str, config: str, stdin: bytes) -> str:
 
 def main() -> None:
     """The launcher discards errors and the exit code, so a failure here costs the session only its memory."""
-    event, agent, data, config = sys.argv[1:5]
-    sys.stdout.buffer.write(answer(event, agent, data, config, sys.stdin.buffer.read()).encode(errors="replace"))
+    event, agent, data, config, spelled = sys.argv[1:]
+    reply = answer(event, agent, data, config, spelled, sys.stdin.buffer.read())
+    sys.stdout.buffer.write(reply.encode(errors="replace"))
     sys.stdout.flush()
     os._exit(0)  # Freeing thousands of entries one by one would only keep the agent waiting.

@@ -1,0 +1,1 @@
+"""Put dream into an agent's own files, and take it out again."""

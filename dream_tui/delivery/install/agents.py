@@ -1,0 +1,163 @@
+"""What each agent is given, and where."""
+
+import json
+import os
+import shlex
+import shutil
+import sys
+from collections.abc import Callable
+from importlib import resources
+from pathlib import Path
+from typing import NamedTuple
+
+import dream_tui
+from dream_tui import paths
+from dream_tui.delivery.install.json_parts import JsonHook, JsonServer
+from dream_tui.delivery.install.parts import LAUNCHER, NAME, SIGNATURE, OwnFile, Part
+from dream_tui.delivery.install.toml_parts import TomlServer
+from dream_tui.delivery.install.yaml_parts import YamlRows
+
+_SECONDS = 10
+_EVENTS = {"start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"}
+_GEMINI_EVENTS = {"start": "SessionStart", "prompt": "BeforeAgent", "stop": "AfterAgent"}
+_MCP = ["-P", "-m", "dream_tui", "mcp"]
+_STORE_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
+_SLASH, _PLUGIN = "the /dream command", "the plugin that delivers memory"
+_DESCRIPTION = "Start a dream about this workspace"
+_REQUEST = "Repeat this output of dream-tui in one line:"
+
+
+class Agent(NamedTuple):
+    title: str
+    home: Callable[[], Path]
+    parts: Callable[[Path], list[Part]]
+    """Files that others name come first, so that nothing ever points at a missing file."""
+    left_to_do: str
+
+
+def is_present(name: str) -> bool:
+    home = AGENTS[name].home()
+    data = paths.from_environment("XDG_DATA_HOME", "~/.local/share") / name if name == "opencode" else home
+    return home.is_dir() or data.is_dir() or bool(shutil.which(name))
+
+
+def _claude(home: Path) -> list[Part]:
+    moved = os.environ.get("CLAUDE_CONFIG_DIR") or home != Path.home() / ".claude"
+    run = _command(home, "dream")
+    header = f"description: {_DESCRIPTION}\nallowed-tools: {json.dumps(f'Bash({run})')}\ndisable-model-invocation: true"
+    return [
+        _launcher(home),
+        *_hooks(home / "settings.json", "claude", _EVENTS, _SECONDS),
+        JsonServer((home if moved else home.parent) / ".claude.json", "mcpServers", {"type": "stdio"} | _server()),
+        OwnFile(home / "commands/dream.md", _SLASH, f"---\n# {SIGNATURE}.\n{header}\n---\n{_REQUEST}\n\n!`{run}`\n"),
+    ]
+
+
+def _codex(home: Path) -> list[Part]:
+    hooks = _hooks(home / "hooks.json", "codex", _EVENTS, _SECONDS)
+    return [_launcher(home), *hooks, TomlServer(home / "config.toml", _server())]
+
+
+def _dsh(home: Path) -> list[Part]:
+    plugin = home / "dream.mjs"
+    server = {"serverName": NAME, "transport": "stdio"} | _server()
+    rows: list[dict[str, object]] = [
+        {"id": "dream-tui", "name": str(plugin)},
+        {"id": "dream-tui-mcp", "name": "@deepseek-ai/dsh-mcp-client", "config": server},
+    ]
+    return [_launcher(home), OwnFile(plugin, _PLUGIN, _plugin(home, "dsh")), YamlRows(home / "cordis.patch.yml", rows)]
+
+
+def _gemini(home: Path) -> list[Part]:
+    prompt = json.dumps(f"{_REQUEST}\n\n!{{{_command(home, 'dream')}}}", ensure_ascii=False)
+    return [
+        _launcher(home),
+        *_hooks(home / "settings.json", "gemini", _GEMINI_EVENTS, _SECONDS * 1000),
+        JsonServer(home / "settings.json", "mcpServers", _server()),
+        OwnFile(
+            home / "commands/dream.toml", _SLASH, f'# {SIGNATURE}.\ndescription = "{_DESCRIPTION}"\nprompt = {prompt}\n'
+        ),
+    ]
+
+
+def _opencode(home: Path) -> list[Part]:
+    config = next(filter(Path.exists, [home / "opencode.json", home / "opencode.jsonc"]), home / "opencode.json")
+    server = {"type": "local", "command": [sys.executable, *_MCP], "environment": _store()}
+    command = f"---\n# {SIGNATURE}.\ndescription: {_DESCRIPTION}\n---\n{_REQUEST}\n\n!`{_command(home, 'dream')}`\n"
+    return [
+        _launcher(home),
+        OwnFile(home / "plugins/dream.js", _PLUGIN, _plugin(home, "opencode")),
+        JsonServer(config, "mcp", server),
+        OwnFile(home / "commands/dream.md", _SLASH, command),
+    ]
+
+
+def _hooks(file: Path, agent: str, events: dict[str, str], timeout: int) -> list[Part]:
+    """Codex's trust covers these definitions, so they must never change. A missing launcher is no failure either."""
+    commands = {event: f"{_command(file.parent, step)} {agent} || true" for step, event in events.items()}
+    return [
+        JsonHook(file, event, {"type": "command", "command": command, "timeout": timeout})
+        for event, command in commands.items()
+    ]
+
+
+def _command(home: Path, step: str) -> str:
+    return f"/bin/sh {shlex.quote(str(home / LAUNCHER))} {step}"
+
+
+def _launcher(home: Path) -> Part:
+    package = Path(dream_tui.__file__).parent.parent
+    values = {"python": sys.executable, "package": package, "data": paths.data_dir(), "config": paths.config_dir()}
+    lines = [f"{name}={shlex.quote(str(value))}" for name, value in values.items()]
+    store = _store()
+    if own := store.pop("DREAM_HOME", None):
+        lines.append(f'[ -n "$DREAM_HOME" ] || export DREAM_HOME={shlex.quote(own)}')
+    # The agent may run with a project's own Python settings, or with other folders than this shell has.
+    lines.append(f"unset PYTHONHOME PYTHONPATH {' '.join(_STORE_VARIABLES)}")
+    lines += [f"export {name}={shlex.quote(value)}" for name, value in store.items()]
+    return OwnFile(
+        home / LAUNCHER, "the script that starts dream", _template(LAUNCHER).replace("@SETUP@", "\n".join(lines))
+    )
+
+
+def _plugin(home: Path, agent: str) -> str:
+    shared = _template("call.mjs").replace("@AGENT@", json.dumps(agent))
+    return shared.replace("@LAUNCHER@", json.dumps(str(home / LAUNCHER))) + _template(f"{agent}.mjs")
+
+
+def _server() -> dict[str, object]:
+    return {"command": sys.executable, "args": _MCP} | ({"env": _store()} if _store() else {})
+
+
+def _store() -> dict[str, str]:
+    """The variables that say where dream's files are. Agents give a server almost none of their own."""
+    found = {name: os.environ[name] for name in _STORE_VARIABLES if os.environ.get(name)}
+    return found | ({"DREAM_HOME": str(paths.data_dir().parent)} if os.environ.get("DREAM_HOME") else {})
+
+
+def _template(name: str) -> str:
+    return (resources.files(__package__) / "templates" / name).read_text(encoding="utf-8")
+
+
+AGENTS = {
+    "claude": Agent("Claude Code", paths.claude_home, _claude, "Start a new session."),
+    "codex": Agent(
+        "Codex",
+        lambda: paths.from_environment("CODEX_HOME", "~/.codex"),
+        _codex,
+        "Start `codex` once and trust dream's three hooks when it asks. Until then it skips them silently.",
+    ),
+    "dsh": Agent("DeepSeek Harness", lambda: paths.from_environment("DSH_HOME", "~/.dsh"), _dsh, "Restart it."),
+    "gemini": Agent(
+        "Gemini CLI",
+        lambda: paths.from_environment("GEMINI_CLI_HOME", "~") / ".gemini",
+        _gemini,
+        "Start a new session, in a folder that it trusts.",
+    ),
+    "opencode": Agent(
+        "opencode",
+        lambda: paths.from_environment("XDG_CONFIG_HOME", "~/.config") / "opencode",
+        _opencode,
+        "Restart it.",
+    ),
+}

@@ -1,0 +1,30 @@
+// Written by `dream install`, and removed by `dream uninstall`.
+import { execFile, execFileSync } from 'node:child_process'
+
+const launcher = @LAUNCHER@, agent = @AGENT@, timeout = 10000
+
+function parse(output) {
+  try {
+    const reply = JSON.parse(output)
+    return { text: reply.hookSpecificOutput?.additionalContext ?? '', notice: reply.systemMessage ?? '' }
+  } catch {
+    return { text: '', notice: '' }
+  }
+}
+
+function call(event, fields) {
+  return new Promise(resolve => {
+    const child = execFile('/bin/sh', [launcher, event, agent], { timeout }, (_, output) => resolve(output))
+    child.stdin.on('error', () => {}).end(JSON.stringify(fields))
+  }).then(parse, () => parse(''))
+}
+
+function callAndWait(event, fields) {
+  try {
+    const options = { input: JSON.stringify(fields), timeout, encoding: 'utf8', stdio: 'pipe' }
+    return parse(execFileSync('/bin/sh', [launcher, event, agent], options))
+  } catch {
+    return parse('')
+  }
+}
+
