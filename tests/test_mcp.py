@@ -25,9 +25,9 @@ def workspace(project):
 def call(workspace):
     server = build(workspace)
 
-    async def call(tool, fails=False, **arguments):
+    async def call(tool, fails=False, meta=None, **arguments):
         async with Client(server) as client:
-            result = await client.call_tool(f"dream_{tool}", arguments)
+            result = await client.call_tool(f"dream_{tool}", arguments, meta=meta)
         assert result.is_error == fails, result.content
         return result.content[0].text if fails else result.structured_content
 
@@ -48,7 +48,7 @@ async def test_the_command_serves_the_agents_project_over_stdio(workspace):
         found = await client.call_tool("dream_recall", {"query": "pnpm"})
     names = ("digest", "save", "journal", "recall", "bridge", "health", "propose", "feedback")
     assert tools.keys() == {f"dream_{name}" for name in names}
-    assert all(tool.description for tool in tools.values())
+    assert all(tool.description and "context" not in str(tool.input_schema) for tool in tools.values())
     assert "Use pnpm" in found.content[0].text
 
 
@@ -126,8 +126,9 @@ async def test_the_switches_hold_at_once_and_apart(call, workspace):
     assert "switched off" in await call("recall", fails=True, query="pnpm")
     await call("save", reflection="Still contributing.")
     settings.change(workspace, "use_memory", True)
-    os.environ["CLAUDE_CODE_SESSION_ID"] = "one"
     switches.turn("one", "contribute", False)
+    assert "switched off" in await call("propose", fails=True, meta={"sessionId": "one"}, text="Use pnpm.")
+    os.environ["CLAUDE_CODE_SESSION_ID"] = "one"
     assert "switched off" in await call("propose", fails=True, text="Use pnpm.")
     assert (await call("journal"))["pages"]
 

@@ -93,7 +93,7 @@ async def _running(command: list[str], extra: dict[str, str], folder: Path, prom
             stdout=asyncio.subprocess.PIPE,
             stderr=log,
             cwd=folder,
-            env=os.environ | extra,
+            env=os.environ | extra | {"DREAM_NO_HOOKS": "1"},  # For hooks that an administrator forces on.
             limit=_LONGEST_LINE,
             start_new_session=True,
         )

@@ -8,7 +8,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from mcp.server.mcpserver import MCPServer
+from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
@@ -36,14 +36,19 @@ class Toolbox:
     ) -> Callable[[Tool], Tool]:
         def add(function: Tool) -> Tool:
             @functools.wraps(function)
-            def guarded(**arguments: Any) -> Answer:
+            def guarded(context: Context, **arguments: Any) -> Answer:
                 try:
                     if needs:
-                        self.require(needs)
+                        self.require(needs, _session(context))
                     return function(**arguments)
                 except (DreamError, OSError, sqlite3.Error) as error:
                     raise ToolError(explain(error)) from None
 
+            # The SDK reads the tool's arguments from the signature, and hands the request to the one typed so.
+            signature = inspect.signature(function)
+            extra = inspect.Parameter("context", inspect.Parameter.KEYWORD_ONLY, annotation=Context)
+            vars(guarded)["__signature__"] = signature.replace(parameters=[*signature.parameters.values(), extra])
+            guarded.__annotations__ = function.__annotations__ | {"context": Context}
             hints = ToolAnnotations(
                 read_only_hint=effect == "reads", destructive_hint=effect == "changes", open_world_hint=False
             )
@@ -52,9 +57,9 @@ class Toolbox:
 
         return add
 
-    def require(self, switch: switches.Switch) -> None:
+    def require(self, switch: switches.Switch, session: str) -> None:
         """Settings are read for each call, since the server lives as long as the agent's session."""
-        chosen, session = settings.load(self.workspace), os.environ.get("CLAUDE_CODE_SESSION_ID")
+        chosen = settings.load(self.workspace)
         on = chosen.use_memory if switch == "use" else chosen.contribute and not chosen.excluded
         if not on or (session and not switches.is_on(session, switch)):
             what = "Using memory" if switch == "use" else "Contributing to memory"
@@ -74,3 +79,9 @@ def within(name: str, value: int, most: int) -> int:
     if value < 1:
         raise UsageError(f"{name} cannot be {value}. Give a number from 1 to {most}.")
     return min(value, most)
+
+
+def _session(context: Context) -> str:
+    """Codex names its session in each request, and Claude Code in the server's environment."""
+    named = (context.request_context.meta or {}).get("sessionId")
+    return str(named or os.environ.get("CLAUDE_CODE_SESSION_ID", ""))
