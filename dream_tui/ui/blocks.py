@@ -1,0 +1,97 @@
+"""The pieces that a pager shows. Each is short, and is rendered only once it is about to be seen."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from dream_tui.text import chunks, printable
+from dream_tui.ui.drawing import Part, line
+
+_CHUNK = 1500
+_FENCE = re.compile(r"^ {0,3}(?:```|~~~).{0,40}$", re.M)
+_DIFF_STYLES = {"+": "good", "-": "bad", "@": "muted"}
+_FILE_HEADER = re.compile(r"(?:diff --git .*\n(?:[a-z].*\n)*)?--- (?:a/)?(.*)\n\+\+\+ (?:b/)?(.*)\n")
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    content: Callable[[], RenderableType]
+    source: str = ""
+    """What a search looks through."""
+    item: object = None
+    """What the cursor selects here. Neighbouring blocks may share it."""
+    lead: Part = ""
+    """Stands before the first line, and its width indents the others."""
+    bar: bool = False
+    """Repeat `lead` before every line."""
+    wrap: bool = True
+
+
+def say(*parts: Part, item: object = None, lead: Part = "", wrap: bool = True) -> Block:
+    text = line(*parts)
+    if len(text) > 2 * _CHUNK:
+        text = line(text[: 2 * _CHUNK], "…")
+    return Block(lambda: text, text.plain, item, lead, wrap=wrap)
+
+
+def gap() -> Block:
+    return say("")
+
+
+def section(title: str) -> list[Block]:
+    return [gap(), say((title, "heading"))]
+
+
+def field(name: str, *value: Part) -> Block:
+    return say(*value, lead=(f"{name:<11}", "muted"))
+
+
+def advice(title: str, *steps: tuple[str, str]) -> list[Block]:
+    """An empty or failed state: what is the case, and which keys lead on."""
+    return [say(title), gap(), *(say(meaning, lead=(f"{key:>2}  ", "key")) for key, meaning in steps)]
+
+
+def plain(text: str, style: str = "", item: object = None, lead: Part = "") -> list[Block]:
+    return [Block(partial(line, (piece, style)), piece, item, lead, bar=True) for piece in _pieces(text)]
+
+
+def markdown(text: str, item: object = None, lead: Part = "", *, bar: bool = True) -> list[Block]:
+    blocks, open_fence = [], ""
+    for piece in _pieces(text):
+        source = f"{open_fence}\n{piece}" if open_fence else piece
+        fences = _FENCE.findall(source)
+        open_fence = fences[-1] if len(fences) % 2 else ""
+        blocks.append(Block(partial(_prose, source), piece, item, lead, bar))
+    return blocks
+
+
+def diff(text: str) -> list[Block]:
+    """A unified diff, with each file's header as one line."""
+    before, *files = _FILE_HEADER.split(text.replace("\r\n", "\n"))
+    blocks = plain(before.strip()) if before.strip() else []
+    for old, new, body in zip(files[::3], files[1::3], files[2::3], strict=True):
+        name = (old if new == "/dev/null" else new).strip()
+        blocks += [gap(), say((name, "muted" if name.startswith(".dream/") else "heading"))]
+        blocks += [block for row in body.splitlines() if row[:1] != "\\" for block in changed_line(row)]
+    return blocks
+
+
+def changed_line(row: str) -> list[Block]:
+    style = _DIFF_STYLES.get(row[:1], "")
+    if row.startswith("@@"):
+        return [Block(partial(line, ("⋯", style)))]
+    return plain(re.sub(r" <!-- dream:\w+ -->$", "", row[1:]), style, lead=(f"{row[:1] or ' '} ", style))
+
+
+def _pieces(text: str) -> list[str]:
+    return [piece.removesuffix("\n") for piece in chunks(printable(text), _CHUNK)]
+
+
+def _prose(source: str) -> RenderableType:
+    from dream_tui.ui.prose import Prose
+
+    return Prose(source) if source.strip() else Text()

@@ -1,0 +1,94 @@
+"""The app's child process: keeps the catalog up to date and starts dreams that are due, until the app is gone.
+
+It is a process, not a thread, so that reading gigabytes does not hold up a key.
+"""
+
+import os
+import sqlite3
+import sys
+import threading
+import time
+from collections.abc import AsyncGenerator
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from dream_tui import clock, settings
+from dream_tui.errors import DreamError, explain
+from dream_tui.workspace import Workspace
+
+_REST = 10
+"""It rests this many times as long as a look at the stores took."""
+_SHORTEST_REST, _LONGEST_REST = 1.0, 15.0
+_GATES_EVERY = 20
+_RECENT = 30 * clock.DAY
+
+
+class Report(msgspec.Struct):
+    share: float | None = None
+    """How much of what is new has been read. None once all of it has."""
+    problem: str = ""
+
+
+async def reports(workspace: Workspace, may_dream: bool) -> AsyncGenerator[Report, None]:
+    import asyncio
+
+    command = sys.executable, "-P", "-m", __name__, str(workspace.path), "dream" * may_dream
+    pipe, quiet = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
+    child = await asyncio.create_subprocess_exec(
+        *command, stdin=pipe, stdout=pipe, stderr=quiet, start_new_session=True
+    )
+    assert child.stdin and child.stdout
+    try:
+        async for row in child.stdout:
+            yield msgspec.json.decode(row, type=Report)
+        yield Report(problem="Reading new sessions has stopped. `dream sessions` shows why.")
+    finally:
+        child.stdin.close()
+        with suppress(ProcessLookupError):
+            child.kill()
+        await child.wait()
+
+
+def start_due_dreams() -> None:
+    from dream_tui.actions.schedule import start_if_due
+    from dream_tui.sessions.catalog import Catalog
+
+    with Catalog(settings.load()) as catalog:
+        active = [path for path, (_, ended) in catalog.workspaces().items() if ended > time.time() - _RECENT]
+    for path in active:
+        with suppress(DreamError, OSError):  # The app shows what is wrong with a workspace.
+            start_if_due(Workspace(Path(path)))
+
+
+def _keep(workspace: Workspace, may_dream: bool) -> None:
+    from dream_tui.sessions.indexing import refresh
+
+    asked = 0.0
+    while True:
+        began = time.monotonic()
+        try:
+            refresh(settings.load(), [workspace], lambda done, total: _say(Report(done / (total or 1))), patience=600)
+            _say(Report())
+            if may_dream and time.time() > asked + _GATES_EVERY:
+                asked = time.time()
+                start_due_dreams()
+        except (DreamError, OSError, sqlite3.Error) as error:
+            _say(Report(problem=explain(error)))
+        time.sleep(min(_LONGEST_REST, max(_SHORTEST_REST, _REST * (time.monotonic() - began))))
+
+
+def _say(report: Report) -> None:
+    os.write(1, msgspec.json.encode(report) + b"\n")
+
+
+def _exit_with_the_app() -> None:
+    os.read(0, 1)
+    os._exit(0)
+
+
+if __name__ == "__main__":
+    os.nice(10)
+    threading.Thread(target=_exit_with_the_app, daemon=True).start()
+    _keep(Workspace(Path(sys.argv[1])), bool(sys.argv[2]))

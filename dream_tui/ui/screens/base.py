@@ -1,0 +1,68 @@
+"""What pages and dialogs share."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable
+from typing import TYPE_CHECKING, TypeVar, cast
+
+from textual.screen import Screen
+
+from dream_tui.errors import explain
+from dream_tui.ui.flows import EXPECTED
+
+if TYPE_CHECKING:
+    from dream_tui.ui.app import DreamApp
+
+T = TypeVar("T")
+Result = TypeVar("Result")
+
+
+class Base(Screen[Result]):
+    def __init__(self) -> None:
+        super().__init__()
+        self.ready = asyncio.Event()
+        """Set once it can take keys."""
+        self._wanted: dict[str, object] = {}
+        self._busy: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
+
+    @property
+    def shell(self) -> "DreamApp":
+        return cast("DreamApp", self.app)
+
+    def on_mount(self) -> None:
+        if first := next((widget for widget in self.query(self.AUTO_FOCUS or "*") if widget.can_focus), None):
+            self.set_focus(first)
+        self.begin()
+        self.ready.set()
+
+    def on_unmount(self) -> None:
+        self._wanted.clear()
+        self.ready.set()
+
+    def begin(self) -> None:
+        """Fill the widgets, which exist by now."""
+
+    def load(self, what: str, fetch: Callable[[], T], show: Callable[[T], object]) -> None:
+        """Fetch in a thread, and show the result unless a later request for the same thing has overtaken it."""
+        self._wanted[what] = request = object()
+
+        async def steps() -> None:
+            async with self._busy[what]:
+                if self._wanted.get(what) is not request:
+                    return
+                try:
+                    result = await asyncio.to_thread(fetch)
+                except EXPECTED as error:
+                    if self._wanted.get(what) is request:
+                        self.failed(explain(error))
+                else:
+                    if self._wanted.get(what) is request:
+                        show(result)
+
+        self.run_worker(steps, group="loads")
+
+    def drop_load(self, what: str) -> None:
+        self._wanted.pop(what, None)
+
+    def failed(self, problem: str) -> None:
+        self.shell.tell_once(problem, "error")

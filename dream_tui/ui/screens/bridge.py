@@ -1,0 +1,101 @@
+"""Preview, apply and roll back the block of entries in AGENTS.md."""
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from dream_tui.delivery import bridge
+from dream_tui.memory.entry import Entry
+from dream_tui.paths import with_tilde
+from dream_tui.ui import blocks, entries
+from dream_tui.ui.blocks import say
+from dream_tui.ui.drawing import line
+from dream_tui.ui.flows import changing
+from dream_tui.ui.keys import key
+from dream_tui.ui.screens.dialogs import YES, Question
+from dream_tui.ui.screens.page import Page
+from dream_tui.ui.widgets.pager import Pager
+from dream_tui.ui.widgets.rows import Rows
+
+
+class BridgePage(Page):
+    AUTO_FOCUS = "#entries"
+    PREVIEW = "#preview"
+    BINDINGS = [
+        key("a", "apply", "apply", "Write the previewed block into AGENTS.md"),
+        key("space", "pick", "pick", "Take the entry into the block, or leave it out"),
+        key("r", "reset", "best entries", "Let dream pick the best entries"),
+        key("z", "roll_back", "roll back", "Roll back the last apply"),
+        key("slash", "filter", "filter", "Filter the entries"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: Rows[Entry] = Rows("For AGENTS.md", self._draw, lambda each: each.id, self._words, id="entries")
+        self.rows.empty = "There is no active entry to bridge. Dream with d, or accept entries under 3."
+        self.preview = Pager("Preview", id="preview")
+        self._choice: bridge.Choice | None = None
+        self._plan: bridge.Plan | None = None
+        self._picked: set[str] = set()
+
+    def body(self) -> ComposeResult:
+        yield Container(self.rows.add_class("lesser"), self.preview.add_class("greater"), classes="main")
+
+    def applies(self, action: str) -> bool:
+        return action != "apply" or bool(self._plan and self._plan.changes)
+
+    def reload(self) -> None:
+        def fetch() -> tuple[list[Entry], bridge.Plan]:
+            memory = self.shell.memory(self.shell.workspace)
+            ranked = bridge.ranked(self.shell.current(memory))
+            return ranked, bridge.preview(memory, self._choice)
+
+        self.load("plan", fetch, self._show)
+
+    def failed(self, problem: str) -> None:
+        self._plan = None
+        self.preview.show([say((problem, "bad"))])
+
+    def _show(self, fetched: tuple[list[Entry], bridge.Plan]) -> None:
+        ranked, plan = fetched
+        self._plan, self._picked = plan, {entry.id for entry in plan.entries}
+        self.rows.show(ranked)
+        notes = [say((text, "warning"), lead=("! ", "warning")) for text in (plan.obstacle, *plan.warnings) if text]
+        self.preview.title = with_tilde(plan.path)
+        self.preview.show(notes + (blocks.diff(plan.diff) if plan.changes else [say("There is nothing to change.")]))
+        self.redraw_bars()
+
+    def _draw(self, entry: Entry, _width: int) -> Text:
+        box = ("[x] ", "good") if entry.id in self._picked else ("[ ] ", "muted")
+        return line(box, entries.summary(entry, self.shell.mask))
+
+    def _words(self, entry: Entry) -> str:
+        return self.shell.mask(entry.text)
+
+    def action_pick(self) -> None:
+        if self.rows.current and (picked := self._picked ^ {self.rows.current.id}):
+            self._picked, self._choice, self._plan = picked, bridge.Choice(tuple(sorted(picked))), None
+            self.reload()
+        elif self.rows.current:
+            self.shell.tell("The block needs an entry. z rolls it back.", "warning")
+
+    def action_reset(self) -> None:
+        self._choice, self._plan = bridge.Choice(), None
+        self.reload()
+
+    async def action_filter(self) -> None:
+        await self.filter_rows(self.rows)
+
+    @changing
+    async def action_apply(self) -> None:
+        if plan := self._plan:
+            await self.shell.write(lambda: bridge.apply(self.shell.memory(self.shell.workspace), plan))
+            self.shell.tell(f"Wrote {with_tilde(plan.path)}. z rolls it back.")
+
+    @changing
+    async def action_roll_back(self) -> None:
+        remark = say("The block goes back to what it was before the last apply. Everything around it stays.")
+        if await self.shell.ask(Question("Roll back AGENTS.md?", [remark], {YES: "roll back"})):
+            self._choice = None
+            undone = await self.shell.write(lambda: bridge.rollback(self.shell.memory(self.shell.workspace)))
+            self.shell.tell("Rolled back." if undone else "There is no block to roll back.")

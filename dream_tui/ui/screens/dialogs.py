@@ -1,0 +1,93 @@
+"""Questions that lie over a page. Esc answers each with None."""
+
+from collections.abc import Callable, Iterable
+from typing import TypeVar
+
+from textual.app import ComposeResult
+from textual.binding import Binding
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.screen import ModalScreen
+from textual.widgets import Input, Static
+
+from dream_tui.text import one_line
+from dream_tui.ui import keys
+from dream_tui.ui.blocks import Block
+from dream_tui.ui.keys import key
+from dream_tui.ui.screens.base import Base
+from dream_tui.ui.widgets.bars import Bar
+from dream_tui.ui.widgets.pager import Pager
+
+T = TypeVar("T")
+YES = "y,enter"
+
+
+def text_input(title: str = "", value: str = "", hint: str = "", *, compact: bool = False) -> Input:
+    field = Input(one_line(value), one_line(hint), select_on_focus=False, compact=compact)
+    field.cursor_blink = False
+    field.border_title = Content(one_line(title))
+    return field
+
+
+class Dialog(Base[T | None], ModalScreen[T | None]):
+    BINDINGS = [key("escape", "cancel", "cancel", "Close"), key("ctrl+c", "app.quit", "", "Quit")]
+
+    def key_bar(self, first: Iterable[Binding] = ()) -> Bar:
+        own = [binding for binding in keys.declared(type(self)) if binding not in Dialog.BINDINGS]
+        return Bar(lambda _: (keys.labels([*first, *own]), keys.labels(keys.declared(Dialog))))
+
+    def answer(self, result: T | None) -> None:
+        if self.is_active:
+            self.dismiss(result)
+
+    def action_cancel(self) -> None:
+        self.answer(None)
+
+
+class Question(Dialog[str]):
+    """Shows something, and gives the label of the answer."""
+
+    def __init__(self, title: str, blocks: list[Block], answers: dict[str, str] | None = None) -> None:
+        """`answers` has a label for each answer's keys."""
+        super().__init__()
+        self._pager, self._first = Pager(title), (blocks, answers or {})
+        self._answers: list[Binding] = []
+
+    def compose(self) -> ComposeResult:
+        yield Vertical(self._pager, self.key_bar(self._answers), classes="box")
+
+    def begin(self) -> None:
+        self.put(*self._first)
+
+    def put(self, blocks: list[Block], answers: dict[str, str]) -> None:
+        rough_lines = sum(1 + len(block.source) // 64 + block.source.count("\n") for block in blocks[:40])
+        self.query_one(".box").styles.max_height = min(40, rough_lines + 4)
+        self._pager.show(blocks)
+        self._answers[:] = [key(names, f"choose({label!r})", label, label) for names, label in answers.items()]
+        for binding in (key("q,n", "cancel", "", ""), *self._answers):
+            self._bindings.bind(binding.key, binding.action)
+        self.query_one(Bar).redraw()
+
+    def action_choose(self, label: str) -> None:
+        self.answer(label)
+
+
+class Prompt(Dialog[str]):
+    """One line in place of the key bar."""
+
+    BINDINGS = [key("enter", "submit", "", "Done")]
+
+    def __init__(self, label: str, value: str = "", on_change: Callable[[str], None] = lambda _: None) -> None:
+        super().__init__()
+        self._label, self._on_change = label, on_change
+        self._field = text_input(value=value, compact=True)
+
+    def compose(self) -> ComposeResult:
+        yield Horizontal(Static(Content(self._label)), self._field)
+
+    def on_input_changed(self) -> None:
+        if self.is_active:
+            self._on_change(self._field.value)
+
+    def action_submit(self) -> None:
+        self.answer(self._field.value.strip())

@@ -1,0 +1,192 @@
+"""A dream as it runs, or a past one. The page only follows the run's file, so leaving it stops nothing."""
+
+import time
+from collections import deque
+
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from dream_tui import clock
+from dream_tui.dreaming import events, narration, runs
+from dream_tui.errors import explain
+from dream_tui.memory import review
+from dream_tui.memory.entry import Entry
+from dream_tui.ui.blocks import Block, advice, say
+from dream_tui.ui.deciding import decide_each
+from dream_tui.ui.drawing import joined
+from dream_tui.ui.flows import EXPECTED, changing, flow
+from dream_tui.ui.keys import key
+from dream_tui.ui.progress import Progress
+from dream_tui.ui.screens.page import Page
+from dream_tui.ui.screens.picker import Option, Picker
+from dream_tui.ui.widgets.pager import Pager
+
+_TICK = 0.15
+_MOST_PER_TICK = 400
+_READING_SPEED = 60
+"""Characters a second."""
+_LONGEST_PAUSE = 2.0
+_NO_DREAM = advice("No dream has run in this workspace.", ("d", "Dream now"), ("M", "Pick the model"))
+
+
+class DreamPage(Page):
+    TAB = "dream"
+    AUTO_FOCUS = "#story"
+    PREVIEW = "#changes"
+    BINDINGS = [
+        key("x", "stop", "stop", "Stop the dream"),
+        key("r", "review", "review", "Review what this workspace has pending"),
+        key("A", "accept_all", "accept all", "Accept all that is pending here"),
+        key("z", "revert", "revert", "Revert the dream"),
+        key("enter", "open", "source", "Open the finding's turn"),
+        key("d", "dream", "dream", "Dream about this workspace's new sessions"),
+        key("R", "replay", "replay", "Replay the dream at reading pace, or skip to its end"),
+        key("p", "past", "past dreams", "Pick a past dream"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.workspace = self.shell.workspace
+        self.phases, self.story = Pager("Dream", id="phases"), Pager("Findings", id="story")
+        self.changes = Pager("Changes", id="changes")
+        self.phases.can_focus = False
+        self.progress = Progress("")
+        self._newest, self._offset = "", 0
+        self._unshown: deque[events.Event] = deque()
+        self._resume_at: float | None = None
+        """During a replay, when its next event is due."""
+        self._pending: list[Entry] = []
+
+    def body(self) -> ComposeResult:
+        yield self.phases
+        yield Container(self.story, self.changes, classes="main")
+
+    def begin(self) -> None:
+        self.story.show(_NO_DREAM)
+        self.reload()
+        self.set_interval(_TICK, self._advance)
+
+    def applies(self, action: str) -> bool:
+        run, ended = self.progress.result.run, self.progress.result.status is not None
+        return {
+            "stop": bool(run) and not ended and self._resume_at is None,
+            "review": ended and bool(self._pending),
+            "accept_all": ended and bool(self._pending),
+            "revert": ended and bool(self.progress.commits),
+            "open": isinstance(self.story.selected, events.Decision),
+            "replay": ended or self._resume_at is not None,
+            "past": bool(run),
+        }.get(action, True)
+
+    def reload(self) -> None:
+        def pending() -> list[Entry]:
+            waiting = review.queue(self.shell.memory(self.workspace).snapshot())
+            return [entry for entry in waiting if entry.status == "pending"]
+
+        def keep(entries: list[Entry]) -> None:
+            self._pending = entries
+            self.redraw_bars()
+
+        newest = next(iter(runs.ids(self.workspace)), "")
+        if newest != self._newest:
+            self._newest = newest
+            self._watch(newest)
+        self.load("pending", pending, keep)
+
+    def on_moved(self) -> None:
+        self.redraw_bars()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._show_strip)
+
+    def _watch(self, run: str, replay: bool = False) -> None:
+        self.progress, self._offset, self._resume_at = Progress(run), 0, 0.0 if replay else None
+        self._unshown.clear()
+        for pager in self.story, self.changes:
+            pager.show([])
+            pager.following = True
+        self._advance()
+
+    def _advance(self) -> None:
+        progress = self.progress
+        if not progress.result.run or progress.result.status:
+            return
+        if not self._unshown:
+            try:
+                found, self._offset = runs.poll(self.workspace, progress.result.run, self._offset)
+            except EXPECTED as error:
+                found = [events.Finished("failed", explain(error))]
+            self._unshown.extend(found)
+        story: list[Block] = []
+        changes: list[Block] = []
+        for _ in range(min(len(self._unshown), _MOST_PER_TICK)):
+            if self._resume_at is not None and time.monotonic() < self._resume_at:
+                break
+            told, changed = progress.take(self._unshown.popleft())
+            story += told
+            changes += changed
+            if self._resume_at is not None and told:
+                reading = sum(len(block.source) for block in told) / _READING_SPEED
+                self._resume_at = time.monotonic() + min(_LONGEST_PAUSE, reading)
+        for pager, blocks in (self.story, story), (self.changes, changes):
+            if blocks:
+                pager.extend(blocks)
+        if progress.result.status:
+            self._resume_at = None
+            if not self.changes.blocks:
+                self.changes.show([say(("The Markdown stayed as it was.", "muted"))])
+            self.reload()
+        self._show_strip()
+
+    def _show_strip(self) -> None:
+        result, replaying = self.progress.result, self._resume_at is not None
+        if result.run:
+            started = clock.local(result.started) if result.started else "starting…"
+            self.phases.title = joined(
+                ["Replay" if replaying else "Dream", started, narration.model_label(result.model)]
+            )
+            self.phases.show(self.progress.strip(result.ended if replaying else time.time(), self.phases.inner_width))
+        self.redraw_bars()
+
+    def action_replay(self) -> None:
+        if self._resume_at is None:
+            self._watch(self.progress.result.run, replay=True)
+        else:
+            self._resume_at = None
+
+    @flow
+    async def action_past(self) -> None:
+        options = []
+        for number, run in reversed(list(enumerate(reversed(runs.past(self.workspace)), 1))):
+            label = f"{number}. {clock.local(run.started)} {run.model}{' (automatic)' * run.automatic}"
+            options.append(Option(run.run, label, f"{run.status or 'running'} · {narration.money(run.cost)}"))
+        if picked := await self.shell.ask(Picker("Past dreams", options, self.progress.result.run)):
+            self._watch(picked)
+
+    @flow
+    async def action_open(self) -> None:
+        from dream_tui.ui.screens.transcript import open_quote
+
+        if isinstance(decision := self.story.selected, events.Decision):
+            await open_quote(self.shell, decision.session, decision.turn, decision.quote)
+
+    async def action_review(self) -> None:
+        from dream_tui.ui.screens.review import ReviewPage
+
+        await self.app.push_screen(ReviewPage(self.workspace))
+
+    @changing
+    async def action_stop(self) -> None:
+        if await self.shell.write(lambda: runs.stop(self.workspace)):
+            self.shell.tell("Stopping. What is committed stays.")
+
+    @changing
+    async def action_accept_all(self) -> None:
+        pending, self._pending = self._pending, []
+        await decide_each(self.shell, self.workspace, pending, review.accept)
+
+    @changing
+    async def action_revert(self) -> None:
+        from dream_tui.ui.screens.reverting import ask_and_revert
+
+        await ask_and_revert(self.shell, self.workspace, self.progress.commits[::-1])

@@ -1,0 +1,131 @@
+"""What can be done with the selected entry, on each page that shows one beside its details."""
+
+from typing import NamedTuple
+
+from dream_tui.errors import DreamError
+from dream_tui.memory import editing, history
+from dream_tui.memory.entry import Entry, Evidence
+from dream_tui.memory.snapshot import Snapshot
+from dream_tui.ui import entries
+from dream_tui.ui.blocks import Block
+from dream_tui.ui.flows import changing, flow
+from dream_tui.ui.keys import key
+from dream_tui.ui.screens.page import Page
+from dream_tui.ui.screens.picker import Option, Picker
+from dream_tui.ui.widgets.pager import Pager
+from dream_tui.workspace import Workspace
+
+_LINGER = 0.12
+"""An entry's commits are fetched once the cursor has rested this long."""
+
+
+class Chosen(NamedTuple):
+    workspace: Workspace
+    entry: Entry
+    snapshot: Snapshot
+
+    @property
+    def key(self) -> tuple[Workspace, str]:
+        return self.workspace, self.entry.id
+
+
+class EntryPage(Page):
+    PREVIEW = "#details"
+    MAIN = ""
+    """The pane that holds the entries."""
+    BINDINGS = [
+        key("enter", "open", "source", "Go to the entry's quotes, and from a quote to its turn"),
+        key("c", "commit", "commit", "Show the commit that brought the entry"),
+        key("C", "copy_to", "", "Copy the entry to other workspaces"),
+    ]
+    NEEDING_AN_ENTRY = frozenset({"commit", "copy_to"})
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.details = Pager("Entry", id="details")
+        self._detailed: tuple[Entry, str | None] | None = None
+
+    @property
+    def chosen(self) -> Chosen | None:
+        raise NotImplementedError
+
+    def without_entry(self) -> list[Block]:
+        raise NotImplementedError
+
+    def applies(self, action: str) -> bool:
+        return action not in self.NEEDING_AN_ENTRY or self.chosen is not None
+
+    def show_details(self) -> None:
+        chosen, before = self.chosen, self._detailed
+        self._detailed = chosen and (chosen.entry, chosen.snapshot.commit)
+        self.redraw_bars()
+        if not chosen:
+            self.details.title = "Entry"
+            self.details.show(self.without_entry())
+        elif self._detailed != before:
+            same = bool(before and before[0].id == chosen.entry.id)
+            self.details.title = f"Entry {chosen.entry.id}"
+            self.details.show(entries.details(chosen.entry, chosen.snapshot, self.shell.mask), keep_place=same)
+            self.set_timer(_LINGER, lambda: self._add_commits(chosen))
+
+    def _add_commits(self, chosen: Chosen) -> None:
+        def is_shown() -> bool:
+            return self._detailed == (chosen.entry, chosen.snapshot.commit)
+
+        def show(commits: list[history.Commit]) -> None:
+            if is_shown():
+                blocks = entries.details(chosen.entry, chosen.snapshot, self.shell.mask, commits)
+                self.details.show(blocks, keep_place=True)
+
+        if is_shown():
+            self.load("commits", lambda: history.of_entry(self.shell.memory(chosen.workspace).repo, chosen.entry), show)
+
+    async def action_back(self) -> None:
+        if self.details.has_focus and not self.maximized:
+            self.details.select(None)
+            self.set_focus(self.query_one(self.MAIN))
+        else:
+            await super().action_back()
+
+    @flow
+    async def action_open(self) -> None:
+        from dream_tui.ui.screens.history import HistoryPage
+        from dream_tui.ui.screens.transcript import open_quote
+
+        chosen, item = self.chosen, self.details.selected
+        if not chosen:
+            return
+        if not self.details.has_focus or item is None:
+            self.minimize()
+            self.set_focus(self.details)
+            if first := next((block.item for block in self.details.blocks.values() if block.item), None):
+                self.details.reveal(first)
+        elif isinstance(item, Evidence):
+            await open_quote(self.shell, item.session, item.turn, item.quote, (chosen.workspace, chosen.entry))
+        elif isinstance(item, history.Commit):
+            await self.app.push_screen(HistoryPage(chosen.workspace, item.id))
+
+    @flow
+    async def action_commit(self) -> None:
+        from dream_tui.ui.screens.history import show_origin
+
+        if chosen := self.chosen:
+            await show_origin(self.shell, chosen.workspace, chosen.entry)
+
+    @changing
+    async def action_copy_to(self) -> None:
+        from dream_tui.paths import with_tilde
+
+        if not (chosen := self.chosen):
+            return
+        if chosen.entry.origin == "tidy":
+            raise DreamError("This is a proposal about other text. Copy that text's entry.")
+        others = [each for each in self.shell.workspaces() if each != chosen.workspace]
+        if not others:
+            raise DreamError("There is no other workspace to copy it to.")
+        while others:
+            options = [Option(each, with_tilde(each.path)) for each in others]
+            if not (target := await self.shell.ask(Picker("Copy the entry to (Esc when done)", options))):
+                return
+            await self.shell.change(target, lambda changes, _: editing.copy_in(changes, chosen.entry))
+            others.remove(target)

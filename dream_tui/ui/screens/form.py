@@ -1,0 +1,106 @@
+"""A dialog of fields. It stays open, with what was typed, until saving has worked."""
+
+from collections.abc import Awaitable, Callable, Sequence
+from typing import NamedTuple
+
+from textual.app import ComposeResult
+from textual.containers import Horizontal, Vertical
+from textual.content import Content
+from textual.widget import Widget
+from textual.widgets import Input, Static, TextArea
+
+from dream_tui.errors import explain
+from dream_tui.text import one_line, printable
+from dream_tui.ui.flows import EXPECTED, flow
+from dream_tui.ui.keys import key
+from dream_tui.ui.screens.dialogs import Dialog, text_input
+
+
+class Field(NamedTuple):
+    title: str
+    value: str = ""
+    hint: str = ""
+    choices: Sequence[str] = ()
+    long: bool = False
+
+
+class Choice(Widget, can_focus=True):
+    BINDINGS = [key("right,down,space", "turn(1)", "", "Next"), key("left,up", "turn(-1)", "", "Previous")]
+
+    def __init__(self, choices: Sequence[str], value: str) -> None:
+        super().__init__()
+        self.choices, self.value = choices, value
+
+    def render(self) -> Content:
+        return Content(f"‹ {self.value} ›")
+
+    def action_turn(self, step: int) -> None:
+        self.value = self.choices[(self.choices.index(self.value) + step) % len(self.choices)]
+        self.refresh()
+
+    def on_click(self) -> None:
+        self.action_turn(1)
+
+
+class Form(Dialog[bool]):
+    BINDINGS = [
+        key("enter", "save", "save", "Save"),
+        key("tab", "app.focus_next", "next field", "Next field"),
+        key("ctrl+j", "break_line", "", "A new line"),
+    ]
+
+    def __init__(self, fields: list[Field], save: Callable[..., Awaitable[object]], remark: str = "") -> None:
+        """`save` is given each field's text."""
+        super().__init__()
+        self._fields, self._save, self._remark = fields, save, remark
+        self._widgets = [_widget(field) for field in fields]
+        self._problem = Static(classes="problem")
+        self._saving = False
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="box"):
+            yield from (widget for widget in self._widgets if isinstance(widget, TextArea))
+            if short := [widget for widget in self._widgets if not isinstance(widget, TextArea)]:
+                row = Horizontal(*short)
+                row.styles.height = 3
+                yield row
+            if self._remark:
+                yield Static(Content(printable(self._remark)), classes="remark")
+            self._problem.display = False
+            yield self._problem
+            yield self.key_bar()
+
+    def action_break_line(self) -> None:
+        if isinstance(self.focused, TextArea):
+            self.focused.insert("\n")
+
+    @flow
+    async def action_save(self) -> None:
+        if self._saving:
+            return
+        self._saving = True
+        self.ready.clear()  # Keys typed ahead are meant for whatever follows.
+        try:
+            await self._save(*(each.text if isinstance(each, TextArea) else each.value for each in self._widgets))
+        except EXPECTED as error:
+            self._problem.update(Content(printable(self.shell.mask(explain(error)))))
+            self._problem.display = True
+        else:
+            self.answer(True)
+        finally:
+            self._saving = False
+            self.ready.set()
+
+
+def _widget(field: Field) -> Input | TextArea | Choice:
+    widget: TextArea | Choice
+    if field.choices:
+        widget = Choice(field.choices, field.value)
+    elif field.long:
+        widget = TextArea(printable(field.value), placeholder=field.hint, highlight_cursor_line=False)
+        widget.cursor_blink = False
+        widget.move_cursor(widget.document.end)
+    else:
+        return text_input(field.title, field.value, field.hint)
+    widget.border_title = Content(one_line(field.title))
+    return widget

@@ -1,0 +1,73 @@
+"""The help, the command palette and the theme picker."""
+
+from contextlib import suppress
+from typing import TYPE_CHECKING
+
+from textual.binding import Binding
+
+from dream_tui.errors import DreamError
+from dream_tui.ui import keys, themes
+from dream_tui.ui.blocks import Block, gap, say
+from dream_tui.ui.screens.dialogs import Question
+from dream_tui.ui.screens.page import TABS, Page, page_class
+from dream_tui.ui.screens.picker import Option, Picker
+from dream_tui.ui.widgets.rows import MOVES
+
+if TYPE_CHECKING:
+    from dream_tui.ui.app import DreamApp
+
+
+async def show_help(page: Page) -> None:
+    blocks: list[Block] = []
+    everywhere = keys.declared(Page)
+    for title, bindings in ("Here", _own(type(page))), ("Everywhere", everywhere), ("Moving", MOVES):
+        blocks += [gap()] * bool(blocks) + [say((title, "heading"))]
+        for binding in bindings:
+            names = " ".join(map(keys.name_of, binding.key.split(",")))
+            blocks.append(say(binding.tooltip or binding.description, lead=(f"{names:>12}  ", "key")))
+    await page.shell.ask(Question("Keys", blocks))
+
+
+async def run_palette(page: Page) -> None:
+    """An action that needs a selection on another page leads there and names its key."""
+    shell, offered = page.shell, page.offered()
+    options = [Option(("", each), each.tooltip, _key_of(each)) for each in offered if each.action != "palette"]
+    for name in (*TABS, "transcript", "bridge", "settings"):
+        others = (each for each in _own(page_class(name)) if each not in offered)
+        options += [Option((name, each), f"{name.title()} › {each.tooltip}", _key_of(each), 1) for each in others]
+    if not (picked := await shell.ask(Picker("Commands", options))):
+        return
+    name, binding = picked
+    if not name:
+        await page.run_action(binding.action)
+        return
+    if not isinstance(page, page_class(name)):
+        await shell.open("sessions" if name == "transcript" else name)
+    first = "Open a session" if name == "transcript" else "Select what it is for"
+    shell.tell(f"{binding.tooltip}. {first}, then press {_key_of(binding)}.")
+
+
+async def pick_theme(shell: "DreamApp") -> None:
+    def try_out(name: str) -> None:
+        with suppress(DreamError):  # Said once it is picked.
+            shell.wear(name)
+
+    before = shell.theme_name
+    options = [
+        Option(name, name, "yours" * (path.parent == themes.own_folder())) for name, path in themes.available().items()
+    ]
+    name = await shell.ask(Picker("Theme", options, before, try_out))
+    try_out(before)
+    if name:
+        shell.wear(name)
+        if not shell.read_only:
+            await shell.configure(None, theme=name)
+
+
+def _own(kind: type[Page]) -> list[Binding]:
+    everywhere = keys.declared(Page)
+    return [binding for binding in keys.declared(kind) if binding not in everywhere]
+
+
+def _key_of(binding: Binding) -> str:
+    return keys.name_of(keys.first_key(binding))

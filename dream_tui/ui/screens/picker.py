@@ -1,0 +1,116 @@
+"""Type to narrow a list, and pick from it."""
+
+from collections.abc import Callable, Sequence
+from typing import Generic, NamedTuple, TypeVar
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Vertical
+from textual.content import Content
+
+from dream_tui.text import one_line
+from dream_tui.ui.drawing import Part, line, spread
+from dream_tui.ui.keys import key
+from dream_tui.ui.screens.dialogs import Dialog, text_input
+from dream_tui.ui.widgets.rows import Rows
+
+T = TypeVar("T")
+_CLOSE_ENOUGH = 80
+
+
+class Option(NamedTuple, Generic[T]):
+    value: T
+    label: str
+    detail: Part = ""
+    tier: int = 0
+    """Among equally good matches, a lower tier comes first."""
+
+
+def matching(options: Sequence[Option[T]], query: str) -> list[Option[T]]:
+    """Those that hold every word; or else every letter in order; or else something much like the query."""
+    query = query.casefold().strip()
+    if not query:
+        return list(options)
+    labelled = [(option.label.casefold(), option) for option in options]
+    found = [pair for pair in labelled if all(word in pair[0] for word in query.split())]
+    found = found or [pair for pair in labelled if _in_order(query.replace(" ", ""), pair[0])]
+    if not found:
+        from rapidfuzz.fuzz import partial_ratio
+
+        found = [pair for pair in labelled if partial_ratio(query, pair[0], score_cutoff=_CLOSE_ENOUGH)]
+    found.sort(key=lambda pair: (pair[0] != query, pair[1].tier, not pair[0].startswith(query), query not in pair[0]))
+    return [option for _, option in found]
+
+
+def _in_order(letters: str, text: str) -> bool:
+    rest = iter(text)
+    return all(letter in rest for letter in letters)
+
+
+class Picker(Dialog[T]):
+    BINDINGS = [
+        key("enter", "open", "pick", "Pick"),
+        key("down,ctrl+n", "move(1)", "", "Down"),
+        key("up,ctrl+p", "move(-1)", "", "Up"),
+        key("pagedown", "move(10)", "", "A page down"),
+        key("pageup", "move(-10)", "", "A page up"),
+    ]
+
+    def __init__(
+        self,
+        title: str,
+        options: Sequence[Option[T]],
+        start: T | None = None,
+        on_move: Callable[[T], None] | None = None,
+    ) -> None:
+        super().__init__()
+        self.options, self._start, self._on_move = options, start, on_move
+        self.field = text_input(title, hint="Type to search")
+        self.rows: Rows[Option[T]] = Rows("", _draw, lambda option: option[:2], id="options")
+        self.rows.can_focus, self.rows.lit, self.rows.empty = False, True, "Nothing matches."
+        self._listed = ""
+
+    def compose(self) -> ComposeResult:
+        with Vertical(classes="box") as box:
+            if self.options:
+                box.styles.max_height = min(30, len(self.options) + 6)
+            yield self.field
+            yield self.rows
+            yield self.key_bar()
+
+    def begin(self) -> None:
+        self.rows.show(self.narrowed(""), next((each[:2] for each in self.options if each.value == self._start), None))
+
+    def name_field(self, title: str) -> None:
+        self.field.border_title = Content(one_line(title))
+
+    def narrowed(self, query: str) -> list[Option[T]]:
+        return matching(self.options, query)
+
+    def on_input_changed(self) -> None:
+        if self.field.value != self._listed:
+            self._listed = self.field.value
+            self.rows.show(self.narrowed(self._listed))
+            self.rows.move_to(0)
+
+    def on_moved(self) -> None:
+        if self._on_move and self.rows.current and self.is_active:
+            self._on_move(self.rows.current.value)
+
+    def current(self) -> Option[T] | None:
+        self.on_input_changed()  # The field's message may still be on its way.
+        return self.rows.current
+
+    def action_move(self, step: int) -> None:
+        self.current()
+        self.rows.action_move(step)
+
+    def action_open(self) -> None:
+        if option := self.current():
+            self.answer(option.value)
+
+
+def _draw(option: Option[T], width: int) -> Text:
+    detail = line(option.detail)
+    detail.stylize_before("muted")
+    return spread(line(option.label), detail, width)

@@ -1,0 +1,227 @@
+"""One queue, over all workspaces, of what waits for a decision."""
+
+from collections import Counter
+from collections.abc import Callable
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from dream_tui.errors import DreamError, explain
+from dream_tui.memory import review
+from dream_tui.memory.entry import AWAITING_REVIEW
+from dream_tui.paths import with_tilde
+from dream_tui.text import count
+from dream_tui.ui import entries
+from dream_tui.ui.blocks import Block, advice, say
+from dream_tui.ui.deciding import Decide, decide_each
+from dream_tui.ui.drawing import joined, line, spread
+from dream_tui.ui.flows import EXPECTED, changing, flow
+from dream_tui.ui.keys import key
+from dream_tui.ui.screens import entry_forms
+from dream_tui.ui.screens.dialogs import YES, Question
+from dream_tui.ui.screens.entry_page import Chosen, EntryPage
+from dream_tui.ui.screens.form import Field, Form
+from dream_tui.ui.screens.picker import Option, Picker
+from dream_tui.ui.widgets.rows import Moved, Rows
+from dream_tui.workspace import Workspace
+
+_FACETS: dict[str, Callable[[Chosen], str]] = {
+    "workspace": lambda each: with_tilde(each.workspace.path),
+    "topic": lambda each: each.entry.topic,
+    "kind": lambda each: each.entry.kind,
+    "status": lambda each: each.entry.status,
+}
+_DECIDED = ("rejected", "retired")
+
+
+class ReviewPage(EntryPage):
+    TAB = "review"
+    MAIN = AUTO_FOCUS = "#queue"
+    BINDINGS = [
+        key("a", "accept", "accept", "Accept the entry or the marked ones; in a dispute, prefer this side"),
+        key("e", "edit", "edit", "Edit the entry and accept it"),
+        key("r", "reject", "reject", "Reject the entry or the marked ones"),
+        key("m", "resolve('merge')", "merge", "Merge the sides of the dispute"),
+        key("x", "resolve('drop')", "drop both", "Drop all sides of the dispute"),
+        key("o", "reopen", "reopen", "Reopen the entry, against today's memory"),
+        key("space", "mark", "mark", "Mark the entry for a batch"),
+        key("A", "accept_all", "all", "Accept all pending entries in the list"),
+        key("f", "narrow", "show…", "Show one workspace, topic, kind or status, rejected entries too"),
+        key("slash", "filter", "", "Filter the list by text"),
+    ]
+    NEEDING_AN_ENTRY = EntryPage.NEEDING_AN_ENTRY | {"open", "mark", "accept_all"}
+
+    def __init__(self, workspace: Workspace | None = None) -> None:
+        super().__init__()
+        self.queue: Rows[Chosen] = Rows("Review", self._draw, lambda each: each.key, self._words, id="queue")
+        self.queue.add_class("lesser")
+        self.details.add_class("greater")
+        self._everything: list[Chosen] | None = None
+        self._only = {"workspace": with_tilde(workspace.path)} if workspace else {}
+        self._marks: set[tuple[Workspace, str]] = set()
+        self._underway: set[tuple[Workspace, str]] = set()
+
+    def body(self) -> ComposeResult:
+        yield Container(self.queue, self.details, classes="main")
+
+    @property
+    def chosen(self) -> Chosen | None:
+        return self.queue.current
+
+    def without_entry(self) -> list[Block]:
+        steps = ("f", "Change what is shown; rejected entries can be reopened"), ("d", "Dream about new sessions")
+        return [] if self._everything is None else advice("Nothing here waits for you.", *steps)
+
+    def applies(self, action: str) -> bool:
+        entry = self.chosen and self.chosen.entry
+        if action in ("accept", "edit", "reject"):
+            return bool(entry and entry.status in AWAITING_REVIEW and (action != "edit" or entry.origin != "tidy"))
+        if action == "resolve":
+            return bool(entry and entry.status == "disputed")
+        if action == "reopen":
+            return bool(entry and (entry.status in _DECIDED or (entry.proposal and entry.proposal.targets)))
+        return super().applies(action)
+
+    def reload(self) -> None:
+        def fetch() -> list[Chosen]:
+            found = []
+            for workspace in sorted({self.shell.workspace, *Workspace.stored()}, key=self._order):
+                try:
+                    snapshot = self.shell.current(self.shell.memory(workspace))
+                except EXPECTED as error:
+                    self.shell.tell_once(f"{workspace.name}: {explain(error)}", "error")
+                    continue
+                decided = [entry for entry in snapshot.entries.values() if entry.status in _DECIDED]
+                found += [Chosen(workspace, entry, snapshot) for entry in review.queue(snapshot) + decided]
+            return found
+
+        self.load("queue", fetch, self._show)
+
+    def on_moved(self, message: Moved) -> None:
+        if message.panel is self.queue:
+            self.show_details()
+
+    def _order(self, workspace: Workspace) -> tuple[bool, str]:
+        return workspace != self.shell.workspace, str(workspace.path)
+
+    def _show(self, everything: list[Chosen] | None) -> None:
+        self._everything = everything
+        shown = [each for each in self._within(self._only) if each.key not in self._underway]
+        self._marks &= {each.key for each in shown}
+        scope = self._only.values() or ["all workspaces"]
+        self.queue.title = joined([f"Review {len(shown):,}", *scope, f"{len(self._marks)} marked" * bool(self._marks)])
+        self.queue.show(shown)
+        self.show_details()
+
+    def _within(self, only: dict[str, str]) -> list[Chosen]:
+        listed = (each for each in self._everything or () if "status" in only or each.entry.status in AWAITING_REVIEW)
+        return [each for each in listed if all(_FACETS[name](each) == value for name, value in only.items())]
+
+    def _draw(self, each: Chosen, width: int) -> Text:
+        mark = ("✓ " if each.key in self._marks else "  " * bool(self._marks), "key")
+        place = f"{each.entry.kind} · " * (width > 90) + each.workspace.name[:16]
+        return spread(line(mark, entries.summary(each.entry, self.shell.mask)), line((place, "muted")), width)
+
+    def _words(self, each: Chosen) -> str:
+        return " ".join([self.shell.mask(each.entry.text), *(facet(each) for facet in _FACETS.values())])
+
+    def action_mark(self) -> None:
+        self._marks ^= {self.chosen.key} if self.chosen else set()
+        self._show(self._everything)
+        self.queue.action_move(1)
+
+    async def action_back(self) -> None:
+        if self._marks:
+            self._marks.clear()
+            self._show(self._everything)
+        else:
+            await super().action_back()
+
+    async def action_filter(self) -> None:
+        await self.filter_rows(self.queue)
+
+    @flow
+    async def action_narrow(self) -> None:
+        options: list[Option[dict[str, str]]] = [Option({}, "everything that waits")]
+        for name, facet in _FACETS.items():
+            others = {other: value for other, value in self._only.items() if other != name}
+            candidates = self._everything or [] if name == "status" else self._within(others)
+            for value, number in Counter(map(facet, candidates)).most_common():
+                options.append(Option(others | {name: value}, f"{name}: {value}", f"{number:,}"))
+        if (only := await self.shell.ask(Picker("Show", options))) is not None:
+            self._only = only
+            self._show(self._everything)
+
+    @changing
+    async def action_accept(self) -> None:
+        if not self._marks and self.chosen and self.chosen.entry.status == "disputed":
+            await self.action_resolve("prefer")
+        else:
+            await self._decide(self._batch(), review.accept)
+
+    @changing
+    async def action_reject(self) -> None:
+        await self._decide(self._batch(), lambda changes, _, entry: review.reject(changes, entry))
+
+    @changing
+    async def action_reopen(self) -> None:
+        await self._decide(self._batch(), lambda changes, _, entry: review.reopen(changes, entry))
+
+    @changing
+    async def action_accept_all(self) -> None:
+        pending = [each for each in self.queue.items if each.entry.status == "pending"]
+        if not pending:
+            raise DreamError("Nothing in the list is pending. Disputed and stale entries are decided one by one.")
+        places = count(len({each.workspace for each in pending}), "workspace")
+        title = f"Accept {count(len(pending), 'entry', 'entries')} in {places}?"
+        listing = [say(entries.summary(each.entry, self.shell.mask), wrap=False) for each in pending]
+        if await self.shell.ask(Question(title, listing, {YES: "accept"})):
+            await self._decide(pending, review.accept)
+
+    @changing
+    async def action_edit(self) -> None:
+        assert self.chosen
+        workspace, entry, _ = self.chosen
+
+        async def save(text: str) -> None:
+            await self.shell.change(workspace, lambda changes, layout: review.accept(changes, layout, entry, text))
+
+        field = Field("Edit and accept", entry_forms.editable(self.shell, entry.text), long=True)
+        await self.shell.ask(Form([field], save))
+
+    @changing
+    async def action_resolve(self, how: review.Resolution) -> None:
+        assert self.chosen
+        workspace, entry, snapshot = self.chosen
+
+        async def save(*values: str) -> None:
+            text, reason = values if how == "merge" else ("", *values)
+            await self.shell.change(workspace, lambda changes, _: review.resolve(changes, entry, how, text, reason))
+
+        fields = [
+            Field({"prefer": "Why this side?", "merge": "Why?", "drop": "Why drop all sides?"}[how], hint="Optional")
+        ]
+        if how == "merge":
+            sides = " ".join(each.text for each in (entry, *map(snapshot.entries.get, entry.disputes)) if each)
+            fields.insert(0, Field("The text that replaces all sides", self.shell.mask(sides), long=True))
+        await self.shell.ask(Form(fields, save))
+
+    def _batch(self) -> list[Chosen]:
+        marked = [each for each in self.queue.items if each.key in self._marks]
+        return marked or [each for each in [self.chosen] if each]
+
+    async def _decide(self, batch: list[Chosen], decide: Decide) -> None:
+        """The entries leave the list at once, so that the next key is for the next entry."""
+        keys = {each.key for each in batch}
+        self._underway |= keys
+        self._show(self._everything)
+        try:
+            for workspace in dict.fromkeys(each.workspace for each in batch):
+                await decide_each(
+                    self.shell, workspace, [each.entry for each in batch if each.workspace == workspace], decide
+                )
+        finally:
+            self._everything = [each for each in self._everything or () if each.key not in keys]
+            self._underway -= keys
+            self.reload()

@@ -1,0 +1,139 @@
+"""One search over all sessions and all memory."""
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Container
+
+from dream_tui import clock, settings
+from dream_tui.errors import explain
+from dream_tui.sessions.catalog import Catalog
+from dream_tui.sessions.search import Hit, query_words, search
+from dream_tui.ui import blocks, entries, topics
+from dream_tui.ui.drawing import line, spread
+from dream_tui.ui.flows import EXPECTED, flow
+from dream_tui.ui.keys import key
+from dream_tui.ui.screens.dialogs import Prompt
+from dream_tui.ui.screens.entry_page import Chosen
+from dream_tui.ui.screens.page import Page
+from dream_tui.ui.turns import Turns
+from dream_tui.ui.widgets.pager import Pager
+from dream_tui.ui.widgets.rows import Moved, Rows
+from dream_tui.workspace import Workspace
+
+Result = Hit | Chosen
+_MOST = 200
+_MOST_ENTRIES = 50
+
+
+class SearchPage(Page):
+    AUTO_FOCUS = "#results"
+    PREVIEW = "#preview"
+    BINDINGS = [
+        key("enter", "open", "open", "Go to the turn or the entry"),
+        key("slash,s", "ask", "search", "Change the search"),
+        key("w", "switch", "this workspace/all", "Search this workspace only, or all"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: Rows[Result] = Rows("Search", self._draw, _key_of, id="results", lines=2)
+        self.preview = Pager(id="preview")
+        self._text = ""
+        self._only: Workspace | None = None
+
+    def body(self) -> ComposeResult:
+        yield Container(self.rows.add_class("greater"), self.preview.add_class("lesser"), classes="main")
+
+    async def opened(self) -> None:
+        await self.action_ask()
+
+    def reload(self) -> None:
+        text, only = self._text, self._only
+        self.load("results", lambda: self._find(text, only), self._show)
+
+    def catalog_changed(self) -> None:
+        self.reload()
+
+    def _find(self, text: str, only: Workspace | None) -> list[Result]:
+        if not (words := query_words(text)):
+            return []
+        found: list[Result] = []
+        excluded = set()
+        for workspace in [only] if only else dict.fromkeys([self.shell.workspace, *Workspace.stored()]):
+            try:
+                if not only and settings.load(workspace).excluded:
+                    excluded.add(str(workspace.path))
+                    continue
+                snapshot = self.shell.memory(workspace).snapshot()
+            except EXPECTED as error:
+                self.shell.tell_once(f"{workspace.name}: {explain(error)}", "error")
+                continue
+            matches = topics.matching(snapshot, " ".join(words), self.shell.mask)
+            found += [Chosen(workspace, entry, snapshot) for entry in matches]
+        with Catalog(self.shell.settings) as catalog:
+            return [*found[:_MOST_ENTRIES], *search(catalog, text, only, _MOST, frozenset(excluded))]
+
+    def _show(self, results: list[Result]) -> None:
+        self.rows.title = f"Search {self._only.name if self._only else 'all workspaces'}: {self._text}"
+        how = 'Type words, or "a phrase", to search all sessions and memory.'
+        self.rows.empty = "Nothing matches. / changes the search." if self._text else how
+        self.rows.show(results)
+
+    def _search_for(self, text: str) -> None:
+        if text != self._text:
+            self._text = text
+            self.rows.move_to(0)
+            self.reload()
+
+    def _draw(self, result: Result, width: int) -> list[Text]:
+        if isinstance(result, Hit):
+            place = f"{Workspace.containing(result.session.workspace).name} · {clock.day(result.turn.time)}"
+            source = line((result.turn.role, "accent" if result.turn.role == "human" else "primary"))
+            source, text = line(source, (f" · {result.session.title}", "muted")), line("  ", result.snippet)
+        else:
+            place, source = result.workspace.name, line(("memory", "good"), (f" · {result.entry.topic}", "muted"))
+            text = entries.summary(result.entry, self.shell.mask)
+        text.highlight_words(query_words(self._text), "key", case_sensitive=False)
+        return [spread(source, line((place, "muted")), width), text]
+
+    def on_moved(self, message: Moved) -> None:
+        if message.panel is not self.rows:
+            return
+        result = self.rows.current
+        self.preview.marked = query_words(self._text)
+        if isinstance(result, Hit):
+            turns = Turns(self.shell.catalog, result.session)
+            self.preview.title = result.session.title
+            self.preview.show(turns.around(result.turn.key), turns.more)
+            self.preview.reveal(result.turn)
+        else:
+            self.preview.title = f"Entry {result.entry.id}" if result else ""
+            self.preview.show(
+                entries.details(result.entry, result.snapshot, self.shell.mask) if result else [blocks.gap()]
+            )
+
+    def action_switch(self) -> None:
+        self._only = None if self._only else self.shell.workspace
+        self.reload()
+
+    @flow
+    async def action_ask(self) -> None:
+        text = await self.shell.ask(Prompt("Search", self._text, self._search_for))
+        self._search_for(self._text if text is None else text)
+        if not self._text:
+            await self.shell.back()
+
+    async def action_open(self) -> None:
+        from dream_tui.ui.screens.memory import MemoryPage
+        from dream_tui.ui.screens.transcript import TranscriptPage
+
+        result = self.rows.current
+        if isinstance(result, Hit):
+            await self.app.push_screen(TranscriptPage(result.session, result.turn, query_words(self._text)))
+        elif result:
+            self.shell.select(result.workspace)
+            await self.app.push_screen(MemoryPage(result.entry.id))
+
+
+def _key_of(result: Result) -> object:
+    return result.turn.key if isinstance(result, Hit) else result.key

@@ -1,0 +1,251 @@
+"""Home: the workspaces, the selected one's sessions, and the digest that a dream would read."""
+
+from collections import Counter
+from contextlib import suppress
+
+from rich.text import Text
+from textual.app import ComposeResult
+from textual.containers import Container, Vertical
+
+from dream_tui import paths, settings
+from dream_tui.actions import workspaces
+from dream_tui.actions.workspaces import Overview
+from dream_tui.dreaming.ledger import Standing
+from dream_tui.errors import DreamError, explain
+from dream_tui.sessions.catalog import Catalog, Session
+from dream_tui.ui import overviews, stamps
+from dream_tui.ui.blocks import Block, advice, say
+from dream_tui.ui.flows import EXPECTED
+from dream_tui.ui.keys import key
+from dream_tui.ui.overviews import Fold, Standings
+from dream_tui.ui.screens.workspace_actions import WorkspaceActions
+from dream_tui.ui.widgets.pager import Pager
+from dream_tui.ui.widgets.rows import Moved, Rows
+from dream_tui.workspace import Workspace
+
+_AT_ONCE = 100
+"""Sessions read before the first frame. The others follow."""
+_PREVIEWED_TURNS = 400
+_UNKNOWN = Standings(lambda _: Standing("new", ""), {})
+
+
+class SessionsPage(WorkspaceActions):
+    TAB = "sessions"
+    AUTO_FOCUS = "#sessions"
+    PREVIEW = "#digest"
+    BINDINGS = [
+        key("enter", "open", "open", "Open the session, or go into the workspace"),
+        key("D", "demo", "demo", "Try the demo"),
+        key("d", "dream", "dream", "Dream about this workspace's new sessions"),
+        key("h,left", "side('#workspaces')", "workspaces", "Go to the workspaces"),
+        key("l,right", "side('#sessions')", "", "Go to the sessions"),
+        key("right_square_bracket", "turn(1)", "", "Select the next workspace"),
+        key("left_square_bracket", "turn(-1)", "", "Select the previous workspace"),
+        key("slash", "filter", "filter", "Filter the list"),
+        key("s", "go('search')", "search", "Search all sessions and memory"),
+        key("M", "pick_model", "model", "Pick the model"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.spaces: Rows[Overview | Fold] = Rows(
+            "Workspaces", self._draw_space, _key_of, _path_of, id="workspaces", lines=2
+        )
+        self.sessions: Rows[Session] = Rows("Sessions", self._draw_session, lambda s: s.id, self._words, id="sessions")
+        self.digest, self._about = Pager("Digest", id="digest"), Pager(id="about")
+        self._about.can_focus = False
+        self._known: list[Overview] = []
+        self._filled: dict[Workspace, tuple[object, Overview]] = {}
+        self._names: Counter[str] = Counter()
+        self._unfolded = False
+        self._listed: Workspace | None = None
+        self._all: list[Session] = []
+        self._standings, self._schedule = _UNKNOWN, ""
+        self._previewed: object = None
+
+    def body(self) -> ComposeResult:
+        main = Container(self.sessions, self.digest, classes="main")
+        yield Container(Vertical(self.spaces, self._about, classes="side"), main, classes="columns")
+
+    @property
+    def session(self) -> Session | None:
+        return self.sessions.current
+
+    def applies(self, action: str) -> bool:
+        return not self._any_sessions if action == "demo" else super().applies(action)
+
+    def begin(self) -> None:
+        self._known = workspaces.known(self.shell.catalog, self.shell.started_in)
+        self._show_workspaces()
+
+    async def opened(self) -> None:
+        self.returned_to()
+
+    def catalog_changed(self) -> None:
+        self.reload()
+
+    def reload(self) -> None:
+        self.load("workspaces", self._fetch_workspaces, self._take_workspaces)
+        self._load_sessions()
+
+    def on_resize(self) -> None:
+        self.call_after_refresh(self._show_about)
+
+    def on_moved(self, message: Moved) -> None:
+        row = self.spaces.current
+        if message.panel is self.sessions:
+            self._show_digest()
+        elif message.panel is self.spaces and isinstance(row, Overview) and row.workspace != self._listed:
+            self._enter(row.workspace)
+            self._load_sessions()
+
+    def _fetch_workspaces(self) -> list[Overview]:
+        with Catalog(self.shell.settings) as catalog:
+            known = workspaces.known(catalog, self.shell.started_in)
+            for overview in known:
+                stamp = overview.sessions, overview.active, stamps.of_data(overview.workspace)
+                if overview.workspace == self._listed or self._filled.get(overview.workspace, [None])[0] != stamp:
+                    self._filled[overview.workspace] = stamp, workspaces.fill_in(catalog, overview)
+        return [self._filled[overview.workspace][1] for overview in known]
+
+    def _take_workspaces(self, known: list[Overview]) -> None:
+        listed, self._known = self._listed, known
+        self._show_workspaces()
+        if listed != self._listed:
+            self._load_sessions()
+
+    def _show_workspaces(self) -> None:
+        known, here = self._known, self.shell.started_in
+        self._names = Counter(each.workspace.name for each in known)
+        folded = [each for each in known if each.workspace != here and overviews.why_folded(each)]
+        away = {each.workspace for each in folded}
+        plain = [each for each in known if each.workspace not in away]
+        unfolded = self._unfolded or bool(self.spaces.filter_text) or self.shell.workspace in away
+        rows = [*plain, *[Fold(len(folded), unfolded)] * bool(folded), *folded * unfolded]
+        self.spaces.show(rows, self.shell.workspace if self._listed != self.shell.workspace else None)
+        if self._listed != self.shell.workspace:
+            self._enter(self.shell.workspace)
+        self._show_about()
+
+    def _enter(self, workspace: Workspace) -> None:
+        """Show the first sessions at once."""
+        self.shell.select(workspace)
+        self._listed, self._schedule, self.sessions.cursor = workspace, "", 0
+        standings = _UNKNOWN
+        with suppress(DreamError):
+            standings = Standings(workspaces.standings(workspace, self.shell.settings), self._standings.retention)
+        self._show_sessions((self.shell.catalog.sessions(workspace, limit=_AT_ONCE), standings, ""))
+        self.redraw_bars()
+
+    def _load_sessions(self) -> None:
+        workspace = self._listed or self.shell.workspace
+
+        def fetch() -> tuple[list[Session], Standings, str]:
+            from dream_tui.actions import schedule
+
+            with Catalog(self.shell.settings) as catalog:
+                sessions = catalog.sessions(workspace)
+            try:
+                chosen = settings.load(workspace)
+                standings = Standings(workspaces.standings(workspace, chosen), overviews.retention(chosen))
+                return sessions, standings, schedule.status(workspace).text
+            except EXPECTED as error:
+                return sessions, _UNKNOWN, explain(error)
+
+        self.load("sessions", fetch, self._show_sessions)
+
+    def _show_sessions(self, fetched: tuple[list[Session], Standings, str]) -> None:
+        self._all, self._standings, self._schedule = fetched
+        reading = self.shell.reading
+        self.sessions.title = "Sessions" + (f" · reading {reading:.0%}" if reading else "")
+        self.sessions.empty = "Looking for sessions…" if reading is not None else "No sessions here."
+        self.sessions.show(self._all)
+        self._show_about()
+        self._show_digest()
+
+    def _show_about(self) -> None:
+        if overview := next((each for each in self._known if each.workspace == self._listed), None):
+            self._about.title = overview.workspace.name
+            self._about.show(overviews.about(overview, self._all, self._schedule, self._about.inner_width))
+
+    def _show_digest(self) -> None:
+        session, standings = self.session, self._standings
+        self.redraw_bars()
+        if not session:
+            self._previewed = None
+            self.drop_load("digest")
+            self.digest.show(self._without_sessions())
+            return
+        limit = -1 if self.digest.has_focus and session.messages < 5000 else _PREVIEWED_TURNS
+        wanted = session, standings.of(session), standings.days_left(session), limit
+        same = isinstance(self._previewed, tuple) and self._previewed[0].id == session.id
+
+        def fetch() -> list[Block]:
+            with Catalog(self.shell.settings) as catalog:
+                return overviews.digest_of(catalog, session, standings, limit)
+
+        if wanted != self._previewed:
+            self._previewed = wanted
+            self.load("digest", fetch, lambda blocks: self.digest.show(blocks, keep_place=same))
+
+    def on_descendant_focus(self) -> None:
+        if self.digest.has_focus:
+            self._show_digest()
+
+    @property
+    def _any_sessions(self) -> bool:
+        return any(each.sessions for each in self._known)
+
+    def _without_sessions(self) -> list[Block]:
+        if self._all or self.shell.reading is not None:
+            return [say("")]
+        if not self._any_sessions:
+            return overviews.nothing_found(self.shell.settings)
+        steps = ("h", "Pick another workspace"), ("s", "Search all sessions"), ("2", "See or add to its memory")
+        return advice(f"No agent has worked in {paths.with_tilde(self.shell.workspace.path)}.", *steps)
+
+    def _draw_space(self, row: Overview | Fold, width: int) -> list[Text]:
+        path = row.workspace.path if isinstance(row, Overview) else None
+        name = "" if not path else f"{path.name} ({path.parent.name})" if self._names[path.name] > 1 else path.name
+        return overviews.draw_workspace(row, name or str(path), width)
+
+    def _draw_session(self, session: Session, width: int) -> Text:
+        return overviews.draw_session(session, self._standings, width)
+
+    def _words(self, session: Session) -> str:
+        return f"{session.title} {session.agent} {session.id} {self._standings.of(session).status}"
+
+    def action_side(self, pane: str) -> None:
+        self.minimize()
+        self.set_focus(self.query_one(pane))
+
+    def action_turn(self, step: int) -> None:
+        self.spaces.action_move(step)
+
+    def action_demo(self) -> None:
+        self.app.exit("demo")
+
+    async def action_filter(self) -> None:
+        if self.spaces.has_focus:
+            self._unfolded = True
+            self._show_workspaces()
+        await self.filter_rows(self.spaces if self.spaces.has_focus else self.sessions)
+
+    async def action_open(self) -> None:
+        from dream_tui.ui.screens.transcript import TranscriptPage
+
+        if self.spaces.has_focus and isinstance(self.spaces.current, Fold):
+            self._unfolded = not self._unfolded
+            self._show_workspaces()
+        elif self.spaces.has_focus:
+            self.action_side("#sessions")
+        elif self.session:
+            await self.app.push_screen(TranscriptPage(self.session))
+
+
+def _key_of(row: Overview | Fold) -> object:
+    return row.workspace if isinstance(row, Overview) else Fold
+
+
+def _path_of(row: Overview | Fold) -> str:
+    return paths.with_tilde(row.workspace.path) if isinstance(row, Overview) else ""

@@ -1,0 +1,119 @@
+"""Every setting, for this workspace or for all."""
+
+from typing import Any, NamedTuple
+
+from rich.text import Text
+from textual.app import ComposeResult
+
+from dream_tui import settings
+from dream_tui.paths import with_tilde
+from dream_tui.text import one_line
+from dream_tui.ui.blocks import field, say
+from dream_tui.ui.drawing import line, spread
+from dream_tui.ui.flows import changing
+from dream_tui.ui.keys import key
+from dream_tui.ui.screens.form import Field, Form
+from dream_tui.ui.screens.page import Page
+from dream_tui.ui.screens.picker import Option, Picker
+from dream_tui.ui.widgets.pager import Pager
+from dream_tui.ui.widgets.rows import Rows
+from dream_tui.workspace import Workspace
+
+
+class Setting(NamedTuple):
+    key: str
+    value: Any
+    source: str
+
+
+class SettingsPage(Page):
+    AUTO_FOCUS = "#settings"
+    BINDINGS = [
+        key("enter,e", "open", "change", "Change the setting"),
+        key("x", "unset", "unset", "Unset the setting at this level"),
+        key("w", "switch", "this workspace/all", "Switch between this workspace's settings and those for all"),
+        key("slash", "filter", "filter", "Filter the settings"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.rows: Rows[Setting] = Rows("", self._draw, lambda each: each.key, _words, id="settings")
+        self._meaning = Pager(id="meaning")
+        self._meaning.styles.height, self._meaning.can_focus = 6, False
+        self._level: Workspace | None = self.shell.workspace
+
+    def body(self) -> ComposeResult:
+        yield self.rows
+        yield self._meaning
+
+    def reload(self) -> None:
+        level = self._level
+
+        def fetch() -> list[Setting]:
+            sources = dict.fromkeys(settings.stored(None), "for all")
+            sources |= dict.fromkeys(settings.stored(level) if level else (), "this workspace")
+            values = settings.load(level)
+            return [Setting(name, getattr(values, name), sources.get(name, "")) for name in settings.MEANINGS]
+
+        self.rows.title = f"Settings of {level.name}" if level else "Settings for all workspaces"
+        self.load("settings", fetch, self._show)
+
+    def failed(self, problem: str) -> None:
+        self.rows.empty = problem
+        self.rows.show([])
+
+    def _show(self, found: list[Setting]) -> None:
+        self.rows.show(found)
+        self.on_moved()
+
+    def on_moved(self) -> None:
+        if each := self.rows.current:
+            file = settings.file_of(None if each.key in settings.GLOBAL_ONLY else self._level)
+            default = settings.as_text(getattr(settings.DEFAULTS, each.key)) or "none"
+            self._meaning.title = each.key
+            facts = field("Default", default), field("Saved in", with_tilde(file))
+            self._meaning.show([say(settings.MEANINGS[each.key]), *facts])
+
+    def _draw(self, each: Setting, width: int) -> Text:
+        value = (one_line(self.shell.mask(settings.as_text(each.value))), "accent" if each.source else "muted")
+        return spread(line(f"{each.key:<21}", value), line((each.source, "muted")), width)
+
+    def action_switch(self) -> None:
+        self._level = None if self._level else self.shell.workspace
+        self.reload()
+
+    async def action_filter(self) -> None:
+        await self.filter_rows(self.rows)
+
+    @changing
+    async def action_unset(self) -> None:
+        if each := self.rows.current:
+            await self.shell.configure(self._level, **{each.key: None})
+
+    @changing
+    async def action_open(self) -> None:
+        from dream_tui.ui.screens.models import pick_model
+
+        if not (each := self.rows.current):
+            return
+
+        async def save(value: object) -> None:
+            await self.shell.configure(self._level, **{each.key: value})
+
+        if each.key == "model":
+            await pick_model(self.shell, for_all=self._level is None)
+        elif each.key == "theme":
+            await self.action_pick_theme()
+        elif isinstance(each.value, bool):
+            await save(not each.value)
+        elif each.key in settings.CHOICES:
+            options = [Option(choice, choice) for choice in settings.CHOICES[each.key]]
+            if choice := await self.shell.ask(Picker(each.key, options, each.value)):
+                await save(choice)
+        else:
+            typed = Field(each.key, settings.as_text(each.value), long=each.key == "guidance")
+            await self.shell.ask(Form([typed], save, settings.MEANINGS[each.key]))
+
+
+def _words(each: Setting) -> str:
+    return f"{each.key} {settings.MEANINGS[each.key]}"

@@ -1,0 +1,263 @@
+"""One session, turn by turn."""
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
+
+from textual.app import ComposeResult
+
+from dream_tui import clock
+from dream_tui.errors import DreamError
+from dream_tui.sessions.catalog import Catalog, Session, Turn
+from dream_tui.sessions.model import IN_TRANSCRIPT_ONLY
+from dream_tui.text import count
+from dream_tui.ui.drawing import joined
+from dream_tui.ui.flows import changing, flow
+from dream_tui.ui.keys import key
+from dream_tui.ui.screens.page import Page
+from dream_tui.ui.turns import END, Turns
+from dream_tui.ui.widgets.pager import Pager
+from dream_tui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from dream_tui.memory.entry import Entry
+    from dream_tui.ui.app import DreamApp
+
+_SEARCHED_AT_ONCE = 200
+_LONGEST_COPY = 70_000
+"""Terminals drop a longer OSC 52 sequence without a word."""
+
+
+async def open_quote(
+    shell: "DreamApp", session_id: str, turn_id: str, quote: str, source: "tuple[Workspace, Entry] | None" = None
+) -> None:
+    if not (turn := shell.catalog.turn(turn_id, session_id)):
+        raise DreamError("That transcript is no longer on this machine. The quote stays with the entry.")
+    opening = " ".join(quote.split()[:4])  # The whole quote may be wrapped over lines.
+    await shell.push_screen(
+        TranscriptPage(shell.catalog.session_of(turn), turn, list(filter(None, [quote, opening])), source)
+    )
+
+
+class TranscriptPage(Page):
+    TAB = "sessions"
+    PREVIEW = "#turns"
+    BINDINGS = [
+        key("right_square_bracket", "human(1)", "next prompt", "Go to your next turn"),
+        key("left_square_bracket", "human(-1)", "", "Go to your previous turn"),
+        key("enter,space", "open", "unfold", "Unfold or fold the turn"),
+        key("c", "commit", "commit", "Show the commit that brought the entry citing this turn"),
+        key("n", "match(1)", "next", "Go to the next match"),
+        key("N", "match(-1)", "previous", "Go to the previous match"),
+        key("slash", "find", "find", "Find text in this session"),
+        key("m", "remember", "remember", "Save the turn as a memory"),
+        key("y", "copy", "copy", "Copy the turn"),
+        key("u", "subagent", "subagents", "Open a subagent's session"),
+        key("f", "follow", "follow", "Follow the session as it grows, or stop"),
+    ]
+
+    def __init__(
+        self,
+        session: Session,
+        turn: Turn | None = None,
+        marked: Sequence[str] = (),
+        source: "tuple[Workspace, Entry] | None" = None,
+    ) -> None:
+        """Opens at `turn`, with the `marked` words highlighted. `source` is the entry whose quote led here."""
+        super().__init__()
+        self.session, self._start, self._source = session, turn, source
+        self.workspace = Workspace.containing(session.workspace)
+        self.turns = Turns(self.shell.catalog, session)
+        self.pager = TurnPager(self._jump)
+        self.pager.marked = list(marked)
+        self._citing: dict[str, Entry] = {}
+        self._has_subagents = bool(self.shell.catalog.subagents(session))
+        self._searches = 0
+
+    def body(self) -> ComposeResult:
+        yield self.pager
+
+    def begin(self) -> None:
+        self._describe()
+        if self._start:
+            self._land(self._start)
+        else:
+            self._jump(-1)
+        self.call_after_refresh(self.reload)
+        if self.session.problem:
+            self.shell.tell(self.session.problem, "warning")
+
+    def reload(self) -> None:
+        def citing() -> "dict[str, Entry]":
+            snapshot = self.shell.memory(self.workspace).snapshot()
+            entries = sorted(snapshot.entries.values(), key=lambda entry: entry.status == "active")
+            return {each.turn: entry for entry in entries if entry.status != "rejected" for each in entry.evidence}
+
+        self.load("citations", citing, self._mark)
+
+    def catalog_changed(self) -> None:
+        try:
+            session = self.shell.catalog.session(self.session.id)
+        except DreamError:
+            return  # Deleted by its agent, or about to be read again. What is on screen stays.
+        rebuilt, grown = session.key != self.session.key, session != self.session
+        self.session = self.turns.session = session
+        self._has_subagents = bool(self.shell.catalog.subagents(session))
+        if self.pager.following and grown:
+            self._jump(1)
+        elif rebuilt or not self.pager.blocks:
+            turn = self.turn and self.shell.catalog.turn(self.turn.id, session.id)
+            self._land(turn, unfold=False) if turn else self._jump(-1)
+        self._describe()
+
+    @property
+    def turn(self) -> Turn | None:
+        return self.pager.selected if isinstance(self.pager.selected, Turn) else None
+
+    def applies(self, action: str) -> bool:
+        turn = self.turn
+        return {
+            "open": bool(turn and turn.kind in (*IN_TRANSCRIPT_ONLY, "call")),
+            "commit": self._cited_by() is not None,
+            "match": bool(self.pager.marked),
+            "subagent": self._has_subagents,
+        }.get(action, True)
+
+    def on_moved(self) -> None:
+        self._describe()
+
+    def on_unmount(self) -> None:
+        self._searches += 1
+
+    def action_open(self) -> None:
+        if turn := self.turn:
+            self.turns.unfolded ^= {turn.id}
+            self.pager.replace(turn, self.turns.blocks(turn))
+
+    def action_human(self, direction: int) -> None:
+        here = self.turn.key if self.turn else 0
+        if turn := next(
+            self.shell.catalog.turns(self.session, here, backwards=direction < 0, typed=True, limit=1), None
+        ):
+            self._land(turn)
+
+    def action_follow(self) -> None:
+        if self.pager.following:
+            self.pager.following = False
+        else:
+            self._jump(1)
+        self._describe()
+
+    def action_copy(self) -> None:
+        if self.turn:
+            whole = self.turns.text(self.turn)
+            text = whole.encode()[:_LONGEST_COPY].decode(errors="ignore")
+            self.app.copy_to_clipboard(text)
+            rest = f" The whole turn is in `dream show {self.session.id}`." * (text != whole)
+            self.shell.tell(f"Sent {count(len(text), 'character')} to your terminal's clipboard.{rest}")
+
+    @flow
+    async def action_find(self) -> None:
+        from dream_tui.ui.screens.dialogs import Prompt
+
+        text = await self.shell.ask(Prompt("Find"))
+        if text is not None:
+            self.pager.marked = [text] if text else []
+            self.pager.redraw()
+            self._search(1, including_this=True)
+
+    def action_match(self, direction: int) -> None:
+        if not self.pager.next_mark(direction):
+            self._search(direction, including_this=False)
+
+    @changing
+    async def action_remember(self) -> None:
+        from dream_tui.ui.screens.entry_forms import remember
+
+        if self.turn:
+            await remember(self.shell, self.workspace, self.session, self.turn, self.turns.text(self.turn))
+
+    @flow
+    async def action_commit(self) -> None:
+        from dream_tui.ui.screens.history import show_origin
+
+        if source := self._cited_by():
+            await show_origin(self.shell, *source)
+
+    @flow
+    async def action_subagent(self) -> None:
+        from dream_tui.ui.screens.picker import Option, Picker
+
+        found = self.shell.catalog.subagents(self.session)
+        options = [Option(each, f"{n}. {each.title}", clock.local(each.started)) for n, each in enumerate(found, 1)]
+        if session := found[0] if len(found) == 1 else await self.shell.ask(Picker("Subagents", options)):
+            await self.app.push_screen(TranscriptPage(session))
+
+    def _cited_by(self) -> "tuple[Workspace, Entry] | None":
+        entry = self._citing.get(self.turn.id) if self.turn else None
+        return (self.workspace, entry) if entry and not (self._source and self.turn == self._start) else self._source
+
+    def _search(self, direction: int, including_this: bool) -> None:
+        self._searches += 1
+        number, session, words = self._searches, self.session, [word.casefold() for word in self.pager.marked]
+        here = (self.turn.key if self.turn else 0) - including_this
+
+        def find() -> Turn | None:
+            with Catalog(self.shell.settings) as catalog:
+                for after in here, (0 if direction > 0 else END):  # The second round goes on from the other end.
+                    while number == self._searches:
+                        batch = list(catalog.turns(session, after, backwards=direction < 0, limit=_SEARCHED_AT_ONCE))
+                        texts = catalog.texts(batch)
+                        for turn in batch:
+                            if any(word in texts[turn.key].casefold() for word in words):
+                                return turn
+                        if not batch:
+                            break
+                        after = batch[-1].key
+            return None
+
+        def show(turn: Turn | None) -> None:
+            self._land(turn) if turn else self.shell.tell("Nothing in this session matches.", "warning")
+            self._describe()
+
+        if words:
+            self._describe("searching…")
+            self.load("match", find, show)
+
+    def _land(self, turn: Turn, unfold: bool = True) -> None:
+        if unfold:
+            self.turns.unfolded.add(turn.id)
+        self.pager.show(self.turns.around(turn.key), self.turns.more)
+        self.pager.reveal(turn)
+
+    def _jump(self, direction: int) -> None:
+        found = self.turns.around(END if direction > 0 else 1)
+        self.pager.following = direction > 0
+        self.pager.show(found, self.turns.more)
+        self.pager.select(next((block.item for block in found[::-direction] if block.item), None))
+
+    def _mark(self, citing: "dict[str, Entry]") -> None:
+        changed, self._citing, self.turns.cited = citing.keys() ^ self._citing.keys(), citing, set(citing)
+        for turn in {block.item for block in self.pager.blocks.values()}:
+            if isinstance(turn, Turn) and turn.id in changed:
+                self.pager.replace(turn, [block for block in self.turns.blocks(turn) if block.item])
+        self._describe()
+
+    def _describe(self, activity: str = "") -> None:
+        session = self.session
+        self.pager.title = "Subagent: " * session.subagent + (session.title or session.id)
+        counts = f"{count(session.messages, 'message')}, {count(session.tool_calls, 'tool call')}"
+        state = activity or "following" * self.pager.following
+        self.pager.note = joined([(state, "key"), (f"{session.agent} · {self.workspace.name} · {counts}", "muted")])
+        self.pager.redraw()
+        self.redraw_bars()
+
+
+class TurnPager(Pager):
+    """Goes to either end without reading what lies between."""
+
+    def __init__(self, jump: Callable[[int], None]) -> None:
+        super().__init__(id="turns")
+        self._jump = jump
+
+    def action_edge(self, direction: int) -> None:
+        self._jump(direction)

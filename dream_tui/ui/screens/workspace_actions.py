@@ -1,0 +1,70 @@
+"""What can be done with the selected workspace and session."""
+
+from dream_tui import paths
+from dream_tui.sessions.catalog import Session
+from dream_tui.ui.flows import changing
+from dream_tui.ui.keys import key
+from dream_tui.ui.screens.page import Page
+from dream_tui.workspace import Workspace
+
+
+class WorkspaceActions(Page):
+    BINDINGS = [
+        key("H", "toggle_setting('hidden')", "", "Hide the workspace, or show it again"),
+        key("X", "toggle_setting('excluded')", "", "Exclude the workspace from dreams and searches, or include it"),
+        key("R", "relink", "", "Relink the workspace's memory to where the project has moved"),
+        key("o", "dream_one", "", "Dream about this one session"),
+        key("x", "switch('contribute')", "", "Keep dreams from learning from this session, or allow it"),
+        key("u", "switch('use')", "", "Stop giving memory to this session, or start again"),
+    ]
+
+    @property
+    def session(self) -> Session | None:
+        raise NotImplementedError
+
+    def applies(self, action: str) -> bool:
+        return action not in ("dream_one", "switch") or self.session is not None
+
+    @changing
+    async def action_toggle_setting(self, name: str) -> None:
+        workspace, wanted = self.shell.workspace, not getattr(self.shell.settings, name)
+        await self.shell.configure(workspace, **{name: wanted})
+        self.shell.tell(f"{workspace.name} is {'now' if wanted else 'no longer'} {name}.")
+
+    @changing
+    async def action_switch(self, name: str) -> None:
+        from dream_tui.actions import switches
+        from dream_tui.delivery.switches import Switch, is_on
+
+        assert self.session
+        session = self.session.id
+        switch: Switch = "use" if name == "use" else "contribute"
+        wanted = not is_on(session, switch)
+        await self.shell.write(lambda: switches.turn(switch, wanted, None, session))
+        what = "Using memory" if name == "use" else "Contributing to memory"
+        self.shell.tell(f"{what} is {'on' if wanted else 'off'} for this session.")
+
+    @changing
+    async def action_dream_one(self) -> None:
+        from dream_tui.ui.screens.starting import start_dream
+
+        assert self.session
+        await start_dream(self.shell, (self.session.id,))
+
+    @changing
+    async def action_relink(self) -> None:
+        from dream_tui.actions.relinking import relink
+        from dream_tui.ui.screens.form import Field, Form
+
+        old = self.shell.workspace
+
+        async def save(folder: str) -> None:
+            new = Workspace.containing(folder.strip())
+            await self.shell.write(lambda: relink(old, new))
+            self.shell.started_in = new if self.shell.started_in == old else self.shell.started_in
+            self.shell.select(new)
+            self.reload()
+            self.shell.tell(f"The memory now belongs to {paths.with_tilde(new.path)}.")
+
+        remark = f"The memory, sessions and dreams of {paths.with_tilde(old.path)} go with it."
+        await self.shell.ask(Form([Field("Where is the project now?", paths.with_tilde(old.path))], save, remark))

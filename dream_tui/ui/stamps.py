@@ -1,0 +1,37 @@
+"""Cheap signs, from files' times and sizes, that another process has changed something that the app shows."""
+
+import os
+from collections.abc import Iterable
+from pathlib import Path
+
+from dream_tui import settings
+from dream_tui.dreaming import runs
+from dream_tui.memory.layout import Layout, markdown_in
+from dream_tui.workspace import Workspace
+
+_WATCHED = ("repo/.git/refs/heads", "ledger", "settings.toml", "runs", "journal")
+
+
+def of_config() -> object:
+    return _of([settings.file_of(None)])
+
+
+def of_data(workspace: Workspace) -> object:
+    return of_config(), _of(workspace.data / name for name in _WATCHED), runs.is_running(workspace)
+
+
+def of_markdown(workspace: Workspace, layout: Layout) -> object:
+    """Of all that people and agents may edit by hand."""
+    repo = workspace.data / "repo"
+    return _of([*layout.files().values(), *(repo / path for path in markdown_in(repo)), workspace.path / "AGENTS.md"])
+
+
+def _of(files: Iterable[Path]) -> list[tuple[Path, int, int]]:
+    found = []
+    for file in files:
+        try:
+            status = os.stat(file)
+        except OSError:
+            continue
+        found.append((file, status.st_mtime_ns, status.st_size))
+    return found

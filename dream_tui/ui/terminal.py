@@ -1,0 +1,99 @@
+"""How the app behaves towards a terminal that may be far away: keys in order, no motion, and nothing leaked."""
+
+import asyncio
+import os
+from typing import TypeVar
+
+from textual import events
+from textual.app import App
+from textual.notifications import SeverityLevel
+
+from dream_tui.errors import DreamError
+from dream_tui.masking import Mask
+from dream_tui.text import printable, shorten
+from dream_tui.ui import themes
+from dream_tui.ui.drawing import Painter
+from dream_tui.ui.screens.base import Base
+
+T = TypeVar("T")
+_SECONDS_SHOWN = {"information": 3, "warning": 8, "error": 12}
+
+
+class TerminalApp(App[T]):
+    ENABLE_COMMAND_PALETTE = False
+    ESCAPE_TO_MINIMIZE = False
+    ALLOW_SELECT = False
+
+    def __init__(self, theme: str, mask: Mask) -> None:
+        super().__init__()
+        self.animation_level = "none"
+        self.mask = mask
+        self._told: set[str] = set()
+        self._theme_problem = ""
+        try:
+            self.wear(theme)
+        except DreamError as error:
+            self._theme_problem = str(error)
+            self._put_on(themes.DEFAULT, themes.default())
+
+    def on_ready(self) -> None:
+        self.tell_once(self._theme_problem, "warning")
+
+    def wear(self, name: str) -> None:
+        self._put_on(name, themes.load(name))
+
+    def _put_on(self, name: str, colours: themes.Colours) -> None:
+        # Under NO_COLOR, Textual would turn colours into greys and still paint backgrounds.
+        colours = themes.load(themes.PLAIN) if self.no_color else colours
+        self.theme_name, self.painter = name.strip().lower(), Painter(colours)
+        unique = f"{self.theme_name}-{os.urandom(4).hex()}"  # So that a file that was edited is applied again.
+        self.register_theme(themes.for_textual(unique, colours))
+        self.theme = unique
+
+    def tell(self, text: str, severity: SeverityLevel = "information") -> None:
+        """From any thread."""
+        if severity == "information":
+            self.call_later(self._drop_confirmations)
+        message = shorten(printable(self.mask(text)), 600)
+        self.notify(message, severity=severity, timeout=_SECONDS_SHOWN[severity], markup=False)
+
+    def tell_once(self, text: str, severity: SeverityLevel = "warning") -> None:
+        if text and text not in self._told:
+            self._told.add(text)
+            self.tell(text, severity)
+
+    def _drop_confirmations(self) -> None:
+        for each in list(self._notifications):
+            if each.severity == "information":
+                self._unnotify(each)
+
+    async def on_event(self, event: events.Event) -> None:
+        """Finish with each key before the next. A slow link delivers them in bursts, and Textual, which lets a key
+        bubble up to its binding, would give the letters after `/` to the screen that was there before it."""
+        if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
+            await super().on_event(event)
+            return
+        while isinstance(self.screen, Base) and not self.screen.ready.is_set():
+            await self.screen.ready.wait()
+        if isinstance(event, events.Paste):
+            event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
+        elif await self._check_bindings(event.key):
+            return
+        await super().on_event(event)
+        handled = asyncio.Event()
+        if self.focused and self.focused.call_later(handled.set):
+            await asyncio.wait([asyncio.ensure_future(handled.wait())], timeout=1)
+
+    def _handle_exception(self, error: Exception) -> None:
+        """Textual's report shows local variables, which may hold keys and transcripts."""
+        import traceback
+
+        from rich.text import Text
+
+        self._return_code = 1
+        if self._exception is None:
+            self._exception = error
+            self._exception_event.set()
+        report = "".join(traceback.format_exception(getattr(error, "error", error)))
+        closing = "dream crashed. Your memory is as it was last committed, and a running dream goes on."
+        self.panic(Text(f"{printable(self.mask(report))}\n{closing}"))

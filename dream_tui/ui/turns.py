@@ -1,0 +1,72 @@
+"""A session's turns as blocks, fetched a few at a time from either end."""
+
+import time
+
+from dream_tui import clock
+from dream_tui.sessions.catalog import Catalog, Session, Turn
+from dream_tui.sessions.model import IN_TRANSCRIPT_ONLY
+from dream_tui.text import one_line
+from dream_tui.ui import blocks
+from dream_tui.ui.blocks import Block, gap, say
+from dream_tui.ui.drawing import Part, joined
+
+END = 1 << 62
+_PAGE = 24
+_FOLDED = {"thinking": "thinking", "result": "output", "context": "injected context"}
+
+
+class Turns:
+    def __init__(self, catalog: Catalog, session: Session) -> None:
+        self.catalog, self.session = catalog, session
+        self.unfolded: set[str] = set()
+        self.cited: set[str] = set()
+        self._edges = {-1: 0, 1: 0}
+
+    def around(self, key: int) -> list[Block]:
+        """Start afresh at the turn with this key, or at the last one."""
+        self._edges = {-1: key, 1: key - 1}
+        if key != END:
+            return self.more(1)
+        last = next(self.catalog.turns(self.session, END, backwards=True, limit=1), None)
+        return self.around(last.key if last else 1)
+
+    def more(self, direction: int) -> list[Block]:
+        found = list(self.catalog.turns(self.session, self._edges[direction], backwards=direction < 0, limit=_PAGE))
+        if found:
+            self._edges[direction] = found[-1].key
+        return [block for turn in found[::direction] for block in self.blocks(turn)]
+
+    def text(self, turn: Turn) -> str:
+        return self.catalog.texts([turn])[turn.key]
+
+    def blocks(self, turn: Turn) -> list[Block]:
+        cited: Part = ("◆ in memory" * (turn.id in self.cited), "good")
+        if turn.kind == "call" or turn.kind in IN_TRANSCRIPT_ONLY:
+            return self._foldable(turn, cited)
+        aside = "rewound" if turn.rewound else "from an earlier session" * (turn.inherited or turn.duplicate)
+        human = turn.kind == "human"
+        name = ("Script" if turn.scripted else "You") if human else self.session.agent.title()
+        name = "Task" if human and self.session.subagent else "Daily log" if turn.kind == "note" else name
+        colour = "muted" if aside else "accent" if human else "primary"
+        moment = clock.local(turn.time) if human else time.strftime("%H:%M", time.localtime(turn.time))
+        bold = (name, "key" if colour == "accent" else "heading" if colour == "primary" else "muted")
+        title = joined([bold, (moment * bool(turn.time), "muted"), (aside, "warning"), cited])
+        return [
+            gap(),
+            say(title, item=turn, lead=("❯ " if human else "● ", colour)),
+            *blocks.markdown(turn.text, turn, ("┃ " if human else "  ", colour)),
+        ]
+
+    def _foldable(self, turn: Turn, cited: Part) -> list[Block]:
+        unfolded = turn.id in self.unfolded
+        if turn.kind == "call":
+            tool, _, argument = turn.text.partition(": ")
+            title = joined([(tool, "info"), cited, (argument if unfolded else one_line(argument), "muted")], " ")
+            return [say(title, item=turn, lead=("  $ ", "info"), wrap=unfolded)]
+        label = ("✗ failed", "bad") if turn.failed else (_FOLDED[turn.kind], "muted")
+        indent = "    " if turn.kind == "result" else "  "
+        title = say(joined([label, cited]), item=turn, lead=(f"{indent}{'▾' if unfolded else '▸'} ", "muted"))
+        if not unfolded:
+            return [title]
+        style = "italic" if turn.kind == "thinking" else ""
+        return [title, *blocks.plain(self.text(turn).rstrip() or "(empty)", style, turn, (f"{indent}┊ ", "border"))]

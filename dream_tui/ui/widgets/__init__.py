@@ -1,0 +1,1 @@
+"""Widgets that draw only the lines on screen, and send only the lines that changed."""

@@ -1,0 +1,56 @@
+"""The one-line bars at the top and the bottom of a screen. Each of their labels can be clicked."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+from rich.text import Text
+from textual import events
+from textual.strip import Strip
+from textual.widget import Widget
+
+from dream_tui.ui.drawing import line
+from dream_tui.ui.widgets.panel import painter_of
+
+
+class Label(NamedTuple):
+    text: Text
+    key: str = ""
+    """The key that a click stands for."""
+
+
+Labels = tuple[list[Label], list[Label]]
+"""On the left, and on the right."""
+
+
+class Bar(Widget):
+    ALLOW_SELECT = False
+
+    def __init__(self, labels: Callable[[int], Labels]) -> None:
+        """`labels` is told the width. Of those on the left, the last ones are dropped until the rest fit."""
+        super().__init__()
+        self._labels = labels
+        self._drawn: list[Label] = []
+
+    def redraw(self) -> None:
+        if self.size and self._arranged() != self._drawn:
+            self.refresh()
+
+    def render_line(self, y: int) -> Strip:
+        painter, self._drawn = painter_of(self), self._arranged()
+        strip = painter.strip(line(*(label.text for label in self._drawn))).adjust_cell_length(self.size.width)
+        return strip.apply_style(painter.base + painter.styles["raised"])
+
+    def on_click(self, event: events.Click) -> None:
+        end = 0
+        for label in self._drawn:
+            end += label.text.cell_len
+            if event.x < end:
+                if label.key:
+                    self.app.simulate_key(label.key)
+                return
+
+    def _arranged(self) -> list[Label]:
+        left, right = self._labels(self.size.width)
+        while (room := self.size.width - sum(label.text.cell_len for label in left + right)) < 0 and left:
+            left.pop()
+        return [*left, Label(line(" " * room)), *right]

@@ -1,0 +1,116 @@
+"""A framed pane. It compares each frame with the last, so that a slow link carries only what changed."""
+
+from typing import TYPE_CHECKING, cast
+
+from textual.geometry import Region
+from textual.strip import Strip
+from textual.widget import Widget
+
+from dream_tui.ui.drawing import Painter, Part, fitted, line
+
+if TYPE_CHECKING:
+    from dream_tui.ui.app import DreamApp
+
+_Row = tuple[Strip, Strip, Strip]
+"""The left edge, the content without its padding, and the right edge."""
+
+
+def painter_of(widget: Widget) -> Painter:
+    return cast("DreamApp", widget.app).painter
+
+
+class Panel(Widget):
+    ALLOW_SELECT = False
+    ALLOW_MAXIMIZE = True
+
+    def __init__(self, title: Part = "", *, id: str | None = None) -> None:
+        super().__init__(id=id)
+        self.title: Part = title
+        self.note: Part = ""
+        """Stands in the lower edge."""
+        self.lit = False
+        """Drawn as if it had the focus."""
+        self._frame: list[_Row] = []
+        self._frame_for: object = None
+
+    @property
+    def painter(self) -> Painter:
+        return painter_of(self)
+
+    @property
+    def inner_width(self) -> int:
+        """Without the edges, the cursor's column and one of padding."""
+        return max(1, self.size.width - 4)
+
+    @property
+    def inner_height(self) -> int:
+        return max(1, self.size.height - 2)
+
+    def visible_lines(self) -> list[tuple[Strip, bool]]:
+        """Each line, and whether the cursor is on it."""
+        raise NotImplementedError
+
+    def thumb(self) -> range:
+        """The lines beside which the right edge shows the place in the whole."""
+        return range(0)
+
+    def position(self) -> str:
+        return ""
+
+    def redraw(self) -> None:
+        if not self.size:
+            return
+        if self._frame_for != self._conditions():
+            self.refresh()
+            return
+        old, self._frame = self._frame, self._compose_frame()
+        dirty = []
+        for y, (before, after) in enumerate(zip(old, self._frame, strict=True)):
+            right = after[2].cell_length
+            spans = (0, 2), (2, max(before[1].cell_length, after[1].cell_length)), (self.size.width - right, right)
+            dirty += [Region(x, y, size, 1) for (x, size), a, b in zip(spans, before, after, strict=True) if a != b]
+        if dirty:
+            self.refresh(*dirty)
+
+    def render_line(self, y: int) -> Strip:
+        if self._frame_for != self._conditions():
+            self._frame, self._frame_for = self._compose_frame(), self._conditions()
+        if y >= len(self._frame):
+            return Strip.blank(self.size.width, self.painter.base)
+        left, content, right = self._frame[y]
+        content = content.adjust_cell_length(max(0, self.size.width - 2 - right.cell_length))
+        return Strip.join([left, content, right]).apply_style(self.painter.base).simplify()
+
+    def watch_has_focus(self, _has_focus: bool) -> None:
+        self.refresh()  # Textual's own would also apply the style sheet again, which says nothing about focus.
+
+    def _conditions(self) -> object:
+        return self.size, self.has_focus, self.painter
+
+    def _compose_frame(self) -> list[_Row]:
+        glyph, active = self.painter.glyph, self.has_focus or self.lit
+        edge = "primary" if active else "border"
+        lines = self.visible_lines()[: self.inner_height]
+        lines += [(Strip([]), False)] * (self.inner_height - len(lines))
+        side, thumb = glyph("│", edge), self.thumb()
+        cursor = Strip.join([side, glyph("▌", "accent") if active else glyph("▏", "muted")])
+        rows = [
+            (
+                cursor if selected else glyph("│ ", edge),
+                strip.crop(0, self.inner_width + 1),
+                glyph("┃", edge) if y in thumb else side,
+            )
+            for y, (strip, selected) in enumerate(lines)
+        ]
+        title = line(self.title)
+        title.stylize_before("heading" if active else "bold")
+        top = glyph("╭─", edge), self._edge(title, "", edge), glyph("─╮", edge)
+        bottom = glyph("╰─", edge), self._edge(self.note, self.position(), edge), glyph("─╯", edge)
+        return [top, *rows, bottom]
+
+    def _edge(self, label: Part, position: str, style: str) -> Strip:
+        left, right = line(label), line((f" {position} " if position else "", "muted"))
+        room = self.inner_width - right.cell_len
+        if left:
+            left = line(" ", fitted(left, min(left.cell_len, room - 2)), " ")
+        return self.painter.strip(line(left, ("─" * (room - left.cell_len), style), right)).crop(0, self.inner_width)
