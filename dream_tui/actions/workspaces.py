@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from dream_tui import settings
+from dream_tui.delivery.switches import contributes
 from dream_tui.dreaming import runs
 from dream_tui.dreaming.ledger import DUE, Ledger, Standing
 from dream_tui.errors import DreamError, explain
@@ -66,21 +67,23 @@ def overviews(catalog: Catalog, current: Workspace | None = None) -> list[Overvi
 
 def standings(workspace: Workspace, chosen: Settings) -> Callable[[Session], Standing]:
     """Tells where a session stands: as the ledger has it, unless a switch keeps it from being dreamed."""
-    from dream_tui.delivery.switches import contributes
-
     ledger = Ledger(workspace)
 
     def standing(session: Session) -> Standing:
         found = ledger.status(session, chosen.model)
-        if found.status in ("dreamed", "skipped"):
-            return found
-        if chosen.excluded:
-            return Standing("skipped", "The workspace is excluded.")
-        if not chosen.contribute:
-            return Standing("skipped", "Contributing to memory is switched off.")
-        return found if contributes(session.id) else Standing("skipped", "Contributing is off for this session.")
+        reason = withheld(chosen, session) if found.status in DUE else ""
+        return Standing("skipped", reason) if reason else found
 
     return standing
+
+
+def withheld(chosen: Settings, session: Session) -> str:
+    """Which switch keeps dreams from reading the session, if any."""
+    if chosen.excluded:
+        return "The workspace is excluded."
+    if not chosen.contribute:
+        return "Contributing to memory is switched off."
+    return "" if contributes(session.id) else "Contributing is off for this session."
 
 
 def _has_claude_sessions(workspace: Workspace, chosen: Settings) -> bool:

@@ -11,6 +11,7 @@ from dream_tui import storage
 FORMAT = 1
 PHASES = ("orient", "read", "distill", "write", "index")
 Outcome = Literal["changed", "unchanged", "failed", "cancelled"]
+Fate = Literal["kept", "merged", "held", "dropped", "tidied"]
 
 
 class _Event(msgspec.Struct, tag_field="event", tag=str.lower, kw_only=True):
@@ -57,7 +58,7 @@ class Retry(_Event):
 
 
 class Decision(_Event):
-    outcome: Literal["kept", "merged", "held", "dropped", "tidied"]
+    outcome: Fate
     text: str
     why: str
     entry: str = ""

@@ -16,6 +16,7 @@ _CALLS_AFTER_FAILURE = 2
 _BORROWED = re.compile(
     r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)"  # fenced blocks
     r"|^[ \t]*>[^\n]*"  # quotations
+    r"|Memory from dream-tui.*?(?:End of the memory from dream-tui\.|\Z)"  # what a hook delivered
     r"|^[^\n]*<!-- dream:[^\n]*",  # dream's own lines
     re.S | re.M,
 )

@@ -1,0 +1,77 @@
+"""A throwaway home with a made-up history, on which everything really works."""
+
+import os
+import tempfile
+import time
+import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+from dream_tui import clock, settings
+from dream_tui.actions import dreams
+from dream_tui.actions.invented import Reply, Run, Say, Step, Transcript
+from dream_tui.actions.workspaces import open_memory
+from dream_tui.dreaming import runs
+from dream_tui.dreaming.runs import Options
+from dream_tui.memory import claude_folder, editing
+from dream_tui.workspace import Workspace
+
+_POINTS_ELSEWHERE = ("XDG_", "DREAM_", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "DSH_HOME", "GEMINI_CLI_HOME", "OPENC")
+# Put together here, so that no file of the project holds something that scanners take for a key.
+_FAKE_KEY = "sk_" + "live_" + "4eD3m0" * 4
+
+
+@contextmanager
+def throwaway_home(model: str | None = None, api_base: str | None = None) -> Iterator[Workspace]:
+    """Points this process, and those that it starts, at the demo's home. Gives the project to open."""
+    outer = dict(os.environ)
+    with tempfile.TemporaryDirectory(prefix="dream-demo-", ignore_cleanup_errors=True) as folder:
+        home = Path(folder).resolve()
+        for name in [name for name in outer if name.startswith(_POINTS_ELSEWHERE)]:
+            del os.environ[name]
+        os.environ.update(HOME=str(home), DREAM_HOME=str(home / ".dream"))
+        try:
+            yield furnish(home, model, api_base)
+        finally:
+            for workspace in Workspace.stored():
+                runs.stop(workspace)
+                while runs.is_running(workspace):
+                    time.sleep(0.05)
+            os.environ.clear()
+            os.environ.update(outer)
+
+
+def furnish(home: Path, model: str | None = None, api_base: str | None = None) -> Workspace:
+    """The earlier commits come from real dreams over the earlier sessions."""
+    settings.change(None, "model", model or settings.OFFLINE)
+    settings.change(None, "api_base", api_base)
+    if settings.load().model == settings.OFFLINE:
+        settings.change(None, "review", "none")  # Or else its findings would all wait, and nothing would show.
+    story = tomllib.loads(files("dream_tui.actions").joinpath("demo.toml").read_text(encoding="utf-8"))
+    for name, project in story["projects"].items():
+        folder = home / "code" / name
+        (folder / ".git").mkdir(parents=True)
+        places = {folder: project.get("files", {}), claude_folder.memory_folder(folder): project.get("memory", {})}
+        for file, text in ((place / path, text) for place, found in places.items() for path, text in found.items()):
+            file.parent.mkdir(parents=True, exist_ok=True)
+            file.write_text(text, encoding="utf-8")
+    for scene in story["scenes"]:
+        workspace = Workspace(home / "code" / scene["project"])
+        if "turns" in scene:
+            start = time.time() - scene["days_ago"] * clock.DAY
+            Transcript(home, workspace.path, scene["agent"], start, scene["title"]).add(*map(_step, scene["turns"]))
+        if "dream" in scene:
+            dreams.run(workspace, Options(model=settings.OFFLINE, review=scene["dream"]))
+        if "add" in scene:
+            with open_memory(workspace).changing() as draft:
+                editing.add(draft, scene["add"], topic=scene["topic"])
+    return Workspace(home / "code" / next(iter(story["projects"])))
+
+
+def _step(turn: dict[str, Any]) -> Step:
+    if "run" in turn:
+        return Run(turn["run"], turn.get("fails") or turn.get("gives", ""), "fails" in turn)
+    return Say(turn["say"].replace("FAKE_KEY", _FAKE_KEY)) if "say" in turn else Reply(turn["reply"])

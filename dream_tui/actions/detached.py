@@ -1,0 +1,25 @@
+"""The process of a detached dream. `runs.start_detached` hands it the dream's lock."""
+
+import sys
+from pathlib import Path
+
+import msgspec
+
+from dream_tui import storage
+from dream_tui.actions import dreams
+from dream_tui.dreaming.runs import Options
+from dream_tui.dreaming.stopping import Stopper
+from dream_tui.workspace import Workspace
+
+
+def main(folder: str, run: str, lock: str, order: str) -> None:
+    storage.held_locks.add(int(lock))
+    stopper = Stopper()
+    with stopper.listening():
+        dreams.run_locked(
+            Workspace(Path(folder)), run, msgspec.json.decode(order, type=Options), stopper, lambda _: None
+        )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

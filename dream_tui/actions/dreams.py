@@ -1,0 +1,90 @@
+"""Run a dream, or say what one would cost."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from dream_tui import settings
+from dream_tui.actions.schedule import hold_stop_hook
+from dream_tui.actions.workspaces import open_memory, withheld
+from dream_tui.dreaming import events, runs
+from dream_tui.dreaming.pipeline import Dream
+from dream_tui.dreaming.preparing import Estimate, Setup
+from dream_tui.dreaming.reporting import Reporter
+from dream_tui.dreaming.runs import Options, Result
+from dream_tui.dreaming.stopping import Cancelled, Stopper
+from dream_tui.errors import AlreadyRunning, DreamError, explain
+from dream_tui.masking import masker
+from dream_tui.memory import claude_folder, review
+from dream_tui.sessions.catalog import Catalog
+from dream_tui.sessions.indexing import refresh
+from dream_tui.workspace import Workspace
+
+Listener = Callable[[events.Event], None]
+_CATALOG_PATIENCE = 5
+
+
+def estimate(workspace: Workspace, options: Options) -> Estimate:
+    """From the catalog as it is. Calls no model and changes nothing."""
+    with _set_up(workspace, options, lambda _: None) as setup:
+        return setup.estimate()
+
+
+def run(workspace: Workspace, options: Options, listener: Listener = lambda _: None) -> Result:
+    """In this process. `runs.start_detached` starts one in another."""
+    stopper = Stopper()
+    with stopper.listening(), runs.exclusively(workspace) as lock:
+        run_id = runs.new_id()
+        runs.announce(workspace, lock, run_id, os.getpid())
+        return run_locked(workspace, run_id, options, stopper, listener)
+
+
+def run_locked(workspace: Workspace, run_id: str, options: Options, stopper: Stopper, listener: Listener) -> Result:
+    report = Reporter(workspace, run_id, masker(settings.DEFAULTS), listener)
+    result, dream, pending = report.result, None, 0
+    status: events.Outcome
+    try:
+        with ExitStack() as stack:
+            report.mask = masker(settings.load())
+            _refresh(workspace, stopper)
+            setup = stack.enter_context(_set_up(workspace, options, lambda text: report.note(text, warning=True)))
+            chosen, layout = setup.settings, setup.memory.layout
+            started = (run_id, str(workspace.path), chosen.model, chosen.review, os.getpid(), options.automatic)
+            report.emit(events.Started(*started))
+            if layout.name == "claude":
+                stack.enter_context(claude_folder.consolidating(Path(layout.folder), lambda: bool(result.commit)))
+            dream = Dream(setup, report, stopper)
+            message = "The workspace is excluded." if chosen.excluded else dream.run()
+            pending = len(review.queue(setup.memory.snapshot()))
+        status = "changed" if result.commit else "unchanged"
+    except Cancelled:
+        status, message = "cancelled", "What was not committed is still due."
+    except AlreadyRunning as error:
+        report.emit(events.Finished("cancelled", str(error)))
+        raise
+    except Exception as error:
+        status, message = "failed", report.mask(explain(error))
+    if dream and status in ("failed", "cancelled"):
+        with suppress(DreamError, OSError):  # The first failure is the one to report.
+            dream.note_ending(status, message)
+    if result.calls:  # Once more, so that the totals stand in the file's last lines.
+        report.emit(events.Usage(result.calls, result.input_tokens, result.output_tokens, result.cost))
+    report.emit(events.Finished(status, message, result.commit, pending))
+    with suppress(DreamError, OSError):
+        hold_stop_hook(workspace)
+    return result
+
+
+def _refresh(workspace: Workspace, stopper: Stopper) -> None:
+    with stopper.stoppable():
+        refresh(settings.load(), [workspace], patience=_CATALOG_PATIENCE)
+
+
+@contextmanager
+def _set_up(workspace: Workspace, options: Options, notify: Callable[[str], None]) -> Iterator[Setup]:
+    memory = open_memory(workspace, notify)
+    with Catalog(memory.settings) as catalog:
+        yield Setup(
+            memory, catalog, options, lambda session: not session.subagent and not withheld(memory.settings, session)
+        )

@@ -1,0 +1,99 @@
+"""model and config."""
+
+import click
+import msgspec
+
+from dream_tui import settings
+from dream_tui.cli.common import answer, command, group, table, warn
+from dream_tui.workspace import Workspace
+
+global_option = click.option("--global", "everywhere", is_flag=True, help="For all workspaces.")
+
+
+@command()
+@click.argument("name", required=False)
+@click.option("--api-base", metavar="URL", help="The model's endpoint.")
+@global_option
+@click.option("--test", is_flag=True, help="Make one small call, and change no setting.")
+def model(workspace: Workspace, name: str | None, api_base: str | None, everywhere: bool, test: bool) -> None:
+    """Print or set the model that dreams use."""
+    from dream_tui.dreaming import choosing, narration
+
+    level = None if everywhere else workspace
+    given = {"model": name, "api_base": api_base}
+    given = {key: settings.checked(key, value) for key, value in given.items() if value is not None}
+    if test:
+        from dream_tui.actions.trying import try_model
+
+        said = try_model(workspace, msgspec.structs.replace(settings.load(level), **given))
+        answer({"ok": True, "message": said}, said)
+        return
+    for key, value in given.items():
+        _change(level, key, value)
+    chosen = settings.load(level)
+    at = f" at {chosen.api_base}" if chosen.api_base and chosen.model != settings.OFFLINE else ""
+    answer({"model": chosen.model, "api_base": chosen.api_base}, narration.model_label(chosen.model) + at)
+    if name and chosen.model != "auto" and (obstacle := choosing.obstacle(chosen.model, chosen.api_base)):
+        warn(obstacle)
+
+
+@group
+@global_option
+def config(workspace: Workspace, everywhere: bool) -> None:
+    """List, read and change settings."""
+    _list(None if everywhere else workspace)
+
+
+@command(group=config)
+@click.argument("key", required=False)
+@global_option
+def get(workspace: Workspace, key: str | None, everywhere: bool) -> None:
+    """Print a setting as it applies here."""
+    level = _level(workspace, everywhere)
+    if key is None:
+        _list(level)
+        return
+    value = getattr(settings.load(level), settings.key_named(key))
+    answer(value, settings.as_text(value))
+
+
+@command("set", config)
+@click.argument("key")
+@click.argument("value")
+@global_option
+def set_command(workspace: Workspace, key: str, value: str, everywhere: bool) -> None:
+    """Change a setting. A list is written as in TOML: '["a", "b"]'."""
+    _store(_level(workspace, everywhere), settings.key_named(key), value)
+
+
+@command(group=config)
+@click.argument("key")
+@global_option
+def unset(workspace: Workspace, key: str, everywhere: bool) -> None:
+    """Go back to the global value, or with --global to the default."""
+    _store(_level(workspace, everywhere), settings.key_named(key), None)
+
+
+def _level(workspace: Workspace, everywhere: bool) -> Workspace | None:
+    parent = click.get_current_context().parent
+    return None if everywhere or (parent and parent.params.get("everywhere")) else workspace
+
+
+def _store(level: Workspace | None, key: str, value: str | None) -> None:
+    level = None if key in settings.GLOBAL_ONLY else level
+    _change(level, key, value)
+    now, place = getattr(settings.load(level), key), f"in {level.name}" if level else "for all workspaces"
+    answer({"key": key, "value": now, "global": level is None}, f"{key} = {settings.as_text(now)}, {place}")
+
+
+def _change(level: Workspace | None, key: str, value: object) -> None:
+    from dream_tui.actions.switches import settings_changed
+
+    settings.change(level, key, value)
+    settings_changed(level)
+
+
+def _list(level: Workspace | None) -> None:
+    values = msgspec.structs.asdict(settings.load(level))
+    cells = ((key, settings.as_text(value), settings.MEANINGS[key]) for key, value in values.items())
+    answer(values, table(("KEY", "VALUE", "MEANING"), cells, ""))

@@ -1,0 +1,111 @@
+"""What a dream works with, and what it would cost."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+
+from dream_tui.dreaming import choosing, events, prompting, windows
+from dream_tui.dreaming.diving import Diver
+from dream_tui.dreaming.dreamers import ModelDreamer
+from dream_tui.dreaming.ledger import Ledger
+from dream_tui.dreaming.meter import USUAL_ANSWER, Meter
+from dream_tui.dreaming.profile import Profile, profile
+from dream_tui.dreaming.runs import Options
+from dream_tui.errors import DreamError
+from dream_tui.memory.entry import INDEX_TOPIC
+from dream_tui.memory.store import Memory
+from dream_tui.sessions.catalog import Catalog, Session
+from dream_tui.settings import OFFLINE, Settings, checked
+from dream_tui.workspace import Workspace
+
+_TOPICS_SHOWN = 20
+
+
+class Estimate(msgspec.Struct):
+    model: str
+    destination: str
+    """Where the text would go."""
+    sessions: list[Session]
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    over_budget: bool
+    """One run would not get through it."""
+
+
+@dataclass
+class Setup:
+    memory: Memory
+    catalog: Catalog
+    options: Options
+    allowed: Callable[[Session], bool]
+    """Whether the switches let a dream read the session."""
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.memory.workspace
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The workspace's, with this run's options and a real model in place of `auto`."""
+        names = ("model", "api_base", "review", "budget", "token_budget")
+        given = {name: checked(name, value) for name in names if (value := getattr(self.options, name)) is not None}
+        chosen = msgspec.structs.replace(self.memory.settings, **given)
+        model, api_base = choosing.resolve(chosen, self.workspace, self.catalog)
+        return msgspec.structs.replace(chosen, model=model, api_base=api_base)
+
+    @cached_property
+    def profile(self) -> Profile:
+        return profile(self.settings, self.options.output_tokens)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.workspace)
+
+    @property
+    def by_rules(self) -> bool:
+        return self.settings.model == OFFLINE
+
+    def sessions(self) -> list[Session]:
+        return list(filter(self.allowed, self.catalog.sessions(self.workspace)))
+
+    def plan(self, progress: Callable[[int, int], None] = lambda *_: None) -> windows.Reading:
+        return windows.plan(self.catalog, self.ledger, self.sessions(), self.profile, self.options, progress)
+
+    def estimate(self) -> Estimate:
+        """Of reading. The short calls that compare findings with memory come on top."""
+        reading, profile, opening = self.plan(), self.profile, self._opening()
+        calls = [] if self.by_rules else reading.windows[: self.options.max_calls or None]
+        fixed = prompting.request_tokens(opening, prompting.distill_schema(profile.small))
+        sent = sum(fixed + prompting.tokens(windows.render(window, bare=profile.small)) for window in calls)
+        written = len(calls) * (USUAL_ANSWER // 5 if profile.small else USUAL_ANSWER)
+        cost = profile.cost(sent, written)
+        over = sent + written > self.settings.token_budget if cost is None else cost > self.settings.budget
+        return Estimate(profile.model, profile.destination, reading.sessions, len(calls), sent, written, cost, over)
+
+    def model_dreamer(self, emit: Callable[[events.Event], None]) -> ModelDreamer:
+        settings, profile = self.settings, self.profile
+        if obstacle := choosing.obstacle(settings.model, settings.api_base):
+            raise DreamError(obstacle)
+        emit(events.Note(f"Masked text goes to {profile.destination}."))
+        from dream_tui.dreaming.client import Client
+
+        meter = Meter(profile, settings.budget, settings.token_budget, self.options.max_calls, emit)
+        diver = Diver(self.catalog, self.workspace, self.memory.snapshot(), self.allowed, min(8000, profile.window))
+        client = Client(profile, meter, settings.timeout, emit)
+        # A small model on this machine has the processors to itself. Behind a local proxy there may be any model.
+        concurrency = (
+            1 if profile.local and (profile.small or profile.model.startswith("ollama")) else settings.concurrency
+        )
+        return ModelDreamer(client, self._opening(), diver, concurrency)
+
+    def _opening(self) -> list[prompting.Message]:
+        mask = self.catalog.mask
+        sizes = Counter(entry.topic for entry in self.memory.snapshot().active if entry.topic != INDEX_TOPIC)
+        topics = sorted(mask(topic) for topic, _ in sizes.most_common(_TOPICS_SHOWN))
+        instructions = prompting.project_instructions(self.workspace.path, mask)
+        return prompting.distill_opening(self.profile.small, mask(self.settings.guidance), instructions, topics)
