@@ -19,6 +19,7 @@ _COMMANDS = {
     "review": ("review",),
     "history": ("log", "diff", "revert"),
     "journal": ("journal",),
+    "maintenance": ("sync", "relink"),
     "installing": ("install", "uninstall"),
     "delivery": ("recall", "switch", "hook"),
     "settings": ("model", "config"),
