@@ -1,7 +1,7 @@
 """Changes to memory, made entry by entry, before they are a commit."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 
 import msgspec
 
@@ -44,6 +44,8 @@ class Draft:
         """Other files under .dream/, written as they are."""
         self.also_merges = ""
         """A second parent, for a merge."""
+        self.fast_forward = ""
+        """A later commit that already has exactly these changes, and is taken in place of a new one."""
         self.commit: str | None = None
         """Set once it is committed. It stays None if nothing changed."""
         self._touched: set[str] = set()
@@ -92,6 +94,16 @@ class Draft:
         placed = place(documents, records)
         self.documents, self.entries, self.where = placed.documents, placed.entries, placed.where
         self._touched = set(files)
+
+    def become(self, files: Mapping[str, bytes | None], wanted: Mapping[str, Entry], recorded: Container[str]) -> None:
+        """Take files that were merged line by line, then correct them until they hold exactly the wanted entries."""
+        if files:
+            self.rewrite(files, {key: entry for key, entry in wanted.items() if key in recorded})
+        for key in self.entries.keys() - wanted.keys():
+            self.remove(key)
+        for key, entry in wanted.items():
+            if self.entries.get(key) != entry:
+                self.put(entry)
 
     def editing(self, path: str) -> list[Block]:
         """The file's blocks, to be changed in place. A missing file is started."""

@@ -12,7 +12,7 @@ Kind = Literal["preference", "convention", "decision", "pitfall", "procedure", "
 Status = Literal["pending", "active", "disputed", "stale", "retired", "rejected"]
 Origin = Literal["learned", "added", "hand", "agent", "tidy"]
 """A dream, a person through dream, whoever wrote the Markdown, an agent's proposal, or a proposal about other text."""
-Action = Literal["add", "revise", "supersede", "pause", "retire", "move", "unlink", "list"]
+Action = Literal["add", "revise", "supersede", "dispute", "pause", "retire", "move", "shorten", "unlink", "list"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -47,7 +47,7 @@ class Proposal(msgspec.Struct, frozen=True, omit_defaults=True):
     targets: dict[str, str] = {}
     """The text that each affected entry had when this was proposed, by id. Index lines and files go by a hash."""
     text: str = ""
-    """For a tidying step: the new wording, or the topic to move to."""
+    """For a tidying step: the new wording, the topic or file, or the id of the entry that stays."""
     key: str = ""
     """Names a tidying step, so that one that was refused is not proposed again."""
 
@@ -123,6 +123,8 @@ class Tombstone(msgspec.Struct, frozen=True, omit_defaults=True):
     terms: tuple[str, ...] = ()
     keys: tuple[str, ...] = ()
     """Tidying steps that were refused or reverted."""
+    purged: bool = False
+    """The entry was also taken out of the history, which other machines have to do as well."""
 
     @property
     def name(self) -> str:

@@ -34,14 +34,14 @@ def git(
     """`as_user` leaves the user's git settings on, which a remote needs for credentials."""
     inherited = ("GIT_SSH", "GIT_ASKPASS", "GIT_SSL", "GIT_CONFIG") if as_user else ()
     environment = {key: value for key, value in os.environ.items() if key[:4] != "GIT_" or key.startswith(inherited)}
-    environment |= {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_LITERAL_PATHSPECS": "1", "GIT_TERMINAL_PROMPT": "0"}
+    environment |= {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
     if not as_user:
         environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
     command = ["git", "-C", str(folder), *(word for switch in _SWITCHES for word in ("-c", switch)), *arguments]
     try:
-        # In a session of its own, so that Ctrl+C cannot stop it halfway through a commit.
+        # In a session of its own, so that Ctrl+C cannot stop it halfway through a commit. ssh needs the terminal.
         return subprocess.run(
-            command, input=feed, capture_output=True, env=environment, pass_fds=keep, start_new_session=True
+            command, input=feed, capture_output=True, env=environment, pass_fds=keep, start_new_session=not as_user
         )
     except FileNotFoundError:
         raise DreamError("git is not installed, and dream keeps memory in it. Install git.") from None

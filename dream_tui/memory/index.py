@@ -17,7 +17,7 @@ LINE_LIMIT = 200
 MOST_RULES = 80
 """Leaves room for the agent's own lines. The other entries are recalled per task."""
 _LONGEST_RULE = 1500
-_OWN = ("rule", "topic")
+OWN = ("rule", "topic")
 
 
 class Size(NamedTuple):
@@ -29,6 +29,9 @@ class Size(NamedTuple):
         text = "".join(block.raw for block in blocks)
         # Claude Code counts as JavaScript does, in UTF-16 units.
         return cls(text.count("\n") + (text[-1:] not in "\n"), len(text.encode("utf-16-le")) // 2)
+
+
+HEADING_ROOM = Size(3, len(SECTION) + 10)
 
 
 def linked_file(block: Block, layout: Layout) -> str | None:
@@ -62,10 +65,10 @@ def rebuild(draft: Draft, layout: Layout) -> str:
     if markdown.is_opaque(blocks):
         return f"{INDEX} is not UTF-8 text, so dream cannot add its rules to it. Save it as UTF-8."
     end = markdown.line_end(blocks)
-    present = {(block.id, block.text): block for block in blocks if block.role in _OWN and block.raw.endswith("\n")}
+    present = {(block.id, block.text): block for block in blocks if block.role in OWN and block.raw.endswith("\n")}
     wanted = [markdown.marked_bullet(entry.text, entry.id, end, "rule") for entry in rules(draft)]
     wanted = [present.get((block.id, block.text), block) for block in wanted]
-    links = [present.get(("", block.text), block) for block in _links(draft, layout, blocks)]
+    links = [present.get(("", block.text), block) for block in _links(draft, layout)]
     used = Size.of(_with_section(blocks, [Block("", "rule")]))
     lines, characters = LINE_LIMIT - used.lines, layout.character_limit - used.characters
     # Links come first for up to half of the room, since each stands for many entries.
@@ -87,19 +90,32 @@ def rebuild(draft: Draft, layout: Layout) -> str:
     return f"{INDEX} is full, so {count(left_out, 'line')} of dream's had to stay out. Move lines to topic files."
 
 
-def _links(draft: Draft, layout: Layout, blocks: list[Block]) -> list[Block]:
-    """To each file that holds dream's entries or that tidying has listed, unless someone else's line links to it."""
-    sizes = Counter(draft.where.values())
+def wanted_room(draft: Draft, layout: Layout) -> Size:
+    """What the section would take if nothing had to stay out."""
+    end = markdown.line_end(draft.documents.get(INDEX, []))
+    own = [markdown.marked_bullet(entry.text, entry.id, end) for entry in rules(draft)] + _links(draft, layout)
+    size = Size.of(own)
+    return Size(size.lines + HEADING_ROOM.lines, size.characters + HEADING_ROOM.characters) if own else size
+
+
+def topics_to_link(draft: Draft, layout: Layout) -> list[str]:
+    """Each file that holds dream's entries or that tidying has listed, unless someone else's line links to it."""
+    blocks = draft.documents.get(INDEX, [])
     paths = {path for key, path in draft.where.items() if draft.entries[key].origin != "hand"}
     paths |= {linked_file(block, layout) or "" for block in blocks if block.role == "topic"}
     paths -= {INDEX, *(linked_file(block, layout) for block in blocks if block.role == "link")}
-    return [link_line(path, draft, layout, sizes[path]) for path in sorted(paths & draft.documents.keys())]
+    return sorted(paths & draft.documents.keys())
+
+
+def _links(draft: Draft, layout: Layout) -> list[Block]:
+    sizes = Counter(draft.where.values())
+    return [link_line(path, draft, layout, sizes[path]) for path in topics_to_link(draft, layout)]
 
 
 def _with_section(blocks: list[Block], own: list[Block]) -> list[Block]:
     end = markdown.line_end(blocks)
-    first = next((n for n, block in enumerate(blocks) if block.role in _OWN), 0)
-    others = [block for block in blocks if block.role not in _OWN]
+    first = next((n for n, block in enumerate(blocks) if block.role in OWN), 0)
+    others = [block for block in blocks if block.role not in OWN]
     start = next((n for n, block in enumerate(others) if is_section(block)), None)
     if start is None:
         if own:

@@ -56,6 +56,24 @@ def load_state(workspace: Workspace, settings: Settings, has_claude_sessions: Ca
     return State(layout, chosen_by)
 
 
+def follow_move(old: Workspace, new: Workspace) -> None:
+    """The layout stays what it was, at the project's new place."""
+    state = storage.load_toml(new.data / _STATE, State)
+    if not state or state.chosen_by[-1] != str(old.path):
+        return
+    layout, folder = state.layout, Path(state.layout.folder)
+    if layout.name == "claude":
+        layout = Layout("claude", str(claude_folder.memory_folder(new.path)))
+    elif folder.is_relative_to(old.path):
+        layout = Layout(layout.name, str(new.path / folder.relative_to(old.path)))
+    # Only files that came along are the ones that dream last saw. Others are not edits, nor missing ones deletions.
+    came_along = layout == state.layout or folder.is_relative_to(old.path)
+    bases = {path: blob for path, blob in state.bases.items() if came_along and layout.place(path).exists()}
+    if layout.folder and _is_taken(layout, new):
+        layout, bases = Layout(), {}
+    storage.save_toml(new.data / _STATE, State(layout, [*state.chosen_by[:-1], str(new.path)], bases))
+
+
 def _is_default(layout: Layout) -> bool:
     return Path(layout.folder).name == "memory" and Path(layout.folder).parent.parent.name == "projects"
 
@@ -144,7 +162,7 @@ class Publisher:
     def _announce(self, due: set[str]) -> None:
         files = [str(self.layout.place(path)) for path in sorted(due) if path not in self.state.announced]
         if files and self.layout.name != "claude":
-            tracked = git(Path(self.layout.folder), "ls-files", "-z", "--", *files).stdout
+            tracked = git(Path(self.layout.folder), "--literal-pathspecs", "ls-files", "-z", "--", *files).stdout
             for name in filter(None, os.fsdecode(tracked).split("\0")):
                 self.notify(f"About to write to {name}, which the project's git tracks. Dream commits nothing there.")
             self.state.announced = sorted({*self.state.announced, *due})

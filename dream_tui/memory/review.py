@@ -4,13 +4,13 @@ from typing import Literal
 
 from dream_tui import clock
 from dream_tui.errors import DreamError, UsageError
-from dream_tui.memory import editing, index, markdown
+from dream_tui.memory import editing, rearranging
 from dream_tui.memory.draft import Draft
-from dream_tui.memory.entry import AWAITING_REVIEW, INDEX, Entry, Evidence, Proposal, new_id
+from dream_tui.memory.entry import AWAITING_REVIEW, INDEX, Entry, Evidence, Proposal, Tombstone, new_id
 from dream_tui.memory.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
-from dream_tui.memory.tombstones import for_undoing
-from dream_tui.text import headline
+from dream_tui.memory.tombstones import fingerprint, for_undoing, note_tidying
+from dream_tui.text import headline, short_hash
 
 Resolution = Literal["prefer", "merge", "drop"]
 _MOST_EVIDENCE = 40
@@ -48,6 +48,13 @@ def accept(draft: Draft, layout: Layout, seen: Entry, text: str | None = None) -
     else:
         expired = entry.expires and clock.seconds(entry.expires) <= clock.seconds(clock.now())
         apply(draft, layout, entry.but(confirmed=clock.now(), expires="" if expired else entry.expires))
+        if entry.status == "stale":
+            draft.bury(Tombstone(entry.id, clock.now(), keys=(pause_key(entry),)))
+
+
+def pause_key(entry: Entry) -> str:
+    """Names the tidying step that pauses an entry for a missing file. Confirming the entry refuses that step."""
+    return short_hash("pause", fingerprint(entry.text))
 
 
 def outdated(draft: Draft, entry: Entry) -> bool:
@@ -55,10 +62,17 @@ def outdated(draft: Draft, entry: Entry) -> bool:
     proposal = entry.proposal or Proposal()
     if proposal.action == "list":
         return proposal.text not in draft.documents
+    if proposal.action == "shorten" and proposal.text not in draft.documents:
+        return True
+    if not proposal.targets:
+        return False
+    ended = (
+        ("retired", "rejected", "pending", "stale", "disputed") if entry.origin == "tidy" else ("retired", "rejected")
+    )
     links = {block.text for block in draft.documents.get(INDEX, ()) if block.role == "link"}
     for key, text in proposal.targets.items():
         target = draft.entries.get(key)
-        if not (target.text == text and target.status not in ("retired", "rejected") if target else text in links):
+        if not (target.text == text and target.status not in ended if target else text in links):
             return True
     return False
 
@@ -69,7 +83,7 @@ def apply(draft: Draft, layout: Layout, entry: Entry) -> None:
     targets = [draft.entries[key] for key in proposal.targets if key in draft.entries]
     if entry.origin == "tidy":
         draft.remove(entry.id)
-        draft.trailers.append(("Tidy", proposal.key))
+        note_tidying(draft, proposal.key, [each.id for each in targets])
         _tidy(draft, layout, entry, proposal, targets)
     elif proposal.action == "revise" and targets:
         draft.remove(entry.id)
@@ -117,7 +131,7 @@ def reopen(draft: Draft, seen: Entry) -> None:
         targets = {each.id: each.text for each in standing}
         proposal = Proposal(proposal.action, targets) if targets else None
     draft.put(entry.but(status="pending", reason="You reopened it.", proposal=proposal, replaced_by=""))
-    draft.tombstones = {name: each for name, each in draft.tombstones.items() if each.entry != entry.id}
+    draft.tombstones = {name: each for name, each in draft.tombstones.items() if each.purged or each.entry != entry.id}
 
 
 def resolve(draft: Draft, seen: Entry, how: Resolution, text: str = "", reason: str = "") -> None:
@@ -148,39 +162,26 @@ def resolve(draft: Draft, seen: Entry, how: Resolution, text: str = "", reason: 
 
 
 def _tidy(draft: Draft, layout: Layout, carrier: Entry, proposal: Proposal, targets: list[Entry]) -> None:
-    if proposal.action == "list":
-        markdown.append(draft.editing(INDEX), index.link_line(proposal.text, draft, layout, 0))
-    elif proposal.action == "revise":
-        draft.put(targets[0].but(text=proposal.text, flag=""))
-    elif proposal.action == "pause":
-        draft.put(targets[0].but(status="stale", reason=carrier.reason))
-    elif proposal.action in ("retire", "supersede"):
-        kept, *dropped = targets
-        if proposal.action == "retire":
-            draft.put(kept.but(evidence=joined(*(each.evidence for each in targets))))
-        for entry in dropped:
-            supersede(draft, entry, kept, carrier.reason)
-    else:
-        _clear_index_lines(draft, layout, proposal)
-
-
-def _clear_index_lines(draft: Draft, layout: Layout, proposal: Proposal) -> None:
-    """Drop dead links, or move lines word for word, under the headings that they stood under."""
-    path, heading = draft.file_for(proposal.text), None
-    for block in list(draft.documents[INDEX]):
-        heading = block if block.role == "heading" else heading
-        is_link = block.role == "link" and block.text in proposal.targets.values()
-        if not (is_link or (block.role == "entry" and block.id in proposal.targets)):
-            continue
-        if proposal.action == "move" and heading:
-            if heading not in draft.editing(path):
-                markdown.append(draft.editing(path), heading)
-            heading = None
-        if not is_link:
-            draft.put(draft.entries[block.id].but(topic=proposal.text))
-            continue
-        draft.editing(INDEX).remove(block)
-        if proposal.action == "move":
-            markdown.append(draft.editing(path), block)
-    if proposal.action == "move":
-        markdown.append(draft.editing(INDEX), index.link_line(path, draft, layout, 0))
+    match proposal.action:
+        case "list":
+            rearranging.list_topic(draft, layout, proposal.text)
+        case "unlink":
+            rearranging.unlink(draft, proposal, carrier.reason)
+        case "shorten":
+            rearranging.shorten(draft, proposal)
+        case "move":
+            rearranging.move(draft, layout, proposal)
+        case "revise":
+            draft.put(targets[0].but(text=proposal.text, flag=""))
+        case "pause":
+            draft.put(targets[0].but(status="stale", reason=carrier.reason))
+        case "dispute":
+            dispute(draft, targets, carrier.reason)
+        case "retire" | "supersede":
+            # The entry that stays is named, since a stored table need not keep its order.
+            kept = draft.entries[proposal.text]
+            if proposal.action == "retire":
+                draft.put(kept.but(evidence=joined(*(each.evidence for each in targets))))
+            for entry in targets:
+                if entry.id != kept.id:
+                    supersede(draft, entry, kept, carrier.reason)

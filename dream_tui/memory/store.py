@@ -62,7 +62,7 @@ class Memory:
         if self.repo.head():
             try:
                 with self.locked():
-                    self._settle()
+                    self.settle()
             except (DreamError, OSError) as error:
                 self.snapshots.head()  # Raises if the memory cannot even be read.
                 self.notify(explain(error))
@@ -75,7 +75,7 @@ class Memory:
     def changing(self, by: str = "you") -> Iterator[Draft]:
         """One commit, unless the draft stays as it is or the block raises. Keep the block short: it holds the lock."""
         with self.locked():
-            self._settle()
+            self.settle()
             draft = Draft(self.snapshots.latest)
             yield draft
             if self._commit(draft, by):
@@ -103,7 +103,8 @@ class Memory:
         yield
         self._finish_check_out(self.snapshots.latest.tree)
 
-    def _settle(self) -> None:
+    def settle(self) -> None:
+        """With the lock held: finish what a crash left, commit outside edits, and publish."""
         if self.repo.dot_git.is_dir():
             self.repo.clear_stale_locks()
         if not self.snapshots.head().commit:
@@ -167,6 +168,11 @@ class Memory:
         return self._commit(draft, "outside")
 
     def _commit(self, draft: Draft, by: str, *, rebuild_anyway: bool = False) -> str | None:
+        if draft.fast_forward:
+            with self.moving_head():
+                self.repo.run("update-ref", "HEAD", draft.fast_forward, draft.base.commit or "")
+            draft.commit = draft.fast_forward
+            return draft.commit
         if not (rebuild_anyway or draft.also_merges or draft.files()):
             return None
         if draft.base.commit:

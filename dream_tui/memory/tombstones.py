@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from dream_tui import clock
-from dream_tui.memory.draft import differences
+from dream_tui.memory.draft import Draft, differences
 from dream_tui.memory.entry import Entry, Tombstone
 from dream_tui.memory.snapshot import Snapshot, Snapshots
 from dream_tui.memory.terms import plain, terms
@@ -48,8 +48,16 @@ def reverted_keys(snapshots: Snapshots, revert: str) -> list[str]:
     return tidy_keys(snapshots, reverted) if reverted.isalnum() else []
 
 
-def tidy_keys(snapshots: Snapshots, commit: str) -> list[str]:
-    return (snapshots.repo.ask("log", "-1", "--format=%(trailers:key=Dream-Tidy,valueonly)", commit) or "").split()
+def note_tidying(draft: Draft, key: str, entry_ids: Iterable[str]) -> None:
+    """Name the step in the commit, so that reverting it refuses the step."""
+    draft.trailers.append(("Tidy", " ".join([key, *entry_ids])))
+
+
+def tidy_keys(snapshots: Snapshots, commit: str, entry: str = "") -> list[str]:
+    """The commit's tidying steps, or those that changed the entry whose id starts so."""
+    noted = snapshots.repo.ask("log", "-1", "--format=%(trailers:key=Dream-Tidy,valueonly)", commit) or ""
+    steps = filter(None, map(str.split, noted.splitlines()))
+    return [key for key, *ids in steps if not entry or any(each.startswith(entry) for each in ids)]
 
 
 class Graveyard:

@@ -79,16 +79,10 @@ def _revert(memory: Memory, draft: Draft, request: Request) -> Outcome:
             buried.append(tombstones.for_undoing(new if result or now.text != new.text else now, result))
             outcome.turns |= {each.turn for each in new.evidence if not old or each not in old.evidence}
     _mend_links(wanted, head)
-    if not request.entry:
-        records = {key: each for key, each in wanted.items() if key in head.records or key in before.records}
-        draft.rewrite(_reverted_files(before, after, head), records)
-        keys = tuple(tombstones.tidy_keys(memory.snapshots, commit.id))
-        buried.append(Tombstone(commit.id[:10], clock.now(), keys=keys) if keys else None)
-    for key in draft.entries.keys() - wanted.keys():
-        draft.remove(key)
-    for key, entry in wanted.items():
-        if draft.entries.get(key) != entry:
-            draft.put(entry)
+    files = {} if request.entry else _reverted_files(before, after, head)
+    draft.become(files, wanted, recorded=head.records.keys() | before.records.keys())
+    keys = tuple(tombstones.tidy_keys(memory.snapshots, commit.id, request.entry.strip().lower()))
+    buried.append(Tombstone(commit.id[:10], clock.now(), keys=keys) if keys else None)
     _revert_tombstones(draft, before, after, {each.id for pair in changes for each in pair if each}, request)
     for tombstone in buried if draft.files() and not request.retry else ():
         if tombstone and tombstone.name not in head.tombstones:
@@ -150,7 +144,7 @@ def _reverted_files(before: Snapshot, after: Snapshot, head: Snapshot) -> dict[s
 def _revert_tombstones(draft: Draft, before: Snapshot, after: Snapshot, ids: set[str], request: Request) -> None:
     for name in before.tombstones.keys() ^ after.tombstones.keys():
         tombstone = before.tombstones.get(name) or after.tombstones[name]
-        if request.entry and tombstone.entry not in ids:
+        if tombstone.purged or (request.entry and tombstone.entry not in ids):
             continue
         if name in before.tombstones:
             draft.bury(tombstone)

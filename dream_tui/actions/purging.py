@@ -1,0 +1,90 @@
+"""Purge from everything that dream keeps of a workspace, and sync, which may bring another machine's purge."""
+
+import re
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import msgspec
+
+from dream_tui import storage
+from dream_tui.delivery import bridge_records
+from dream_tui.delivery.prepared import prepare
+from dream_tui.dreaming import runs
+from dream_tui.errors import AlreadyRunning
+from dream_tui.memory import purge as history_purge
+from dream_tui.memory import sync as remote_sync
+from dream_tui.memory.entry import Entry
+from dream_tui.memory.redacting import PURGED, SECRETS, Redaction
+from dream_tui.memory.store import Memory
+
+_COMMIT = re.compile(r"\b[0-9a-f]{40}\b")
+_NO_FREE_TEXT = ("event", "outcome", "status", "name", "run", "id", "by", "time", "review", "workspace", "model")
+_ABOUT_THE_ENTRY = ("text", "why", "quote")
+
+
+def purge(memory: Memory, entry: Entry | None) -> int:
+    """The entry, or with None all that looks like a secret. Gives the number of commits that were rewritten."""
+    with runs.exclusively(memory.workspace):
+        return history_purge.purge(memory, [entry.id if entry else SECRETS], partial(scrub, memory))
+
+
+def sync(memory: Memory, may_force: Callable[[], bool]) -> remote_sync.Outcome:
+    def scrub_unless_dreaming(redaction: Redaction, renamed: dict[str, str]) -> None:
+        if runs.is_running(memory.workspace):
+            raise AlreadyRunning(
+                "Another machine purged an entry, which a running dream may still hold. Sync after it."
+            )
+        scrub(memory, redaction, renamed)
+
+    return remote_sync.sync(memory, scrub_unless_dreaming, may_force)
+
+
+def scrub(memory: Memory, redaction: Redaction, renamed: dict[str, str]) -> None:
+    workspace, clean = memory.workspace, partial(_cleaned, redaction, renamed)
+    for file in workspace.data.glob("runs/*.jsonl"):
+        events = _events(file.read_bytes())
+        cleaned = [_cleaned(redaction, {}, _without_entry(event, redaction)) for event in events]
+        if cleaned != events:
+            # A model's stream words the entry in its own ways, so none of it can stay.
+            cleaned = [event for event in cleaned if event.get("event") not in ("thought", "dive")]
+        if (cleaned := clean(cleaned)) != events:
+            storage.write_atomically(file, msgspec.json.Encoder().encode_lines(cleaned))
+    for file in workspace.data.glob("journal/*.toml"):
+        page = storage.parse_toml(file, file.read_bytes())
+        if clean(page) != page:
+            storage.save_toml(file, clean(page))
+    bridge_records.drop_earlier_blocks(workspace)
+    prepare(memory)
+    for name in ("AGENTS.md", "CLAUDE.md"):
+        text = (storage.read_if_present(workspace.path / name) or b"").decode(errors="replace")
+        if redaction.text(text) != text:
+            memory.notify(f"{workspace.path / name} still holds it. Edit that file, or run `dream bridge --apply`.")
+
+
+def _events(content: bytes) -> list[dict[str, Any]]:
+    events = []
+    for line in content.splitlines():
+        try:
+            events.append(msgspec.json.decode(line, type=dict[str, Any]))
+        except ValueError:
+            events.append({"event": "note", "text": "A torn line was left out."})
+    return events
+
+
+def _without_entry(event: dict[str, Any], redaction: Redaction) -> dict[str, Any]:
+    quote = event.get("quote", "")
+    if event.get("entry") in redaction.ids or (quote and redaction.texts and PURGED in redaction.text(quote)):
+        return event | {key: PURGED for key in _ABOUT_THE_ENTRY if event.get(key)}
+    return event
+
+
+def _cleaned(redaction: Redaction, renamed: dict[str, str], value: Any) -> Any:
+    clean = partial(_cleaned, redaction, renamed)
+    if isinstance(value, dict):
+        return {key: each if key in _NO_FREE_TEXT else clean(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(clean, value))
+    if isinstance(value, str):
+        return _COMMIT.sub(lambda found: renamed.get(found[0], found[0]), redaction.message(value))
+    return value

@@ -1,0 +1,96 @@
+"""Find words such as "yesterday", and write the day that they meant."""
+
+import re
+from collections.abc import Callable, Iterator
+from datetime import date, timedelta
+
+_WEEKDAYS = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_COUNTS = ("a", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_DAYS = {"the day before yesterday": -2, "yesterday": -1, "last night": -1, "today": 0, "tonight": 0}
+_DAYS |= {"this morning": 0, "this afternoon": 0, "this evening": 0, "the day after tomorrow": 2, "tomorrow": 1}
+_CHINESE_DAYS = {"前天": -2, "昨天": -1, "昨晚": -1, "今天": 0, "今晚": 0, "明天": 1, "后天": 2}
+_STEPS = {"last": -1, "this": 0, "next": 1, "上": -1, "本": 0, "这": 0, "下": 1, "去": -1, "今": 0, "明": 1}
+_RELATIVE = re.compile(
+    # Code and quotations are matched first, so that nothing inside them is.
+    r"""`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|(?<![A-Za-z0-9_./-])(?P<phrase>(?:"""
+    rf"(?P<day>{'|'.join(_DAYS)})"
+    rf"|(?<!the )(?<!every )(?P<step>last|this|next) (?P<unit>week|month|quarter|year|{'|'.join(_WEEKDAYS)})(?! of\b)"
+    rf"|(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) (?P<span>day|week|month|year)s? ago"
+    r")(?![A-Za-z0-9_(/'’-]|\.\w)|(?P<vague>(?:a few|several|a couple of) (?:days|weeks|months) ago|the other day))"
+    rf"|(?P<chinese>(?<![之以目当提然最先说证声表如])(?:(?P<zh_day>{'|'.join(_CHINESE_DAYS)})"
+    r"|(?<![线以一基版成样文脚])(?P<zh_step>[上本这下])个?(?:(?:周|星期)(?P<zh_weekday>[一二三四五六日天])?(?![期边围末])|(?P<zh_month>月))"
+    r"|(?P<zh_year>[去今明])年))",
+    re.I | re.A,
+)
+_ANCHORED = re.compile(r"\s*[(（,，]?\s*(?:is )?\d{4}-\d\d")
+_PREPOSITION = re.compile(r"\b(?:of|since|until|till|by|from|before|after|for|to|than|starting|is|was|on)\s+$", re.I)
+
+
+def phrases(text: str) -> list[str]:
+    return [found[0] for found in _unanchored(text)]
+
+
+def absolute(text: str, today: date) -> str:
+    """Phrases that name no certain day, week, month or year stay."""
+    for found in reversed(list(_unanchored(text))):
+        before = text[: found.start()]
+        if found["chinese"]:
+            meant = _chinese(found, today)
+        elif found["vague"]:
+            continue
+        else:
+            preposition, meant = _english(found, today)
+            meant = meant if _PREPOSITION.search(before) else f"{preposition} {meant}"
+            meant = meant[0].upper() + meant[1:] if found[0][0].isupper() else meant
+        text = before + meant + text[found.end() :]
+    return text
+
+
+def _unanchored(text: str) -> Iterator[re.Match[str]]:
+    matches = (found for found in _RELATIVE.finditer(text) if found["phrase"] or found["chinese"])
+    return (found for found in matches if not _ANCHORED.match(text, found.end()))
+
+
+def _month(today: date, months: int) -> date:
+    year, month = divmod(today.year * 12 + today.month - 1 + months, 12)
+    return date(year, month + 1, 1)
+
+
+def _monday(today: date, weeks: int) -> date:
+    return today + timedelta(days=7 * weeks - today.weekday())
+
+
+_PERIODS: dict[str, Callable[[date, int], str]] = {
+    "week": lambda today, step: f"the week of {_monday(today, step)}",
+    "month": lambda today, step: f"{_month(today, step):%Y-%m}",
+    "quarter": lambda today, step: f"Q{((first := _month(today, 3 * step)).month + 2) // 3} {first.year}",
+    "year": lambda today, step: str(today.year + step),
+}
+
+
+def _english(found: re.Match[str], today: date) -> tuple[str, str]:
+    if found["day"]:
+        return "on", str(today + timedelta(days=_DAYS[found["day"].casefold()]))
+    if count := (found["count"] or "").casefold():
+        step, unit = -(int(count) if count.isdecimal() else max(1, _COUNTS.index(count))), found["span"].casefold()
+    else:
+        step, unit = _STEPS[found["step"].casefold()], found["unit"].casefold()
+    if unit in _PERIODS:
+        return "in", _PERIODS[unit](today, step)
+    if unit in _WEEKDAYS:
+        ahead = (_WEEKDAYS.index(unit) - today.weekday()) % 7
+        step = ahead - 7 if step < 0 else ahead or 7 * step
+    return "on", str(today + timedelta(days=step))
+
+
+def _chinese(found: re.Match[str], today: date) -> str:
+    if found["zh_day"]:
+        return str(today + timedelta(days=_CHINESE_DAYS[found["zh_day"]]))
+    if found["zh_year"]:
+        return f"{today.year + _STEPS[found['zh_year']]}年"
+    step = _STEPS[found["zh_step"]]
+    if found["zh_month"]:
+        return f"{_month(today, step):%Y-%m}"
+    if weekday := found["zh_weekday"]:
+        return str(_monday(today, step) + timedelta(days=min(6, "一二三四五六日天".index(weekday))))
+    return f"{_monday(today, step)}那周"

@@ -1,0 +1,79 @@
+"""Take an entry out of the memory and out of all its history."""
+
+from collections.abc import Callable, Collection
+
+import msgspec
+
+from dream_tui import clock
+from dream_tui.errors import DreamError
+from dream_tui.masking import Mask, masker
+from dream_tui.memory import editing, history, rewriting, tombstones
+from dream_tui.memory.entry import Entry, Tombstone, new_id
+from dream_tui.memory.redacting import PURGED, SECRETS, Redaction
+from dream_tui.memory.snapshot import Snapshot
+from dream_tui.memory.store import Memory
+from dream_tui.settings import Settings
+
+Scrub = Callable[[Redaction, dict[str, str]], None]
+"""Cleans the files outside the repository. It gets the redaction, and the new id of each rewritten commit."""
+_OWN_REFS = ("--branches", "--tags")
+
+
+def find(memory: Memory, name: str) -> Entry:
+    """An entry of today's memory, or else the last that history has of one that was forgotten or reverted."""
+    head, start = memory.refreshed(), name.strip().lower()
+    if not start.isalnum() or any(key.startswith(start) for key in head.entries):
+        return head.find(name)
+    for commit in history.log(memory.repo, f"--grep= {start}[0-9a-f]*: "):
+        for snapshot in map(memory.snapshots.at, (commit.id, commit.parent)):
+            if any(key.startswith(start) for key in snapshot.entries):
+                return snapshot.find(start)
+    purged = {each.entry for each in purges(head) if each.entry.startswith(start)}
+    if len(purged) == 1:  # A purge that was cut off is finished by doing it again.
+        return Entry(purged.pop(), PURGED, status="retired")
+    raise DreamError(f"There is no entry {name!r} in this memory or its history. `dream memory list` shows them.")
+
+
+def purges(snapshot: Snapshot) -> set[Tombstone]:
+    return {tombstone for tombstone in snapshot.tombstones.values() if tombstone.purged}
+
+
+def secret_mask(settings: Settings) -> Mask:
+    """Finds secrets also for a user who has turned masking off."""
+    return masker(msgspec.structs.replace(settings, mask=True))
+
+
+def purge(memory: Memory, ids: Collection[str], scrub: Scrub, *, erase: bool = True) -> int:
+    """`ids` may hold SECRETS. Gives the number of commits that were rewritten."""
+    with memory.locked():
+        memory.settle()
+        redaction = Redaction(ids, secret_mask(memory.settings))
+        redaction.trace(rewriting.History(memory.repo, _OWN_REFS).files())
+        _forget(memory, ids, redaction)
+        # Before the history goes, since that is where the words to look for come from if this has to be done again.
+        scrub(redaction, {})
+        with memory.moving_head():
+            renamed = rewriting.History(memory.repo, _OWN_REFS).rewrite(redaction)
+        memory.settle()
+        scrub(redaction, renamed)
+        if erase:
+            erase_leftovers(memory)
+    return len(renamed)
+
+
+def erase_leftovers(memory: Memory, keep: str = "") -> None:
+    rewriting.drop_unreachable(memory.repo, keep)
+    memory.snapshots.discard_cache()
+
+
+def _forget(memory: Memory, ids: Collection[str], redaction: Redaction) -> None:
+    with memory.changing() as draft:
+        # What plain git commands undid is known from commits whose ids are about to change.
+        for tombstone in tombstones.all_of(memory.snapshots, draft.base):
+            draft.bury(tombstone)
+        for entry in [each for each in draft.entries.values() if redaction.covers(each)]:
+            editing.forget(draft, draft.entries[entry.id])
+        spans = tuple(sorted({(each.turn, *each.span) for each in redaction.evidence}))
+        for key in ids:
+            draft.bury(Tombstone(key, clock.now(), spans, keys=(new_id(),), purged=True))
+        draft.subject = "Purge " + ", ".join(sorted("all secrets" if key == SECRETS else key for key in ids))
