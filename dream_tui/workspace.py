@@ -1,9 +1,7 @@
 """Which project a folder belongs to, and where dream keeps that project's data."""
 
-import glob
 import os
 import re
-import tempfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +10,9 @@ from pathlib import Path, PurePosixPath, PureWindowsPath
 import msgspec
 
 from dream_tui import paths, storage
-from dream_tui.text import short_hash
+from dream_tui.projects import data_name, follow_moves, project_root
+
+_DAILY_LOG = r"[0-9]{4}-[0-9]{2}-[0-9]{2}.*\.[mM][dD]"
 
 
 class _Identity(msgspec.Struct):
@@ -42,8 +42,7 @@ class Workspace:
 
     @cached_property
     def data(self) -> Path:
-        name = re.sub(r"[^\w.-]+", "-", self.name).strip("-.")[:40] or "root"
-        return paths.data_dir() / "workspaces" / f"{name}-{short_hash(self.path, length=10)}"
+        return paths.data_dir() / "workspaces" / data_name(str(self.path))
 
     @property
     def gone(self) -> bool:
@@ -53,13 +52,18 @@ class Workspace:
     def temporary(self) -> bool:
         if self.path.is_relative_to(Path.home()):
             return False
+        import tempfile
+
         roots = (tempfile.gettempdir(), "/tmp", "/var/tmp", "/var/folders", "/private/tmp", "/private/var/folders")
         return any(self.path.is_relative_to(root) for root in roots)
 
     def daily_logs(self) -> list[Path]:
         """OpenClaw's notes, which are input to a dream and never memory."""
-        pattern = "/memory/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9]*.[mM][dD]"
-        return sorted(map(Path, glob.iglob(glob.escape(str(self.path)) + pattern)))
+        try:
+            names = os.listdir(f"{self.path}/memory")
+        except OSError:
+            return []
+        return [self.path / "memory" / name for name in sorted(names) if re.fullmatch(_DAILY_LOG, name)]
 
     def register(self) -> Path:
         """Make the data folder, with a note of whose it is."""
@@ -67,20 +71,6 @@ class Workspace:
         if storage.load_toml(note, _Identity) != _Identity(str(self.path)):
             storage.save_toml(note, _Identity(str(self.path)))
         return self.data
-
-
-def project_root(folder: str) -> str:
-    """The main checkout of the repository around `folder`, or else the folder itself."""
-    start = Path(folder)
-    if not start.is_absolute():
-        return folder
-    start, home = Path(os.path.realpath(start)), Path.home().resolve()
-    for candidate in (start, *start.parents):
-        if candidate != start and home.is_relative_to(candidate):
-            break  # A dotfiles repository is not every project's repository.
-        if root := _main_checkout(candidate):
-            return str(root)
-    return str(start).partition("/.claude/worktrees/")[0]
 
 
 def mapped(folder: str, path_map: Iterable[str]) -> str:
@@ -101,25 +91,3 @@ def record_move(old: Workspace, new: Workspace) -> None:
     source, target = str(old.path), str(new.path)
     moved = {origin: target if to == source else to for origin, to in moves().items() if origin != target}
     storage.save_toml(paths.data_dir() / "moved.toml", _Links(moved | {source: target}))
-
-
-def follow_moves(root: str, moved: dict[str, str]) -> str:
-    """A path leads on to its project's new place for as long as nothing else lives there."""
-    for old, new in moved.items():
-        if Path(root).is_relative_to(old) and not Path(old).exists():
-            return new
-    return root
-
-
-def _main_checkout(folder: Path) -> Path | None:
-    marker = folder / ".git"
-    try:
-        if marker.is_dir():
-            return folder
-        git_dir = folder / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip()
-        if git_dir.parent.name != "worktrees":
-            return folder  # A submodule is a project of its own.
-        common = git_dir.parent.parent.resolve()
-    except (OSError, ValueError):
-        return None
-    return common.parent if common.name == ".git" else common

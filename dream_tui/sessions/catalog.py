@@ -1,10 +1,10 @@
 """Questions to the catalog: sessions, turns and the text that stayed in the transcripts."""
 
 import json
+import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
 from pathlib import Path
 from typing import NamedTuple, Self
 
@@ -81,16 +81,24 @@ class Catalog:
     def __init__(self, settings: Settings) -> None:
         self.db = database.connect()
         self.mask = masking.masker(settings)
+        self._file, self._reopened = database.file().stat().st_ino, 0
 
     def __enter__(self) -> Self:
         return self
 
-    def __exit__(self, *_: object) -> None:
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         self.db.close()
+        if isinstance(error, sqlite3.Error) and database.is_damage(error):
+            database.discard()
+            raise DreamError(f"The catalog was damaged ({error}). Try again, and it is rebuilt.") from None
 
     def version(self) -> int:
-        """Differs from the last answer once another connection has written."""
-        return int(self.db.execute("PRAGMA data_version").fetchone()[0])
+        """Differs from the last answer once another connection has written, or has rebuilt the catalog."""
+        with suppress(FileNotFoundError):
+            if (current := database.file().stat().st_ino) != self._file:
+                self.db.close()
+                self.db, self._file, self._reopened = database.connect(), current, self._reopened + 1
+        return int(self.db.execute("PRAGMA data_version").fetchone()[0]) + (self._reopened << 32)
 
     def workspaces(self) -> dict[str, tuple[int, float]]:
         """Each workspace's number of sessions and the time of its latest."""
@@ -161,6 +169,5 @@ class Catalog:
                     for position, line in READERS[agent].STORE.lines_at(Path(path), by_position):
                         for turn in by_position[position]:
                             with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                                read = partial(READERS[agent].body, part=turn.part)
-                                texts[turn.key] = self.mask(decoding(read, line))
+                                texts[turn.key] = self.mask(decoding(READERS[agent].body, line, turn.part))
         return texts

@@ -18,7 +18,7 @@ AGENT = "claude"
 STORE: Store = files
 _INJECTED = re.compile(
     r"\s*(?:<(?:command-(?:name|message|args)|local-command-\w+|bash-(?:input|stdout|stderr)|task-notification"
-    r"|teammate-message|user-prompt-submit-hook)[\s>]|\[Request interrupted by user"
+    r"|teammate-message|(?:user-prompt-submit|session-start)-hook)[\s>]|\[Request interrupted by user"
     r"|This session is being continued from a previous conversation|Caveat: The messages below were generated)"
 )
 _ATTACHED = re.compile(r"<(system-reminder|ide_\w+)>.*?</\1>", re.S)

@@ -9,8 +9,9 @@ from dream_tui.errors import DreamError
 from dream_tui.text import CJK
 
 FORMAT = 2
-_CJK_CHARACTER = re.compile(f"([{CJK}])")
+_CJK_CHARACTER = f"([{CJK}])"
 _SCHEMA = f"""
+PRAGMA page_size = 16384;
 PRAGMA journal_mode = WAL;
 BEGIN;
 CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT);
@@ -40,11 +41,13 @@ CREATE UNIQUE INDEX turns_by_id ON turns (id, session);
 CREATE INDEX turns_by_session ON turns (session);
 CREATE INDEX duplicate_turns ON turns (id) WHERE duplicate;
 CREATE VIRTUAL TABLE words USING fts5(text, tags, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2');
+INSERT INTO words (words, rank) VALUES ('hashsize', {8 << 20});
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
 SEARCHED = "kind IN ('human', 'assistant', 'call', 'note')"
-INDEXED = "key, spaced(text), 's' || session || CASE kind WHEN 'human' THEN ' typed' ELSE '' END"
+INDEXED = """key, CASE length(text) WHEN length(CAST(text AS BLOB)) THEN text ELSE spaced(text) END,
+    's' || session || CASE kind WHEN 'human' THEN ' typed' ELSE '' END"""
 """A turn's row in `words`. The tags let the index itself narrow a search."""
 
 
@@ -54,7 +57,7 @@ def file() -> Path:
 
 def spaced(text: str) -> str:
     """Make each CJK character a word, so that a phrase query finds words of any length."""
-    return text if text.isascii() else _CJK_CHARACTER.sub(r" \1 ", text)
+    return text if text.isascii() else " ".join(re.split(_CJK_CHARACTER, text))
 
 
 def connect() -> sqlite3.Connection:
@@ -81,9 +84,32 @@ def swap_meta(db: sqlite3.Connection, key: str, value: str) -> str | None:
 
 
 def is_damage(error: sqlite3.Error) -> bool:
-    """Damaged text fails in Python's own decoding, which sets no code."""
+    """An OperationalError has no code if it is from `verify`, or from decoding damaged text."""
     code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT * isinstance(error, sqlite3.OperationalError))
     return code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or str(error).startswith("no such ")
+
+
+def verify(db: sqlite3.Connection) -> None:
+    """Raise for damage, looking only if the file is not as `seal` left it: after a crash, or another program."""
+    if storage.read_if_present(_seal_file()) != _stamp():
+        db.execute("INSERT INTO words (words) VALUES ('integrity-check')")
+        if (finding := db.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
+            raise sqlite3.OperationalError(finding)
+
+
+def seal(db: sqlite3.Connection) -> None:
+    db.execute("PRAGMA wal_checkpoint(PASSIVE)")
+    if storage.read_if_present(_seal_file()) != _stamp():
+        storage.write_atomically(_seal_file(), _stamp(), durable=False)
+
+
+def _seal_file() -> Path:
+    return file().with_suffix(".seal")
+
+
+def _stamp() -> bytes:
+    status = file().stat()
+    return f"{status.st_size} {status.st_mtime_ns}".encode()
 
 
 def discard() -> None:
@@ -100,9 +126,8 @@ def _open() -> sqlite3.Connection | None:
             connection.execute("PRAGMA synchronous = OFF")
             connection.create_function("spaced", 1, spaced, deterministic=True)
             return connection
-    except sqlite3.OperationalError:
-        raise
-    except sqlite3.DatabaseError:
-        pass
+    except sqlite3.DatabaseError as error:
+        if not is_damage(error):
+            raise
     connection.close()
     return None

@@ -22,7 +22,9 @@ from dream_tui.workspace import Workspace
 Progress = Callable[[int, int], None]
 """Told the bytes read so far and the bytes to read."""
 _WORTH_A_POOL = 8 << 20
-_COMMIT_EVERY = 0.5
+_FIRST_COMMIT, _RAREST_COMMIT = 0.5, 5.0
+"""Seconds. The first sessions show soon, and later ones in larger steps, which cost less."""
+_PROGRESS_EVERY = 0.25
 _SESSION_IN_NAME = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
@@ -50,6 +52,7 @@ def refresh(
 def _refresh(settings: Settings, also: list[Workspace], progress: Progress | None) -> None:
     with closing(database.connect()) as db:
         db.execute("PRAGMA cache_size = -32000")
+        database.verify(db)
         recorder = Recorder(db, settings)
         recorder.require_masking(masking.signature(settings))
         stores = roots(settings)
@@ -64,6 +67,7 @@ def _refresh(settings: Settings, also: list[Workspace], progress: Progress | Non
         folders |= {daily_logs.default_workspace(), *(each.path for each in (*also, *Workspace.stored()))}
         logs = files.sources(daily_logs.AGENT, (path for folder in folders for path in daily_logs.find(folder)))
         _read(_due(recorder, set(logs), "agent = ?"), recorder, settings, None)
+        database.seal(db)
 
 
 def _due(recorder: Recorder, found: set[Source], scope: str) -> list[Job]:
@@ -99,17 +103,19 @@ def _only_grew(source: Source, size: int, mtime: int, checksum: int | None) -> b
 def _read(jobs: list[Job], recorder: Recorder, settings: Settings, progress: Progress | None) -> None:
     by_path = {job.source.path: job for job in jobs}
     left = {job.source.path: job.source.size - job.size_before for job in jobs}
-    total, done, committed = sum(left.values()), 0, time.monotonic()
+    total, done, started = sum(left.values()), 0, time.monotonic()
+    commit_at, progress_at = _FIRST_COMMIT, _PROGRESS_EVERY
     for result in _scan_all(jobs, total, settings):
         recorder.record(by_path[result.path], result)
         step = left[result.path] if result.complete else min(left[result.path], result.bytes_read)
         left[result.path] -= step
         done += step
-        if time.monotonic() > committed + _COMMIT_EVERY:
+        if (spent := time.monotonic() - started) > commit_at:
             recorder.commit()
-            committed = time.monotonic()
-            if progress:
-                progress(done, total)
+            commit_at = spent + min(4 * spent, _RAREST_COMMIT)
+        if progress and spent > progress_at:
+            progress(done, total)
+            progress_at = spent + _PROGRESS_EVERY
     recorder.drop_empty_sessions()
     recorder.commit()
 

@@ -17,9 +17,11 @@ RECORD_LIMIT = 64 << 20
 EXPANDED_LIMIT = 8 << 30
 OVERSIZED = "record over 64 MiB"
 _BLOCK = 256 << 10
+_MEASURED_FROM = 1 << 20  # Past the header, so that a refused session is still listed in its workspace.
 _GREATEST_EXPANSION = 32_768
 _COMPRESSED_BLOCK = 256  # Small, since a block's output is held whole.
 _FRAME_MAGIC = b"\x28\xb5\x2f\xfd"
+_LINE_FEED = 10
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -35,8 +37,6 @@ def read_lines(path: Path, cursor: Cursor) -> Iterator[tuple[int, bytes]]:
                 raise UnknownFormat(f"it is one {OVERSIZED}")
             yield 0, file.read(RECORD_LIMIT).removeprefix(_BOM)
         elif is_compressed(path):
-            if not cursor.position:
-                _refuse_if_huge(file)
             yield from _split(_expand(file, cursor), cursor)
         else:
             file.seek(cursor.position)
@@ -46,22 +46,22 @@ def read_lines(path: Path, cursor: Cursor) -> Iterator[tuple[int, bytes]]:
 def _split(blocks: Iterator[bytes], cursor: Cursor) -> Iterator[tuple[int, bytes]]:
     unfinished, size = io.BytesIO(), 0  # Unlike joined pieces, this holds a long line only once.
     for block in blocks:
-        start = 0
-        while (end := block.find(b"\n", start) + 1) > 0:
-            position, line = cursor.position, block[start:end]
-            cursor.position += size + end - start
-            if size:
-                unfinished.write(line)
-                line = unfinished.getvalue() if size + end - start <= RECORD_LIMIT else b""
+        for line in io.BytesIO(block):
+            if size or line[-1] != _LINE_FEED:
+                size += len(line)
+                if size <= RECORD_LIMIT:
+                    unfinished.write(line)
+                if line[-1] != _LINE_FEED:
+                    break
+                line = unfinished.getvalue() if size <= RECORD_LIMIT else b""
+                if not line:
+                    cursor.position += size
+                    cursor.report(OVERSIZED)
                 unfinished, size = io.BytesIO(), 0
-            start = end
-            if not line:
-                cursor.report(OVERSIZED)
-            elif not line.isspace():
+            position = cursor.position
+            cursor.position = position + len(line)
+            if line and not line.isspace():
                 yield position, line.removeprefix(_BOM)
-        size += len(block) - start
-        if size <= RECORD_LIMIT:
-            unfinished.write(block[start:])
     if size > RECORD_LIMIT:
         cursor.position += size
         cursor.report(OVERSIZED)
@@ -72,29 +72,29 @@ def _split(blocks: Iterator[bytes], cursor: Cursor) -> Iterator[tuple[int, bytes
 
 def lines_at(path: Path, positions: Iterable[int]) -> Iterator[tuple[int, bytes]]:
     wanted = set(positions)
-    with path.open("rb") as file:
-        if path.suffix == ".jsonl":
+    if path.suffix == ".jsonl":
+        with path.open("rb") as file:
             for position in sorted(wanted):
                 file.seek(position)
                 yield position, file.readline(RECORD_LIMIT).removeprefix(_BOM)
+        return
+    last = max(wanted)
+    for position, line in read_lines(path, Cursor()):
+        if position in wanted:
+            yield position, line
+        if position >= last:
             return
-        cursor, last = Cursor(), max(wanted)
-        lines = _split(_expand(file, cursor), cursor) if is_compressed(path) else read_lines(path, cursor)
-        for position, line in lines:
-            if position in wanted:
-                yield position, line
-            if position >= last:
-                return
 
 
-def decoding(read: Callable[[bytes], T], line: bytes) -> T:
+def decoding(read: Callable[[bytes, int], T], line: bytes, place: int) -> T:
     """JavaScript agents write half a surrogate pair when they cut text, which msgspec rejects and `json` takes."""
     try:
-        return read(line)
+        return read(line, place)
     except msgspec.ValidationError:
         raise
     except ValueError:
-        return read(json.dumps(json.loads(line.decode(errors="replace")), ensure_ascii=False).encode(errors="replace"))
+        mended = json.dumps(json.loads(line.decode(errors="replace")), ensure_ascii=False)
+        return read(mended.encode(errors="replace"), place)
 
 
 def _is_whole(line: bytes) -> bool:
@@ -111,6 +111,8 @@ def _refuse_if_huge(file: BinaryIO) -> None:
 
     if os.fstat(file.fileno()).st_size * _GREATEST_EXPANSION <= EXPANDED_LIMIT:
         return
+    resume_at = file.tell()
+    file.seek(0)
     stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True, closefd=False)
     size = 0
     with suppress(zstandard.ZstdError):
@@ -118,6 +120,7 @@ def _refuse_if_huge(file: BinaryIO) -> None:
             size += len(block)
     if size > EXPANDED_LIMIT:
         raise UnknownFormat("it is over 8 GiB when decompressed")
+    file.seek(resume_at)
 
 
 def _next_frame(file: BinaryIO, start: int) -> int:
@@ -150,6 +153,8 @@ def _expand(file: BinaryIO, cursor: Cursor) -> Iterator[bytes]:
             return
         if position > already_read:
             yield block[max(0, len(block) - (position - already_read)) :]
+        if max(already_read, position - len(block)) <= _MEASURED_FROM < position:
+            _refuse_if_huge(file)
         if next_frame is not None:
             if position <= cursor.position:
                 cursor.frame_offset, cursor.frame_position = next_frame, position

@@ -3,7 +3,7 @@
 import os
 import sqlite3
 
-from dream_tui import workspace
+from dream_tui import projects, workspace
 from dream_tui.settings import Settings
 
 
@@ -19,10 +19,10 @@ class Placer:
             folder = workspace.mapped(cwd, self.path_map)
             root = self.earlier.get(folder)
             if root is None or os.path.isdir(folder):
-                root = workspace.project_root(folder)
+                root = projects.project_root(folder)
             if root != self.earlier.get(folder):
                 self.db.execute("INSERT OR REPLACE INTO folders VALUES (?, ?)", (folder, root))
-            self.found[cwd] = workspace.follow_moves(root, self.moves)
+            self.found[cwd] = projects.follow_moves(root, self.moves)
         return self.found[cwd]
 
     def place_all(self) -> bool:

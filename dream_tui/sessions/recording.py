@@ -12,9 +12,13 @@ from dream_tui.sessions import database
 from dream_tui.sessions.database import INDEXED, SEARCHED
 from dream_tui.sessions.model import Header
 from dream_tui.sessions.placing import Placer
-from dream_tui.sessions.scan import Job, Scan
+from dream_tui.sessions.scan import COLUMNS, Job, Scan
 from dream_tui.sessions.summaries import Summaries
 from dream_tui.settings import Settings
+
+_ROWS_AT_ONCE = 40
+_INSERT = f"INSERT OR IGNORE INTO turns (session, file, {', '.join(COLUMNS)}) VALUES "
+_ROW = f"(?1, ?2{', ?' * len(COLUMNS)})"
 
 
 class Recorder:
@@ -24,6 +28,8 @@ class Recorder:
         self.removed_any = False
         self.settled = self._last_turn()
         """Turns up to this key were checked for copies."""
+        self.indexed = self.settled
+        """Turns up to this key are in `words`. FTS5 writes out its index after each statement, so those are few."""
 
     def require_masking(self, signature: str) -> None:
         """Start over if the stored text was masked by other rules."""
@@ -54,21 +60,16 @@ class Recorder:
     def record(self, job: Job, scan: Scan) -> None:
         db = self.db
         session, file = self._record_file(job, scan)
-        last = self._last_turn()
-        db.executemany(
-            "INSERT OR IGNORE INTO turns (session, file, kind, id, time, text, part, failed, inherited, ordinal,"
-            " position, pasted, scripted) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [(session, file, *msgspec.structs.astuple(turn)) for turn in scan.turns],
-        )
-        self._index("key > ?", last)
-        latest = {turn.id: turn for turn in scan.turns} if scan.revised else {}
-        for turn in filter(None, map(latest.get, dict.fromkeys(scan.revised))):
+        for start in range(0, len(scan.values), _ROWS_AT_ONCE * len(COLUMNS)):
+            values = scan.values[start : start + _ROWS_AT_ONCE * len(COLUMNS)]
+            db.execute(_INSERT + ",".join([_ROW] * (len(values) // len(COLUMNS))), (session, file, *values))
+        for turn in scan.revised:
             stored = db.execute("SELECT text, position FROM turns WHERE id = ? AND session = ?", (turn.id, session))
             if stored.fetchone() != (turn.text, turn.position):
                 self._unindex("id = ? AND session = ?", turn.id, session)
                 change = "text = ?, position = ?, part = ?, rewound = 0"
                 self._change(session, change, "id = ?", turn.text, turn.position, turn.part, turn.id)
-                self._index("id = ? AND session = ?", turn.id, session)
+                self._index("id = ? AND session = ? AND key <= ?", turn.id, session, self.indexed)
         # Another root can hold an earlier copy of the file, under which the turns were recorded.
         in_file = f"file IN (SELECT key FROM files WHERE session = {session} AND name = ?)"
         for span in scan.rewound:
@@ -87,6 +88,8 @@ class Recorder:
 
     def commit(self) -> None:
         if self.summaries.due or self.removed_any:
+            self._index("key > ?", self.indexed)
+            self.indexed = max(self.indexed, self._last_turn())
             self.summaries.update()
             self._find_duplicates()
             self.summaries.update()
@@ -152,13 +155,12 @@ class Recorder:
         self.removed_any = True
 
     def _index(self, condition: str, *values: object) -> None:
-        rows = self.db.execute(f"SELECT {INDEXED} FROM turns WHERE {condition} AND {SEARCHED}", values).fetchall()
-        # Row by row: FTS5 writes out its index after every INSERT ... SELECT.
-        self.db.executemany("INSERT INTO words (rowid, text, tags) VALUES (?, ?, ?)", rows)
+        rows = f"SELECT {INDEXED} FROM turns WHERE {condition} AND {SEARCHED}"
+        self.db.execute(f"INSERT INTO words (rowid, text, tags) {rows}", values)
 
     def _unindex(self, condition: str, *values: object) -> None:
-        rows = f"SELECT 'delete', {INDEXED} FROM turns WHERE {condition} AND {SEARCHED}"
-        self.db.execute(f"INSERT INTO words (words, rowid, text, tags) {rows}", values)
+        rows = f"SELECT 'delete', {INDEXED} FROM turns WHERE {condition} AND {SEARCHED} AND +key <= ?"
+        self.db.execute(f"INSERT INTO words (words, rowid, text, tags) {rows}", (*values, self.indexed))
 
     def _last_turn(self) -> int:
         return self.db.execute("SELECT max(key) FROM turns").fetchone()[0] or 0

@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from functools import partial
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -14,8 +14,9 @@ from dream_tui.sessions.lines import decoding
 from dream_tui.sessions.model import Cursor, Header, Parsed, Parser, Source, UnknownFormat
 from dream_tui.sessions.readers import READERS
 from dream_tui.settings import Settings
-from dream_tui.text import headline, one_line
+from dream_tui.text import headline, one_line, printable
 
+COLUMNS = ("kind", "id", "time", "text", "part", "failed", "inherited", "ordinal", "position", "pasted", "scripted")
 SLICE = 32 << 20
 _TURNS_PER_SLICE = 20_000
 _CALL_LIMIT = 400
@@ -39,9 +40,10 @@ class Job(msgspec.Struct):
 class Scan(msgspec.Struct):
     path: str
     header: Header
-    turns: list[Parsed] = []
+    values: list[Any] = []
+    """The turns' `COLUMNS` end to end, as SQLite binds them fastest."""
     provisional: list[str] = []
-    revised: list[str] = []
+    revised: list[Parsed] = []
     rewound: list[tuple[int, int]] = []
     inherited_before: int = 0
     cursor: bytes | None = None
@@ -56,22 +58,18 @@ def scan(job: Job, settings: Settings) -> Iterator[Scan]:
     """In slices of bounded size. A file that is gone gives no more of them."""
     mask = masker(settings)
     with suppress(FileNotFoundError):
-        for result in _scan_log(job) if job.source.agent == daily_logs.AGENT else _scan_transcript(job, mask):
+        for result in _scan_log(job, mask) if job.source.agent == daily_logs.AGENT else _scan_transcript(job, mask):
             header = result.header
             header.id, header.parent, header.model = map(one_line, (header.id, header.parent, header.model))
             header.title, header.created = headline(mask(header.title), 200), _plausible(header.created)
-            for turn in result.turns:
-                turn.time = _plausible(turn.time)
-                if turn.text:
-                    _prepare(turn, mask)
             yield result
 
 
-def _scan_log(job: Job) -> Iterator[Scan]:
+def _scan_log(job: Job, mask: Mask) -> Iterator[Scan]:
     path = Path(job.source.path)
     result = Scan(job.source.path, daily_logs.header(path))
     with _reporting(result):
-        result.turns = daily_logs.read(path)
+        result.values = _values(daily_logs.read(path), mask)
     yield result
 
 
@@ -83,7 +81,7 @@ def _scan_transcript(job: Job, mask: Mask) -> Iterator[Scan]:
     with _reporting(failure):
         for position, line in reader.STORE.read_lines(path, cursor):
             try:
-                turns += decoding(partial(parser.feed, position=position), line)
+                turns += decoding(parser.feed, line, position)
             except msgspec.ValidationError:
                 if _NEEDED_RECORD.search(line):
                     cursor.report("record of an unknown shape")
@@ -113,13 +111,15 @@ def _reporting(result: Scan) -> Iterator[None]:
 def _slice(job: Job, parser: Parser, cursor: Cursor, turns: list[Parsed], mask: Mask, bytes_read: int = 0) -> Scan:
     """`bytes_read` is given for every slice but a file's last."""
     unfinished = [msgspec.structs.replace(turn) for turn in parser.unfinished()]
-    result = Scan(job.source.path, msgspec.structs.replace(parser.header), turns + unfinished)
+    result = Scan(job.source.path, msgspec.structs.replace(parser.header), _values(turns + unfinished, mask))
+    latest = {turn.id: turn for turn in turns} if parser.revised else {}
+    result.revised = [latest[name] for name in dict.fromkeys(parser.revised) if name in latest]
     result.provisional, result.bytes_read, result.complete = (
         [turn.id for turn in unfinished],
         bytes_read,
         not bytes_read,
     )
-    result.revised, result.rewound, result.inherited_before = parser.revised, parser.rewound, parser.inherited_before
+    result.rewound, result.inherited_before = parser.rewound, parser.inherited_before
     parser.revised, parser.rewound, parser.inherited_before = [], [], 0
     if cursor.damage:
         damage = ", ".join(f"{problem} ({times}×)" for problem, times in cursor.damage.items())
@@ -142,9 +142,19 @@ def _plausible(time: float) -> float:
     return time if 0 < time < _LATEST_TIME else 0.0
 
 
+def _values(turns: list[Parsed], mask: Mask) -> list[Any]:
+    values: list[Any] = []
+    for turn in turns:
+        if turn.text:
+            _prepare(turn, mask)
+        values += (turn.kind, turn.id, _plausible(turn.time), turn.text, turn.part, +turn.failed, +turn.inherited)
+        values += (turn.ordinal, turn.position, turn.pasted, +turn.scripted)
+    return values
+
+
 def _prepare(turn: Parsed, mask: Mask) -> None:
     if turn.kind == "result" and not turn.failed:
-        turn.text = turn.text.partition(":")[0][:40]
+        turn.text = printable(turn.text.partition(":")[0][:40])
     elif turn.kind in ("call", "result"):
         # The margin keeps whole any secret that starts in the part that is kept.
         turn.text = mask(turn.text[: _CALL_LIMIT * 20])[:_CALL_LIMIT]

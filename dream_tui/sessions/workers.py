@@ -1,5 +1,6 @@
 """Scan transcripts on a process per core. A worker waits while its pipe is full, which bounds the memory in use."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -66,6 +67,7 @@ def _work(
         os.close(descriptor)
     for parents_end in parents:
         parents_end.close()
+    gc.freeze()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     with suppress(ConnectionError):
         while (number := _take(taken)) < len(groups):
