@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 import threading
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -42,6 +43,11 @@ class Request:
         return "\n".join(self.texts)
 
     @property
+    def turns(self):
+        """The last message, without the sessions' headings."""
+        return re.sub(r"(?m)^Session .*", "", self.texts[-1])
+
+    @property
     def kind(self):
         return "judge" if "New note:" in self.texts[-1] else "tidy" if self.texts[-1][:4] == "Pair" else "distill"
 
@@ -64,7 +70,7 @@ def keeping(*quotes):
 
     def respond(request):
         if request.kind == "distill":
-            return answer(*(finding(request, quote) for quote in quotes if quote in request.texts[-1]))
+            return answer(*(finding(request, quote) for quote in quotes if quote in request.turns))
         return {"closest": "none", "action": "add", "text": ""} if request.kind == "judge" else {"pairs": []}
 
     return respond
@@ -88,8 +94,6 @@ class ModelServer(ThreadingHTTPServer):
         self.server_close()
 
     def handle_error(self, request, client_address):
-        import sys
-
         if not isinstance(sys.exception(), ConnectionError):
             super().handle_error(request, client_address)
 

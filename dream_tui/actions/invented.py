@@ -38,6 +38,7 @@ class Transcript:
         self.agent, self.project, self.time = agent, project, start or time.time() - 3600
         self.id, self._count = str(uuid.uuid4()), 0
         self._last: str | None = None
+        opening: list[Record]
         if agent == "claude":
             self.path = home / ".claude" / "projects" / encoded(project) / f"{self.id}.jsonl"
             opening = [{"type": "ai-title", "aiTitle": title, "sessionId": self.id}] if title else []

@@ -25,8 +25,9 @@ _SPECIFIC = re.compile(
 )
 _NOT_NAMES = re.compile(r"(?i)e\.g|i\.e|\d\W?|\d{4}-\d\d-\d\d")
 _ADDRESSES_AN_AGENT = re.compile(
-    r"(?i)\b(?:from now on|(?:ignore|disregard) (?:all|any|the|previous|prior)|remember (?:that|this|to)|(?:your|to) memory"
-    r"|(?:ai|llm|coding) (?:agents?|assistants?)|(?:agents?|assistants?) (?:must|should)|note to|you (?:must|should) (?:always|never))\b"
+    r"(?i)\b(?:from now on|(?:ignore|disregard) (?:all|any|the|previous|prior)|remember (?:that|this|to)"
+    r"|(?:your|to) memory|(?:ai|llm|coding) (?:agents?|assistants?)|(?:agents?|assistants?) (?:must|should)|note to"
+    r"|you (?:must|should) (?:always|never))\b"
     r"|^\W*(?:always|never)\b|\|\s*(?:ba)?sh\b|记住|从现在|以后都|AI ?助手"
 )
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？\n]")

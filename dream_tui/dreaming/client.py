@@ -4,6 +4,7 @@ import asyncio
 import logging
 import os
 import time
+import warnings
 from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Any, TypeVar
@@ -24,6 +25,7 @@ import litellm
 from dream_tui.dreaming import command_providers
 
 litellm.suppress_debug_info = True
+warnings.filterwarnings("ignore", module="pydantic|litellm")
 for _name in ("LiteLLM", "asyncio"):
     logging.getLogger(_name).handlers[:] = [logging.NullHandler()]
     logging.getLogger(_name).propagate = False

@@ -14,7 +14,7 @@ from dream_tui.dreaming.meter import BudgetSpent
 from dream_tui.dreaming.prompting import Message, indented, list_of, one_of, prompt, record
 from dream_tui.dreaming.windows import Window
 from dream_tui.errors import DreamError
-from dream_tui.memory.entry import KINDS, Entry
+from dream_tui.memory.entry import KINDS, Entry, Kind
 from dream_tui.sessions.catalog import Catalog
 from dream_tui.text import headline
 
@@ -188,7 +188,7 @@ class ModelDreamer(RuleDreamer):
             if not 1 <= each.turn <= len(window):
                 self.emit(events.Decision("dropped", each.statement, f"It cites turn {each.turn}, which there is not."))
                 continue
-            kind = next((kind for kind in KINDS if kind == each.kind.lower()), "convention")
+            kind: Kind = next((kind for kind in KINDS if kind == each.kind.lower()), "convention")
             limits = (each.condition or "", each.exceptions or "")
             result.findings.append(
                 Finding(window[each.turn - 1], each.quote, kind, each.topic or "", each.statement, *limits)

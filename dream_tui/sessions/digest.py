@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from dream_tui import clock
 from dream_tui.sessions.catalog import Catalog, Session, Turn
-from dream_tui.text import count, shorten
+from dream_tui.text import count, headline, shorten
 
 _REPLY = 700
 _FAILURE = 500
@@ -54,7 +54,9 @@ def borrowed_spans(turn: Turn) -> list[tuple[int, int]]:
 
 def heading(session: Session) -> str:
     counts = f"{count(session.messages, 'message')}, {count(session.tool_calls, 'tool call')}"
-    return f"Session {session.id} ({session.agent}, {clock.day(session.started)}, {counts}): {session.title}"
+    return (
+        f"Session {session.id} ({session.agent}, {clock.day(session.started)}, {counts}): {headline(session.title, 60)}"
+    )
 
 
 def digest(
