@@ -61,9 +61,9 @@ class DreamApp(TerminalApp[Wish]):
 
     def on_ready(self) -> None:
         self.home.reload()
-        self.run_worker(self.watcher.watch, group="watchers")
+        self.run_worker(self.watcher.watch(), group="watchers")
         if self._keeps_catalog:
-            self.run_worker(self.watcher.keep_catalog, group="watchers")
+            self.run_worker(self.watcher.keep_catalog(), group="watchers")
 
     def on_unmount(self) -> None:
         self.catalog.db.close()
@@ -131,7 +131,7 @@ class DreamApp(TerminalApp[Wish]):
                 return await asyncio.to_thread(work)
             finally:
                 self.refresh_page()
-                self.run_worker(self.watcher.look, group="flows")
+                self.run_worker(self.watcher.look(), group="flows")
 
     async def change(self, workspace: Workspace, edit: Callable[[Draft, Layout], object]) -> None:
         """One commit."""

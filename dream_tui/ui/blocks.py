@@ -84,7 +84,8 @@ def changed_line(row: str) -> list[Block]:
     style = _DIFF_STYLES.get(row[:1], "")
     if row.startswith("@@"):
         return [Block(partial(line, ("⋯", style)))]
-    return plain(re.sub(r" <!-- dream:\w+ -->$", "", row[1:]), style, lead=(f"{row[:1] or ' '} ", style))
+    pieces, sign = _pieces(re.sub(r" <!-- dream:\w+ -->$", "", row[1:])), (f"{row[:1] or ' '} ", style)
+    return [Block(partial(line, (piece, style)), piece, lead=sign) for piece in pieces]
 
 
 def _pieces(text: str) -> list[str]:

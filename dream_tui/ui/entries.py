@@ -81,7 +81,7 @@ def details(entry: Entry, snapshot: Snapshot, mask: Mask, commits: Sequence[Comm
         found += [gap(), *_quote(evidence, mask)]
     found += section("History") if commits else []
     for commit in commits:
-        about = (f" {clock.day(commit.time)} {commit.by}: ", "muted")
+        about = (f" {clock.day(commit.time)} ", "muted")
         found.append(say((commit.id[:8], "info"), about, mask(commit.subject), item=commit, wrap=False))
     return found
 

@@ -10,7 +10,7 @@ from dream_tui.ui.drawing import line
 from dream_tui.ui.widgets.bars import Label
 
 _NAMES = {"escape": "Esc", "space": "Space", "pagedown": "PgDn", "pageup": "PgUp", "up": "↑", "down": "↓"}
-_NAMES |= {"left": "←", "right": "→"}
+_NAMES |= {"left": "←", "right": "→", "slash": "/", "plus": "+"}
 
 
 def key(keys: str, action: str, label: str, meaning: str) -> Binding:

@@ -1,7 +1,7 @@
 """Markdown for text that nobody vouches for: tags stay visible, line breaks stay, and nothing is a link."""
 
 from markdown_it import MarkdownIt
-from pygments.token import Token
+from pygments.token import Token  # type: ignore[import-untyped]
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import CodeBlock, Heading, Markdown
 from rich.padding import Padding

@@ -65,8 +65,8 @@ class Turns:
             return [say(title, item=turn, lead=("  $ ", "info"), wrap=unfolded)]
         label = ("✗ failed", "bad") if turn.failed else (_FOLDED[turn.kind], "muted")
         indent = "    " if turn.kind == "result" else "  "
-        title = say(joined([label, cited]), item=turn, lead=(f"{indent}{'▾' if unfolded else '▸'} ", "muted"))
+        fold = say(joined([label, cited]), item=turn, lead=(f"{indent}{'▾' if unfolded else '▸'} ", "muted"))
         if not unfolded:
-            return [title]
+            return [fold]
         style = "italic" if turn.kind == "thinking" else ""
-        return [title, *blocks.plain(self.text(turn).rstrip() or "(empty)", style, turn, (f"{indent}┊ ", "border"))]
+        return [fold, *blocks.plain(self.text(turn).rstrip() or "(empty)", style, turn, (f"{indent}┊ ", "border"))]

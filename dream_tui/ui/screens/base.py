@@ -59,7 +59,7 @@ class Base(Screen[Result]):
                     if self._wanted.get(what) is request:
                         show(result)
 
-        self.run_worker(steps, group="loads")
+        self.run_worker(steps(), group="loads")
 
     def drop_load(self, what: str) -> None:
         self._wanted.pop(what, None)

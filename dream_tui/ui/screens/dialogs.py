@@ -54,14 +54,15 @@ class Question(Dialog[str]):
         self._answers: list[Binding] = []
 
     def compose(self) -> ComposeResult:
-        yield Vertical(self._pager, self.key_bar(self._answers), classes="box")
+        yield Vertical(self._pager, classes="box")
+        yield self.key_bar(self._answers)
 
     def begin(self) -> None:
         self.put(*self._first)
 
     def put(self, blocks: list[Block], answers: dict[str, str]) -> None:
         rough_lines = sum(1 + len(block.source) // 64 + block.source.count("\n") for block in blocks[:40])
-        self.query_one(".box").styles.max_height = min(40, rough_lines + 4)
+        self.query_one(".box").styles.max_height = min(40, rough_lines + 3)
         self._pager.show(blocks)
         self._answers[:] = [key(names, f"choose({label!r})", label, label) for names, label in answers.items()]
         for binding in (key("q,n", "cancel", "", ""), *self._answers):

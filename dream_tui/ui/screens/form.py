@@ -68,7 +68,7 @@ class Form(Dialog[bool]):
                 yield Static(Content(printable(self._remark)), classes="remark")
             self._problem.display = False
             yield self._problem
-            yield self.key_bar()
+        yield self.key_bar()
 
     def action_break_line(self) -> None:
         if isinstance(self.focused, TextArea):

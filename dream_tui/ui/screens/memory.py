@@ -53,7 +53,7 @@ class MemoryPage(EntryPage):
         self.file, self._budget = Pager(id="file"), Pager("Index budget", id="budget")
         self._budget.can_focus = False
         self._snapshot, self._layout_used = Snapshot(), Layout()
-        self._wanted_entry, self._filter_text, self._on_show = entry_id, "", ""
+        self._wanted_entry, self._filter_text, self._file_shown = entry_id, "", ""
 
     def body(self) -> ComposeResult:
         side = Vertical(self.files, self._budget, classes="side")
@@ -62,7 +62,7 @@ class MemoryPage(EntryPage):
     @property
     def chosen(self) -> Chosen | None:
         entry = self._snapshot.entries.get(self.file.selected) if isinstance(self.file.selected, str) else None
-        return entry and Chosen(self.workspace, entry, self._snapshot)
+        return Chosen(self.workspace, entry, self._snapshot) if entry else None
 
     def without_entry(self) -> list[Block]:
         return [say(("Enter opens this file." if self.file.selected else "No entry is selected.", "muted"))]
@@ -84,7 +84,7 @@ class MemoryPage(EntryPage):
         self.call_after_refresh(self._show_budget)
 
     def on_moved(self, message: Moved) -> None:
-        if message.panel is self.files and self.files.current and self.files.current.name != self._on_show:
+        if message.panel is self.files and self.files.current and self.files.current.name != self._file_shown:
             self._filter_text = ""
             self._show_file()
         elif message.panel is self.file:
@@ -115,8 +115,8 @@ class MemoryPage(EntryPage):
         place = before.index(self.file.selected) if again and self.file.selected in before else 0
         self.file.title = f"All files /{self._filter_text}" if self._filter_text else name or "Memory"
         self.file.marked = self._filter_text.split()
-        self.file.show(blocks, keep_place=again and name == self._on_show)
-        self._on_show, items = name, self.file.items()
+        self.file.show(blocks, keep_place=again and name == self._file_shown)
+        self._file_shown, items = name, self.file.items()
         if self.file.selected not in items:
             self.file.select(items[min(place, len(items) - 1)] if items else None)
         self.show_details()
@@ -148,7 +148,7 @@ class MemoryPage(EntryPage):
 
     @changing
     async def action_add(self) -> None:
-        topic = self._on_show.removesuffix(".md") if self._on_show.endswith(".md") else "general"
+        topic = self._file_shown.removesuffix(".md") if self._file_shown.endswith(".md") else "general"
         if added := await entry_forms.add(self.shell, self.workspace, Entry("", "", topic=topic)):
             self._wanted_entry, self._filter_text = added.id, ""
             self.reload()

@@ -19,7 +19,10 @@ from dream_tui.ui.screens.picker import Option, Picker, matching
 if TYPE_CHECKING:
     from dream_tui.ui.app import DreamApp
 
-_USABLE, _UNKNOWN, _NO_KEY = range(3)
+_USABLE, _NO_KEY, _UNKNOWN = range(3)
+_KEY_STATES: tuple[Part, ...] = (("✓ key set", "good"), "✗ no key ", "? key    ")
+_MAKERS = ("anthropic", "openai", "gemini", "deepseek")
+"""Listed before those who resell their models."""
 
 
 class Model(NamedTuple):
@@ -165,11 +168,10 @@ def _served(names: list[str], endpoint: str) -> list[Option[Model]]:
 
 def _listed() -> list[Option[Model]]:
     found = []
-    for info in catalogue.chat_models():
+    for info in sorted(catalogue.chat_models(), key=lambda each: each.provider not in _MAKERS):
         variable = catalogue.key_variable(info.name)
         tier = _UNKNOWN if not variable else _USABLE if os.environ.get(variable) else _NO_KEY
-        state: Part = (("✓ key set", "good"), "  own login", "✗ no key")[tier]
         prices = [f"{1e6 * price:.3g}" for price in (info.input_price, info.output_price) if price is not None]
         facts = f"{'$' + '/'.join(prices) if prices else '':>11} {brief(info.context) if info.context else '':>5}  "
-        found.append(Option(Model(info.name), info.name, line(facts, state, " " * (11 - len(line(state)))), tier))
+        found.append(Option(Model(info.name), info.name, line(facts, _KEY_STATES[tier]), tier))
     return found

@@ -160,12 +160,12 @@ class Page(Base[None]):
         await start_dream(self.shell)
 
     def _tabs(self, width: int) -> Labels:
-        shell, tabs = self.shell, [Label(line((" ☾ dream " if width >= 100 else " ☾ ", "heading")))]
+        shell, tabs = self.shell, [Label(line((" ☾ dream " if width >= 100 else " ☾", "heading")))]
         marks = {"review": f" {shell.waiting}" * bool(shell.waiting), "dream": " ●" * shell.dreaming}
         for number, name in enumerate(TABS, 1):
             title, mark = name.title(), marks.get(name, "")
-            text = line(" " * (width >= 100), (f"{number} ", "muted"), title, (mark, "key"), " ")
-            tabs.append(Label(line((f" {text.plain.strip()} ", "chip")) if name == self.TAB else text, str(number)))
+            text = line(" ", (f"{number} ", "muted"), title, (mark, "key"), " ")
+            tabs.append(Label(line((text.plain, "chip")) if name == self.TAB else text, str(number)))
         state = joined([("read-only" * shell.read_only, "warning"), (shell.workspace.name, "bold")])
         room = width - sum(tab.text.cell_len for tab in tabs) - 1
         fuller = joined([state, (shell.settings.model, "muted")])

@@ -17,6 +17,10 @@ if TYPE_CHECKING:
     from dream_tui.ui.app import DreamApp
 
 
+class ThemePicker(Picker[str]):
+    """Leaves the page behind it undimmed, to show each theme."""
+
+
 async def show_help(page: Page) -> None:
     blocks: list[Block] = []
     everywhere = keys.declared(Page)
@@ -56,7 +60,7 @@ async def pick_theme(shell: "DreamApp") -> None:
     options = [
         Option(name, name, "yours" * (path.parent == themes.own_folder())) for name, path in themes.available().items()
     ]
-    name = await shell.ask(Picker("Theme", options, before, try_out))
+    name = await shell.ask(ThemePicker("Theme", options, before, try_out))
     try_out(before)
     if name:
         shell.wear(name)

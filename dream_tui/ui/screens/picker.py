@@ -73,10 +73,10 @@ class Picker(Dialog[T]):
     def compose(self) -> ComposeResult:
         with Vertical(classes="box") as box:
             if self.options:
-                box.styles.max_height = min(30, len(self.options) + 6)
+                box.styles.max_height = min(30, len(self.options) + 5)
             yield self.field
             yield self.rows
-            yield self.key_bar()
+        yield self.key_bar()
 
     def begin(self) -> None:
         self.rows.show(self.narrowed(""), next((each[:2] for each in self.options if each.value == self._start), None))

@@ -121,7 +121,7 @@ class SessionsPage(WorkspaceActions):
         away = {each.workspace for each in folded}
         plain = [each for each in known if each.workspace not in away]
         unfolded = self._unfolded or bool(self.spaces.filter_text) or self.shell.workspace in away
-        rows = [*plain, *[Fold(len(folded), unfolded)] * bool(folded), *folded * unfolded]
+        rows: list[Overview | Fold] = [*plain, Fold(len(folded), unfolded), *folded * unfolded] if folded else [*plain]
         self.spaces.show(rows, self.shell.workspace if self._listed != self.shell.workspace else None)
         if self._listed != self.shell.workspace:
             self._enter(self.shell.workspace)
@@ -159,7 +159,8 @@ class SessionsPage(WorkspaceActions):
         reading = self.shell.reading
         self.sessions.title = "Sessions" + (f" · reading {reading:.0%}" if reading else "")
         self.sessions.empty = "Looking for sessions…" if reading is not None else "No sessions here."
-        self.sessions.show(self._all)
+        newest = self._all[0].id if self._all and self.sessions.cursor == 0 else None
+        self.sessions.show(self._all, newest)
         self._show_about()
         self._show_digest()
 

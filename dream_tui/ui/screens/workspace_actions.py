@@ -60,7 +60,7 @@ class WorkspaceActions(Page):
 
         async def save(folder: str) -> None:
             new = Workspace.containing(folder.strip())
-            await self.shell.write(lambda: relink(old, new))
+            await self.shell.write(lambda: relink(old, new, self.shell.tell_once))
             self.shell.started_in = new if self.shell.started_in == old else self.shell.started_in
             self.shell.select(new)
             self.reload()
