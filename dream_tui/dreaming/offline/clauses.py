@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import count
 
 from dream_tui.dreaming.offline.language import Language, fold, language_of
 from dream_tui.sessions.digest import Passage, borrowed_spans
@@ -29,6 +30,7 @@ _MARGIN = " \t\r\n,;:，；：—–*•#"
 
 @dataclass(frozen=True)
 class Clause:
+    number: int
     start: int
     end: int
     words: str
@@ -64,31 +66,40 @@ def _blank_quotation(found: re.Match[str]) -> str:
     return f"`{'x' * (len(quoted) - 2)}`" if is_name else "\n" * len(quoted)
 
 
-def clauses(text: str) -> Iterator[Clause]:
-    """The clauses of what `own_words` returned."""
-    usual = language_of(text)
-    for number, (start, end) in enumerate(_pieces(text, _SENTENCE_END)):
+def clauses(text: str, explicit_only: bool = False) -> Iterator[Clause]:
+    """The clauses of what `own_words` returned, or only of its sentences that say outright that they last."""
+    usual, numbers = language_of(text), count()
+    for place, (start, end) in enumerate(_pieces(text, _SENTENCE_END)):
         sentence = text[start:end]
         if len(sentence) > _LONGEST_SENTENCE or not sentence.strip():
             continue
-        language = usual if usual.has("common", sentence) or len(sentence) < 30 else language_of(sentence)
+        language = usual if len(sentence) < 30 or usual.has("common", sentence) else language_of(sentence)
+        if explicit_only and not (language.has("standing", sentence) or language.has("repeated", sentence)):
+            continue
         listed = _LIST_MARK.match(sentence) is not None
-        unbracketed = _BRACKETED.sub(lambda aside: "x" * len(aside[0]), sentence)
-        spans = [
-            (left + low, left + high)
-            for left, right in _pieces(unbracketed, _CLAUSE_END)
-            for low, high in _pieces(unbracketed[left:right], language["joint"])
-        ]
-        for left, right in spans:
+        for left, right in _clause_spans(sentence, language):
             piece = sentence[left:right]
-            words = _LIST_MARK.sub("", piece).lstrip(_MARGIN + "-")
-            while (opener := language["opener"].match(words)) and opener.end():
-                words = words[opener.end() :].lstrip(_MARGIN)
+            words = _without_opener(piece, language)
             first = start + right - len(words)
             if words := words.rstrip(_MARGIN + "-.!。！"):
-                asks = words.endswith(("?", "？")) or language.has("question", words)
+                # "Can you note from now on that…?" is a request, whatever its punctuation.
+                asks = language.has("question", words) or (words[-1] in "?？" and not language.has("request", words))
                 introduces = piece.rstrip().endswith((":", "："))
-                yield Clause(first, first + len(words), words, number, asks, introduces, listed, language)
+                yield Clause(next(numbers), first, first + len(words), words, place, asks, introduces, listed, language)
+
+
+def _clause_spans(sentence: str, language: Language) -> Iterator[tuple[int, int]]:
+    unbracketed = _BRACKETED.sub(lambda aside: "x" * len(aside[0]), sentence)
+    for left, right in _pieces(unbracketed, _CLAUSE_END):
+        for low, high in _pieces(unbracketed[left:right], language["joint"]):
+            yield left + low, left + high
+
+
+def _without_opener(piece: str, language: Language) -> str:
+    words = _LIST_MARK.sub("", piece).lstrip(_MARGIN)
+    while opener := language["opener"].match(words):
+        words = words[opener.end() :].lstrip(_MARGIN)
+    return words
 
 
 def _pieces(text: str, boundary: re.Pattern[str]) -> Iterator[tuple[int, int]]:

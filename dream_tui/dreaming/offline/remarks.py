@@ -11,23 +11,11 @@ from dream_tui.dreaming.offline.language import Language
 ENOUGH = 3
 WEIGHTS = {
     # Each of these says by itself that the words outlive the task.
-    "standing": 4,
-    "repeated": 4,
-    "absolute": 3,
-    "habit": 3,
-    "taste": 3,
-    "change": 3,
-    "trap": 3,
-    "routine": 3,
-    "definition": 3,
+    **dict.fromkeys(("standing", "repeated"), 4),
+    **dict.fromkeys(("absolute", "habit", "taste", "decision", "change", "trap", "routine", "definition"), 3),
     # These need support.
-    "everywhere": 2,
-    "generic": 2,
-    "choice": 2,
-    "directive": 1,
-    "contrast": 1,
-    "reason": 1,
-    "correction": 1,
+    **dict.fromkeys(("everywhere", "generic", "norm", "choice", "update", "quirk"), 2),
+    **dict.fromkeys(("directive", "contrast", "reason", "correction"), 1),
     # These tie the words to the task at hand.
     "particular": -1,
     "report": -2,
@@ -47,78 +35,80 @@ class Remark:
         return self.clauses[0].language
 
     @cached_property
-    def cues(self) -> set[str]:
-        return {cue for cue in WEIGHTS if self.has(cue)}
-
-    @cached_property
     def words(self) -> str:
         """One clause a line, so that `^` in a cue is the start of a clause."""
         return "\n".join(clause.words for clause in self.clauses)
 
-    @property
+    @cached_property
+    def cues(self) -> set[str]:
+        return {cue for cue in WEIGHTS if self.has(cue)}
+
+    @cached_property
     def score(self) -> int:
-        return 0 if self.has("passing") else sum(WEIGHTS[cue] for cue in self.cues)
+        return sum(WEIGHTS[cue] for cue in self.cues) if self.cues and not self.has("passing") else 0
 
     @property
     def thin(self) -> bool:
         """It names too little to stand alone, like "always do that"."""
         return len(set(self.language.content(self.words))) < 2 and "`" not in self.words
 
+    @property
+    def leans_back(self) -> bool:
+        return self.thin or self.has("refers_back")
+
     def has(self, cue: str) -> bool:
         return self.language.has(cue, self.words)
 
 
-def remarks(clauses: Sequence[Clause]) -> Iterator[Remark]:
-    """The remarks of one turn, each with the neighbours that it needs to make sense."""
-    place = {clause.start: index for index, clause in enumerate(clauses)}
+def remarks(clauses: Sequence[Clause]) -> list[Remark]:
+    """The remarks of one turn that may last, each with the neighbours that it needs to make sense."""
     runs = [run for _, sentence in groupby(clauses, lambda clause: clause.sentence) for run in _runs(list(sentence))]
-    run_at = {place[clause.start]: run for run in runs for clause in run.clauses}
-    taken = 0
+    run_at = {clause.number: run for run in runs for clause in run.clauses}
+    found: list[Remark] = []
     for run in runs:
-        first, end = place[run.clauses[0].start], place[run.clauses[-1].start] + 1
-        if first < taken:
+        first, end = run.clauses[0].number, run.clauses[-1].number + 1
+        before = found[-1] if found and found[-1].clauses[-1].number >= first - 1 else None
+        if run.score < 1 or (before and before.clauses[-1].number >= first and before.score >= ENOUGH):
             continue
-        if run.score >= ENOUGH - 1 or run.clauses[-1].introduces:
-            announces = run.clauses[-1].introduces or (run.thin and first == 0)
-            if announces and end < len(clauses):
-                end = _end_of_announced(clauses, end)
-            elif first > taken and (run.thin or run.has("refers_back")) and not clauses[first - 1].asks:
-                first = place[run_at[first - 1].clauses[0].start] if first - 1 in run_at else first - 1
-        while end in run_at and _is_tail(run, run_at[end]):
-            end += len(run_at[end].clauses)
-        remark = Remark(tuple(clauses[first:end]))
-        if end < len(clauses) and clauses[end].has("retraction"):
-            continue
-        if remark.score >= ENOUGH:
-            taken = end
-        yield remark
+        if run.clauses[-1].introduces or (run.thin and first == 0):
+            end = _end_of_announced(clauses, end)
+        elif first and run.leans_back and not clauses[first - 1].asks:
+            if before and before.score >= ENOUGH and not run.has("directive"):
+                continue  # A comment on what is kept already.
+            leant_on = found.pop() if before else run_at.get(first - 1)
+            first = leant_on.clauses[0].number if leant_on else first - 1 if run.score >= ENOUGH else first
+        while end in run_at and _is_tail(Remark(tuple(clauses[first:end])), run_at[end]):
+            end = run_at[end].clauses[-1].number + 1
+        if not any(clause.has("retraction") for clause in clauses[end : end + 2]):
+            found.append(Remark(tuple(clauses[first:end])))
+    return found
 
 
 def _runs(sentence: list[Clause]) -> Iterator[Remark]:
     """What is left of a sentence without its questions, tasks and musings."""
-    if any(clause.has("musing") for clause in sentence):
+    whole = Remark(tuple(sentence))
+    if whole.has("musing"):
         return
-    if Remark(tuple(sentence)).has("steps") and not sentence[-1].asks:
-        lead = next((index for index, clause in enumerate(sentence) if clause.has("routine")), None)
-        if lead is not None:
-            yield Remark(tuple(sentence[lead if sentence[lead].introduces else 0 :]))
-            return
+    if whole.has("steps") and whole.has("routine") and not sentence[-1].asks:
+        yield whole
+        return
     run: list[Clause] = []
+    after_task = False
     for clause in sentence:
         if clause.has("supposing"):
             break
-        governed = bool(run) and (run[-1].has("frame") or (run[-1].introduces and Remark((run[-1],)).score >= ENOUGH))
-        if not (
-            clause.asks or clause.has("chatter") or clause.has("retraction") or (_is_task(clause) and not governed)
-        ):
-            if run and _is_second_rule(run[-1], clause):
-                yield Remark(tuple(run))
-                run = []
-            run.append(clause)
-        elif run:
+        is_task = _is_task(clause) and not (run and _governs(run[-1]))
+        left_out = is_task or clause.asks or clause.has("chatter") or clause.has("retraction")
+        if run and (left_out or _are_two_rules(run[-1], clause)):
             if not all(each.has("frame") for each in run):
                 yield Remark(tuple(run))
             run = []
+        after_task |= is_task
+        if not left_out:
+            run.append(clause)
+    # After an aside in the middle of a task, the sentence goes back to the task.
+    if after_task and len(run) > 1 and not _governs(run[-2]) and not Remark((run[-1],)).cues - {"particular"}:
+        run = run[:-1] if Remark(tuple(run[:-1])).score >= ENOUGH else run
     if run:
         yield Remark(tuple(run))
 
@@ -127,22 +117,31 @@ def _is_task(clause: Clause) -> bool:
     return clause.has("task") and not any(map(clause.has, _OUTLIVES_A_TASK))
 
 
-def _is_second_rule(before: Clause, clause: Clause) -> bool:
-    """Two rules in one sentence are kept apart, so that one can change without the other."""
-    return all(each.has("generic") and each.has("directive") for each in (before, clause))
+def _governs(clause: Clause) -> bool:
+    """Like "from now on," it makes a rule of the command that follows."""
+    return clause.has("frame") or (clause.introduces and Remark((clause,)).score >= ENOUGH)
 
 
-def _is_tail(run: Remark, following: Remark) -> bool:
-    if len(following.words) > _LONGEST_TAIL or following.has("passing") or run.score < 1:
+def _are_two_rules(one: Clause, other: Clause) -> bool:
+    """They are kept apart, so that one can change without the other."""
+    return all(clause.has("generic") and clause.has("directive") and "`" in clause.words for clause in (one, other))
+
+
+def _is_tail(remark: Remark, following: Remark) -> bool:
+    """It gives the reason for a remark, an exception, or the other half of a change."""
+    if len(following.words) > _LONGEST_TAIL or len(remark.words) > 2 * _LONGEST_TAIL or following.has("passing"):
         return False
-    both_tell_of_a_change = "change" in run.cues and following.cues & {"change", "standing"}
-    return bool(following.language["tail"].match(following.words) or both_tell_of_a_change)
+    if remark.cues & {"decision", "choice"} and "reason" not in remark.cues and following.score < ENOUGH:
+        return len(remark.clauses) == 1
+    both = remark.cues | following.cues
+    halves = all(each.cues & {"change", "update", "standing", "generic"} for each in (remark, following))
+    return bool(following.language["tail"].match(following.words) or (halves and "change" in both))
 
 
 def _end_of_announced(clauses: Sequence[Clause], start: int) -> int:
     """Past the sentence that a remark announces, or all the items of its list."""
     end = start
-    while end < len(clauses) and not clauses[end].asks:
+    while end < min(len(clauses), start + 30) and not clauses[end].asks:
         if clauses[end].sentence != clauses[start].sentence and not clauses[end].listed:
             break
         end += 1

@@ -1,7 +1,7 @@
 """The user's own lasting remarks, as findings."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 from dream_tui.dreaming.findings import Finding
 from dream_tui.dreaming.offline.clauses import clauses, own_words
@@ -12,34 +12,61 @@ from dream_tui.sessions.digest import Passage
 from dream_tui.text import one_line
 
 _LONGEST_STATEMENT = 500
-_BRIEF = 1200
+_LONGEST_MESSAGE = 1200
 """Longer turns are mostly plans, reviews and specifications, whose "must" and "never" end with the task."""
 _HEADING = re.compile(r"^#{1,4} \S|^\*\*[^*\n]{1,60}\*\*", re.M)
-_KINDS: tuple[tuple[str, Kind, str], ...] = (
-    ("steps", "procedure", "procedures"),
-    ("trap", "pitfall", "pitfalls"),
-    ("choice", "decision", "decisions"),
-    ("taste", "preference", "preferences"),
-    ("change", "decision", "decisions"),
+_KINDS: tuple[tuple[set[str], Kind, str], ...] = (
+    ({"trap", "quirk"}, "pitfall", "pitfalls"),
+    ({"decision", "choice", "change", "update"}, "decision", "decisions"),
+    ({"taste"}, "preference", "preferences"),
 )
 
 
-def statements(passages: Sequence[Passage]) -> Iterator[Finding]:
+def statements(passages: Sequence[Passage], is_borne_out: Callable[[Passage, Remark], bool]) -> Iterator[Finding]:
+    """A remark that falls just short is kept if something outside its turn bears it out."""
+    reply = ""
     for passage in passages:
-        if passage.turn.kind not in ("human", "note"):
-            continue
-        text = own_words(passage)
-        is_document = len(text) - text.count("\n") > _BRIEF or (passage.turn.kind == "human" and _HEADING.search(text))
-        for remark in remarks(list(clauses(text))):
-            if remark.score < ENOUGH or remark.thin or (is_document and not remark.cues & {"standing", "repeated"}):
-                continue
-            quote = passage.text[remark.clauses[0].start : remark.clauses[-1].end]
-            if len(quote) <= _LONGEST_STATEMENT:
-                yield Finding(passage, quote, *_kind_and_topic(remark), _sentence(quote, remark))
+        if passage.turn.kind == "assistant":
+            reply = passage.text
+        elif passage.turn.kind in ("human", "note"):
+            for remark in candidates(passage):
+                if remark.score >= ENOUGH or (not remark.thin and is_borne_out(passage, remark)):
+                    yield from _finding(passage, remark, reply)
+            reply = ""
+
+
+def candidates(passage: Passage) -> list[Remark]:
+    text = own_words(passage)
+    is_long = len(text) - text.count("\n") > _LONGEST_MESSAGE
+    is_document = passage.turn.kind == "human" and bool(is_long or _HEADING.search(text))
+    found = remarks(list(clauses(text, explicit_only=is_document)))
+    return [remark for remark in found if remark.score >= ENOUGH - 1]
+
+
+def _finding(passage: Passage, remark: Remark, reply: str) -> Iterator[Finding]:
+    quote = passage.text[remark.clauses[0].start : remark.clauses[-1].end]
+    statement = _sentence(quote, remark)
+    if remark.thin:
+        if not (offer := _offer(reply, remark)):
+            return
+        statement = remark.language.data["agreed"].format(offer=offer)
+    if len(statement) <= _LONGEST_STATEMENT:
+        yield Finding(passage, quote, *_kind_and_topic(remark), statement)
+
+
+def _offer(reply: str, remark: Remark) -> str:
+    """What the agent's last sentence offered to do, if the remark answers it with "always do that"."""
+    if not remark.has("assent"):
+        return ""
+    ending = one_line(reply[-_LONGEST_STATEMENT:])
+    found = remark.language["offer"].search(fold(ending))
+    return ending[slice(*found.span("offer"))] if found else ""
 
 
 def _kind_and_topic(remark: Remark) -> tuple[Kind, str]:
-    return next(((kind, topic) for cue, kind, topic in _KINDS if remark.has(cue)), ("convention", "conventions"))
+    if remark.has("steps") and "routine" in remark.cues:
+        return "procedure", "procedures"
+    return next(((kind, topic) for cues, kind, topic in _KINDS if cues & remark.cues), ("convention", "conventions"))
 
 
 def _sentence(quote: str, remark: Remark) -> str:

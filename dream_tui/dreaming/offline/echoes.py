@@ -1,0 +1,30 @@
+"""A correction that sounds like a one-off is a rule once it comes back in another session."""
+
+from pathlib import Path
+
+from dream_tui.dreaming.offline.judging import relation
+from dream_tui.dreaming.offline.remarks import Remark
+from dream_tui.dreaming.offline.statements import candidates
+from dream_tui.sessions.catalog import Catalog
+from dream_tui.sessions.digest import Passage
+from dream_tui.sessions.search import search
+from dream_tui.workspace import Workspace
+
+_HITS = 8
+_LONGEST_TURN = 1200
+
+
+def said_in_another_session(catalog: Catalog, passage: Passage, remark: Remark) -> bool:
+    if "particular" in remark.cues or not remark.cues & {"contrast", "correction"}:
+        return False
+    said = passage.text[remark.clauses[0].start : remark.clauses[-1].end]
+    telling = sorted(dict.fromkeys(remark.language.content(said)), key=lambda term: (not term.isascii(), -len(term)))
+    for hit in search(catalog, " ".join(telling[:2]), Workspace(Path(passage.session.workspace)), _HITS):
+        text = hit.turn.text
+        if hit.session.id == passage.session.id or hit.turn.role != "human" or len(text) > _LONGEST_TURN:
+            continue
+        for other in candidates(Passage(hit.session, hit.turn, text, text)):
+            then = text[other.clauses[0].start : other.clauses[-1].end]
+            if relation(then, said) in ("reinforce", "revise"):
+                return True
+    return False
