@@ -8,6 +8,7 @@ import platform
 import sys
 import tempfile
 from collections.abc import Callable, Iterable
+from functools import partial
 from pathlib import Path
 from unittest import mock
 
@@ -34,8 +35,10 @@ def main() -> int:
             measures[name] = measure
         elif options.names:
             parser.error(f"there is no benchmark {name!r}")
+    history = options.history and options.history.resolve()
+    if "cost" in measures:
+        measures["cost"] = partial(measures["cost"], given=history)
     if "catalog" in measures:
-        history = options.history and options.history.resolve()
         measures["catalog"] = lambda scratch: catalog.measure(scratch, history, large=options.large)
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Work | Result | Target | |\n|---|---|---|---|", flush=True)

@@ -74,7 +74,7 @@ def wants_json() -> bool:
 def answer(value: object, lines: str | Iterable[str] = ()) -> None:
     """Print `value` under --json, and otherwise `lines`."""
     if wants_json():
-        click.echo(msgspec.json.encode(value))
+        click.echo(msgspec.json.encode(value).decode())
     else:
         for line in [lines] if isinstance(lines, str) else lines:
             say(line)

@@ -3,14 +3,18 @@
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
+from itertools import groupby
 
 from dream_tui import clock
 from dream_tui.sessions.catalog import Catalog, Session, Turn
-from dream_tui.text import count, headline, shorten
+from dream_tui.text import CJK, count, headline, shorten
 
-_REPLY = 700
-_FAILURE = 500
+_REPLY = 500
+_FAILURE = 360
+_COMMAND = 200
 _PASTE = 600
+_LONGEST_TYPED = 24_000
+_DUMP_LINES = 25
 _FAILURES_PER_PROMPT = 4
 _CALLS_AFTER_FAILURE = 2
 _BORROWED = re.compile(
@@ -20,6 +24,9 @@ _BORROWED = re.compile(
     r"|^[^\n]*<!-- dream:[^\n]*",  # dream's own lines
     re.S | re.M,
 )
+_PROSE = re.compile(rf"\s{{0,4}}(?:[-*•]\s|\d+[.)]\s|[^\W\d_][^\s=:{{(]*(?: [^\s={{}}]+){{2}}|.*[{CJK}]{{4}})")
+_FILE_TOOL = re.compile(r"(?i)(?:read|write|(?:multi|notebook)?edit|glob|grep|ls|apply_patch|replace)(?:_file)?\b")
+"""When these fail, the agent has slipped, and there is nothing to learn about the project."""
 
 
 @dataclass
@@ -86,14 +93,23 @@ def passage(session: Session, turn: Turn, text: str, settles: list[str]) -> Pass
     if turn.kind == "human":
         shown, position = "", 0
         for start, end in borrowed_spans(turn):
-            shown += f"{text[position:start]}[pasted: {shorten(text[start:end], _PASTE)} :end of paste]"
+            shown += f"{_without_dumps(text[position:start])}[pasted: {shorten(text[start:end], _PASTE)} :end of paste]"
             position = end
-        shown += text[position:]
+        shown = shorten(shown + _without_dumps(text[position:]), _LONGEST_TYPED)
     elif turn.kind == "result":
-        shown = f"{turn.text}\n{shorten(text.strip(), _FAILURE)}"
+        shown = f"{shorten(turn.text, _COMMAND)}\n{shorten(text.strip(), _FAILURE)}"
     else:
-        shown = text if turn.kind == "note" else shorten(text.strip(), _REPLY)
+        shown = text if turn.kind == "note" else shorten(text.strip(), _COMMAND if turn.kind == "call" else _REPLY)
     return Passage(session, turn, text, shown, settles)
+
+
+def _without_dumps(text: str) -> str:
+    """Not every agent marks a paste. A long run of lines with no sentence in it is one."""
+    runs = (list(lines) for _, lines in groupby(text.splitlines(keepends=True), lambda line: bool(_PROSE.match(line))))
+    return "".join(
+        shorten("".join(run), _PASTE) if len(run) > _DUMP_LINES and not _PROSE.match(run[0]) else "".join(run)
+        for run in runs
+    )
 
 
 def _exchanges(turns: Iterator[Turn]) -> Iterator[list[Turn]]:
@@ -115,7 +131,8 @@ def _pick(exchange: list[Turn]) -> list[Turn]:
     failures: set[str] = set()
     calls_wanted, wants_reply = 0, False
     for turn in exchange:
-        if turn.failed and turn.text not in failures and len(failures) < _FAILURES_PER_PROMPT:
+        telling = turn.failed and turn.text not in failures and not _FILE_TOOL.match(turn.text)
+        if telling and len(failures) < _FAILURES_PER_PROMPT:
             failures.add(turn.text)
             calls_wanted, wants_reply = _CALLS_AFTER_FAILURE, True
         elif turn.kind == "call" and calls_wanted:

@@ -191,7 +191,7 @@ def test_a_failure_keeps_the_batches_before_it(world):
 def test_every_human_turn_is_sent_with_one_prefix_and_the_estimate_is_close(world):
     world.set(context_tokens=8000)
     said = [f"Request {number}: " + "change the thing over there. " * 30 for number in range(40)]
-    said.append(" ".join(f"word{number}" for number in range(6000)))
+    said.append(" ".join(f"word{number}" for number in range(2500)))
     for start in range(0, len(said), 3):
         world.session(*said[start : start + 3])
     world.dream(model="offline")
