@@ -13,7 +13,7 @@ MASK = "[masked]"
 Mask = Callable[[str], str]
 Span = tuple[int, int]
 
-_REVISION = 2
+_REVISION = 3
 """Raised when the code below judges a match differently, so that stored text is masked again."""
 _TOKENS = (
     r"sk-(?=[\w-]{0,200}[0-9A-Z])[\w-]{20,}",
@@ -56,7 +56,7 @@ _NOT_A_VALUE = r"""(?ix)\$(?:[A-Za-z_]\w*\W*$|[{(])|\{|<|%[({s]|%\w+%|\[|\*+$|x{
     |(?:os\.environ|process\.env|import\.meta|env\[)"""
 _AMOUNT = r"(?i)-?\$?(?:\d*\.\d+(?:e[+-]?\d+)?|\d+e[+-]\d+|\d{1,9}|\d{1,3}(?:[_,]\d{3})+)\W*$"
 _PATH = r"(?:~|\.{1,2})/\S*$|(?:/[\w.@-]{1,24})+/?$|(?:/[\w.@-]+){3,}/?$(?<![A-Za-z0-9/]{40})"
-_CODE = r"[A-Za-z_][A-Za-z_.]*[(\[<]|[A-Za-z_]+(?:\??\.[A-Za-z_]+)+\W*$"
+_CODE = r"[A-Za-z_][A-Za-z_.]*[(\[<]|[a-z]\w*_\w+(?:\[|(?:\.[a-z_]+)+\W*$)|[A-Za-z_]+(?:\??\.[A-Za-z_]+)+\W*$"
 _DESCRIBES_A_SECRET = (
     r"(?i)(?:file|path|dir|url|uri|name|type|count|limit|len|length|size|budget|ttl|expiry|timeout|env|var|id|header"
     r"|field|method|mode|endpoint|policy|provider|enabled|required|prefix|usage|_at|_in|rate|seconds|minutes|days)$"
@@ -81,13 +81,17 @@ def _is_assigned_secret(found: re.Match[str]) -> bool:
     is_password = name.startswith(("passw", "passp"))
     if len(value) < (3 if is_password else 6) or (name == "token" and _compiled(_AMOUNT).match(value)):
         return False
+    variable = value.rstrip(",;:.)]}")
+    before = text[max(0, found.end("suffix") - len(variable)) : found.end("suffix")].replace("-", "_")
+    if variable == before or ("_" in variable and variable.lower() == before.lower()):
+        return False  # api_key=api_key
     if found["quote"]:
         return is_password or " " not in value
     if _compiled(_CODE).match(value):
         return False
-    if not re.fullmatch(r"[A-Za-z_]+[,;.)]*", value):
+    if not re.fullmatch(r"[A-Za-z_]+[,;:.)\]}]*", value):
         return True
-    if sign == "=" and value[-1] not in ",)":
+    if sign == "=" and value[-1] not in ",:)]}":
         return True
     # A bare word is a secret in a config file, but prose or a variable anywhere else.
     ends_line = text[found.end() : found.end() + 2].strip(" ")[:1] in ("", "\n", "\r", "#")

@@ -84,6 +84,7 @@ def test_a_private_key_also_when_it_was_cut_off(ending):
         "max_tokens=100000 token_limit: 128000 eos_token = 151_643",
         'token = os.environ["TOKEN"]',
         "password = form.cleaned.password",
+        'Client(api_key=api_key or "", headers={"x-api-key": key_value})',
         "TOKEN_FILE=/run/secrets/token",
         "the task-management-and-scheduling-2024 branch",
         "sort_key=created_at primary key: order_id",

@@ -78,24 +78,24 @@ _TYPED = "kind = 'human' AND NOT (inherited OR duplicate OR rewound)"
 class Catalog:
     """A connection, for one thread."""
 
-    def __init__(self, settings: Settings) -> None:
-        self.db = database.connect()
+    def __init__(self, settings: Settings, db: sqlite3.Connection | None = None) -> None:
+        self.db = db or database.connect()
         self.mask = masking.masker(settings)
-        self._file, self._reopened = database.file().stat().st_ino, 0
+        self._file, self._reopened = 0 if db else database.file().stat().st_ino, 0
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         self.db.close()
-        if isinstance(error, sqlite3.Error) and database.is_damage(error):
+        if self._file and isinstance(error, sqlite3.Error) and database.is_damage(error):
             database.discard()
             raise DreamError(f"The catalog was damaged ({error}). Try again, and it is rebuilt.") from None
 
     def version(self) -> int:
         """Differs from the last answer once another connection has written, or has rebuilt the catalog."""
         with suppress(FileNotFoundError):
-            if (current := database.file().stat().st_ino) != self._file:
+            if self._file and (current := database.file().stat().st_ino) != self._file:
                 self.db.close()
                 self.db, self._file, self._reopened = database.connect(), current, self._reopened + 1
         return int(self.db.execute("PRAGMA data_version").fetchone()[0]) + (self._reopened << 32)

@@ -2,6 +2,7 @@
 
 import re
 import sqlite3
+from contextlib import closing, suppress
 from pathlib import Path
 
 from dream_tui import paths, storage
@@ -76,6 +77,24 @@ def connect() -> sqlite3.Connection:
     raise DreamError(f"The catalog cannot be made at {file()}. Check that folder, or set DREAM_HOME.")
 
 
+def copy_in_memory() -> sqlite3.Connection:
+    """The catalog as it stands, or an empty one. Nothing is written, not even SQLite's files beside it."""
+    with suppress(sqlite3.Error), closing(sqlite3.connect(read_only_uri(file()), uri=True)) as stored:
+        copy = _ready(sqlite3.connect(":memory:"))
+        if stored.execute("PRAGMA user_version").fetchone()[0] == FORMAT:
+            stored.backup(copy)
+            verify(copy)
+            return copy
+    copy = _ready(sqlite3.connect(":memory:"))
+    copy.executescript(_SCHEMA)
+    return copy
+
+
+def read_only_uri(path: Path) -> str:
+    # Even a read-only connection makes two files beside a database, unless it is told that no writer is there.
+    return f"{path.absolute().as_uri()}?mode=ro" + "&immutable=1" * (not Path(f"{path.resolve()}-wal").exists())
+
+
 def swap_meta(db: sqlite3.Connection, key: str, value: str) -> str | None:
     row = db.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
     if row != (value,):
@@ -117,15 +136,19 @@ def discard() -> None:
         Path(f"{file()}{ending}").unlink(missing_ok=True)
 
 
+def _ready(connection: sqlite3.Connection) -> sqlite3.Connection:
+    connection.execute("PRAGMA synchronous = OFF")
+    connection.create_function("spaced", 1, spaced, deterministic=True)
+    return connection
+
+
 def _open() -> sqlite3.Connection | None:
     if not file().exists():
         return None
     connection = sqlite3.connect(file(), timeout=30)
     try:
         if connection.execute("PRAGMA user_version").fetchone()[0] == FORMAT:
-            connection.execute("PRAGMA synchronous = OFF")
-            connection.create_function("spaced", 1, spaced, deterministic=True)
-            return connection
+            return _ready(connection)
     except sqlite3.DatabaseError as error:
         if not is_damage(error):
             raise

@@ -12,6 +12,7 @@ from pathlib import Path
 from dream_tui import masking, storage
 from dream_tui.errors import DreamError
 from dream_tui.sessions import daily_logs, database, files
+from dream_tui.sessions.catalog import Catalog
 from dream_tui.sessions.model import Source
 from dream_tui.sessions.readers import roots
 from dream_tui.sessions.recording import Recorder
@@ -49,25 +50,36 @@ def refresh(
             raise DreamError(f"The catalog {database.file()} cannot be written: {error}. {mend}") from None
 
 
+def unsaved(settings: Settings, also: Iterable[Workspace] = ()) -> Catalog:
+    """An up-to-date catalog in memory, for a caller that may write nothing."""
+    db = database.copy_in_memory()
+    _update(db, settings, list(also), None)
+    return Catalog(settings, db)
+
+
 def _refresh(settings: Settings, also: list[Workspace], progress: Progress | None) -> None:
     with closing(database.connect()) as db:
         db.execute("PRAGMA cache_size = -32000")
         database.verify(db)
-        recorder = Recorder(db, settings)
-        recorder.require_masking(masking.signature(settings))
-        stores = roots(settings)
-        titles = {session: title for reader, root in stores for session, title in reader.titles(root).items()}
-        recorder.summaries.use_titles(titles)
-        found = {source for reader, root in stores for source in reader.STORE.sources(reader.AGENT, reader.find(root))}
-        _read(_due(recorder, found, "agent != ?"), recorder, settings, progress)
-        recorder.place_sessions()
-        # Daily logs lie in workspaces, which are known only once the transcripts are read.
-        query = "SELECT DISTINCT workspace FROM sessions WHERE workspace != ''"
-        folders = {Path(row[0]) for row in db.execute(query)}
-        folders |= {daily_logs.default_workspace(), *(each.path for each in (*also, *Workspace.stored()))}
-        logs = files.sources(daily_logs.AGENT, (path for folder in folders for path in daily_logs.find(folder)))
-        _read(_due(recorder, set(logs), "agent = ?"), recorder, settings, None)
+        _update(db, settings, also, progress)
         database.seal(db)
+
+
+def _update(db: sqlite3.Connection, settings: Settings, also: list[Workspace], progress: Progress | None) -> None:
+    recorder = Recorder(db, settings)
+    recorder.require_masking(masking.signature(settings))
+    stores = roots(settings)
+    titles = {session: title for reader, root in stores for session, title in reader.titles(root).items()}
+    recorder.summaries.use_titles(titles)
+    found = {source for reader, root in stores for source in reader.STORE.sources(reader.AGENT, reader.find(root))}
+    _read(_due(recorder, found, "agent != ?"), recorder, settings, progress)
+    recorder.place_sessions()
+    # Daily logs lie in workspaces, which are known only once the transcripts are read.
+    query = "SELECT DISTINCT workspace FROM sessions WHERE workspace != ''"
+    folders = {Path(row[0]) for row in db.execute(query)}
+    folders |= {daily_logs.default_workspace(), *(each.path for each in (*also, *Workspace.stored()))}
+    logs = files.sources(daily_logs.AGENT, (path for folder in folders for path in daily_logs.find(folder)))
+    _read(_due(recorder, set(logs), "agent = ?"), recorder, settings, None)
 
 
 def _due(recorder: Recorder, found: set[Source], scope: str) -> list[Job]:

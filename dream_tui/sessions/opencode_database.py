@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 
 from dream_tui.sessions import files
+from dream_tui.sessions.database import read_only_uri
 from dream_tui.sessions.lines import OVERSIZED, RECORD_LIMIT
 from dream_tui.sessions.model import Cursor, Source, UnknownFormat
 
@@ -96,10 +97,8 @@ def _has_newer_messages(db: sqlite3.Connection, session: str) -> bool:
 
 @contextmanager
 def _opened(path: Path) -> Iterator[sqlite3.Connection]:
-    # Even a read-only connection makes two files beside the database, unless it is told that no writer is there.
-    mode = "mode=ro" if Path(f"{path.resolve()}-wal").exists() else "immutable=1&mode=ro"
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?{mode}", uri=True)) as db:
+        with closing(sqlite3.connect(read_only_uri(path), uri=True)) as db:
             db.setlimit(sqlite3.SQLITE_LIMIT_LENGTH, RECORD_LIMIT)
             db.set_authorizer(_only_sessions)
             db.text_factory = lambda text: text.decode(errors="replace")

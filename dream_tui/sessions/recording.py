@@ -17,6 +17,8 @@ from dream_tui.sessions.summaries import Summaries
 from dream_tui.settings import Settings
 
 _ROWS_AT_ONCE = 40
+_SETTLE_EVERY = 15_000
+"""Turns. In steps of this size, the work is done while the workers read, and not after them."""
 _INSERT = f"INSERT OR IGNORE INTO turns (session, file, {', '.join(COLUMNS)}) VALUES "
 _ROW = f"(?1, ?2{', ?' * len(COLUMNS)})"
 
@@ -25,7 +27,7 @@ class Recorder:
     def __init__(self, db: sqlite3.Connection, settings: Settings) -> None:
         self.db, self.placer = db, Placer(db, settings)
         self.summaries = Summaries(db, masking.masker(settings), self.placer)
-        self.removed_any = False
+        self.removed_any, self.unsettled = False, 0
         self.settled = self._last_turn()
         """Turns up to this key were checked for copies."""
         self.indexed = self.settled
@@ -79,6 +81,9 @@ class Recorder:
         if not job.cursor:
             self._cut_earlier_files(session)
         self.summaries.due.add(session)
+        self.unsettled += len(scan.values) // len(COLUMNS)
+        if self.unsettled > _SETTLE_EVERY:
+            self._settle()
 
     def place_sessions(self) -> None:
         if self.placer.place_all():
@@ -87,14 +92,17 @@ class Recorder:
             self.commit()
 
     def commit(self) -> None:
+        self._settle()
+        self.db.commit()
+
+    def _settle(self) -> None:
         if self.summaries.due or self.removed_any:
             self._index("key > ?", self.indexed)
-            self.indexed = max(self.indexed, self._last_turn())
             self.summaries.update()
             self._find_duplicates()
             self.summaries.update()
-        self.removed_any, self.settled = False, self._last_turn()
-        self.db.commit()
+            self.removed_any, self.unsettled = False, 0
+            self.settled = self.indexed = self._last_turn()
 
     def _record_file(self, job: Job, scan: Scan) -> tuple[int, int]:
         db, (agent, path, size, mtime) = self.db, job.source

@@ -5,6 +5,7 @@ import pytest
 from dream_tui import paths, storage
 from dream_tui.errors import DreamError
 from dream_tui.sessions import database, indexing, scan, search
+from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 from tests.sessions import stores as s
 
@@ -36,6 +37,16 @@ def test_the_catalog_is_used_as_it_is_while_another_process_indexes():
     with storage.locked(database.file().with_suffix(".lock"), 0):
         assert s.typed() == []
     assert s.typed() == ["Later."]
+
+
+def test_an_unsaved_catalog_is_fresh_and_writes_nothing(home):
+    for number in 1, 2:
+        s.claude_session("Hello.", first=number)
+        before = {path: path.stat().st_mtime_ns for path in home.rglob("*")}
+        with indexing.unsaved(Settings()) as catalog:
+            assert catalog.session("one").prompts == number
+        assert {path: path.stat().st_mtime_ns for path in home.rglob("*")} == before
+        s.sessions()
 
 
 def test_no_secret_reaches_the_cache_and_new_patterns_apply_to_old_text():
