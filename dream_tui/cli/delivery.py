@@ -9,10 +9,10 @@ from dream_tui import paths
 from dream_tui.actions import recall as recalling
 from dream_tui.actions import switches
 from dream_tui.cli.common import answer, command, open_catalog, open_memory
+from dream_tui.cli.entries import as_json, mask_for_screen
 from dream_tui.delivery.hooks import files
 from dream_tui.delivery.switches import Switch
 from dream_tui.errors import UsageError
-from dream_tui.masking import masker
 from dream_tui.memory.recall import MOST_ENTRIES
 from dream_tui.text import count, one_line
 from dream_tui.workspace import Workspace
@@ -31,15 +31,9 @@ def recall(workspace: Workspace, query: tuple[str, ...], why: bool, session: str
     search = recalling.explain if why else recalling.recall
     found = search(memory, " ".join(query), limit, _session_id(workspace, session))
     found.sort(key=lambda each: bool(each.held))
-    mask = masker(memory.settings)
+    mask = mask_for_screen()
     rows = [
-        {name: getattr(entry, name) for name in ("id", "text", "kind", "topic", "status")}
-        | {
-            "evidence": [
-                {"session": said.session, "turn": said.turn, "quote": mask(said.quote)} for said in entry.evidence
-            ]
-        }
-        | {"score": round(score, 3), "shared": shared, "held": held or None}
+        as_json(entry, mask) | {"score": round(score, 3), "shared": shared, "held": held or None}
         for entry, score, shared, held in found
     ]
     answer(rows, _lines(found, why, limit + _HELD_SHOWN))

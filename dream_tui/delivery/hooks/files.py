@@ -49,6 +49,17 @@ def modified(path: str) -> int:
         return 0
 
 
+def is_locked(path: str) -> bool:
+    import fcntl
+
+    try:
+        with open(path, "rb") as file:
+            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
+
+
 def session_file(data: str, session: str, ending: str) -> str:
     name = re.sub(r"[^A-Za-z0-9_-]", "_", session)[-200:]
     return f"{data}/sessions/{name}.{ending}"

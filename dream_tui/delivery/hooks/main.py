@@ -9,7 +9,11 @@ from contextlib import suppress
 from dream_tui import projects
 from dream_tui.delivery.hooks import briefing, context, files
 
-_PATIENCE = 2.0
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+_PATIENCE, _RETRY_SECONDS = 2.0, 600
 _PLUGINS = ("dsh", "opencode")
 """These get the index in the system prompt, which no transcript keeps."""
 _NOT_TYPED = ("<task-notification>", "<hook_prompt ")
@@ -26,11 +30,10 @@ class Call:
 
     def start(self) -> tuple[str, str]:
         """The context for the model, and a notice for the user."""
-        if not self._wants_memory():
+        if not (found := self._prepared()):
             return "", ""
-        prepared = files.load(f"{self.store}/{files.START}")
-        native = context.auto_memory(self.agent, self.root, prepared["published"], prepared["is_claudes"])
-        loaded = context.marks(f"{native}\n{context.instructions(self.agent, self.cwd)}")
+        (prepared,) = found
+        loaded, native = self._loaded(prepared)
         resumed = self.event.get("source") == "resume"
         earlier = (context.given(self.data, self.session) or set()) if resumed else set()
         known = loaded if self.agent in _PLUGINS else loaded | earlier
@@ -50,16 +53,14 @@ class Call:
         if prompt.lstrip().startswith(_NOT_TYPED):
             return "", ""
         self._note_input()
-        if not self._wants_memory():
+        if not (found := self._prepared(files.RECALL)):
             return "", ""
         from dream_tui.delivery.hooks import recalling
 
+        start, prepared = found
         known = context.given(self.data, self.session)
         if known is None:
-            start = files.load(f"{self.store}/{files.START}")
-            native = context.auto_memory(self.agent, self.root, start["published"], start["is_claudes"])
-            known = context.marks(f"{native}\n{context.instructions(self.agent, self.cwd)}")
-        prepared = files.load(f"{self.store}/{files.RECALL}")
+            known, _ = self._loaded(start)
         if prompt.startswith("<hook_context>"):  # Gemini CLI puts the start hook's text before the first prompt.
             prompt = prompt.partition("</hook_context>")[2]
         chosen = recalling.for_prompt(prompt, prepared["texts"], prepared["words"], prepared["expiries"], known)
@@ -71,23 +72,34 @@ class Call:
         """The launcher found no hold for the folder, which it knows as `spelled`."""
         _detach(["stop", "-w", self.root, f"--spelled={spelled}", f"--session={self.session}"], 0)
 
-    def _wants_memory(self) -> bool:
+    def _prepared(self, *names: str) -> "list[dict[str, Any]]":
+        """The start file, then those named. None of them if this session is to get no memory."""
         if os.path.exists(files.session_file(self.data, self.session, "no-use")):
-            return False
-        return os.path.isdir(f"{self.store}/repo") and files.uses_memory(*self.settings_files) and self._catch_up()
+            return []
+        if not (os.path.isdir(f"{self.store}/repo") and files.uses_memory(*self.settings_files)):
+            return []
+        wanted = [f"{self.store}/{name}" for name in (files.START, *names)]
+        found = list(map(files.load, wanted))
+        watched = found[0].get("watched", {})
+        present = {path: files.modified(path) for path in watched}
+        if present != watched or not all(found):
+            self._catch_up([present, *map(files.modified, wanted), int(time.time() // _RETRY_SECONDS)])
+            found = list(map(files.load, wanted))
+        return found if all(found) else []
 
-    def _catch_up(self) -> bool:
-        """Have edits from outside taken in, once for each state of the files. False if nothing is prepared."""
-        prepared = files.load(f"{self.store}/{files.START}")
-        watched = prepared.get("watched", {})
-        found = {path: files.modified(path) for path in watched}
-        if prepared and found == watched:
-            return True
-        tried, attempt = f"{self.store}/prepared/tried.json", [found, int(time.time() // 600)]
-        if files.load(tried).get("attempt") != attempt:
-            files.save(tried, {"attempt": attempt})
-            _detach(["prepare", "-w", self.root], _PATIENCE)
-        return bool(files.load(f"{self.store}/{files.START}"))
+    def _catch_up(self, state: list[object]) -> None:
+        """Have the memory prepared again, but not over and over for one state that cannot be mended."""
+        tried = f"{self.store}/prepared/tried.json"
+        if files.load(tried).get("state") != state:
+            with suppress(OSError):
+                files.save(tried, {"state": state})
+                # Whoever holds the lock prepares the memory too, and is not waited for.
+                _detach(["prepare", "-w", self.root], 0 if files.is_locked(f"{self.store}/write.lock") else _PATIENCE)
+
+    def _loaded(self, start: "dict[str, Any]") -> tuple[set[int], bool]:
+        """The marks of what the agent loads by itself, and whether the index is among it."""
+        native = context.auto_memory(self.agent, self.root, start["published"], start["is_claudes"])
+        return context.marks(f"{native}\n{context.instructions(self.agent, self.cwd)}"), bool(native)
 
     def _note_input(self) -> None:
         """For the schedule. Where these files cannot be reached, no dream is waiting."""

@@ -87,7 +87,7 @@ def _opencode(home: Path) -> list[Part]:
     return [
         _launcher(home),
         OwnFile(home / "plugins/dream.js", _PLUGIN, _plugin(home, "opencode")),
-        JsonServer(config, "mcp", server),
+        JsonServer(config, "mcp", server, trailing_commas=True),
         OwnFile(home / "commands/dream.md", _SLASH, command),
     ]
 

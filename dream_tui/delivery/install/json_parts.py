@@ -22,6 +22,7 @@ class JsonHook:
         return f"{self.event} hook: {self.hook['command']}"
 
     def add(self, text: str, empties: Empties) -> str:
+        jsonc.refuse_trailing_commas(text)
         if [hook["command"] for _, _, hook in self._own(text)] == [self.hook["command"]]:
             return text
         text = _open(self.remove(text, empties), {("hooks",): {}, ("hooks", self.event): []}, empties)
@@ -51,9 +52,12 @@ class JsonServer:
     file: Path
     table: str
     server: dict[str, Any]
+    trailing_commas: bool = False
     summary = SERVER
 
     def add(self, text: str, empties: Empties) -> str:
+        if not self.trailing_commas:
+            jsonc.refuse_trailing_commas(text)
         if is_current(self.file, _at(text, (self.table, NAME)), self.server):
             return text
         text = _open(self.remove(text, empties), {(self.table,): {}}, empties)

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 Pointer = tuple[str | int, ...]
 _GAP = re.compile(r"(?:\s|//[^\r\n]*|/\*.*?\*/)*", re.S)
+_TRAILING_COMMA = re.compile(rf'"(?:[^"\\]++|\\.)*+"|//[^\r\n]*|/\*.*?\*/|(,)(?>{_GAP.pattern})[\]}}]', re.S)
 _decode = json.JSONDecoder().raw_decode
 
 
@@ -26,6 +27,13 @@ def load(text: str) -> Any:
     return value
 
 
+def refuse_trailing_commas(text: str) -> None:
+    """For the agents that would refuse the whole file."""
+    for found in _TRAILING_COMMA.finditer(text):
+        if found[1]:
+            raise json.JSONDecodeError("A comma before a closing bracket", text, found.start())
+
+
 def source(text: str, pointer: Pointer) -> str:
     start = _find(text, pointer)
     return text[start : _value(text, start)[1]]
@@ -44,7 +52,7 @@ def insert(text: str, pointer: Pointer, key: str | None, value: object) -> str:
     step = found[1] if (found := re.search(r'^([ \t]+)"', text, re.M)) else "  "
     label = "" if key is None else f"{json.dumps(key)}: "
     place = len(text[:close].rstrip())
-    if members and "\n" not in text[start:close]:
+    if place > start + 1 and "\n" not in text[place:close]:
         added = " " + label + json.dumps(value, ensure_ascii=False)
     else:
         own_line = members and "\n" in text[start : members[-1].start]

@@ -1,0 +1,98 @@
+"""A home folder in which dream and the real agents run, with nothing of the caller's environment but PATH."""
+
+import json
+import os
+import subprocess
+import sys
+
+_NPM = ("@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3", "@google/gemini-cli@0.72.0", "opencode-ai@1.19.5")
+_PIP = "deepseek-harness-runtime-bin==0.2.1rc2"
+_PROGRAMS = {
+    "claude": "node_modules/@anthropic-ai/claude-code-*/claude",
+    "codex": "node_modules/.bin/codex",
+    "dsh": "python/deepseek_harness_runtime/runtime/deepseek-harness-sdk-runtime-*",
+    "gemini": "node_modules/.bin/gemini",
+    "opencode": "node_modules/opencode-*-*/bin/opencode",
+}
+AGENTS = tuple(_PROGRAMS)
+
+
+def fetch(prefix):
+    if not (prefix / "node_modules").exists():
+        subprocess.run(["npm", "install", "--ignore-scripts", "--prefix", prefix, *_NPM], check=True)
+    if not (prefix / "python").exists():
+        pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps"]
+        subprocess.run([*pip, "--target", prefix / "python", _PIP], check=True)
+
+
+class Machine:
+    def __init__(self, home, prefix, model):
+        self.home, self.model = home, model
+        self.programs = {agent: min(prefix.glob(pattern)) for agent, pattern in _PROGRAMS.items()}
+        provider = {
+            "npm": "@ai-sdk/openai-compatible",
+            "options": {"baseURL": f"{model.url}/v1", "apiKey": "none"},
+            "models": {"any": {}},
+        }
+        opencode = {"model": "local/any", "enabled_providers": ["local"], "provider": {"local": provider}}
+        self.environment = {
+            "HOME": str(home),
+            "PATH": os.environ["PATH"],
+            "LANG": "C.UTF-8",
+            "DSH_HOME": str(home / ".dsh"),
+            "GEMINI_CLI_TRUST_WORKSPACE": "true",
+            "OPENCODE_CONFIG_CONTENT": json.dumps(opencode),
+            "npm_config_offline": "true",
+            **{f"{vendor}_API_KEY": "none" for vendor in ("ANTHROPIC", "OPENAI", "DEEPSEEK", "GEMINI")},
+            **{f"{vendor}_BASE_URL": model.url for vendor in ("ANTHROPIC", "DEEPSEEK", "GOOGLE_GEMINI")},
+            **dict.fromkeys(["CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "DSH_TELEMETRY_DISABLED"], "1"),
+            **{f"OPENCODE_DISABLE_{what}": "1" for what in ("AUTOUPDATE", "MODELS_FETCH", "DEFAULT_PLUGINS")},
+        }
+        self.settings = {
+            ".codex/config.toml": (
+                'model_provider = "local"  # a comment to keep\n\n[analytics]\nenabled = false\n\n'
+                "[features]\nplugins = false\n\n"
+                f'[model_providers.local]\nname = "local"\nbase_url = "{model.url}/v1"\nenv_key = "OPENAI_API_KEY"\n'
+            ),
+            ".gemini/settings.json": (
+                '{\n  // a comment to keep\n  "security": {"auth": {"selectedType": "gemini-api-key"}},\n'
+                '  "privacy": {"usageStatisticsEnabled": false}\n}\n'
+            ),
+            # These two would attach the session's log to its requests.
+            ".dsh/cordis.patch.yml": "".join(
+                f"- id: {plugin}-deepseek\n  disabled: true\n" for plugin in ("session-log", "plugin-package-inventory")
+            ),
+        }
+        for name, text in self.settings.items():
+            (home / name).parent.mkdir()
+            (home / name).write_text(text)
+
+    def project(self, name):
+        folder = self.home / name
+        self._run(["git", "init", "-q", folder], self.home)
+        return folder
+
+    def dream(self, folder, *arguments):
+        return json.loads(self._run([sys.executable, "-m", "dream_tui", *arguments, "--json"], folder))
+
+    def ask(self, agent, folder, prompt):
+        """Run one turn, and give the largest request that it made. Others only name the session."""
+        arguments = {
+            "claude": ["-p"],
+            "codex": ["exec", "--dangerously-bypass-hook-trust"],
+            "dsh": ["--profile", "headless"],
+            "gemini": ["-m", "gemini-2.5-pro", "-p"],
+            "opencode": ["run"],
+        }[agent]
+        self.model.requests.clear()
+        self._run([self.programs[agent], *arguments, prompt], folder)
+        return max(self.model.requests, key=len)
+
+    def _run(self, command, folder):
+        environment = self.environment | {"PWD": str(folder)}
+        done = subprocess.run(
+            command, cwd=folder, env=environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=300
+        )
+        if done.returncode:
+            sys.exit(f"{' '.join(map(str, command))} exited with {done.returncode}:\n{done.stdout}{done.stderr}")
+        return done.stdout
