@@ -26,7 +26,7 @@ _ABOUT_THE_ENTRY = ("text", "why", "quote")
 def purge(memory: Memory, entry: Entry | None) -> int:
     """The entry, or with None all that looks like a secret. Gives the number of commits that were rewritten."""
     with runs.exclusively(memory.workspace):
-        return history_purge.purge(memory, [entry.id if entry else SECRETS], partial(scrub, memory))
+        return history_purge.purge(memory, entry.id if entry else SECRETS, partial(scrub, memory))
 
 
 def sync(memory: Memory, may_force: Callable[[], bool]) -> remote_sync.Outcome:

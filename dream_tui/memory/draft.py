@@ -136,7 +136,7 @@ class Draft:
                 files[f"{RECORDS}{entry.id}.toml"] = msgspec.toml.encode(entry)
         for entry_id in self._implied(files):
             files[f"{RECORDS}{entry_id}.toml"] = None
-        for name in self.base.tombstones.keys() ^ self.tombstones.keys():
+        for name, _ in self.base.tombstones.items() ^ self.tombstones.items():
             tombstone = self.tombstones.get(name)
             files[f"{TOMBSTONES}{name}.toml"] = msgspec.toml.encode(tombstone) if tombstone else None
         files |= self.extra

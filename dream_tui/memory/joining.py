@@ -26,7 +26,8 @@ def join(draft: Draft, base: Snapshot, theirs: Snapshot) -> None:
     draft.become(files, wanted, recorded=ours.records.keys() | theirs.records.keys())
     # A tombstone that both had and one removed was taken back on purpose.
     lifted = base.tombstones.keys() - (ours.tombstones.keys() & theirs.tombstones.keys())
-    both = theirs.tombstones | ours.tombstones
+    oldest_first = sorted([*ours.tombstones.values(), *theirs.tombstones.values()], key=lambda each: each.time)
+    both = {each.name: each for each in oldest_first}
     draft.tombstones = {name: each for name, each in both.items() if each.purged or name not in lifted}
     for side, other in (ours, theirs), (theirs, ours):
         _hold_undone(draft, side, other)
@@ -48,7 +49,7 @@ def _merged(base: Entry | None, ours: Entry | None, theirs: Entry | None) -> lis
         assert base and left
         was_reworded = left.text != base.text and left.status not in _ENDED
         return [left.but(status="disputed", reason=_BOTH_CHANGED, proposal=None)] if was_reworded else []
-    entry = _combined(base or Entry(ours.id, ours.text, topic=ours.topic, origin="hand"), ours, theirs)
+    entry = _combined(base or Entry(ours.id, ours.text, topic=ours.topic, origin="added"), ours, theirs)
     if ours.status in _ENDED and theirs.status in _ENDED:
         return [entry]
     disputed = entry.but(status="disputed", reason=_BOTH_CHANGED, proposal=None, replaced_by="")

@@ -69,7 +69,9 @@ def _follow_index_edits(draft: Draft) -> None:
     present = {block.id: block for block in blocks if block.role == "rule"}
     for key, block in present.items():
         entry = draft.entries[key]
-        if entry.status != "active" and key not in copies:
+        if entry.reason == VANISHED and key not in copies:
+            draft.put(entry.but(status="active", reason=""))
+        elif entry.status != "active" and key not in copies:
             _hold(draft, entry)
         elif key in copies and block.text != copies[key] and entry == before.entries[key]:
             draft.put(entry.but(text=block.text))

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from dream_tui.memory.entry import INDEX, INDEX_TOPIC, VANISHED, Entry, Kind
+from dream_tui.memory.entry import INDEX, INDEX_TOPIC, VANISHED, Entry, Kind, Origin
 from dream_tui.memory.markdown import TOPIC_MARK, Block
 from dream_tui.memory.terms import plain
 from dream_tui.text import short_hash
@@ -65,9 +65,11 @@ class _Placer:
 
     def _entry(self, block: Block, path: str, kind: Kind) -> Block:
         topic, entries = topic_of(path), self.placed.entries
+        # A marked line without a record came with the files, from another checkout. It is still one of the rules.
+        origin: Origin = "added"
         if not block.id or block.id == TOPIC_MARK or block.id in entries:
-            block = Block(block.raw, "entry", block.text, self._id_by_text(block.text, topic))
-        entry = self.records.get(block.id) or Entry(block.id, block.text, kind, topic, origin="hand")
+            block, origin = Block(block.raw, "entry", block.text, self._id_by_text(block.text, topic)), "hand"
+        entry = self.records.get(block.id) or Entry(block.id, block.text, kind, topic, origin=origin)
         if entry.status != "active":
             entry = entry.but(status="active", reason="", proposal=None, replaced_by="", disputes=())
         if entry.text != block.text or entry.topic != topic:

@@ -43,21 +43,26 @@ def secret_mask(settings: Settings) -> Mask:
     return masker(msgspec.structs.replace(settings, mask=True))
 
 
-def purge(memory: Memory, ids: Collection[str], scrub: Scrub, *, erase: bool = True) -> int:
-    """`ids` may hold SECRETS. Gives the number of commits that were rewritten."""
+def purge(memory: Memory, key: str, scrub: Scrub) -> int:
+    """`key` is an entry's id, or SECRETS. Gives the number of commits that were rewritten."""
     with memory.locked():
-        memory.settle()
-        redaction = Redaction(ids, secret_mask(memory.settings))
-        redaction.trace(rewriting.History(memory.repo, _OWN_REFS).files())
-        _forget(memory, ids, redaction)
-        # Before the history goes, since that is where the words to look for come from if this has to be done again.
-        scrub(redaction, {})
-        with memory.moving_head():
-            renamed = rewriting.History(memory.repo, _OWN_REFS).rewrite(redaction)
-        memory.settle()
-        scrub(redaction, renamed)
-        if erase:
-            erase_leftovers(memory)
+        rewritten = carry_out(memory, [Tombstone(key, clock.now(), keys=(new_id(),), purged=True)], scrub)
+        erase_leftovers(memory)
+    return rewritten
+
+
+def carry_out(memory: Memory, marks: Collection[Tombstone], scrub: Scrub) -> int:
+    """Each mark records one purge, and is the same on every machine that has done it. Needs the write lock."""
+    memory.settle()
+    redaction = Redaction({mark.entry for mark in marks}, secret_mask(memory.settings))
+    redaction.trace(rewriting.History(memory.repo, _OWN_REFS).files())
+    # Before the history goes, since that is where the words to look for come from if this has to be done again.
+    scrub(redaction, {})
+    _forget(memory, marks, redaction)
+    with memory.moving_head():
+        renamed = rewriting.History(memory.repo, _OWN_REFS).rewrite(redaction)
+    memory.settle()
+    scrub(redaction, renamed)
     return len(renamed)
 
 
@@ -66,14 +71,15 @@ def erase_leftovers(memory: Memory, keep: str = "") -> None:
     memory.snapshots.discard_cache()
 
 
-def _forget(memory: Memory, ids: Collection[str], redaction: Redaction) -> None:
+def names(marks: Collection[Tombstone]) -> str:
+    return ", ".join(sorted({"all secrets" if mark.entry == SECRETS else mark.entry for mark in marks}))
+
+
+def _forget(memory: Memory, marks: Collection[Tombstone], redaction: Redaction) -> None:
     with memory.changing() as draft:
         # What plain git commands undid is known from commits whose ids are about to change.
-        for tombstone in tombstones.all_of(memory.snapshots, draft.base):
+        for tombstone in (*tombstones.all_of(memory.snapshots, draft.base), *marks):
             draft.bury(tombstone)
         for entry in [each for each in draft.entries.values() if redaction.covers(each)]:
             editing.forget(draft, draft.entries[entry.id])
-        spans = tuple(sorted({(each.turn, *each.span) for each in redaction.evidence}))
-        for key in ids:
-            draft.bury(Tombstone(key, clock.now(), spans, keys=(new_id(),), purged=True))
-        draft.subject = "Purge " + ", ".join(sorted("all secrets" if key == SECRETS else key for key in ids))
+        draft.subject = f"Purge {names(marks)}"

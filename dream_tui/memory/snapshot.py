@@ -83,6 +83,8 @@ class Snapshots:
         self.repo, self.cache_file = repo, cache_file
         self.latest = Snapshot()
         self.unsaved = 0
+        self.saves = True
+        """False for a reader that must write nothing."""
 
     def at(self, commit: str | None) -> Snapshot:
         if commit is None:
@@ -112,7 +114,7 @@ class Snapshots:
 
     def head(self) -> Snapshot:
         self.latest = self.at(self.repo.head())
-        if self.unsaved >= _WORTH_SAVING:
+        if self.saves and self.unsaved >= _WORTH_SAVING:
             self._save(set(self.latest.tree.values()))
         return self.latest
 

@@ -10,7 +10,7 @@ from dream_tui.errors import DreamError
 from dream_tui.memory import index, joining, purge, rewriting
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.git import Repository, blob_id, git
-from dream_tui.memory.redacting import SECRETS, Redaction
+from dream_tui.memory.redacting import Redaction
 from dream_tui.memory.rewriting import FETCHED
 from dream_tui.memory.snapshot import FORMAT_FILE, Snapshot
 from dream_tui.memory.store import Memory
@@ -81,10 +81,9 @@ def _take_in(memory: Memory, tip: str, scrub: purge.Scrub, outcome: Outcome) -> 
         redaction, fetched = Redaction(purged, purge.secret_mask(memory.settings)), rewriting.History(repo, [FETCHED])
         redaction.trace(fetched.files())
         tip = fetched.rewrite(redaction).get(tip, tip)
-    if elsewhere := {tombstone.entry for tombstone in purge.purges(theirs) - purge.purges(ours)}:
-        purge.purge(memory, elsewhere, scrub, erase=False)
-        names = ", ".join(sorted("all secrets" if key == SECRETS else key for key in elsewhere))
-        memory.notify(f"Another machine purged {names}, so that is now gone from this one's history too.")
+    if elsewhere := purge.purges(theirs) - purge.purges(ours):
+        purge.carry_out(memory, elsewhere, scrub)
+        memory.notify(f"Another machine purged {purge.names(elsewhere)}, which is now gone from this one too.")
     outcome.received += int(repo.text("rev-list", "--count", tip, "^HEAD"))
     _merge(memory, memory.snapshots.at(tip), outcome)
     if purged:

@@ -163,9 +163,7 @@ def test_an_undated_contradiction_becomes_a_dispute(desk):
 
 
 def test_removal_of_over_a_quarter_is_held(desk):
-    desk.put(
-        *(learned(f"For {name}ing, see {name}/main.sh.") for name in ("lint", "seed", "pack")), learned("Use tabs.")
-    )
+    desk.put(*(learned(f"See {name}/main.sh to {name}.") for name in ("lint", "seed", "pack")), learned("Use tabs."))
     tidy(desk)
     assert waiting(desk) == ["pause"] * 3
 

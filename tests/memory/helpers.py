@@ -9,6 +9,8 @@ from dream_tui.memory.snapshot import is_markdown
 from dream_tui.memory.store import Memory
 from dream_tui.workspace import Workspace
 
+KEY = "ghp_" + "a1B2c3D4e5" * 4
+
 
 class Desk:
     def __init__(self, project, claude=True):
@@ -91,3 +93,12 @@ def learned(text, day="2026-03-01", **fields):
     time = f"{day}T12:00:00.000Z"
     evidence = Evidence("session-1", f"turn-{new_id()}", text, (0, len(text)), time)
     return Entry(new_id(), text, **{"evidence": (evidence,), "created": time} | fields)
+
+
+def traces(folder, words):
+    """The files and git repositories under the folder that hold the words, reachable or not."""
+    found = [file for file in folder.rglob("*") if file.is_file() and words.encode() in file.read_bytes()]
+    repositories = (each.parent for each in folder.rglob("repo/.git"))
+    return found + [
+        each for each in repositories if words in run_git(each, "cat-file", "--batch-all-objects", "--batch")
+    ]

@@ -74,8 +74,8 @@ def _stages(
 ) -> Iterator[Iterator[Entry]]:
     # Dates go first, since two notes about "today" are no duplicates.
     yield dating.absolute_dates(draft)
-    yield pairs.settlements(draft, judge, rulings)
     yield project_files.gone_files(draft, workspace.path)
+    yield pairs.settlements(draft, judge, rulings)
     for find in (index_lines.dead_links, index_lines.wordy_lines, index_lines.overflow, index_lines.unlisted_topics):
         yield find(draft, layout)
 

@@ -48,7 +48,7 @@ def overflow(draft: Draft, layout: Layout) -> Iterator[Entry]:
         return
     lines, characters = lines + _SLACK.lines, characters + _SLACK.characters
     moved: list[Entry | str] = []
-    for block in sorted(others[::-1], key=lambda block: block.role == "link"):
+    for block in sorted(others, key=lambda block: block.role != "link")[::-1]:
         if lines <= 0 and characters <= 0:
             break
         if line := block.text if block.role == "link" else _movable(block, draft):

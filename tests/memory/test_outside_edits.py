@@ -1,0 +1,137 @@
+import re
+import shutil
+
+import pytest
+
+from dream_tui.errors import DreamError
+from dream_tui.memory import editing
+from dream_tui.memory.store import EMPTIED
+from tests.memory.helpers import learned
+
+RULES = ["Install with pnpm.", "Never touch the migrations.", "Write commit subjects in English."]
+
+
+@pytest.fixture
+def desk(desk):
+    desk.put(*(learned(text, f"2026-03-0{day}") for day, text in enumerate(RULES, 1)))
+    return desk
+
+
+def without_comments(text):
+    return re.sub(r" ?<!--.*?-->", "", text)
+
+
+def test_an_outside_edit_is_committed_before_the_next_change(desk):
+    desk.write("mine.md", "Deploys need two approvals.\n")
+    desk.add("Use tabs.")
+    assert [commit.by for commit in desk.log()[:2]] == ["you", "outside edit"]
+    assert desk.read("mine.md") == "Deploys need two approvals.\n"
+
+
+@pytest.mark.parametrize("path", ["general.md", "MEMORY.md"])
+@pytest.mark.parametrize("save", [str, without_comments, lambda text: "\ufeff" + text.replace("\n", "\r\n")])
+def test_an_edited_line_keeps_its_entry(desk, path, save):
+    before = desk.entry("pnpm")
+    desk.write(path, save(desk.read(path).replace("with pnpm", "with pnpm 9")))
+    assert desk.entry("pnpm") == before.but(text="Install with pnpm 9.")
+    assert len(desk.entries()) == 3
+    assert "pnpm 9" in desk.read() and "pnpm 9" in desk.read("general.md")
+    assert desk.published() == desk.committed()
+
+
+def test_an_old_index_written_back_without_comments_loses_no_newer_rule(desk):
+    seen = without_comments(desk.read())
+    desk.add("Use tabs.")
+    desk.write("MEMORY.md", "- [Role](role.md) — who the user is\n" + seen)
+    assert desk.texts() == sorted([*RULES, "Use tabs."])
+    assert desk.read().count("pnpm") == 1
+
+
+def test_an_index_written_anew_gets_its_section_back(desk):
+    desk.write("MEMORY.md", "- [Role](role.md) — who the user is\n")
+    assert desk.texts() == RULES
+    assert "pnpm" in desk.read()
+
+
+@pytest.mark.parametrize("path", ["general.md", "MEMORY.md"])
+def test_text_that_vanishes_gets_no_tombstone_and_can_come_back(desk, path):
+    content, before = desk.read(path), desk.entry("pnpm")
+    desk.write(path, re.sub(r".*pnpm.*\n", "", content))
+    assert desk.entry("pnpm").status == "retired"
+    assert not desk.memory.graveyard().tombstones
+    desk.write(path, content)
+    assert desk.entry("pnpm") == before
+
+
+@pytest.mark.parametrize("path", ["general.md", "MEMORY.md"])
+@pytest.mark.parametrize("save", [str, without_comments])
+def test_a_forgotten_rule_that_an_agent_writes_back_waits_for_review(desk, path, save):
+    content = desk.read(path)
+    desk.do(editing.forget, desk.entry("pnpm"))
+    desk.write(path, save(content))
+    assert desk.entry("pnpm").status == "pending"
+    assert not any(b"pnpm" in each for each in desk.published().values())
+
+
+@pytest.mark.parametrize("how", ["deleted", "truncated"])
+def test_one_revert_brings_back_an_emptied_folder(desk, how):
+    desk.write("mine.md", "Deploys need two approvals.\n")
+    entries, before = desk.entries(), desk.published()
+    if how == "deleted":
+        shutil.rmtree(desk.file().parent)
+    else:
+        for path in before:
+            desk.write(path, "")
+    assert desk.texts() == []
+    assert desk.log()[0].subject == EMPTIED
+    assert "dream revert" in desk.notices[-1]
+    desk.revert("HEAD")
+    assert desk.published() == before
+    assert desk.entries() == entries
+
+
+def test_an_edit_during_a_change_is_merged(desk):
+    with desk.memory.changing() as draft:
+        editing.add(draft, "Use tabs.")
+        desk.write("general.md", desk.read("general.md") + "- Written meanwhile\n")
+    assert desk.texts() == sorted([*RULES, "Use tabs.", "Written meanwhile"])
+    assert desk.published() == desk.committed()
+
+
+def test_an_edit_in_the_repository_is_committed_and_published(desk):
+    (desk.repo / "general.md").write_text((desk.repo / "general.md").read_text().replace("pnpm", "bun"))
+    desk.entries()
+    assert "with bun" in desk.read()
+
+
+def test_a_plain_git_revert_is_published_and_holds(desk):
+    entry = learned("Use tabs.")
+    desk.git("revert", "--no-edit", desk.put(entry))
+    assert desk.texts() == RULES
+    assert "tabs" not in desk.read()
+    assert desk.memory.graveyard().holds_words_of(entry)
+
+
+def test_nothing_is_committed_while_a_git_revert_is_unfinished(desk):
+    commit = desk.add("Use tabs.")
+    desk.add("Use black.")
+    desk.git("revert", "--no-edit", commit, check=False)
+    with pytest.raises(DreamError, match="git revert --abort"):
+        desk.add("Use ruff.")
+    assert len(desk.texts()) == 5
+    assert "<<<<" not in desk.read()
+    desk.git("revert", "--abort")
+    assert desk.add("Use ruff.")
+
+
+@pytest.mark.parametrize(
+    ("content", "notice"),
+    [("- café\n".encode("utf-16"), "not UTF-8"), (b"- a\n" * (2 << 20), "over 5 MiB")],
+    ids=["utf-16", "large"],
+)
+def test_an_unreadable_file_is_named_and_left_alone(desk, content, notice):
+    desk.write("general.md", content)
+    desk.add("Use tabs.")
+    assert desk.file("general.md").read_bytes() == content
+    assert any("general.md" in each and notice in each for each in desk.notices)
+    assert "Use tabs." in desk.read()

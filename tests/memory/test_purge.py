@@ -1,0 +1,99 @@
+import json
+
+import pytest
+
+from dream_tui.actions import purging
+from dream_tui.cli import execute
+from dream_tui.dreaming import events, journal, runs
+from dream_tui.errors import AlreadyRunning
+from dream_tui.memory import editing, purge, rewriting
+from dream_tui.memory.entry import Proposal
+from tests.memory.helpers import KEY, learned, traces
+
+SECRET = "The vault opens with quince-marmalade, says ops."
+
+
+def purged(desk, name):
+    memory = desk.memory
+    return purging.purge(memory, purge.find(memory, name))
+
+
+def test_a_purge_leaves_no_trace_and_the_rest_of_history(desk, home):
+    first = desk.add("Use pnpm.")
+    desk.put(entry := learned(SECRET), *(learned(f"Rule {number}.") for number in range(30)))
+    desk.put(learned("Ask ops.", status="pending", proposal=Proposal("supersede", {entry.id: SECRET})))
+    desk.put(learned("Ops know the vault.", evidence=entry.evidence))
+    desk.revert(desk.do(editing.edit, entry, "The vault opens with quince-jelly."))
+    later = desk.add("Use tabs.")
+    run = runs.file_of(desk.workspace, "run-1")
+    run.parent.mkdir()
+    happened = [
+        events.Thought("so the phrase is quince-marmalade"),
+        events.Decision("kept", SECRET, "You said so.", entry.id, SECRET),
+        events.Diff("general.md", [f"- {SECRET}"], []),
+        events.Committed(later, f"Dream: added {entry.id}: {SECRET[:30]}…"),
+    ]
+    run.write_bytes(b"".join(map(events.encode, happened)) + b'{"event":"note","text":"quince')
+    journal.add(desk.workspace, str, f"Learned that {SECRET[:32]}…", [SECRET, "Use tabs."])
+    texts, length = desk.texts(), len(desk.log())
+
+    assert purged(desk, entry.id) == length - 1
+    assert traces(home, "quince") == []
+    assert desk.texts() == [text for text in texts if text != SECRET]
+    assert desk.log()[-2].id == first
+    assert desk.published() == desk.committed()
+    assert desk.git("status", "--porcelain") + desk.git("fsck") == ""
+    assert desk.memory.graveyard().holds_words_of(entry)
+    assert journal.read(desk.workspace)[0].lessons == ["[purged]", "Use tabs."]
+    desk.revert(runs.result(desk.workspace, "run-1").commit)
+    assert "Use tabs." not in desk.texts()
+
+
+def test_hand_written_text_is_purged_in_each_of_its_wordings(desk, home):
+    desk.write("mine.md", f"- Keep this\r\n- {SECRET}\r\n  quince, again\r\n- And this\r\n")
+    desk.add("Use pnpm.")
+    desk.write("mine.md", desk.file("mine.md").read_bytes().replace(b"says ops", b"say ops"))
+    purged(desk, desk.entry("vault").id)
+    assert traces(home, "quince") == []
+    assert desk.file("mine.md").read_bytes() == b"- Keep this\r\n- And this\r\n"
+
+
+def test_an_entry_that_was_forgotten_can_still_be_purged(desk, home):
+    desk.put(entry := learned(SECRET))
+    desk.do(editing.forget, entry)
+    purged(desk, entry.id[:6])
+    assert traces(home, "quince") == []
+
+
+@pytest.mark.parametrize(("owner", "name"), [(rewriting.History, "rewrite"), (rewriting, "drop_unreachable")])
+def test_a_purge_that_was_cut_off_is_finished_by_doing_it_again(desk, home, monkeypatch, owner, name):
+    desk.put(entry := learned(SECRET))
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(owner, name, lambda *_: 1 / 0)
+        purged(desk, entry.id)
+    purged(desk, entry.id)
+    assert traces(home, "quince") == []
+
+
+def test_a_secret_that_is_in_no_entry_is_masked_everywhere(desk, home):
+    desk.write("mine.md", f"Log in so:\r\n\r\n```\r\nlogin {KEY}\r\n```\r\n")
+    desk.add(f"The key is {KEY}")
+    purging.purge(desk.memory, None)
+    assert traces(home, KEY[:16]) == []
+    assert desk.file("mine.md").read_bytes() == b"Log in so:\r\n\r\n```\r\nlogin [masked]\r\n```\r\n"
+
+
+def test_a_purge_waits_for_no_dream(desk):
+    desk.put(entry := learned(SECRET))
+    with runs.exclusively(desk.workspace), pytest.raises(AlreadyRunning):
+        purged(desk, entry.id)
+
+
+def test_the_command_needs_a_yes(desk, project, capsys):
+    desk.put(entry := learned(SECRET))
+    command = ["memory", "purge", entry.id, "-w", str(project), "--json"]
+    assert execute(command) == 2
+    assert desk.texts() == [SECRET]
+    assert execute([*command, "--yes"]) == 0
+    assert json.loads(capsys.readouterr().out)["id"] == entry.id
+    assert desk.texts() == []

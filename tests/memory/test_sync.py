@@ -1,0 +1,195 @@
+import json
+
+import pytest
+
+from dream_tui import settings
+from dream_tui.actions import purging
+from dream_tui.cli import execute
+from dream_tui.errors import DreamError
+from dream_tui.memory import editing, review, sync
+from tests.memory.helpers import KEY, Desk, learned, run_git, traces
+
+
+class Machine(Desk):
+    def __init__(self, folder, remote):
+        folder.mkdir()
+        super().__init__(folder)
+        settings.change(self.workspace, "remote", str(remote))
+
+    def sync(self, force=False):
+        return purging.sync(self.memory, lambda: force)
+
+
+@pytest.fixture
+def remote(home):
+    run_git(home, "init", "--bare", "remote.git")
+    return home / "remote.git"
+
+
+@pytest.fixture
+def pair(home, remote):
+    one, two = Machine(home / "one", remote), Machine(home / "two", remote)
+    one.put(learned("Use pnpm."), learned("Use tabs."))
+    one.sync()
+    two.sync()
+    return one, two
+
+
+def meet(one, two):
+    for machine in one, two, one:
+        machine.sync()
+    assert one.memory.snapshot().commit == two.memory.snapshot().commit
+    assert one.published() == two.published() == one.committed()
+
+
+def test_histories_that_began_apart_merge(home, remote):
+    one, two = Machine(home / "one", remote), Machine(home / "two", remote)
+    one.write("MEMORY.md", "# Memory\n\n- On both\n- Only on one\n")
+    two.write("MEMORY.md", "# Memory\n\n- On both\n- Only on two\n")
+    one.add("Use pnpm.")
+    two.add("Use tabs.")
+    meet(one, two)
+    assert one.texts() == ["On both", "Only on one", "Only on two", "Use pnpm.", "Use tabs."]
+    assert one.read().count("Remembered by dream") == one.read("general.md").count("name:") == 1
+    assert one.git("status", "--porcelain") == ""
+
+
+def test_changes_to_neighbours_merge_and_tombstones_unite(pair):
+    one, two = pair
+    undone = [one.entry("pnpm"), two.entry("tabs")]
+    for machine, entry, text in zip(pair, undone, ["Use bun.", "Use black."], strict=True):
+        machine.add(text)
+        machine.do(editing.forget, entry)
+    meet(one, two)
+    assert one.texts() == ["Use black.", "Use bun."]
+    assert all(map(two.memory.graveyard().holds_words_of, undone))
+
+
+def test_an_entry_that_both_changed_is_disputed(pair):
+    one, two = pair
+    one.do(editing.edit, one.entry("pnpm"), "Use pnpm 9.")
+    two.replace("general.md", "pnpm.", "pnpm 10.")
+    meet(one, two)
+    assert one.texts("disputed") == ["Use pnpm 10.", "Use pnpm 9."]
+    assert not any(b"pnpm" in content for content in one.published().values())
+    one.do(review.resolve, one.entry("10"), "prefer")
+    meet(one, two)
+    assert two.texts() == ["Use pnpm 10.", "Use tabs."]
+
+
+def test_an_edit_against_a_removal_is_disputed(pair):
+    one, two = pair
+    one.do(editing.edit, one.entry("pnpm"), "Use pnpm 9.")
+    two.do(editing.forget, two.entry("pnpm"))
+    meet(one, two)
+    assert one.texts("disputed") == ["Use pnpm 9."]
+
+
+def test_two_successors_of_one_entry_are_disputed(pair):
+    for machine, text in zip(pair, ["Use bun.", "Use yarn."], strict=True):
+        old = machine.entry("pnpm")
+        with machine.memory.changing() as draft:
+            draft.put(new := learned(text))
+            review.supersede(draft, old, new)
+    meet(*pair)
+    assert pair[0].texts("disputed") == ["Use bun.", "Use yarn."]
+
+
+def test_evidence_and_feedback_add_up(pair):
+    for machine in pair:
+        entry = machine.entry("pnpm")
+        machine.put(entry.but(useful=1, evidence=entry.evidence + learned("pnpm!").evidence))
+    meet(*pair)
+    entry = pair[0].entry("pnpm")
+    assert (entry.status, entry.useful, len(entry.evidence)) == ("active", 2, 3)
+
+
+def test_two_layouts_come_to_rest(pair):
+    settings.change(pair[1].workspace, "layout", "project")
+    pair[1].add("Use black.")
+    for machine in pair * 2:
+        machine.sync()
+    assert [machine.sync().sent for machine in pair] == [0, 0]
+    assert "(general.md)" in pair[0].read() and "(memory/general.md)" in pair[1].read()
+
+
+def test_a_push_that_loses_a_race_merges_and_tries_again(pair, monkeypatch):
+    one, two = pair
+    one.add("Use bun.")
+    two.add("Use black.")
+    push = sync._Remote.push
+
+    def second_to_push(*arguments, **options):
+        monkeypatch.undo()
+        two.sync()
+        return push(*arguments, **options)
+
+    monkeypatch.setattr(sync._Remote, "push", second_to_push)
+    assert not one.sync().forced
+    assert len(one.texts()) == 4
+
+
+def test_a_secret_is_not_pushed_even_from_history(pair, remote):
+    one, _ = pair
+    settings.change(None, "mask", False)
+    one.add(f"Log in with {KEY}")
+    entry = one.entry("Log in")
+    one.do(editing.forget, entry)
+    with pytest.raises(DreamError, match="looks like a secret") as refusal:
+        one.sync()
+    assert KEY not in str(refusal.value)
+    purging.purge(one.memory, entry)
+    assert not one.sync().forced
+    assert KEY not in run_git(remote, "log", "-p", "main")
+
+
+def test_a_purge_is_forced_only_when_confirmed_and_never_merged_back(pair, remote):
+    one, two = pair
+    one.put(entry := learned("The vault opens with quince."))
+    meet(one, two)
+    two.do(editing.pin, entry)
+    two.add("Use black.")
+    two.sync()
+    two.add("Use ruff.")
+    purging.purge(one.memory, entry)
+    tip = run_git(remote, "rev-parse", "main")
+    with pytest.raises(DreamError, match="--force"):
+        one.sync()
+    assert run_git(remote, "rev-parse", "main") == tip
+    assert traces(one.workspace.data, "quince") == []
+    assert one.sync(force=True).forced
+    meet(two, one)
+    assert "quince" not in run_git(remote, "log", "-p", "main")
+    assert traces(one.workspace.data.parent, "quince") == []
+    assert one.texts() == ["Use black.", "Use pnpm.", "Use ruff.", "Use tabs."]
+
+
+def test_a_remote_that_is_no_memory_is_left_alone(home, remote, project):
+    (project / "README.md").write_text("- A project\n")
+    for command in ["init"], ["add", "."], ["commit", "-m", "start"], ["push", remote, "HEAD:refs/heads/main"]:
+        run_git(project, *command)
+    one = Machine(home / "one", remote)
+    with pytest.raises(DreamError, match="not a dream memory"):
+        one.sync()
+    assert one.texts() == []
+
+
+def test_two_workspaces_do_not_mix_through_a_global_remote(desk, home, remote):
+    settings.change(None, "remote", str(remote))
+    purging.sync(desk.memory, bool)
+    with pytest.raises(DreamError, match="would mix"):
+        purging.sync(Desk(home / "other").memory, bool)
+
+
+def test_the_command(desk, project, home, remote, capsys):
+    desk.add("Use pnpm.")
+    command = ["sync", "--json", "-w", str(project)]
+    for address, mend in ("", "config set remote"), (str(home / "missing.git"), "Check `remote`"):
+        settings.change(desk.workspace, "remote", address)
+        assert execute(command) == 1
+        assert mend in capsys.readouterr().err
+    settings.change(desk.workspace, "remote", "~/remote.git")
+    assert execute(command) == 0
+    printed = capsys.readouterr()
+    assert json.loads(printed.out)["sent"] == 2
+    assert "Quotes" in printed.err
