@@ -54,14 +54,13 @@ def secrets(memory: Memory) -> Iterator[Check]:
         if (content := (memory.repo.path / path).read_bytes()) != published.get(path):
             files[memory.repo.path / path] = content
     places = [place for file, content in sorted(files.items()) if (place := _secret_lines(file, content, mask))]
-    ids = [entry.id for entry in head.entries.values() if mask(entry.text) != printable(entry.text)]
-    if not (places or ids):
+    held = (entry for entry in head.entries.values() if entry.status != "active")
+    places += [f"the {e.status} entry {e.id}" for e in held if mask(e.text) != printable(e.text)]
+    if not places:
         yield ok("secrets", "None found in memory.")
         return
-    mend = "Agents read these files unmasked. Take it out, and change the secret."
-    if ids and head.commit:
-        mend = f"Change the secret, and take it out of all history with `dream memory purge ID` for: {' '.join(ids)}"
-    yield warning("secrets", f"What looks like a secret stands in {'; '.join(places) or 'an inactive entry'}.", mend)
+    mend = "Change the secret, and take it out of the files and all history with `dream memory purge --secrets`."
+    yield warning("secrets", f"What looks like a secret stands in {'; '.join(places)}.", mend)
 
 
 def agents_file(memory: Memory) -> Iterator[Check]:
