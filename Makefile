@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run demo test bench screenshot snapshots lock
+.PHONY: run demo test bench prove screenshot snapshots lock
 
 run: .venv/installed
 	@$(BIN)/dream
@@ -18,6 +18,10 @@ test: .venv/checks-installed
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks
+
+# Needs Linux and npm. Runs the real agents against models on loopback.
+prove: .venv/installed
+	$(BIN)/python -m proof $(or $(AGENTS),.venv/agents)
 
 screenshot: .venv/installed
 	$(BIN)/python docs/make_screenshot.py

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from proof.machine import AGENTS, Machine, fetch
 from proof.model import Model
+from tests.model_server import ModelServer, keeping
 
 RULE = "always name release branches after a seabird"
+OTHER_RULE = "always sort the release branches of the tariff importer"
 NOTE = "The {{tariff}} importer reads cents, never euros."
 """Hand-written in a topic file, so that only per-task recall brings it. The braces are a template to one agent."""
 
@@ -28,10 +30,11 @@ def dreamed(machine, folder):
     return entries
 
 
-def prove(machine):
+def prove(machine, dreamer):
     shop = machine.project("shop")
+    dreamer.default = keeping(RULE, OTHER_RULE, NOTE)
     # `codex exec` counts as a script, whose findings would wait for review.
-    machine.dream(shop, "install", *AGENTS, "--model", "offline", "--review", "none")
+    machine.dream(shop, "install", *AGENTS, "--model", "openai/any", "--api-base", dreamer.url, "--review", "none")
     machine.ask("codex", shop, f"From now on, {RULE}.")
     entries = dreamed(machine, shop)
     yield check("Codex's stop hook starts a dream that learns the rule", RULE in str(entries).lower())
@@ -48,14 +51,15 @@ def prove(machine):
         yield check(f"{agent} is not sent the rule again with it", request.lower().count(RULE) == 1)
     for agent in AGENTS:
         folder = machine.project(f"other-{agent}")
-        request = machine.ask(agent, folder, "From now on, always sort the tariff importer's release branches.")
+        request = machine.ask(agent, folder, f"From now on, {OTHER_RULE}.")
         yield check(
             f"{agent} is sent neither in another workspace", RULE not in request.lower() and NOTE not in request
         )
         yield check(f"{agent} starts a dream there", bool(dreamed(machine, folder)))
     machine.dream(shop, "run")
     said = [each["quote"].lower() for entry in machine.dream(shop, "memory", "list") for each in entry["evidence"]]
-    yield check("nothing that was delivered is learned back", len(said) == 1 and RULE in said[0])
+    shown = any(NOTE in request.turns for request in dreamer.requests if request.kind == "distill")
+    yield check("nothing that was delivered is dreamed or learned back", not shown and len(said) == 1)
     machine.dream(shop, "revert", commit)
     for agent in AGENTS:
         request = machine.ask(agent, shop, "What do we call release branches?")
@@ -72,7 +76,7 @@ def main(prefix, inside=""):
         os.execvp("unshare", ["unshare", "--map-root-user", "--net", sys.executable, "-m", "proof", prefix, "inside"])
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     with tempfile.TemporaryDirectory(prefix="dream-proof-", ignore_cleanup_errors=True) as home:
-        results = list(prove(Machine(Path(home).resolve(), prefix, Model())))
+        results = list(prove(Machine(Path(home).resolve(), prefix, Model()), ModelServer()))
     sys.exit(f"{results.count(False)} of {len(results)} checks failed." if False in results else 0)
 
 

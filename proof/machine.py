@@ -42,6 +42,7 @@ class Machine:
             "DSH_HOME": str(home / ".dsh"),
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
             "OPENCODE_CONFIG_CONTENT": json.dumps(opencode),
+            "MCP_CONNECTION_NONBLOCKING": "false",
             "npm_config_offline": "true",
             **{f"{vendor}_API_KEY": "none" for vendor in ("ANTHROPIC", "OPENAI", "DEEPSEEK", "GEMINI")},
             **{f"{vendor}_BASE_URL": model.url for vendor in ("ANTHROPIC", "DEEPSEEK", "GOOGLE_GEMINI")},
@@ -79,7 +80,8 @@ class Machine:
         """Run one turn, and give the largest request that it made. Others only name the session."""
         arguments = {
             "claude": ["-p"],
-            "codex": ["exec", "--dangerously-bypass-hook-trust"],
+            # Unless it is required, Codex sends its first request without waiting for the server.
+            "codex": ["exec", "--dangerously-bypass-hook-trust", "-c", "mcp_servers.dream.required=true"],
             "dsh": ["--profile", "headless"],
             "gemini": ["-m", "gemini-2.5-pro", "-p"],
             "opencode": ["run"],

@@ -33,9 +33,9 @@ def explain(memory: Memory, query: str, limit: int = ranking.MOST_ENTRIES, sessi
     if not (use := switches.position(memory.workspace, "use", session)).on:
         found = [each._replace(held=f"using memory is switched off ({use.level})") for each in found]
     others = [entry.but(text=mask(entry.text)) for entry in snapshot.entries.values() if entry.status != "active"]
-    for match in ranking.rank(query, [ranking.words(entry.text, entry.topic) for entry in others]):
+    for match in ranking.rank(query, ranking.invert(ranking.words(entry.text, entry.topic) for entry in others)):
         entry = others[match.position]
-        found.append(Recalled(entry, match.score, sorted(match.shared), f"it is {entry.status}"))
+        found.append(Recalled(entry, match.score, match.shared, f"it is {entry.status}"))
     return found
 
 
@@ -43,6 +43,6 @@ def _active(memory: Memory, active: list[Entry], query: str, limit: int, session
     columns = prepared.entries(memory, active)
     texts, known = columns["texts"], context.given(str(paths.data_dir()), session) or set()
     return [
-        Recalled(active[match.position].but(text=texts[match.position]), match.score, sorted(match.shared), match.held)
-        for match in recalling.matches(query, texts, columns["words"], columns["expiries"], known, limit)
+        Recalled(active[match.position].but(text=texts[match.position]), match.score, match.shared, match.held)
+        for match in recalling.matches(query, texts, columns["index"], columns["expiries"], known, limit)
     ]

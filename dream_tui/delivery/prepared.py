@@ -15,6 +15,7 @@ from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
 from dream_tui.text import count, headline
 
+_WORDS = "prepared/words.json"
 _COLUMNS = ("keys", "texts", "words")
 
 
@@ -22,18 +23,23 @@ def prepare(memory: Memory) -> None:
     """Call it under the write lock. A failure leaves no older text behind, and never fails the commit."""
     snapshot, store = memory.snapshots.head(), memory.workspace.data
     try:
-        files.save(str(store / files.RECALL), entries(memory, snapshot.active))
+        columns = entries(memory, snapshot.active)
+        files.save(
+            str(store / _WORDS),
+            {name: columns.pop(name) for name in ("made_by", "keys", "words")} | {"texts": columns["texts"]},
+        )
+        files.save(str(store / files.RECALL), columns)
         files.save(str(store / files.START), _start(memory, snapshot))
     except OSError as error:
         memory.notify(f"Hooks deliver no memory until {store / 'prepared'} can be written ({error.strerror}).")
-        for name in (files.START, files.RECALL):
+        for name in (files.START, files.RECALL, _WORDS):
             (store / name).unlink(missing_ok=True)
 
 
 def entries(memory: Memory, wanted: list[Entry]) -> dict[str, Any]:
-    """Columns, which load three times as fast as rows. Entries that were prepared before are not read again."""
+    """As columns, which load faster than rows. Entries that were prepared before are not masked and split again."""
     made_by = f"{__version__} {masking.signature(memory.settings)}"
-    before = files.load(str(memory.workspace.data / files.RECALL))
+    before = files.load(str(memory.workspace.data / _WORDS))
     columns = [before.get(name, ()) for name in _COLUMNS] if before.get("made_by") == made_by else []
     known = {row[0]: row for row in zip(*columns, strict=False)}
     mask, rows = masking.masker(memory.settings), []
@@ -45,7 +51,11 @@ def entries(memory: Memory, wanted: list[Entry]) -> dict[str, Any]:
             known[key] = (key, text, recall.words(text.replace(masking.MASK, " "), topic))
         rows.append(known[key])
     found: dict[str, Any] = {name: [row[number] for row in rows] for number, name in enumerate(_COLUMNS)}
-    return found | {"made_by": made_by, "expiries": [int(entry.expiry or 0) for entry in wanted]}
+    return found | {
+        "made_by": made_by,
+        "index": recall.invert(found["words"]),
+        "expiries": [int(entry.expiry or 0) for entry in wanted],
+    }
 
 
 def _start(memory: Memory, snapshot: Snapshot) -> dict[str, Any]:

@@ -1,13 +1,17 @@
 """Which entries bear on a prompt. Hooks import this, so it uses only the standard library."""
 
 import math
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
 
 from dream_tui.memory.terms import terms
 
 MOST_ENTRIES = 3
 MOST_CHARACTERS = 3000
+TOO_LITTLE = "it shares too few telling words with the prompt"
+FAR_BEHIND = "it fits far less well than the best entry"
+Index = tuple[dict[str, str], list[int]]
+"""The positions of the entries that hold each term, and each entry's length."""
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 _PROMPT_READ = 20_000
 _LONG_PROMPT = 40
@@ -33,49 +37,59 @@ class Match:
 
     __slots__ = ("held", "position", "score", "shared")
 
-    def __init__(self, position: int, score: float, shared: set[str]) -> None:
+    def __init__(self, position: int, score: float, shared: list[str], held: str) -> None:
         self.position, self.score, self.shared = position, score, shared
-        self.held = ""
+        self.held = held
         """Why it is not delivered."""
 
 
 def words(text: str, topic: str = "") -> str:
-    """An entry in the form that `rank` reads."""
+    """An entry in the form that `invert` reads."""
     return " ".join(terms(f"{text} {topic}"))
 
 
-def rank(prompt: str, documents: Sequence[str]) -> Iterator[Match]:
-    """By BM25, best first. Those that share too little with the prompt are held."""
+def invert(documents: Iterable[str]) -> Index:
+    """From each entry's `words`. Positions are packed as text, so that a hook unpacks only those that it asks for."""
+    places, lengths = defaultdict(list), []
+    for position, document in enumerate(documents):
+        name, found = str(position), document.split()
+        lengths.append(len(found))
+        for term in found:
+            places[term].append(name)
+    return {term: " ".join(names) for term, names in places.items()}, lengths
+
+
+def rank(prompt: str, index: Index) -> Iterator[Match]:
+    """By BM25, best first. Those that share too little with the prompt come last, and are held."""
     if len(prompt) > _PROMPT_READ:  # What is asked stands before or after a long paste.
         prompt = f"{prompt[: _PROMPT_READ // 2]} {prompt[-_PROMPT_READ // 2 :]}"
-    asked = set(terms(prompt))
-    found = [(position, each) for position, each in enumerate(map(str.split, documents)) if not asked.isdisjoint(each)]
-    if not found:
+    asked, (places, lengths) = set(terms(prompt)), index
+    counts = {term: Counter(map(int, places[term].split())) for term in sorted(asked & places.keys())}
+    if not counts:
         return
-    frequency = Counter(term for _, each in found for term in asked.intersection(each))
-    weight = {term: _weight(term) for term in asked}
-    rarity = {term: weight[term] * math.log((len(documents) + 1) / (n + 0.5)) for term, n in frequency.items()}
-    usual_length = sum(map(len, documents)) / len(documents)
-    scored = []
-    for position, each in found:
-        damping = _SATURATION * (1 - _LENGTH_WEIGHT + _LENGTH_WEIGHT * len(documents[position]) / usual_length)
-        score = 0.0
-        for term in asked.intersection(each):
-            times = each.count(term)
-            score += rarity[term] * times * (_SATURATION + 1) / (times + damping)
-        scored.append((-round(score, 9), position, each))
-    scored.sort()
-    best = 0.0
-    for negated, position, each in scored:
-        match = Match(position, -negated, asked.intersection(each))
-        # One telling word is enough, but a long prompt shares one with nearly anything.
-        if sum(weight[term] for term in match.shared) < (2 if len(asked) > _LONG_PROMPT else 1):
-            match.held = "it shares too few telling words with the prompt"
-        elif match.score < best * _SHARE_OF_BEST:
-            match.held = "it fits far less well than the best entry"
+    scores, telling = [0.0] * len(lengths), [0.0] * len(lengths)
+    fixed, per_word = _SATURATION * (1 - _LENGTH_WEIGHT), _SATURATION * _LENGTH_WEIGHT * len(lengths) / sum(lengths)
+    for term, found in counts.items():
+        weight = _weight(term)
+        most = weight * math.log((len(lengths) + 1) / (len(found) + 0.5)) * (_SATURATION + 1)
+        for position, times in found.items():
+            scores[position] += most * times / (times + fixed + per_word * lengths[position])
+            telling[position] += weight
+    order = sorted(filter(scores.__getitem__, range(len(scores))), key=scores.__getitem__, reverse=True)
+    # One telling word is enough, but a long prompt shares one with nearly anything.
+    needed, best, weak = 2 if len(asked) > _LONG_PROMPT else 1, 0.0, []
+
+    def match(position: int, held: str) -> Match:
+        return Match(position, scores[position], [term for term in counts if position in counts[term]], held)
+
+    for position in order:
+        if telling[position] >= needed and scores[position] >= best * _SHARE_OF_BEST:
+            best = best or scores[position]
+            yield match(position, "")
         else:
-            best = best or match.score
-        yield match
+            weak.append(position)
+    for position in weak:
+        yield match(position, TOO_LITTLE if telling[position] < needed else FAR_BEHIND)
 
 
 def choose(
@@ -84,7 +98,7 @@ def choose(
     """The matches again, now also held where there is an objection to the entry or no room for it."""
     taken = 0
     for match in matches:
-        match.held = objection(match.position) or match.held
+        match.held = match.held or objection(match.position)
         if not match.held and taken == most:
             match.held = f"{most} entries fit better" if most > 1 else "another entry fits better"
         elif not match.held and size(match.position) > room:

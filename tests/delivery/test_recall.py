@@ -36,7 +36,7 @@ ENTRIES = [
     ids=lambda value: str(value)[:20],
 )
 def test_what_fits_a_prompt(prompt, expected):
-    matches = recall.rank(prompt, list(map(recall.words, ENTRIES)))
+    matches = recall.rank(prompt, recall.invert(map(recall.words, ENTRIES)))
     assert [match.position for match in matches if not match.held] == expected
 
 

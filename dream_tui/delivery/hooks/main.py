@@ -1,5 +1,6 @@
 """The hooks, as the launcher calls them: the agent's JSON on stdin, and JSON or nothing on stdout."""
 
+import gc
 import json
 import os
 import sys
@@ -63,7 +64,7 @@ class Call:
             known, _ = self._loaded(start)
         if prompt.startswith("<hook_context>"):  # Gemini CLI puts the start hook's text before the first prompt.
             prompt = prompt.partition("</hook_context>")[2]
-        chosen = recalling.for_prompt(prompt, prepared["texts"], prepared["words"], prepared["expiries"], known)
+        chosen = recalling.for_prompt(prompt, prepared["texts"], prepared["index"], prepared["expiries"], known)
         if chosen:
             context.remember(self.data, self.session, known.union(*map(context.marks, chosen)))
         return briefing.for_task(chosen), ""
@@ -133,6 +134,7 @@ def answer(event: str, agent: str, data: str, config: str, spelled: str, stdin: 
 
 def main() -> None:
     """The launcher discards errors and the exit code, so a failure here costs the session only its memory."""
+    gc.disable()
     event, agent, data, config, spelled = sys.argv[1:]
     reply = answer(event, agent, data, config, spelled, sys.stdin.buffer.read())
     sys.stdout.buffer.write(reply.encode(errors="replace"))

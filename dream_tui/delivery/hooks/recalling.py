@@ -10,7 +10,7 @@ from dream_tui.memory import recall
 def matches(
     prompt: str,
     texts: Sequence[str],
-    words: Sequence[str],
+    index: recall.Index,
     expiries: Sequence[float],
     known: set[int],
     most: int = recall.MOST_ENTRIES,
@@ -28,19 +28,19 @@ def matches(
 
     room = recall.MOST_CHARACTERS * max(most, recall.MOST_ENTRIES) // recall.MOST_ENTRIES
     room -= len(briefing.TASK_OPENING + briefing.CLOSING)
-    for match in recall.choose(recall.rank(prompt, words), size, objection, most, room):
+    for match in recall.choose(recall.rank(prompt, index), size, objection, most, room):
         if not match.held:
             known |= context.marks(texts[match.position])  # The same text may stand in two files.
         yield match
 
 
 def for_prompt(
-    prompt: str, texts: Sequence[str], words: Sequence[str], expiries: Sequence[float], known: set[int]
+    prompt: str, texts: Sequence[str], index: recall.Index, expiries: Sequence[float], known: set[int]
 ) -> list[str]:
     chosen = []
-    for match in matches(prompt, texts, words, expiries, known):
+    for match in matches(prompt, texts, index, expiries, known):
         if not match.held:
             chosen.append(texts[match.position])
-        if len(chosen) == recall.MOST_ENTRIES:
+        if len(chosen) == recall.MOST_ENTRIES or match.held in (recall.TOO_LITTLE, recall.FAR_BEHIND):
             break
     return chosen
