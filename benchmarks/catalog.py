@@ -13,6 +13,7 @@ from typing import NamedTuple
 from unittest import mock
 
 from benchmarks import Row, history
+from dream_tui import paths
 from dream_tui.sessions.catalog import Catalog
 from dream_tui.sessions.search import search
 from dream_tui.settings import Settings
@@ -43,7 +44,7 @@ class Run(NamedTuple):
 
 class Home:
     def __init__(self, path: Path) -> None:
-        self.path, self.environment = path, {"HOME": str(path), "DREAM_HOME": str(path / ".dream")}
+        self.path, self.environment = path, {"HOME": str(path)}
 
     def run(self, *command: object) -> Run:
         arguments = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
@@ -62,7 +63,8 @@ class Home:
         return self.dream("search", "--all", query)
 
     def index(self) -> Run:
-        shutil.rmtree(self.path / ".dream", ignore_errors=True)
+        with mock.patch.dict(os.environ, self.environment):
+            shutil.rmtree(paths.cache_dir(), ignore_errors=True)
         return self.search()
 
     def size(self) -> str:

@@ -150,7 +150,7 @@ class _Parser(Parser):
 
 
 def _unknown(version: object) -> UnknownFormat:
-    return UnknownFormat(f"DeepSeek Harness format {version!s:.20} is not known; upgrade dream-tui")
+    return UnknownFormat(f"DeepSeek Harness format {version!r:.20} is not known; upgrade dream-tui")
 
 
 def home() -> Path:

@@ -19,7 +19,7 @@ STORE: Store = files
 _HOOK_CONTEXT = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)", re.S)
 _ATTACHED_FILES = "--- Content from referenced files ---"
 _INJECTED = re.compile(
-    r"\s*(?:<(?:session_context|loaded_context|state_snapshot)>|System: |I ran the following shell command:"
+    r"\s*(?:<(?:session_context|loaded_context|state_snapshot)>|System: (?:Please continue|Potential loop)|I ran the following shell command:"
     r"|Here is (?:the user's editor context|a summary of changes in the user's editor context))"
 )
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
@@ -149,7 +149,8 @@ class _Parser(Parser):
         if role == "user" and not self.header.subagent:
             parts = [_HOOK_CONTEXT.sub("", part) for part in _texts(message.display_content or message.content)]
             typed = "".join(parts).partition(_ATTACHED_FILES)[0].strip()
-            if typed and not _INJECTED.match(typed) and not _SLASH_COMMAND.match(typed):
+            is_command = message.display_content and _SLASH_COMMAND.match(typed)
+            if typed and not is_command and not _INJECTED.match(typed):
                 return "human", typed
         return "context", "\n".join(_texts(message.content)).strip()
 

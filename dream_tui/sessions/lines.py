@@ -62,10 +62,11 @@ def _split(blocks: Iterator[bytes], cursor: Cursor) -> Iterator[tuple[int, bytes
             cursor.position = position + len(line)
             if line and not line.isspace():
                 yield position, line.removeprefix(_BOM)
-    if size > RECORD_LIMIT:
+    last = unfinished.getvalue().removeprefix(_BOM)
+    if size > RECORD_LIMIT or b"}\r{" in last:
         cursor.position += size
-        cursor.report(OVERSIZED)
-    elif size and _is_whole(last := unfinished.getvalue().removeprefix(_BOM)):
+        cursor.report(OVERSIZED if size > RECORD_LIMIT else "text whose lines end in CR alone")
+    elif size and _is_whole(last):
         cursor.position += size
         yield cursor.position - size, last
 

@@ -17,7 +17,7 @@ from dream_tui.settings import Settings
 from dream_tui.text import headline, one_line, printable
 
 COLUMNS = ("kind", "id", "time", "text", "part", "failed", "inherited", "ordinal", "position", "pasted", "scripted")
-SLICE = 32 << 20
+SLICE = 8 << 20
 _TURNS_PER_SLICE = 20_000
 _CALL_LIMIT = 400
 _OPEN_CALLS_KEPT = 50

@@ -85,6 +85,11 @@ def test_a_torn_end_is_no_damage_and_other_damage_costs_only_its_part(encode, en
     assert f"{path.name}: skipped" in s.sessions()[s.THREAD].problem
 
 
+def test_lines_that_end_in_cr_alone_are_reported():
+    s.append(s.codex_file(), s.lines(*ROLLOUT).replace(b"\n", b"\r"))
+    assert "end in CR" in s.sessions()[s.THREAD].problem
+
+
 def test_a_file_that_could_not_be_opened_is_tried_again(monkeypatch):
     def denied(path, cursor):
         raise PermissionError(13, "Permission denied")
