@@ -1,163 +1,23 @@
-"""The app's shell: what all screens share, and the way from one to another."""
+"""Start the app."""
 
-import asyncio
-from collections.abc import Callable
-from typing import Literal, TypeVar
+import gc
+import sys
+from typing import Literal
 
-from textual.screen import Screen
-
-from dream_tui import masking, settings
-from dream_tui.actions.workspaces import known, open_memory
-from dream_tui.errors import DreamError
-from dream_tui.memory.draft import Draft
-from dream_tui.memory.layout import Layout
-from dream_tui.memory.snapshot import Snapshot
-from dream_tui.memory.store import Memory
-from dream_tui.sessions.catalog import Catalog
-from dream_tui.text import headline
-from dream_tui.ui.flows import READ_ONLY
-from dream_tui.ui.screens.base import Base
-from dream_tui.ui.screens.page import TABS, Page, page_class
-from dream_tui.ui.screens.sessions import SessionsPage
-from dream_tui.ui.terminal import TerminalApp
-from dream_tui.ui.watching import Watcher
 from dream_tui.workspace import Workspace
 
-T = TypeVar("T")
-Wish = Literal["demo"]
 
+def run(workspace: Workspace, read_only: bool) -> Literal["demo"] | None:
+    """Gives "demo" if the user left for the demo."""
+    gc.disable()  # Starting makes many objects that stay. The app collects again from its first frame on.
+    sys.setswitchinterval(0.001)  # A key gets its turn sooner while a thread loads.
+    try:
+        from dream_tui.ui.shell import DreamApp
 
-def run(workspace: Workspace, read_only: bool) -> Wish | None:
-    app = DreamApp(workspace, read_only)
-    wish = app.run()
+        app = DreamApp(workspace, read_only)
+        wish = app.run()
+    finally:
+        gc.enable()
     if app.return_code:
         raise SystemExit(app.return_code)
     return wish
-
-
-class DreamApp(TerminalApp[Wish]):
-    TITLE = "dream"
-    CSS_PATH = "app.tcss"
-    HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-roomy"), (170, "-wide")]
-
-    def __init__(self, workspace: Workspace, read_only: bool = False, *, keep_catalog: bool = True) -> None:
-        self.settings = settings.load()
-        super().__init__(self.settings.theme, masking.masker(self.settings))
-        self.read_only, self._keeps_catalog = read_only, keep_catalog
-        self.catalog = Catalog(self.settings)
-        self.started_in = self.workspace = workspace
-        self.select(workspace)
-        self.waiting = 0
-        """Entries that await review, in all workspaces."""
-        self.dreaming = False
-        self.reading: float | None = 0.0 if keep_catalog else None
-        """How far the catalog has caught up. None once it has."""
-        self.watcher = Watcher(self)
-        self._writing = asyncio.Lock()
-
-    def get_default_screen(self) -> Screen[None]:
-        self.home = SessionsPage()
-        return self.home
-
-    def on_ready(self) -> None:
-        self.home.reload()
-        self.run_worker(self.watcher.watch(), group="watchers")
-        if self._keeps_catalog:
-            self.run_worker(self.watcher.keep_catalog(), group="watchers")
-
-    def on_unmount(self) -> None:
-        self.catalog.db.close()
-
-    @property
-    def page(self) -> Page:
-        return next((screen for screen in reversed(self.screen_stack) if isinstance(screen, Page)), self.home)
-
-    def select(self, workspace: Workspace) -> None:
-        self.workspace = workspace
-        try:
-            self.settings = settings.load(workspace)
-        except DreamError:
-            return  # The workspace's row says what is wrong.
-        self.mask = masking.masker(self.settings)
-
-    def refresh_page(self) -> None:
-        self.select(self.workspace)
-        if self.page.is_mounted:
-            self.page.reload()
-
-    def reopen_catalog(self) -> None:
-        self.catalog.db.close()
-        self.catalog.db = Catalog(self.settings).db
-
-    async def open(self, page: str | Page) -> None:
-        """A tab lies on the home page, and any other page on the one that it was opened from."""
-        if isinstance(page, str):
-            page = self.home if page == "sessions" else page_class(page)()
-        with self.batch_update():
-            while len(self.screen_stack) > 1 and (type(page) is type(self.screen) or page.TAB in TABS):
-                self.pop_screen()
-            if page is not self.home:
-                await self.push_screen(page)
-        await page.opened()
-
-    async def back(self) -> None:
-        if len(self.screen_stack) > 1:
-            self.pop_screen()
-            self.page.returned_to()
-
-    async def ask(self, dialog: Base[T | None]) -> T | None:
-        """Within a flow."""
-        answer: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
-        self.push_screen(dialog, answer.set_result)
-        return await answer
-
-    def workspaces(self) -> list[Workspace]:
-        return [overview.workspace for overview in known(self.catalog, self.started_in)]
-
-    def memory(self, workspace: Workspace) -> Memory:
-        """For one thread."""
-        return open_memory(workspace, self.tell_once)
-
-    def current(self, memory: Memory) -> Snapshot:
-        """With outside edits committed, where the app may commit."""
-        return memory.snapshot() if self.read_only else memory.refreshed()
-
-    async def write(self, work: Callable[[], T]) -> T:
-        """Every change goes through here: in a thread, and in the order in which they were asked for."""
-        if self.read_only:
-            raise DreamError(READ_ONLY)
-        async with self._writing:
-            try:
-                return await asyncio.to_thread(work)
-            finally:
-                self.refresh_page()
-                self.run_worker(self.watcher.look(), group="flows")
-
-    async def change(self, workspace: Workspace, edit: Callable[[Draft, Layout], object]) -> None:
-        """One commit."""
-
-        def commit() -> None:
-            from dream_tui.delivery import bridge
-            from dream_tui.memory import history
-
-            memory = self.memory(workspace)
-            with memory.changing() as draft:
-                edit(draft, memory.layout)
-            if draft.commit:
-                subject = headline(self.mask(history.find(memory.repo, draft.commit).subject), 100)
-                self.tell(f"{draft.commit[:8]} {subject}")
-                memory.notify(bridge.out_of_date(memory))
-
-        await self.write(commit)
-
-    async def configure(self, level: Workspace | None, **values: object) -> None:
-        """None unsets a value."""
-
-        def save() -> None:
-            from dream_tui.actions.switches import settings_changed
-
-            for name, value in values.items():
-                settings.change(level, name, value)
-            settings_changed(level)
-
-        await self.write(save)

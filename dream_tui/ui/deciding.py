@@ -10,7 +10,7 @@ from dream_tui.memory.layout import Layout
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from dream_tui.ui.app import DreamApp
+    from dream_tui.ui.shell import DreamApp
 
 Decide = Callable[[Draft, Layout, Entry], None]
 

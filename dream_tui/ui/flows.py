@@ -4,13 +4,20 @@ import asyncio
 import sqlite3
 from collections.abc import Callable, Coroutine
 from functools import wraps
-from typing import Any
+from typing import Any, cast
+
+from textual.dom import DOMNode
 
 from dream_tui.errors import DreamError, explain
 
 Steps = Callable[..., Coroutine[Any, Any, None]]
 EXPECTED = (DreamError, OSError, sqlite3.Error)
 READ_ONLY = "The app is read-only. Start it without --read-only to change anything."
+
+
+def spawn(owner: DOMNode, steps: Steps, group: str) -> None:
+    """The task ends with its owner."""
+    owner.run_worker(cast(Any, steps), group=group)
 
 
 def flow(steps: Steps) -> Steps:
@@ -27,7 +34,7 @@ def flow(steps: Steps) -> Steps:
             except EXPECTED as error:
                 app.tell(explain(error), "error")
 
-        app.run_worker(guarded, group="flows")
+        spawn(app, guarded, "flows")
         await begun.wait()  # Any dialog is then open for the keys that were typed ahead.
 
     return start

@@ -5,6 +5,7 @@ It is a process, not a thread, so that reading gigabytes does not hold up a key.
 
 import os
 import sqlite3
+import subprocess
 import sys
 import threading
 import time
@@ -35,20 +36,17 @@ async def reports(workspace: Workspace, may_dream: bool) -> AsyncGenerator[Repor
     import asyncio
 
     command = sys.executable, "-P", "-m", __name__, str(workspace.path), "dream" * may_dream
-    pipe, quiet = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
-    child = await asyncio.create_subprocess_exec(
-        *command, stdin=pipe, stdout=pipe, stderr=quiet, start_new_session=True
-    )
-    assert child.stdin and child.stdout
-    try:
-        async for row in child.stdout:
-            yield msgspec.json.decode(row, type=Report)
-        yield Report(problem="Reading new sessions has stopped. `dream sessions` shows why.")
-    finally:
-        child.stdin.close()
-        with suppress(ProcessLookupError):
+    pipe, rows = subprocess.PIPE, asyncio.StreamReader()
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True) as child:
+        listening = asyncio.StreamReaderProtocol(rows)
+        transport, _ = await asyncio.get_running_loop().connect_read_pipe(lambda: listening, child.stdout)
+        try:
+            async for row in rows:
+                yield msgspec.json.decode(row, type=Report)
+            yield Report(problem="Reading new sessions has stopped. `dream sessions` shows why.")
+        finally:
+            transport.close()
             child.kill()
-        await child.wait()
 
 
 def start_due_dreams() -> None:
@@ -89,6 +87,6 @@ def _exit_with_the_app() -> None:
 
 
 if __name__ == "__main__":
-    os.nice(10)
+    os.nice(5)
     threading.Thread(target=_exit_with_the_app, daemon=True).start()
     _keep(Workspace(Path(sys.argv[1])), bool(sys.argv[2]))

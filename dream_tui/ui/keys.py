@@ -15,7 +15,7 @@ _NAMES |= {"left": "←", "right": "→", "slash": "/", "plus": "+"}
 
 def key(keys: str, action: str, label: str, meaning: str) -> Binding:
     """`label` is for the key bar, which leaves out a key without one."""
-    return Binding(keys, action, label, show=bool(label), tooltip=meaning)
+    return Binding(keys, action, label, show=bool(label), priority=True, tooltip=meaning)
 
 
 def declared(kind: type[DOMNode]) -> list[Binding]:

@@ -1,6 +1,7 @@
 """A run's events as the dream page shows them: a strip of phases, a story, and a diff that grows."""
 
 from collections import Counter
+from typing import NamedTuple
 
 from dream_tui.dreaming import events, narration
 from dream_tui.dreaming.runs import Result
@@ -16,6 +17,15 @@ _OUTCOMES = {
     "tidied": ("~", "info"),
 }
 _ENDING_STYLES = {"changed": "good", "unchanged": "info", "failed": "bad", "cancelled": "warning"}
+
+
+class Source(NamedTuple):
+    """Where a finding was said."""
+
+    finding: int
+    session: str
+    turn: str
+    quote: str
 
 
 class Progress:
@@ -75,7 +85,7 @@ class Progress:
             case events.Decision():
                 self._outcomes[event.outcome] += 1
                 symbol, style = _OUTCOMES[event.outcome]
-                item = event if event.turn else None
+                item = Source(self._outcomes.total(), event.session, event.turn, event.quote) if event.turn else None
                 verdict = say((event.outcome, style), (f": {event.why}", "muted"), item=item, lead="    ")
                 return [say(event.text, item=item, lead=(f"  {symbol} ", style)), verdict]
             case events.Committed():

@@ -2,11 +2,13 @@
 
 import asyncio
 import os
+from contextlib import suppress
 from typing import TypeVar
 
 from textual import events
 from textual.app import App
 from textual.notifications import SeverityLevel
+from textual.widget import Widget
 
 from dream_tui.errors import DreamError
 from dream_tui.masking import Mask
@@ -28,6 +30,8 @@ class TerminalApp(App[T]):
         super().__init__()
         self.animation_level = "none"
         self.mask = mask
+        self.drawn = asyncio.Event()
+        """Set after the first frame, which nothing in the background should hold up."""
         self._told: set[str] = set()
         self._theme_problem = ""
         try:
@@ -37,6 +41,7 @@ class TerminalApp(App[T]):
             self._put_on(themes.DEFAULT, themes.default())
 
     def on_ready(self) -> None:
+        self.drawn.set()
         self.tell_once(self._theme_problem, "warning")
 
     def wear(self, name: str) -> None:
@@ -77,12 +82,13 @@ class TerminalApp(App[T]):
             await self.screen.ready.wait()
         if isinstance(event, events.Paste):
             event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
-        elif await self._check_bindings(event.key):
-            return
-        await super().on_event(event)
-        handled = asyncio.Event()
-        if self.focused and self.focused.call_later(handled.set):
-            await asyncio.wait([asyncio.ensure_future(handled.wait())], timeout=1)
+        if isinstance(event, events.Paste) or not await self._run_binding(event.key):
+            await super().on_event(event)
+            await _caught_up(self.focused)
+        await _caught_up(self.screen)
+
+    async def _run_binding(self, key: str) -> bool:
+        return await self._check_bindings(key, priority=True) or await self._check_bindings(key)
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual's report shows local variables, which may hold keys and transcripts."""
@@ -97,3 +103,11 @@ class TerminalApp(App[T]):
         report = "".join(traceback.format_exception(getattr(error, "error", error)))
         closing = "dream crashed. Your memory is as it was last committed, and a running dream goes on."
         self.panic(Text(f"{printable(self.mask(report))}\n{closing}"))
+
+
+async def _caught_up(widget: Widget | None) -> None:
+    """Wait until it has handled the messages that it has now. One that is being removed may never."""
+    handled = asyncio.Event()
+    if widget and widget.call_later(handled.set):
+        with suppress(TimeoutError):
+            await asyncio.wait_for(handled.wait(), 0.5)

@@ -46,7 +46,7 @@ class Turns:
         aside = "rewound" if turn.rewound else "from an earlier session" * (turn.inherited or turn.duplicate)
         human = turn.kind == "human"
         name = ("Script" if turn.scripted else "You") if human else self.session.agent.title()
-        name = "Task" if human and self.session.subagent else "Daily log" if turn.kind == "note" else name
+        name = "Daily log" if turn.kind == "note" else name
         colour = "muted" if aside else "accent" if human else "primary"
         moment = clock.local(turn.time) if human else time.strftime("%H:%M", time.localtime(turn.time))
         bold = (name, "key" if colour == "accent" else "heading" if colour == "primary" else "muted")

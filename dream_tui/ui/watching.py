@@ -13,7 +13,7 @@ from dream_tui.ui.flows import EXPECTED
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from dream_tui.ui.app import DreamApp
+    from dream_tui.ui.shell import DreamApp
 
 _EVERY = 0.7
 

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, TypeVar, cast
 from textual.screen import Screen
 
 from dream_tui.errors import explain
-from dream_tui.ui.flows import EXPECTED
+from dream_tui.ui.flows import EXPECTED, spawn
 
 if TYPE_CHECKING:
-    from dream_tui.ui.app import DreamApp
+    from dream_tui.ui.shell import DreamApp
 
 T = TypeVar("T")
 Result = TypeVar("Result")
@@ -47,6 +47,7 @@ class Base(Screen[Result]):
         self._wanted[what] = request = object()
 
         async def steps() -> None:
+            await self.shell.drawn.wait()
             async with self._busy[what]:
                 if self._wanted.get(what) is not request:
                     return
@@ -59,7 +60,7 @@ class Base(Screen[Result]):
                     if self._wanted.get(what) is request:
                         show(result)
 
-        self.run_worker(steps(), group="loads")
+        spawn(self, steps, "loads")
 
     def drop_load(self, what: str) -> None:
         self._wanted.pop(what, None)

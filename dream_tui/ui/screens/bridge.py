@@ -4,6 +4,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
+from dream_tui.actions.workspaces import open_memory
 from dream_tui.delivery import bridge
 from dream_tui.memory.entry import Entry
 from dream_tui.paths import with_tilde
@@ -89,7 +90,7 @@ class BridgePage(Page):
     @changing
     async def action_apply(self) -> None:
         if plan := self._plan:
-            await self.shell.write(lambda: bridge.apply(self.shell.memory(self.shell.workspace), plan))
+            await self.shell.write(lambda: bridge.apply(open_memory(self.shell.workspace, self.shell.tell_once), plan))
             self.shell.tell(f"Wrote {with_tilde(plan.path)}. z rolls it back.")
 
     @changing

@@ -16,7 +16,7 @@ from dream_tui.ui.deciding import decide_each
 from dream_tui.ui.drawing import joined
 from dream_tui.ui.flows import EXPECTED, changing, flow
 from dream_tui.ui.keys import key
-from dream_tui.ui.progress import Progress
+from dream_tui.ui.progress import Progress, Source
 from dream_tui.ui.screens.page import Page
 from dream_tui.ui.screens.picker import Option, Picker
 from dream_tui.ui.widgets.pager import Pager
@@ -73,7 +73,7 @@ class DreamPage(Page):
             "review": ended and bool(self._pending),
             "accept_all": ended and bool(self._pending),
             "revert": ended and bool(self.progress.commits),
-            "open": isinstance(self.story.selected, events.Decision),
+            "open": isinstance(self.story.selected, Source),
             "replay": ended or self._resume_at is not None,
             "past": bool(run),
         }.get(action, True)
@@ -167,8 +167,8 @@ class DreamPage(Page):
     async def action_open(self) -> None:
         from dream_tui.ui.screens.transcript import open_quote
 
-        if isinstance(decision := self.story.selected, events.Decision):
-            await open_quote(self.shell, decision.session, decision.turn, decision.quote)
+        if isinstance(source := self.story.selected, Source):
+            await open_quote(self.shell, source.session, source.turn, source.quote)
 
     async def action_review(self) -> None:
         from dream_tui.ui.screens.review import ReviewPage

@@ -21,7 +21,7 @@ from dream_tui.ui.screens.form import Field, Form
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from dream_tui.ui.app import DreamApp
+    from dream_tui.ui.shell import DreamApp
 
 _LONGEST_QUOTE = 1000
 

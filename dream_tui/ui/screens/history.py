@@ -29,7 +29,7 @@ from dream_tui.ui.widgets.rows import Moved, Rows
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from dream_tui.ui.app import DreamApp
+    from dream_tui.ui.shell import DreamApp
 
 _AUTHOR_STYLES = {"dream": "primary", "you": "accent", "outside edit": "info"}
 _EMPTY = advice("Each change to memory is a commit, and there is none yet.", ("d", "Dream now"), ("2", "Add an entry"))

@@ -4,6 +4,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 
+from dream_tui.actions.workspaces import open_memory
 from dream_tui.delivery import bridge
 from dream_tui.errors import DreamError
 from dream_tui.memory import editing, review
@@ -193,7 +194,7 @@ class MemoryPage(EntryPage):
         async def confirm(word: str) -> None:
             if word.strip().lower() != "purge":
                 raise DreamError("Type the word purge, or press Esc to keep the entry.")
-            await self.shell.write(lambda: purge(self.shell.memory(self.workspace), entry))
+            await self.shell.write(lambda: purge(open_memory(self.workspace, self.shell.tell_once), entry))
             self.shell.tell(f"Purged {entry.id}.")
 
         remark = f"Removes {entry.id} and its quotes from all history, runs and the journal. This cannot be undone."

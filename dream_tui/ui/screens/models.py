@@ -17,7 +17,7 @@ from dream_tui.ui.screens.form import Field, Form
 from dream_tui.ui.screens.picker import Option, Picker, matching
 
 if TYPE_CHECKING:
-    from dream_tui.ui.app import DreamApp
+    from dream_tui.ui.shell import DreamApp
 
 _USABLE, _NO_KEY, _UNKNOWN = range(3)
 _KEY_STATES: tuple[Part, ...] = (("✓ key set", "good"), "✗ no key ", "? key    ")
@@ -124,7 +124,11 @@ class ModelPicker(Picker[Model]):
         child = await asyncio.create_subprocess_exec(
             sys.executable, *command, "--", name, stdin=quiet, stdout=pipe, stderr=pipe
         )
-        said, complaint = (one_line(each.decode(errors="replace")) for each in await child.communicate())
+        try:
+            said, complaint = (one_line(each.decode(errors="replace")) for each in await child.communicate())
+        finally:
+            if child.returncode is None:
+                child.kill()
         self.shell.tell(complaint if child.returncode else said, "error" if child.returncode else "information")
 
     def _name_scope(self) -> None:

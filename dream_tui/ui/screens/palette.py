@@ -14,7 +14,7 @@ from dream_tui.ui.screens.picker import Option, Picker
 from dream_tui.ui.widgets.rows import MOVES
 
 if TYPE_CHECKING:
-    from dream_tui.ui.app import DreamApp
+    from dream_tui.ui.shell import DreamApp
 
 
 class ThemePicker(Picker[str]):
@@ -36,7 +36,7 @@ async def run_palette(page: Page) -> None:
     """An action that needs a selection on another page leads there and names its key."""
     shell, offered = page.shell, page.offered()
     options = [Option(("", each), each.tooltip, _key_of(each)) for each in offered if each.action != "palette"]
-    for name in (*TABS, "transcript", "bridge", "settings"):
+    for name in (*TABS, "transcript", "search", "bridge", "settings"):
         others = (each for each in _own(page_class(name)) if each not in offered)
         options += [Option((name, each), f"{name.title()} › {each.tooltip}", _key_of(each), 1) for each in others]
     if not (picked := await shell.ask(Picker("Commands", options))):

@@ -15,7 +15,7 @@ from dream_tui.ui.screens.dialogs import YES, Question
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from dream_tui.ui.app import DreamApp
+    from dream_tui.ui.shell import DreamApp
 
 _REVERT, _RETRY, _OVERRULE = "revert", "revert, and dream it again later", "revert the later text too"
 

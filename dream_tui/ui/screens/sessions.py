@@ -96,7 +96,10 @@ class SessionsPage(WorkspaceActions):
         if message.panel is self.sessions:
             self._show_digest()
         elif message.panel is self.spaces and isinstance(row, Overview) and row.workspace != self._listed:
+            left = self._overview
             self._enter(row.workspace)
+            if left and overviews.why_folded(left):
+                self._show_workspaces()
             self._load_sessions()
 
     def _fetch_workspaces(self) -> list[Overview]:
@@ -165,7 +168,7 @@ class SessionsPage(WorkspaceActions):
         self._show_digest()
 
     def _show_about(self) -> None:
-        if overview := next((each for each in self._known if each.workspace == self._listed), None):
+        if overview := self._overview:
             self._about.title = overview.workspace.name
             self._about.show(overviews.about(overview, self._all, self._schedule, self._about.inner_width))
 
@@ -192,6 +195,10 @@ class SessionsPage(WorkspaceActions):
     def on_descendant_focus(self) -> None:
         if self.digest.has_focus:
             self._show_digest()
+
+    @property
+    def _overview(self) -> Overview | None:
+        return next((each for each in self._known if each.workspace == self._listed), None)
 
     @property
     def _any_sessions(self) -> bool:

@@ -15,7 +15,7 @@ from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
     from dream_tui.dreaming.preparing import Estimate
-    from dream_tui.ui.app import DreamApp
+    from dream_tui.ui.shell import DreamApp
 
 _RECENT = 14 * clock.DAY
 _BIG_BACKLOG = 10
@@ -73,7 +73,7 @@ class _Costing(Question):
             recent = estimate(self._workspace, Options(sessions=self._options.sessions, since=time.time() - _RECENT))
         chosen = settings.load(self._workspace)
         obstacle = choosing.obstacle(chosen.model, chosen.api_base)
-        return _Quote(whole, recent if recent and 0 < recent.calls < whole.calls else None, obstacle)
+        return _Quote(whole, recent if recent and 0 < recent.input_tokens < whole.input_tokens else None, obstacle)
 
     def _show(self, quote: _Quote) -> None:
         whole, recent, obstacle = quote

@@ -20,7 +20,7 @@ from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
     from dream_tui.memory.entry import Entry
-    from dream_tui.ui.app import DreamApp
+    from dream_tui.ui.shell import DreamApp
 
 _SEARCHED_AT_ONCE = 200
 _LONGEST_COPY = 70_000
@@ -78,8 +78,9 @@ class TranscriptPage(Page):
 
     def begin(self) -> None:
         self._describe()
-        if self._start:
-            self._land(self._start)
+        task = next(self.shell.catalog.turns(self.session, limit=1), None) if self.session.subagent else None
+        if first := self._start or task:
+            self._land(first)
         else:
             self._jump(-1)
         self.call_after_refresh(self.reload)

@@ -129,7 +129,7 @@ class Pager(Panel, can_focus=True):
         changed, self.selected = item != self.selected, item
         self.redraw()
         if changed:
-            self.post_message(Moved(self))
+            self.screen.post_message(Moved(self))
 
     def items(self) -> list[object]:
         """All that can be selected in the blocks fetched so far."""

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING, cast
 
+from rich.segment import Segment
+from rich.style import Style
 from textual.geometry import Region
 from textual.strip import Strip
 from textual.widget import Widget
@@ -9,7 +11,7 @@ from textual.widget import Widget
 from dream_tui.ui.drawing import Painter, Part, fitted, line
 
 if TYPE_CHECKING:
-    from dream_tui.ui.app import DreamApp
+    from dream_tui.ui.shell import DreamApp
 
 _Row = tuple[Strip, Strip, Strip]
 """The left edge, the content without its padding, and the right edge."""
@@ -79,7 +81,7 @@ class Panel(Widget):
             return Strip.blank(self.size.width, self.painter.base)
         left, content, right = self._frame[y]
         content = content.adjust_cell_length(max(0, self.size.width - 2 - right.cell_length))
-        return Strip.join([left, content, right]).apply_style(self.painter.base).simplify()
+        return _compacted(Strip.join([left, content, right]).apply_style(self.painter.base))
 
     def watch_has_focus(self, _has_focus: bool) -> None:
         self.refresh()  # Textual's own would also apply the style sheet again, which says nothing about focus.
@@ -114,3 +116,24 @@ class Panel(Widget):
         if left:
             left = line(" ", fitted(left, min(left.cell_len, room - 2)), " ")
         return self.painter.strip(line(left, ("─" * (room - left.cell_len), style), right)).crop(0, self.inner_width)
+
+
+def _compacted(strip: Strip) -> Strip:
+    """Each change of style costs some 40 bytes, so blanks join the text beside them."""
+    merged: list[Segment] = []
+    for segment in strip:
+        last = merged[-1] if merged else None
+        if last and (last.style == segment.style or (segment.text.isspace() and _alike(last.style, segment.style))):
+            merged[-1] = Segment(last.text + segment.text, last.style)
+        elif last and last.text.isspace() and _alike(last.style, segment.style):
+            merged[-1] = Segment(last.text + segment.text, segment.style)
+        else:
+            merged.append(segment)
+    return Strip(merged, strip.cell_length)
+
+
+def _alike(one: Style | None, other: Style | None) -> bool:
+    """Whether a blank looks the same in both."""
+    if not (one and other and one.bgcolor == other.bgcolor):
+        return False
+    return not any(style.reverse or style.underline or style.strike for style in (one, other))

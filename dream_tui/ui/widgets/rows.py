@@ -24,7 +24,9 @@ MOVES = [
 
 
 class Moved(Message):
-    """The cursor of a list or a pager is on another item."""
+    """The cursor of a list or a pager is on another item. It goes straight to the screen, to arrive before a key."""
+
+    bubble = False
 
     def __init__(self, panel: Panel) -> None:
         super().__init__()
@@ -72,7 +74,7 @@ class Rows(Panel, Generic[T], can_focus=True):
         self._drawn.clear()
         self.redraw()
         if self.current != before:
-            self.post_message(Moved(self))
+            self.screen.post_message(Moved(self))
 
     def filter(self, text: str) -> None:
         self.filter_text = text
@@ -84,7 +86,7 @@ class Rows(Panel, Generic[T], can_focus=True):
         if index != self.cursor:
             self.cursor = index
             self.redraw()
-            self.post_message(Moved(self))
+            self.screen.post_message(Moved(self))
 
     def action_move(self, step: int) -> None:
         self.move_to(self.cursor + step)
