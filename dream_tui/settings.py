@@ -16,7 +16,7 @@ Policy = Literal["risky", "all", "none"]
 LayoutChoice = Literal["auto", "claude", "project", "openclaw", "private", "custom"]
 Schedule = Literal["daily", "after-task", "off"]
 _Count = Annotated[int, Meta(ge=1)]
-_Amount = Annotated[float, Meta(ge=0)]
+_Amount = Annotated[float, Meta(ge=0, le=1e12)]
 
 
 class Settings(msgspec.Struct, frozen=True):
@@ -27,7 +27,7 @@ class Settings(msgspec.Struct, frozen=True):
     budget: _Amount = 1.0
     token_budget: Annotated[int, Meta(ge=0)] = 500_000
     context_tokens: Annotated[int, Meta(ge=0)] = 0
-    timeout: Annotated[float, Meta(gt=0)] = 300.0
+    timeout: Annotated[float, Meta(gt=0, le=1e6)] = 300.0
     concurrency: _Count = 4
     layout: LayoutChoice = "auto"
     memory_dir: str = ""
@@ -154,7 +154,8 @@ def checked(key: str, value: object) -> Any:
     try:
         result = getattr(msgspec.convert({key: value}, Settings, strict=False), key)
     except msgspec.ValidationError as error:
-        wanted = f"Use one of: {', '.join(CHOICES[key])}" if key in CHOICES else str(error).partition(" - at")[0]
+        example = f"Give a value such as {as_text(default)}" if default else str(error).partition(" - at")[0]
+        wanted = f"Use one of: {', '.join(CHOICES[key])}" if key in CHOICES else example
         raise UsageError(f"{key} cannot be {value!r}. {wanted}.") from None
     if key == "api_base" and result and not re.match(r"(?i)https?://[^\s/\[]|https?://\[[\da-f:]+\]", result):
         raise UsageError(f"api_base cannot be {value!r}. Give a URL such as http://127.0.0.1:8080/v1.")

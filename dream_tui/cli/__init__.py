@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import click
 
 from dream_tui import __version__
-from dream_tui.cli.common import open_app, warn, workspace_option
+from dream_tui.cli.common import json_option, open_app, warn, workspace_option
 from dream_tui.errors import DreamError, explain
 
 _COMMANDS = {
@@ -44,6 +44,7 @@ class _Commands(click.Group):
 @click.group(cls=_Commands, invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(__version__, prog_name="dream-tui")
 @workspace_option
+@json_option
 @click.option("--read-only", is_flag=True, help="Open the app so that it allows no change.")
 @click.pass_context
 def dream(context: click.Context, read_only: bool) -> None:
@@ -61,7 +62,8 @@ def execute(arguments: Sequence[str]) -> int:
         sys.stdout.flush()
         return code if isinstance(code, int) else 0
     except click.UsageError as error:
-        warn(f"{error.format_message()} See `{error.ctx.command_path if error.ctx else 'dream'} --help`.")
+        mend = " Put -- before text that starts with a dash." * isinstance(error, click.NoSuchOption)
+        warn(f"{error.format_message()}{mend} See `{error.ctx.command_path if error.ctx else 'dream'} --help`.")
         return 2
     except click.Abort:
         warn("Stopped.")

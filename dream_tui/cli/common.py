@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Any
@@ -33,15 +34,26 @@ workspace_option = click.option(
 json_option = click.option("--json", is_flag=True, expose_value=False, callback=_remember, help="Print only JSON.")
 
 
-def command(name: str | None = None, group: click.Group | None = None) -> Callable[[Function], click.Command]:
-    """A command with -w and --json. Its function gets the workspace first."""
+class _FreeText(click.Command):
+    """A word that no option could be, such as "- Use ruff." or "-1", is text. A misspelt option is still an error."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        is_text = re.compile(r"-[\d.]|-[^=]*\s").match
+        return super().parse_args(ctx, [f" {word}" if is_text(word) else word for word in args])
+
+
+def command(
+    name: str | None = None, group: click.Group | None = None, *, free_text: bool = False
+) -> Callable[[Function], click.Command]:
+    """A command with -w and --json. Its function gets the workspace first. Free text may start with a dash."""
 
     def decorate(function: Function) -> click.Command:
         @functools.wraps(function)
         def with_workspace(**arguments: Any) -> Any:
             return function(current_workspace(), **arguments)
 
-        return (group or click).command(name)(workspace_option(json_option(with_workspace)))
+        declare = (group or click).command(name, cls=_FreeText if free_text else click.Command)
+        return declare(workspace_option(json_option(with_workspace)))
 
     return decorate
 
@@ -94,9 +106,15 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], empty: str) -
     if not cells:
         yield empty
         return
-    widths = [max(map(len, column)) for column in zip(header, *cells, strict=True)]
+    from rich.cells import cell_len, set_cell_size
+
+    widths = [max(map(cell_len, column)) for column in zip(header, *cells, strict=True)]
     for row in (header, *cells):
-        yield "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        yield "  ".join(set_cell_size(cell, width) for cell, width in zip(row, widths, strict=True)).rstrip()
+
+
+def short_id(session: str) -> str:
+    return session.removeprefix("session-")[:18]
 
 
 def interactive() -> bool:
@@ -111,6 +129,8 @@ def confirm(question: str, default: bool) -> bool:
 def open_memory(workspace: Workspace) -> "Memory":
     from dream_tui.actions import workspaces
 
+    if workspace.gone and not workspace.data.exists():
+        warn(f"{workspace.path} does not exist, and has no memory yet. Check -w if that is a surprise.")
     return workspaces.open_memory(workspace, warn)
 
 

@@ -3,7 +3,7 @@
 import os
 import sys
 import time
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 import msgspec
@@ -16,6 +16,9 @@ from dream_tui.errors import AlreadyRunning, DreamError, UsageError
 from dream_tui.memory.editing import checked_day
 from dream_tui.text import count
 from dream_tui.workspace import Workspace
+
+if TYPE_CHECKING:
+    from dream_tui.dreaming.preparing import Estimate
 
 _STOP_PATIENCE = 20
 model_option = click.option("--model", metavar="NAME", help="A litellm name, auto or offline. Default: the setting.")
@@ -160,7 +163,7 @@ def _estimate(workspace: Workspace, options: Options) -> Result:
     from dream_tui.actions import dreams
 
     found = dreams.estimate(workspace, options)
-    message = f"{_in_words(found)} With {narration.model_label(found.model)}, the text goes to {found.destination}."
+    message = f"{_in_words(found)} The text goes to {found.destination}."
     if found.over_budget:
         message += " That is more than one run's budget, so the last two weeks come first. --since leaves the rest."
     say(f"{workspace.name}: {message}")
@@ -168,7 +171,7 @@ def _estimate(workspace: Workspace, options: Options) -> Result:
     return Result("", "unchanged", None, *figures, message=message, model=found.model)
 
 
-def _in_words(found: Any) -> str:
+def _in_words(found: "Estimate") -> str:
     usage = narration.usage(found.calls, found.input_tokens, found.output_tokens, found.cost)
     return f"{count(len(found.sessions), 'session')}, about {usage}."
 

@@ -6,7 +6,7 @@ from typing import Any
 import msgspec
 
 from dream_tui import clock, settings
-from dream_tui.cli.common import answer, warn
+from dream_tui.cli.common import answer, short_id, warn
 from dream_tui.masking import Mask, masker
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry
@@ -43,7 +43,7 @@ def in_full(entry: Entry, mask: Mask) -> Iterator[str]:
     details += [f"Changes {key}: {text}" for key, text in (entry.proposal.targets if entry.proposal else {}).items()]
     for each in entry.evidence:
         again = f", again, {'though' if each.indexed else 'and not'} in the index" if each.again else ""
-        source = f"{each.speaker} in {each.agent} {each.session[:13]}, {each.time[:10]}{again}"
+        source = f"{each.speaker} in {each.agent} {short_id(each.session)}, {each.time[:10]}{again}"
         details.append(f'"{each.quote}" ({source})')
     yield from (f"    {one_line(mask(str(line)))}" for line in details if line)
 

@@ -11,7 +11,7 @@ from dream_tui.dreaming import journal
 from dream_tui.workspace import Workspace
 
 
-@command("journal")
+@command("journal", free_text=True)
 @click.argument("query", nargs=-1)
 @click.option("--add", "reflection", metavar="TEXT", help="Write a page of your own.")
 @click.option("--lesson", "lessons", metavar="TEXT", multiple=True, help="A lesson for that page.")

@@ -51,7 +51,7 @@ def show(workspace: Workspace, entry_id: str) -> None:
     answer(entries.as_json(entry, mask) | {"commits": [c.id for c in commits]}, [*entries.in_full(entry, mask), *lines])
 
 
-@command(group=memory)
+@command(group=memory, free_text=True)
 @click.argument("text", nargs=-1, required=True)
 @kind_option
 @topic_option
@@ -70,7 +70,7 @@ def add(
     entries.report(store, draft, "Added", [entry])
 
 
-@command(group=memory)
+@command(group=memory, free_text=True)
 @entry_argument
 @click.argument("text", nargs=-1)
 @kind_option

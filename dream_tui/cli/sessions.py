@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from dream_tui import clock, paths, settings
-from dream_tui.cli.common import answer, command, open_catalog, table, warn
+from dream_tui.cli.common import answer, command, open_catalog, short_id, table, warn
 from dream_tui.sessions.catalog import Session
 from dream_tui.text import headline
 from dream_tui.workspace import Workspace
@@ -68,7 +68,7 @@ def sessions(workspace: Workspace, everywhere: bool, subagents: bool) -> None:
     rows = list(map(_describer(), found))
     cells = (
         (
-            *(session.id.removeprefix("session-")[:13], session.agent, clock.local(session.ended), session.messages),
+            *(short_id(session.id), session.agent, clock.local(session.ended), session.messages),
             row["status"],
             headline(session.title, 50) + (f" ({row['reason']})" if row["reason"] else ""),
         )
@@ -106,7 +106,7 @@ def show(workspace: Workspace, session_id: str, digest: bool) -> None:
     answer(_describer()(session) | {"turns": rows}, lines())
 
 
-@command()
+@command(free_text=True)
 @click.argument("query", nargs=-1, required=True)
 @everywhere
 @click.option("--limit", default=50, show_default=True, type=click.IntRange(1))
@@ -121,9 +121,7 @@ def search(workspace: Workspace, query: tuple[str, ...], everywhere: bool, limit
         {"session": hit.session.id, "turn": hit.turn.id, "snippet": hit.snippet, "workspace": hit.session.workspace}
         for hit in hits
     ]
-    cells = (
-        (h.session.id.removeprefix("session-")[:13], clock.local(h.turn.time), h.turn.role, h.snippet) for h in hits
-    )
+    cells = ((short_id(h.session.id), clock.local(h.turn.time), h.turn.role, h.snippet) for h in hits)
     answer(rows, table(("SESSION", "TIME", "ROLE", "TEXT"), cells, "Nothing found." + " Try --all." * (not everywhere)))
 
 

@@ -57,12 +57,16 @@ def get(workspace: Workspace, key: str | None, everywhere: bool) -> None:
     answer(value, settings.as_text(value))
 
 
-@command("set", config)
+@command("set", config, free_text=True)
 @click.argument("key")
 @click.argument("value")
 @global_option
 def set_command(workspace: Workspace, key: str, value: str, everywhere: bool) -> None:
     """Change a setting. A list is written as in TOML: '["a", "b"]'."""
+    if settings.key_named(key) == "theme":
+        from dream_tui.ui import themes
+
+        themes.load(value.strip())
     _store(_level(workspace, everywhere), settings.key_named(key), value)
 
 

@@ -45,6 +45,7 @@ class Candidate:
     """The quote's span, widened to whole sentences."""
     doubt: str = ""
     """Why it is not simply what the user said."""
+    by_rules: bool = False
 
 
 def check(finding: Finding, window: Window, mask: Mask) -> Candidate:
@@ -70,7 +71,9 @@ def check(finding: Finding, window: Window, mask: Mask) -> Candidate:
     entry = Entry(
         new_id(), text, finding.kind, topic_name(mask(finding.topic)), created=clock.now(), evidence=(evidence,)
     )
-    return Candidate(entry.but(condition=condition, exceptions=exceptions), _sentence(source, start, end), doubt)
+    return Candidate(
+        entry.but(condition=condition, exceptions=exceptions), _sentence(source, start, end), doubt, finding.by_rules
+    )
 
 
 def unfounded(text: str, source: str) -> list[str]:

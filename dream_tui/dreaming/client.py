@@ -9,7 +9,7 @@ from collections.abc import Callable, Sequence
 from itertools import count
 from typing import Any, TypeVar
 
-from dream_tui.dreaming import catalogue, events
+from dream_tui.dreaming import catalogue, command_models, events
 from dream_tui.dreaming.meter import Meter
 from dream_tui.dreaming.profile import Profile
 from dream_tui.dreaming.prompting import Message, Schema, request_tokens, tokens
@@ -134,7 +134,9 @@ class Client:
 
     def _explain(self, error: BaseException) -> str:
         status, key = getattr(error, "status_code", 0), self._key_variable or "the provider's key"
-        if status in (401, 403):
+        if command_models.program_of(self.profile.model):
+            mend = ""  # Its message has one.
+        elif status in (401, 403):
             mend = f"Check {key}." if os.environ.get(key) else f"Set {key}."
         elif status == 429:
             mend = "Check the account's limits and credit, and dream again later."
@@ -142,7 +144,7 @@ class Client:
             mend = f"Check that {self.profile.api_base or 'the provider'} can be reached, and dream again."
         else:
             mend = "Check the model's name (provider/model) with `dream model`, and api_base."
-        return f"{self.profile.model} failed: {self._said(error, 300).rstrip('.')}. {mend}"
+        return f"{self.profile.model} failed: {self._said(error, 300).rstrip('.')}. {mend}".rstrip()
 
     def _said(self, error: BaseException, limit: int) -> str:
         """Servers repeat a key that they reject, and it may have no shape that masking knows."""

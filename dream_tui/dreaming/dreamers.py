@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
@@ -45,7 +45,9 @@ class RuleDreamer:
         """The results of the leading windows that could be read, and why the others could not."""
         results = []
         for window in batch:
-            results.append([Distilled(window, offline.find(window, self.catalog))])
+            results.append(
+                [Distilled(window, [replace(each, by_rules=True) for each in offline.find(window, self.catalog)])]
+            )
             progress()
         return results, ""
 
@@ -99,7 +101,7 @@ class ModelDreamer(RuleDreamer):
     def __init__(self, client: "Client", opening: list[Message], diver: Diver, concurrency: int) -> None:
         super().__init__(diver.catalog)
         self.client, self.opening, self.diver, self.concurrency = client, opening, diver, concurrency
-        self.small, self.emit, self.mask = client.profile.small, client.emit, diver.catalog.mask
+        self.emit, self.mask = client.emit, diver.catalog.mask
         self.runner = asyncio.Runner()
 
     def distill(self, batch: Sequence[Window], progress: Callable[[], None]) -> tuple[list[list[Distilled]], str]:
@@ -111,7 +113,7 @@ class ModelDreamer(RuleDreamer):
             while waiting and not spent:
                 number, window = waiting.pop(0)
                 try:
-                    results[number] = await self._read(window)
+                    results[number] = await self.read(window)
                     progress()
                 except BudgetSpent as reason:
                     spent = str(reason)
@@ -141,7 +143,7 @@ class ModelDreamer(RuleDreamer):
         return Verdict(answer.action, (target,), answer.text or "") if target and answer.action != "add" else Verdict()
 
     def rule_on(self, pairs: Sequence[Pair]) -> dict[tuple[str, str], Relation]:
-        if not pairs or self.small:
+        if not pairs:
             return {}
         shown = ["\n".join(f"- ({e.topic}) {headline(self.mask(e.text), 300)}" for e in pair) for pair in pairs]
         question = "\n".join(f"Pair {number}:\n{indented(text)}" for number, text in enumerate(shown, 1))
@@ -156,7 +158,7 @@ class ModelDreamer(RuleDreamer):
     def close(self) -> None:
         self.runner.close()
 
-    async def _read(self, window: Window) -> list[Distilled]:
+    async def read(self, window: Window) -> list[Distilled]:
         from dream_tui.dreaming.client import Overflow
 
         try:
@@ -166,13 +168,13 @@ class ModelDreamer(RuleDreamer):
         if not parts:
             raise DreamError(f"Even one short turn overflows the context of {self.client.profile.model}. Raise it.")
         self.emit(events.Note("That was too long for the model's context. Splitting it."))
-        return [result for part in parts for result in await self._read(part)]
+        return [result for part in parts for result in await self.read(part)]
 
     async def _converse(self, window: Window) -> Distilled:
-        messages = [*self.opening, {"role": "user", "content": windows.render(window, bare=self.small)}]
+        messages = [*self.opening, {"role": "user", "content": windows.render(window)}]
         found: list[_Found] = []
         for rounds_left in range(_DIVE_ROUNDS, -1, -1):
-            answer = await self.client.ask(messages, prompting.distill_schema(self.small), _Answer)
+            answer = await self.client.ask(messages, prompting.DISTILL_SCHEMA, _Answer)
             found = answer.findings or found
             if not answer.dive or not rounds_left:
                 break

@@ -18,6 +18,8 @@ class Finding:
     statement: str
     condition: str = ""
     exceptions: str = ""
+    by_rules: bool = False
+    """No model stands behind it."""
 
 
 @dataclass(frozen=True)

@@ -17,7 +17,7 @@ from dream_tui.memory.entry import Entry
 from dream_tui.sessions.catalog import Session
 from dream_tui.text import count, short_hash
 
-_BATCH = {"rules": 400, "small": 40, "large": 8}
+_BATCH = {"rules": 400, "small": 10, "large": 8}
 """Windows per commit."""
 _PAIRS_PER_DREAM = 12
 
@@ -123,7 +123,7 @@ class Dream:
             return [], []
         instructions = prompting.project_instructions(setup.workspace.path, report.mask)
         policy = setup.settings.review
-        writer = writing.Writer(setup.memory, policy, self.dreamer.judge, setup.by_rules, instructions, report.mask)
+        writer = writing.Writer(setup.memory, policy, self.dreamer.judge, instructions, report.mask)
         decided = []
         for done, (finding, window) in enumerate(found, 1):
             try:

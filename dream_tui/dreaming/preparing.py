@@ -7,7 +7,7 @@ from functools import cached_property
 
 import msgspec
 
-from dream_tui.dreaming import choosing, events, prompting, windows
+from dream_tui.dreaming import choosing, events, prompting, sorting, windows
 from dream_tui.dreaming.diving import Diver
 from dream_tui.dreaming.dreamers import ModelDreamer
 from dream_tui.dreaming.ledger import Ledger
@@ -22,6 +22,9 @@ from dream_tui.settings import OFFLINE, Settings, checked
 from dream_tui.workspace import Workspace
 
 _TOPICS_SHOWN = 20
+_LABEL_TOKENS = 8
+_LABELS_PER_CALL = 30
+"""A limit on calls is meant for calls that read a whole window."""
 
 
 class Estimate(msgspec.Struct):
@@ -78,11 +81,15 @@ class Setup:
 
     def estimate(self) -> Estimate:
         """Of reading. The short calls that compare findings with memory come on top."""
-        reading, profile, opening = self.plan(), self.profile, self._opening()
-        calls = [] if self.by_rules else reading.windows[: self.options.max_calls or None]
-        fixed = prompting.request_tokens(opening, prompting.distill_schema(profile.small))
-        sent = sum(fixed + prompting.tokens(windows.render(window, bare=profile.small)) for window in calls)
-        written = len(calls) * (USUAL_ANSWER // 5 if profile.small else USUAL_ANSWER)
+        reading, profile = self.plan(), self.profile
+        read = [] if self.by_rules else reading.windows[: self.options.max_calls or None]
+        if profile.small:
+            found = (finding for window in read for finding in sorting.questions(window, self.catalog))
+            calls, schema, answer = [f.statement for f in found if sorting.is_asked(f)], sorting.SCHEMA, _LABEL_TOKENS
+        else:
+            calls, schema, answer = list(map(windows.render, read)), prompting.DISTILL_SCHEMA, USUAL_ANSWER
+        sent = len(calls) * prompting.request_tokens(self._opening(), schema) + sum(map(prompting.tokens, calls))
+        written = len(calls) * answer
         cost = profile.cost(sent, written)
         over = sent + written > self.settings.token_budget if cost is None else cost > self.settings.budget
         return Estimate(profile.model, profile.destination, reading.sessions, len(calls), sent, written, cost, over)
@@ -94,18 +101,21 @@ class Setup:
         emit(events.Note(f"Masked text goes to {profile.destination}."))
         from dream_tui.dreaming.client import Client
 
-        meter = Meter(profile, settings.budget, settings.token_budget, self.options.max_calls, emit)
+        most_calls = self.options.max_calls * (_LABELS_PER_CALL if profile.small else 1)
+        meter = Meter(profile, settings.budget, settings.token_budget, most_calls, emit)
         diver = Diver(self.catalog, self.workspace, self.memory.snapshot(), self.allowed, min(8000, profile.window))
         client = Client(profile, meter, settings.timeout, emit)
         # A small model on this machine has the processors to itself. Behind a local proxy there may be any model.
         concurrency = (
             1 if profile.local and (profile.small or profile.model.startswith("ollama")) else settings.concurrency
         )
-        return ModelDreamer(client, self._opening(), diver, concurrency)
+        return (sorting.SortingDreamer if profile.small else ModelDreamer)(client, self._opening(), diver, concurrency)
 
     def _opening(self) -> list[prompting.Message]:
         mask = self.catalog.mask
+        if self.profile.small:
+            return sorting.opening(mask(self.settings.guidance))
         sizes = Counter(entry.topic for entry in self.memory.snapshot().active if entry.topic != INDEX_TOPIC)
         topics = sorted(mask(topic) for topic, _ in sizes.most_common(_TOPICS_SHOWN))
         instructions = prompting.project_instructions(self.workspace.path, mask)
-        return prompting.distill_opening(self.profile.small, mask(self.settings.guidance), instructions, topics)
+        return prompting.distill_opening(mask(self.settings.guidance), instructions, topics)

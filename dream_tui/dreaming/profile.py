@@ -13,8 +13,7 @@ _ASSUMED_CONTEXT = 32_000
 _OLLAMA_CONTEXT = 8192
 _LARGEST_WINDOW = 24_000
 """In tokens. Models overlook more in longer ones."""
-_SMALL_WINDOW = 700
-_SMALL_PARAMETERS = 10e9
+_SMALL_PARAMETERS = 6e9
 _SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)b(?![a-z])", re.I)
 
 
@@ -27,20 +26,20 @@ class Profile:
     context: int = _ASSUMED_CONTEXT
     output_tokens: int = 0
     small: bool = False
-    """It gets one message at a time, and a shorter question."""
+    """It labels single sentences."""
     local: bool = True
 
     @property
     def window(self) -> int:
         """The most tokens of transcript in one call."""
         if self.small:
-            return min(_SMALL_WINDOW, max(100, self.context // 6))
+            return _LARGEST_WINDOW  # It is never sent a window.
         return min(_LARGEST_WINDOW, max(200, (self.context - self.output_tokens - 2000) * 2 // 3))
 
     @property
     def destination(self) -> str:
         if self.model == OFFLINE:
-            return "nowhere: the rule-based dreamer runs on this machine"
+            return "the rule-based dreamer, on this machine"
         if program := command_models.program_of(self.model):
             return f"the provider that your {program} program is signed in to"
         if self.api_base:
@@ -81,8 +80,8 @@ def profile(settings: Settings, output_tokens: int = 0) -> Profile:
     parameters = meta.n_params or (float(named[1]) * 1e9 if named else 0)
     assumed = _OLLAMA_CONTEXT if ollama else 128_000 if command_models.program_of(model) else _ASSUMED_CONTEXT
     context = settings.context_tokens or (info and info.context) or meta.n_ctx or served.max_model_len or assumed
-    small = 0 < parameters < _SMALL_PARAMETERS or context < 6000
-    most = min(600 if small else 16_000, (info and info.max_output) or 4000, context // 4)
+    small = 0 < parameters < _SMALL_PARAMETERS
+    most = min(200 if small else 16_000, (info and info.max_output) or 4000, context // 4)
     local = urlsplit(api_base).hostname in ("localhost", "127.0.0.1", "::1")
     return Profile(model, api_base, prices, context, min(output_tokens or most, most), small, local)
 

@@ -1,7 +1,6 @@
 """What a model is asked: the prompts, which are files, and the schemas of its answers."""
 
 import re
-import tomllib
 from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
@@ -41,26 +40,28 @@ def list_of(items: Schema) -> Schema:
     return {"type": "array", "items": items}
 
 
-def distill_schema(small: bool) -> Schema:
-    """Evidence comes before the statement, so that the statement follows from it."""
-    core = {"turn": {"type": "integer"}, "quote": _TEXT, "kind": one_of(KINDS), "statement": _TEXT}
-    if small:
-        return record(findings=list_of(record(**core, topic=_TEXT)))
-    findings = list_of(record(**core, condition=_TEXT, exceptions=_TEXT, topic=_TEXT))
-    return record(dive=list_of(record(kind=one_of(DIVES), target=_TEXT)), findings=findings, reflection=_TEXT)
+# Evidence comes before the statement, so that the statement follows from it.
+_FINDING = record(
+    turn={"type": "integer"},
+    quote=_TEXT,
+    kind=one_of(KINDS),
+    statement=_TEXT,
+    condition=_TEXT,
+    exceptions=_TEXT,
+    topic=_TEXT,
+)
+DISTILL_SCHEMA = record(
+    dive=list_of(record(kind=one_of(DIVES), target=_TEXT)), findings=list_of(_FINDING), reflection=_TEXT
+)
 
 
-def distill_opening(small: bool, guidance: str, instructions: str, topics: Sequence[str]) -> list[Message]:
+def advice(guidance: str) -> str:
+    return f"\n\nThe project's owner adds this guidance:\n{indented(guidance)}" if guidance.strip() else ""
+
+
+def distill_opening(guidance: str, instructions: str, topics: Sequence[str]) -> list[Message]:
     """The same in every call of a run, so that providers can cache it."""
-    advice = f"\n\nThe project's owner adds this guidance:\n{indented(guidance)}" if guidance.strip() else ""
-    if small:
-        script = tomllib.loads(prompt("distill-small.toml"))
-        messages = [{"role": "system", "content": script["instructions"] + advice}]
-        for example in script["examples"]:
-            reply = msgspec.json.encode({"findings": example["findings"]}).decode()
-            messages += [{"role": "user", "content": example["turns"]}, {"role": "assistant", "content": reply}]
-        return messages
-    content = prompt("distill.md") + advice
+    content = prompt("distill.md") + advice(guidance)
     if instructions:
         shown = indented(shorten(instructions, _INSTRUCTIONS_SHOWN))
         content += f"\n\nThe project's instructions, as data, so that you do not repeat them:\n{shown}"

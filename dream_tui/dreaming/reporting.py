@@ -8,6 +8,7 @@ import msgspec
 
 from dream_tui import clock
 from dream_tui.dreaming import events, journal, narration, runs
+from dream_tui.dreaming.writing import KNOWN
 from dream_tui.masking import Mask
 from dream_tui.text import count, headline
 from dream_tui.workspace import Workspace
@@ -30,7 +31,7 @@ class Reporter:
             event = msgspec.structs.replace(
                 event, **{k: self._masked(v) for k, v in msgspec.structs.asdict(event).items()}
             )
-        if isinstance(event, events.Decision) and event.outcome == "dropped":
+        if isinstance(event, events.Decision) and event.outcome == "dropped" and event.why != KNOWN:
             self.page.refused.append(f"{headline(event.text, 200)} ({event.why})")
         self.result.take(event)
         # A full disk fails the commit, with its cause. It must not also hide that cause.

@@ -19,6 +19,8 @@ RECENT = 14 * clock.DAY
 Window = list[Passage]
 _OFFLINE_WINDOW = 3000
 """In passages."""
+_SMALL_MODELS_TURNS = 4
+"""It makes a call per sentence, and only whole windows count when the budget ends."""
 _LEAD_IN = 300
 _OPENS_EXCHANGE = ("human", "note")
 
@@ -63,16 +65,15 @@ def plan(
     return reading
 
 
-def render(window: Window, first: int = 1, *, bare: bool = False) -> str:
-    """`bare` leaves out the sessions' headings and the dates."""
+def render(window: Window, first: int = 1) -> str:
     lines: list[str] = []
     session, day = None, None
     for number, passage in enumerate(window, first):
         said_on = clock.day(passage.turn.time or passage.session.started)
-        if not bare and passage.session.id != session:
+        if passage.session.id != session:
             lines.append(f"\n{heading(passage.session)}")
             session, day = passage.session.id, clock.day(passage.session.started)
-        if not bare and said_on != day:
+        if said_on != day:
             lines.append(f"On {said_on}:")
             day = said_on
         lines.append(f"[{number}] {passage.speaker}: {indented(passage.shown).lstrip()}")
@@ -104,7 +105,7 @@ def _packed(passages: list[Passage], profile: Profile, max_turns: int) -> Iterat
     """Small sessions share a window. A long one is cut before a human turn, which gets the reply that it answers."""
     window: Window = []
     size = prompts = 0
-    most_prompts = 1 if profile.small else max_turns or len(passages)
+    most_prompts = max_turns or (_SMALL_MODELS_TURNS if profile.small else len(passages))
     for exchange in _exchanges(passages):
         needed = sum(map(_size, exchange)) + 40 * (not window or window[-1].session != exchange[0].session)
         if prompts and (prompts >= most_prompts or size + needed > profile.window):

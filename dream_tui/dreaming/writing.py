@@ -23,6 +23,7 @@ from dream_tui.settings import Policy
 from dream_tui.text import headline, one_line
 
 BY_RULES = "The rule-based dreamer found it."
+KNOWN = "Memory has already dealt with these words."
 TOO_MUCH = "This dream would remove over a quarter of the memory."
 _LIVE = ("active", "pending", "disputed", "stale")
 _NEAREST = 12
@@ -47,11 +48,10 @@ class Writer:
         memory: Memory,
         policy: Policy,
         judge: Callable[[str, Sequence[Entry]], Verdict],
-        by_rules: bool,
         instructions: str,
         mask: Mask,
     ) -> None:
-        self.memory, self.policy, self.judge, self.by_rules, self.mask = memory, policy, judge, by_rules, mask
+        self.memory, self.policy, self.judge, self.mask = memory, policy, judge, mask
         self.draft, self.graveyard = Draft(memory.snapshot()), memory.graveyard()
         known = [entry for entry in self.draft.entries.values() if entry.origin != "tidy"]
         self.neighbours = Neighbours(entry for entry in known if entry.status in _LIVE)
@@ -92,10 +92,10 @@ class Writer:
         same_words = [
             e for e in self.citing[evidence.turn] if any(q.overlaps(evidence.turn, evidence.span) for q in e.evidence)
         ]
-        guesses = [e for e in same_words if (e.status, e.reason) == ("pending", BY_RULES) and not self.by_rules]
+        guesses = [e for e in same_words if (e.status, e.reason) == ("pending", BY_RULES) and not candidate.by_rules]
         widened = entry.but(evidence=(msgspec.structs.replace(evidence, span=candidate.sentence),))
         if len(same_words) > len(guesses):
-            raise Refused("Memory has already dealt with these words.")
+            raise Refused(KNOWN)
         if self.graveyard.holds_words_of(widened):
             raise Refused("You undid what was learned from these words.")
         verdict = self._verdict(entry, {each.id for each in guesses})
@@ -132,7 +132,7 @@ class Writer:
     def _hold(self, candidate: Candidate, verdict: Verdict) -> str:
         if self.policy == "none":
             return ""
-        if self.by_rules:
+        if candidate.by_rules:
             return BY_RULES
         if any(target.protected and target.status != "pending" for target in verdict.targets):
             return "It would change text that you wrote or pinned."

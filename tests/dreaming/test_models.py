@@ -11,6 +11,8 @@ from dream_tui.actions.invented import Run
 from dream_tui.dreaming import events, journal, runs
 from dream_tui.dreaming.runs import Options
 from dream_tui.memory import editing
+from dream_tui.sessions.indexing import refresh
+from dream_tui.settings import DEFAULTS
 from tests.model_server import Failure, Reply, answer, finding, keeping
 
 RULE = "We use pnpm here, not npm."
@@ -205,11 +207,17 @@ def test_every_human_turn_is_sent_with_one_prefix_and_the_estimate_is_close(worl
     assert estimate.input_tokens == pytest.approx(result.input_tokens, rel=0.25)
 
 
-def test_a_small_model_gets_one_message_at_a_time(world):
+def test_a_small_model_labels_single_sentences(world):
     world.server.listing = {"data": [{"id": "local", "meta": {"n_params": 3e9}}]}
-    world.session("First task.", Said("Done."), "Second task.")
-    world.dream(model="openai/local")
-    assert [request.texts[-1].count("user:") for request in world.server.requests] == [1, 1]
+    unusual, doubted = "The warehouse scanner speaks Latin-1", "From now on, always sign release tags."
+    world.session(f"Fix the build. {unusual}. Why is it slow?", Said("Done."), RULE, doubted)
+    world.server.default = lambda request: {"label": "chat" if "sign" in request.texts[-1] else "rule"}
+    refresh(DEFAULTS)
+    estimate = dreams.estimate(world.workspace, Options(model="openai/local"))
+    result = world.dream(model="openai/local")
+    assert estimate.calls == result.calls == 3
+    assert world.texts() == [unusual, RULE]
+    assert ["sign release tags" in text for text in world.texts("pending")] == [True]
 
 
 def test_guidance_and_instructions_reach_the_model_and_the_journal_does_not(world):

@@ -208,8 +208,8 @@ def test_dreaming_again_changes_nothing(world):
 
 
 def test_what_was_undone_stays_gone_until_said_anew(world):
-    commit = history.find(world.memory.repo, "HEAD") if learn(world, "Use Redis for jobs, as it is quick.") else None
-    reverting.revert(world.memory, undo.Request(commit))
+    result = learn(world, "Use Redis for jobs, as it is quick.")
+    reverting.revert(world.memory, undo.Request(history.find(world.memory.repo, result.commit)))
     says(world, "as it is quick", "Speed matters for jobs.")
     assert world.dream(again=True).status == "unchanged"
     learn(world, "Use Redis for jobs, as it is quick.", days_ago=-0.01)
