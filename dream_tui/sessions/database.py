@@ -11,6 +11,7 @@ from dream_tui.text import CJK
 
 FORMAT = 2
 _CJK_CHARACTER = f"([{CJK}])"
+_SPACED_AT_ONCE = 1 << 16  # Each character becomes an object of its own.
 _SCHEMA = f"""
 PRAGMA page_size = 16384;
 PRAGMA journal_mode = WAL;
@@ -58,7 +59,8 @@ def file() -> Path:
 
 def spaced(text: str) -> str:
     """Make each CJK character a word, so that a phrase query finds words of any length."""
-    return text if text.isascii() else " ".join(re.split(_CJK_CHARACTER, text))
+    pieces = (text[start : start + _SPACED_AT_ONCE] for start in range(0, len(text), _SPACED_AT_ONCE))
+    return "".join(" ".join(re.split(_CJK_CHARACTER, piece)) for piece in pieces)
 
 
 def connect() -> sqlite3.Connection:

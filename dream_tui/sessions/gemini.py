@@ -19,7 +19,8 @@ STORE: Store = files
 _HOOK_CONTEXT = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)", re.S)
 _ATTACHED_FILES = "--- Content from referenced files ---"
 _INJECTED = re.compile(
-    r"\s*(?:<(?:session_context|loaded_context|state_snapshot)>|System: (?:Please continue|Potential loop)|I ran the following shell command:"
+    r"\s*(?:<(?:session_context|loaded_context|state_snapshot)>|I ran the following shell command:"
+    r"|System: (?:Please continue|Potential loop)"
     r"|Here is (?:the user's editor context|a summary of changes in the user's editor context))"
 )
 _SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
