@@ -1,5 +1,6 @@
 """The `dream` command. A command's module is imported only when it is used, which keeps every start short."""
 
+import gc
 import importlib
 import os
 import sqlite3
@@ -80,4 +81,5 @@ def execute(arguments: Sequence[str]) -> int:
 
 
 def main() -> None:
+    gc.freeze()  # What was imported lives on, and collecting it would cost 15 ms of each start.
     sys.exit(execute(sys.argv[1:]))
