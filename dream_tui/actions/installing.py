@@ -1,6 +1,5 @@
 """Install dream in agents, take it out again, and say how each stands."""
 
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -53,7 +52,7 @@ def install(names: Sequence[str], chosen: dict[str, object], workspace: Workspac
         for key, value in chosen.items():
             if settings.stored(None).get(key) != value:
                 settings.change(None, key, value)
-        stored.since = stored.since or time.time()
+        stored.begin()
         for plan in planned:
             if plan.receipt not in stored.installs:
                 stored.installs.append(plan.receipt)

@@ -50,7 +50,7 @@ def run_if_due(workspace: Workspace, on_event: Callable[[Event], None] = lambda 
     """For cron, which needs no agent's hooks. Gives the dream's result, or the gate that holds it."""
     if not receipts.load().since:
         with receipts.changing() as stored:
-            stored.since = stored.since or time.time()
+            stored.begin()
     found, run = _try_to_start(workspace)
     if run is None:
         return found.text

@@ -8,7 +8,7 @@ import click
 from dream_tui import paths
 from dream_tui.actions import recall as recalling
 from dream_tui.actions import switches
-from dream_tui.cli.common import answer, command, open_catalog, open_memory
+from dream_tui.cli.common import answer, command, open_catalog, open_memory, warn
 from dream_tui.cli.entries import as_json, mask_for_screen
 from dream_tui.delivery.hooks import files
 from dream_tui.delivery.switches import Switch
@@ -29,7 +29,10 @@ def recall(workspace: Workspace, query: tuple[str, ...], why: bool, session: str
     """The entries that an agent would be given for this prompt."""
     memory = open_memory(workspace)
     search = recalling.explain if why else recalling.recall
-    found = search(memory, " ".join(query), limit, _session_id(workspace, session))
+    session = _session_id(workspace, session)
+    found = search(memory, " ".join(query), limit, session)
+    if not switches.position(workspace, "use", session).on:
+        warn("Using memory is switched off, so agents are given none of this. See `dream switch`.")
     found.sort(key=lambda each: bool(each.held))
     mask = mask_for_screen()
     rows = [
@@ -52,18 +55,16 @@ def _lines(found: list[recalling.Recalled], why: bool, most: int) -> Iterator[st
 
 @command()
 @click.argument("name", required=False, type=click.Choice(list(switches.SETTINGS), case_sensitive=False))
-@click.argument("value", required=False, type=click.BOOL, metavar="[on|off]")
+@click.argument("value", required=False, type=click.Choice(["on", "off"], case_sensitive=False))
 @click.option("--global", "everywhere", is_flag=True, help="For every workspace that has no value of its own.")
 @click.option("--session", metavar="ID", help="For one session.")
-def switch(
-    workspace: Workspace, name: Switch | None, value: bool | None, everywhere: bool, session: str | None
-) -> None:
+def switch(workspace: Workspace, name: Switch | None, value: str | None, everywhere: bool, session: str | None) -> None:
     """Show or set whether agents use memory, and whether sessions contribute to it."""
     if everywhere and session:
         raise UsageError("A switch is for everything or for one session. Leave out --global or --session.")
     session = _session_id(workspace, session)
-    if name and value is not None:
-        switches.turn(name, value, None if everywhere else workspace, session)
+    if name and value:
+        switches.turn(name, value == "on", None if everywhere else workspace, session)
     found = {each: switches.position(workspace, each, session) for each in switches.SETTINGS}
     answer(
         {each: position._asdict() for each, position in found.items()},

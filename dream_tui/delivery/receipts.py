@@ -1,5 +1,6 @@
 """What `install` has done on this machine, so that `uninstall` takes out exactly that."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -22,6 +23,9 @@ class Receipts(msgspec.Struct):
     since: float = 0
     """Automatic dreams leave turns from before this time alone."""
     installs: list[Receipt] = []
+
+    def begin(self) -> None:
+        self.since = self.since or int(time.time())  # Whole seconds, as some transcripts have.
 
 
 def load() -> Receipts:

@@ -106,7 +106,7 @@ def test_history_and_switched_off_sessions_wait(home, workspace):
     assert gate(workspace) == "hours"
     settings.change(workspace, "daily_hours", 0)
     assert gate(workspace) == "idle"
-    execute(["run", "-w", str(workspace.path)])
+    assert execute(["run", "-w", str(workspace.path)]) == 0
     assert "tabs" in learned(workspace)
 
 

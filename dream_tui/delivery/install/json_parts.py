@@ -70,7 +70,7 @@ class JsonServer:
 
 
 def _at(text: str, pointer: jsonc.Pointer) -> Any:
-    found = None if jsonc.is_blank(text) else jsonc.load(text)
+    found: Any = None if jsonc.is_blank(text) else jsonc.load(text)
     for key in pointer:
         found = found[key] if isinstance(key, int) else found.get(key) if isinstance(found, dict) else None
     return found

@@ -31,7 +31,8 @@ class TomlServer:
         return appended
 
     def remove(self, text: str, empties: Empties) -> str:
-        if not is_own(server := self._servers(text).get(NAME)):
+        server = self._servers(text).get(NAME, {})
+        if not is_own(server):
             return text
         end = line_end(text)
         table = _table(server, end)
@@ -51,6 +52,6 @@ class TomlServer:
 
 
 def _table(server: dict[str, Any], end: str) -> str:
-    inline = tomlkit.inline_table()
+    inline: Any = tomlkit.inline_table()
     inline.update(server)
     return end.join([f"[mcp_servers.{NAME}]", *(f"{key} = {inline.item(key).as_string()}" for key in server)])
