@@ -27,7 +27,8 @@ class TerminalApp(App[T]):
     ALLOW_SELECT = False
 
     def __init__(self, theme: str, mask: Mask) -> None:
-        super().__init__()
+        # Under NO_COLOR, Textual otherwise turns colours into greys, and the terminal's own two into black on black.
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.animation_level = "none"
         self.mask = mask
         self.drawn = asyncio.Event()
@@ -48,7 +49,6 @@ class TerminalApp(App[T]):
         self._put_on(name, themes.load(name))
 
     def _put_on(self, name: str, colours: themes.Colours) -> None:
-        # Under NO_COLOR, Textual would turn colours into greys and still paint backgrounds.
         colours = themes.load(themes.PLAIN) if self.no_color else colours
         self.theme_name, self.painter = name.strip().lower(), Painter(colours)
         unique = f"{self.theme_name}-{os.urandom(4).hex()}"  # So that a file that was edited is applied again.

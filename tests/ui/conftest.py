@@ -1,0 +1,34 @@
+import pytest
+
+from dream_tui import settings
+from dream_tui.actions.invented import Reply, Run, Transcript
+from dream_tui.workspace import Workspace
+
+
+@pytest.fixture(autouse=True)
+def no_ollama(home, monkeypatch):
+    """Nothing listens on port 0, so the picker cannot find this machine's own."""
+    monkeypatch.setenv("OLLAMA_HOST", "127.0.0.1:0")
+
+
+@pytest.fixture
+def shop(project):
+    return Workspace(project)
+
+
+@pytest.fixture
+def talk(home, project):
+    """A session that holds one rule."""
+    session = Transcript(home, project, title="Fix the build")
+    return session.add(
+        "Why does the build fail?",
+        Run("npm install", "ERR lockfile mismatch", failed=True),
+        Reply("The **lockfile** is pnpm's.\n\n```sh\npnpm install\n```"),
+        "From now on, always use pnpm in this project.",
+        Reply("Understood."),
+    )
+
+
+@pytest.fixture
+def offline():
+    settings.change(None, "model", "offline")

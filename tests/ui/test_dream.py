@@ -1,0 +1,123 @@
+import threading
+import time
+
+import pytest
+
+from dream_tui import clock, settings
+from dream_tui.actions import dreams
+from dream_tui.actions.invented import Transcript
+from dream_tui.dreaming import events, runs
+from dream_tui.dreaming.runs import Options
+from tests.model_server import ModelServer, Reply, answer, finding
+from tests.ui.driving import RULE, statuses, using
+
+
+@pytest.fixture
+def server():
+    with ModelServer() as model:
+        settings.change(None, "model", "openai/gpt-4o-mini")
+        settings.change(None, "api_base", f"{model.url}/v1")
+        yield model
+
+
+@pytest.fixture(autouse=True)
+def no_dream_is_left(shop):
+    yield
+    runs.stop(shop)
+
+
+async def test_the_first_dream_asks_for_a_model_and_ends_on_accept_and_revert(shop, talk, monkeypatch):
+    monkeypatch.setenv("PATH", "/usr/bin:/bin")
+    async with using(shop) as user:
+        await user.press("d")
+        await user.sees("Before the first dream")
+        await user.press(*"offline", "enter")
+        await user.sees("✓ Index", "rule-based", "held", "r review", "A accept all", "z revert")
+        await user.press("r")
+        await user.is_on(RULE)
+        await user.press("escape")
+        await user.press("A")
+        assert set(statuses(shop).values()) == {"active"}
+        await user.press("z")
+        await user.sees("y revert")
+        await user.press("y")
+    assert not statuses(shop) and settings.stored(None)["model"] == "offline"
+
+
+async def test_a_paid_dream_asks_first_outlives_the_app_and_is_readable(shop, talk, server):
+    gate = threading.Event()
+    server.script = [
+        lambda asked: Reply(answer(finding(asked, RULE, "Always use pnpm.")), "A lasting rule.\n", wait_for=gate)
+    ]
+    async with using(shop) as user:
+        await user.press("d")
+        await user.sees("1 session: about 1 call", "tokens in", "$0.0", "127.0.0.1", "Fix the build")
+        assert not server.requests and not runs.ids(shop)
+        await user.press("y")
+        await user.sees("● Distill", "x stop")
+        await user.press("q")
+    async with using(shop, (120, 40)) as user:
+        await user.sees("4 Dream ●", "● dreaming")
+        await user.press("4")
+        gate.set()
+        await user.sees("A lasting rule.", "kept", "+ Always use pnpm.", "Memory changed", "$0.0")
+        assert '"quote"' not in user.screen
+        await user.press("k", "enter")
+        await user.is_on("in memory")
+
+
+async def test_a_dream_is_stopped(shop, talk, server):
+    server.script = [Reply(wait_for=(gate := threading.Event()))]
+    runs.start_detached(shop, Options())
+    async with using(shop) as user:
+        await user.press("4")
+        await user.press("x")
+        await user.sees("Stopped.")
+    gate.set()
+    assert not statuses(shop)
+
+
+async def test_a_big_backlog_offers_the_recent_weeks(home, shop, talk, server, monkeypatch):
+    for number in range(3):
+        Transcript(home, shop.path, start=time.time() - (40 + number) * clock.DAY).add("Old words. " * 4000)
+    settings.change(None, "budget", 0.001)
+    started = []
+    monkeypatch.setattr(runs, "start_detached", lambda _, options: started.append(options))
+    async with using(shop) as user:
+        await user.press("d", "y")  # Too early to be an answer to the estimate.
+        await user.sees("4 sessions", "Two weeks  1 session", "over one dream's budget")
+        await user.press("w")
+    assert [round((time.time() - options.since) / clock.DAY) for options in started] == [14]
+
+
+async def test_a_missing_key_is_named_before_anything_starts(shop, talk):
+    settings.change(None, "model", "anthropic/claude-haiku-4-5")
+    async with using(shop) as user:
+        await user.press("d")
+        await user.sees("ANTHROPIC_API_KEY", "M model")
+        await user.press("y")
+    assert not runs.ids(shop)
+
+
+async def test_a_past_dream_replays_step_by_step(shop, talk):
+    dreams.run(shop, Options())
+    dreams.run(shop, Options())
+    async with using(shop) as user:
+        await user.press("4")
+        await user.sees("Nothing changed")
+        await user.press("p", "down", "enter")
+        await user.sees("Memory changed")
+        await user.press("R")
+        assert "Replay" in user.screen and "Memory changed" not in user.screen
+        await user.press("R")
+        await user.sees("Memory changed")
+
+
+async def test_a_dream_whose_process_died_says_so(shop):
+    file = runs.file_of(shop, "20260101-000000-000")
+    (shop.register() / "runs").mkdir()
+    told = events.Phase("distill", 1, 4), events.Dive("turns 3 to 9"), events.Retry("HTTP 429", 1, 2)
+    file.write_bytes(b"".join(map(events.encode, told)))
+    async with using(shop) as user:
+        await user.press("4")
+        await user.sees("✗ Distill 1/4", "Diving: turns 3 to 9", "HTTP 429", "process ended before it finished")

@@ -1,0 +1,85 @@
+from dream_tui.actions import dreams
+from dream_tui.actions.workspaces import open_memory
+from dream_tui.dreaming import journal
+from dream_tui.dreaming.runs import Options
+from dream_tui.memory import editing
+from tests.ui.driving import commits, entries, store, using
+
+
+async def answer(user, key, question, reply):
+    await user.press(*key)
+    await user.sees(question)
+    await user.press(reply)
+
+
+async def test_a_revert_shows_its_change_asks_once_and_can_be_reverted(shop):
+    store(shop, "Use pnpm.")
+    async with using(shop) as user:
+        await user.press("5")
+        await user.sees("dream", "+ - Use pnpm.")
+        await answer(user, "z", "- - Use pnpm.", "n")
+        assert entries(shop)
+        await answer(user, "z", "y revert", "y")
+        assert not entries(shop)
+        await user.is_on("Revert")
+        await answer(user, "z", "y revert", "y")
+    assert list(entries(shop)) == ["Use pnpm."]
+
+
+async def test_one_entry_is_reverted_out_of_a_commit(shop):
+    store(shop, "Use pnpm.", "Use tabs.")
+    async with using(shop) as user:
+        await user.press("5")
+        await user.press("e")
+        await user.sees("Revert which entry?")
+        await answer(user, [*"tabs", "enter"], "Revert one entry", "y")
+    assert list(entries(shop)) == ["Use pnpm."]
+
+
+async def test_text_that_changed_later_goes_only_when_overruled(shop):
+    (entry,) = store(shop, "Use pnpm.")
+    with open_memory(shop).changing() as draft:
+        editing.edit(draft, entry, "Use pnpm 9.")
+    async with using(shop) as user:
+        await user.press("5")
+        await answer(user, "jz", "Changed later, so it stays: Use pnpm 9.", "o")
+    assert not entries(shop)
+
+
+async def test_a_retry_makes_the_session_due_again(shop, talk):
+    dreams.run(shop, Options(review="none"))
+    async with using(shop) as user:
+        await user.sees("dreamed")
+        await user.press("5")
+        await answer(user, "z", "dream it again later", "t")
+        await user.press("1")
+        await user.sees("1 new")
+
+
+async def test_the_bridge_previews_picks_applies_and_rolls_back(shop):
+    store(shop, "Use pnpm.", "Use tabs.")
+    file = shop.path / "AGENTS.md"
+    file.write_text("# Ours\n")
+    async with using(shop) as user:
+        await user.press("b")
+        await user.sees("+ - Use pnpm.", "+ - Use tabs.")
+        await user.press("/", *"tabs", "enter", "space")
+        await user.sees_no("+ - Use tabs.")
+        assert file.read_text() == "# Ours\n"
+        await user.press("a")
+        assert "Use pnpm." in file.read_text() and "tabs" not in file.read_text()
+        assert "Bridge" in commits(shop)[0].subject
+        await user.press("z", "y")
+    assert file.read_text() == "# Ours\n"
+
+
+async def test_the_journal_is_written_searched_and_shows_recurring_lessons(shop):
+    journal.add(shop, str, "A slow day.", ["Run the tests first"])
+    async with using(shop) as user:
+        await user.press("6", "a", *"A quick day.", "tab", *"Run the tests first", "ctrl+j", *"Nap", "enter")
+        await user.sees("A quick day.", "A slow day.")
+        await user.press("/", *"quick", "enter")
+        await user.sees_no("A slow day.")
+        await user.press("escape", "r")
+        await user.sees("2× Run the tests first")
+    assert journal.read(shop)[0].lessons == ["Run the tests first", "Nap"]
