@@ -9,6 +9,7 @@ from dream_tui import settings
 from dream_tui.actions.schedule import hold_stop_hook
 from dream_tui.actions.workspaces import open_memory, withheld
 from dream_tui.dreaming import events, runs
+from dream_tui.dreaming.narration import model_label
 from dream_tui.dreaming.pipeline import Dream
 from dream_tui.dreaming.preparing import Estimate, Setup
 from dream_tui.dreaming.reporting import Reporter
@@ -46,12 +47,12 @@ def run_locked(workspace: Workspace, run_id: str, options: Options, stopper: Sto
     status: events.Outcome
     try:
         with ExitStack() as stack:
-            report.mask = masker(settings.load())
-            _refresh(workspace, stopper)
+            _begin(workspace, options, report, stopper)
             setup = stack.enter_context(_set_up(workspace, options, lambda text: report.note(text, warning=True)))
             chosen, layout = setup.settings, setup.memory.layout
-            started = (run_id, str(workspace.path), chosen.model, chosen.review, os.getpid(), options.automatic)
-            report.emit(events.Started(*started))
+            if chosen.model != result.model:
+                report.note(f"{result.model} stands for {model_label(chosen.model)}.")
+                result.model = chosen.model
             if layout.name == "claude":
                 stack.enter_context(claude_folder.consolidating(Path(layout.folder), lambda: bool(result.commit)))
             dream = Dream(setup, report, stopper)
@@ -76,9 +77,16 @@ def run_locked(workspace: Workspace, run_id: str, options: Options, stopper: Sto
     return result
 
 
-def _refresh(workspace: Workspace, stopper: Stopper) -> None:
+def _begin(workspace: Workspace, options: Options, report: Reporter, stopper: Stopper) -> None:
+    chosen = settings.load(workspace)
+    report.mask = masker(chosen)
+    how = (options.model or chosen.model, options.review or chosen.review, os.getpid(), options.automatic)
+    report.emit(events.Started(report.result.run, str(workspace.path), *how))
+    report.phase("orient")
     with stopper.stoppable():
-        refresh(settings.load(), [workspace], patience=_CATALOG_PATIENCE)
+        refresh(
+            chosen, [workspace], lambda done, total: report.phase("orient", done >> 20, total >> 20), _CATALOG_PATIENCE
+        )
 
 
 @contextmanager

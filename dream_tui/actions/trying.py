@@ -8,6 +8,7 @@ import msgspec
 from dream_tui.dreaming import choosing, narration, prompting
 from dream_tui.dreaming.meter import BudgetSpent, Meter
 from dream_tui.dreaming.profile import profile
+from dream_tui.dreaming.replies import Overflow
 from dream_tui.errors import DreamError
 from dream_tui.masking import masker
 from dream_tui.sessions.catalog import Catalog
@@ -27,7 +28,7 @@ def try_model(workspace: Workspace, settings: Settings) -> str:
         return "The rule-based dreamer needs no model."
     if obstacle := choosing.obstacle(model, api_base):
         raise DreamError(obstacle)
-    from dream_tui.dreaming.client import Client, Overflow
+    from dream_tui.dreaming.client import Client
 
     chosen = profile(msgspec.structs.replace(settings, model=model, api_base=api_base))
     meter = Meter(chosen, settings.budget, settings.token_budget, 0, lambda _: None)

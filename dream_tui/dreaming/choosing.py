@@ -97,6 +97,8 @@ def _answers(api_base: str) -> bool:
         urlopen(f"{api_base.rstrip('/')}/models", timeout=3).close()
     except HTTPError as refusal:
         refusal.close()  # A server that wants a key, or has no such list, is there all the same.
+    except TimeoutError:
+        pass  # It took the connection, and is busy.
     except (OSError, HTTPException, ValueError):
         return False
     return True

@@ -13,7 +13,7 @@ from dream_tui.dreaming import catalogue, command_models, events
 from dream_tui.dreaming.meter import Meter
 from dream_tui.dreaming.profile import Profile
 from dream_tui.dreaming.prompting import Message, Schema, request_tokens, tokens
-from dream_tui.dreaming.replies import Malformed, Narrator, parse
+from dream_tui.dreaming.replies import Malformed, Narrator, Overflow, parse
 from dream_tui.errors import DreamError
 from dream_tui.masking import MASK
 from dream_tui.text import headline, printable
@@ -37,10 +37,6 @@ _RETRY_SPAN = 20
 _LONGEST_WAIT = 300
 _OVERFLOW_WORDS = ("context length", "context window", "context size", "context_length", "too long", "too many tokens")
 _REPAIR = "That reply could not be used ({}). Answer again, more briefly, with only the JSON object asked for."
-
-
-class Overflow(Exception):
-    """The request does not fit the model's context."""
 
 
 class Client:

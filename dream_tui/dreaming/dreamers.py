@@ -12,6 +12,7 @@ from dream_tui.dreaming.diving import Diver
 from dream_tui.dreaming.findings import Finding, Relation, Verdict
 from dream_tui.dreaming.meter import BudgetSpent
 from dream_tui.dreaming.prompting import Message, indented, list_of, one_of, prompt, record
+from dream_tui.dreaming.replies import Overflow
 from dream_tui.dreaming.windows import Window
 from dream_tui.errors import DreamError
 from dream_tui.memory.entry import KINDS, Entry, Kind
@@ -137,7 +138,7 @@ class ModelDreamer(RuleDreamer):
         question = f"Entries:\n{listed}\nNew note:\n{indented(text)}"
         try:
             answer = self.runner.run(self.client.ask(_conversation("judge.md", question), schema, _Judgement))
-        except BudgetSpent:
+        except (BudgetSpent, Overflow):
             return super().judge(text, nearest)
         target = choices.get((answer.closest or "").replace('"', "'"))
         return Verdict(answer.action, (target,), answer.text or "") if target and answer.action != "add" else Verdict()
@@ -150,7 +151,7 @@ class ModelDreamer(RuleDreamer):
         schema = record(pairs=list_of(record(pair={"type": "integer"}, relation=one_of(_RULINGS))))
         try:
             answer = self.runner.run(self.client.ask(_conversation("tidy.md", question), schema, _Rulings))
-        except BudgetSpent:
+        except (BudgetSpent, Overflow):
             return {}
         relations = {each.pair: _RULINGS[each.relation] for each in answer.pairs}
         return {(a.id, b.id): relations.get(number, "add") for number, (a, b) in enumerate(pairs, 1)}
@@ -159,8 +160,6 @@ class ModelDreamer(RuleDreamer):
         self.runner.close()
 
     async def read(self, window: Window) -> list[Distilled]:
-        from dream_tui.dreaming.client import Overflow
-
         try:
             return [await self._converse(list(window))]
         except Overflow:

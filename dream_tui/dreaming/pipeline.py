@@ -39,7 +39,6 @@ class Dream:
     def run(self) -> str:
         """Gives the reason if it ended before all was read."""
         setup, report, memory = self.setup, self.report, self.setup.memory
-        report.phase("orient")
         self.ledger.mend(lambda text: report.note(text, warning=True))
         if memory.repo.head() or memory.snapshot().parsed:
             with memory.changing():

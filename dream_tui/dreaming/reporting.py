@@ -43,7 +43,7 @@ class Reporter:
         self.emit(events.Note(text, warning))
 
     def phase(self, name: str, done: int = 0, total: int = 0) -> None:
-        if name != self._phase.name or done == total or time.time() > self._phase.time + _PROGRESS_GAP:
+        if name != self._phase.name or 0 < done == total or time.time() > self._phase.time + _PROGRESS_GAP:
             self._phase = events.Phase(name, done, total)
             self.emit(self._phase)
 
