@@ -10,6 +10,8 @@ from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
+import platformdirs
+
 import dream_tui
 from dream_tui import paths
 from dream_tui.delivery.install.json_parts import JsonHook, JsonServer
@@ -132,6 +134,11 @@ def _server() -> dict[str, object]:
 def _store() -> dict[str, str]:
     """The variables that say where dream's files are. Agents give a server almost none of their own."""
     found = {name: os.environ[name] for name in _STORE_VARIABLES if os.environ.get(name)}
+    # Of PYTHONPATH, only what dream itself was found through.
+    needed = {Path(str(module.__file__)).parent.parent for module in (dream_tui, platformdirs)}
+    search = [Path(each).absolute() for each in os.environ.get("PYTHONPATH", "").split(os.pathsep) if each]
+    if kept := [str(each) for each in search if each in needed]:
+        found["PYTHONPATH"] = os.pathsep.join(kept)
     return found | ({"DREAM_HOME": str(paths.data_dir().parent)} if os.environ.get("DREAM_HOME") else {})
 
 
