@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: run demo test bench prove screenshot snapshots lock
+.PHONY: run demo test bench eval prove screenshot snapshots lock
 
 run: .venv/installed
 	@$(BIN)/dream
@@ -22,6 +22,9 @@ bench: .venv/installed
 # Needs Linux and npm. Runs the real agents against models on loopback.
 prove: .venv/installed
 	$(BIN)/python -m proof $(or $(AGENTS),.venv/agents)
+
+eval: .venv/installed
+	@$(BIN)/python -m evaluation -v $(if $(MODEL),--model '$(MODEL)') $(if $(API_BASE),--api-base '$(API_BASE)')
 
 screenshot: .venv/installed
 	$(BIN)/python docs/make_screenshot.py

@@ -6,13 +6,13 @@ from itertools import groupby
 from dream_tui.dreaming.findings import Finding
 from dream_tui.dreaming.offline.echoes import said_in_another_session
 from dream_tui.dreaming.offline.failures import fixes
-from dream_tui.dreaming.offline.judging import judge, relation
-from dream_tui.dreaming.offline.remarks import Remark
+from dream_tui.dreaming.offline.judging import judge
 from dream_tui.dreaming.offline.statements import statements
+from dream_tui.dreaming.offline.weighing import Remark
 from dream_tui.sessions.catalog import Catalog
 from dream_tui.sessions.digest import Passage
 
-__all__ = ["find", "judge", "relation"]
+__all__ = ["find", "judge"]
 
 
 def find(passages: Sequence[Passage], catalog: Catalog | None = None) -> list[Finding]:

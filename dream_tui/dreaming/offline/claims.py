@@ -1,11 +1,12 @@
 """What a statement asserts, what it turns down, and where it applies."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache, lru_cache
 
-from dream_tui.dreaming.offline.language import Language, data_file, fold, language_of, languages
+from dream_tui.dreaming.offline.language import Language, data_file, fold, language_of, languages, pattern
 
 _LONGEST = 1000
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
@@ -14,9 +15,10 @@ _LITERAL = re.compile(
     r"`([^`]{1,80})`|(?<!\w)['\"“]([^'\"“”\s]{1,40})['\"”](?!\w)|(?<!\S)(_\w+|\w+_|[\w.~-]*/[\w./-]*\w/?)(?!\w)"
 )
 _TWO_WORDS = re.compile(r"\b(?=([a-z]{2,30} [a-z]{2,30})\b)", re.I)
-_NAME = re.compile(r"(?<=[\w,] )[A-Z]\w+|(?<=[\u4e00-\u9fff]) ?[A-Za-z]\w+")
+_NAME = re.compile(r"(?<= is )\w+(?=\.?$)|(?<=[\w,] )[A-Z]\w+|(?<=[\u4e00-\u9fff]) ?[A-Za-z]\w+")
 
 Thing = tuple[str, ...]
+Member = tuple[str, str]
 Facets = dict[str, frozenset[str]]
 
 
@@ -25,6 +27,10 @@ class Claim:
     words: frozenset[str]
     asserted: frozenset[str]
     """The terms of the rule itself, without its reason and without what it turns down."""
+    subject: frozenset[str]
+    """The terms of what is said to have changed."""
+    parts: tuple[frozenset[str], ...]
+    """The terms on each side of an "and"."""
     refused: tuple[Thing, ...]
     """What it says not to use, as in "not npm"."""
     abandoned: tuple[Thing, ...]
@@ -49,6 +55,7 @@ class Claim:
 @lru_cache(maxsize=8192)
 def claim(text: str) -> Claim:
     text = _DATE.sub(",", fold(text[:_LONGEST]))
+    text = re.sub(data_file("software.toml")["optional_endings"], "", text, flags=re.I)
     language = language_of(text)
     rule = language["explanation"].sub(" ", text)
     if language.has("news", rule):
@@ -58,14 +65,16 @@ def claim(text: str) -> Claim:
     return Claim(
         words=frozenset(language.content(text)),
         asserted=frozenset(language.content(positive)),
+        subject=frozenset(term for thing in _take(language, "subject", positive)[0][:1] for term in thing),
+        parts=tuple(frozenset(language.content(part)) for part in language["conjunction"].split(positive)),
         refused=refused,
         abandoned=abandoned,
         numbers=frozenset(number.replace(",", "") for number in _NUMBER.findall(positive)),
         literals=frozenset("".join(found) for found in _LITERAL.findall(positive)),
         names=frozenset(language.content(" ".join(_NAME.findall(positive)))),
         qualifiers=dict(_qualifiers(language, positive)),
-        scopes=_facets(_scopes(), _LITERAL.sub("x", rule)),
-        choices=_facets(_rivals(), positive),
+        scopes=_facets(*_scopes(), _LITERAL.sub(_affix_or_blank, rule)),
+        choices=_facets(*_rivals(), positive),
         is_news=language.has("news", text),
         replaces=language.has("replacement", text),
     )
@@ -77,37 +86,43 @@ def _take(language: Language, cue: str, text: str) -> tuple[tuple[Thing, ...], s
     return tuple(filter(None, (tuple(language.content(each)) for each in named))), language[cue].sub(" , ", text)
 
 
+def _affix_or_blank(literal: re.Match[str]) -> str:
+    """A name's own words are no scope, but `db_` can only be a prefix."""
+    name = "".join(filter(None, literal.groups()))
+    return {(False, True): "prefix", (True, False): "suffix"}.get((name[0] == "_", name[-1] == "_"), "x")
+
+
 def _qualifiers(language: Language, text: str) -> Iterator[tuple[str, str]]:
     for pair in _TWO_WORDS.findall(text):
-        if len(both := language.content(pair.lower())) == 2:
+        if len(both := language.content(pair)) == 2:
             yield both[1], both[0]
 
 
-def _facets(groups: dict[str, dict[str, re.Pattern[str]]], text: str) -> Facets:
-    found = {
-        group: frozenset(name for name in members if members[name].search(text)) for group, members in groups.items()
-    }
-    return {group: names for group, names in found.items() if names}
+def _facets(members: re.Pattern[str], names: list[Member], text: str) -> Facets:
+    facets: Facets = {}
+    for found in members.finditer(text):
+        group, name = names[(found.lastindex or 1) - 1]
+        facets[group] = facets.get(group, frozenset()) | {name}
+    return facets
+
+
+def _one_pattern(spellings: dict[Member, str]) -> tuple[re.Pattern[str], list[Member]]:
+    """A numbered group for each member, so that one pass finds them all."""
+    return pattern("\n".join(f"({spelling})" for spelling in spellings.values())), list(spellings)
 
 
 @cache
-def _scopes() -> dict[str, dict[str, re.Pattern[str]]]:
+def _scopes() -> tuple[re.Pattern[str], list[Member]]:
     """Those of all languages together, since one memory may hold several."""
-    english = languages()[0]
-    return {
-        group: {name: english.compile("\n".join(_scope(each, group, name) for each in languages())) for name in members}
-        for group, members in english.data["scopes"].items()
-    }
-
-
-def _scope(language: Language, group: str, name: str) -> str:
-    return str(language.data["scopes"].get(group, {}).get(name, ""))
+    spellings: dict[Member, list[str]] = defaultdict(list)
+    for language in languages():
+        for group, members in language.data["scopes"].items():
+            for name, spelling in members.items():
+                spellings[group, name].append(spelling)
+    return _one_pattern({member: "|".join(each) for member, each in spellings.items()})
 
 
 @cache
-def _rivals() -> dict[str, dict[str, re.Pattern[str]]]:
-    rivals = data_file("software.toml")["rivals"]
-    return {
-        group: {name: languages()[0].compile(f"{name}(?:ql|db|ing)?") for name in names.split()}
-        for group, names in rivals.items()
-    }
+def _rivals() -> tuple[re.Pattern[str], list[Member]]:
+    members = [(group, name) for group, names in data_file("software.toml")["rivals"].items() for name in names.split()]
+    return _one_pattern({member: re.sub("[_-]|(?=[Cc]ase)", ".?", member[1]) + "(?:ing)?" for member in members})

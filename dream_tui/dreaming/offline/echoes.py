@@ -2,9 +2,10 @@
 
 from pathlib import Path
 
-from dream_tui.dreaming.offline.judging import relation
-from dream_tui.dreaming.offline.remarks import Remark
+from dream_tui.dreaming.offline.judging import judge
 from dream_tui.dreaming.offline.statements import candidates
+from dream_tui.dreaming.offline.weighing import Remark
+from dream_tui.memory.entry import Entry
 from dream_tui.sessions.catalog import Catalog
 from dream_tui.sessions.digest import Passage
 from dream_tui.sessions.search import search
@@ -25,6 +26,6 @@ def said_in_another_session(catalog: Catalog, passage: Passage, remark: Remark) 
             continue
         for other in candidates(Passage(hit.session, hit.turn, text, text)):
             then = text[other.clauses[0].start : other.clauses[-1].end]
-            if relation(then, said) in ("reinforce", "revise"):
+            if judge(said, [Entry(hit.turn.id, then)]).relation in ("reinforce", "revise"):
                 return True
     return False

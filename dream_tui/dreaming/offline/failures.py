@@ -2,32 +2,53 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import takewhile
 
 from dream_tui.dreaming.findings import Finding
-from dream_tui.dreaming.offline.language import data_file, language_of
+from dream_tui.dreaming.offline.language import data_file, fold, language_of
 from dream_tui.memory.terms import terms
 from dream_tui.sessions.digest import Passage
+from dream_tui.text import one_line
 
 _LONGEST_COMMAND = 200
 _LOOK_AHEAD = 6
+_OPENING = 400
+_SENTENCE = re.compile(r"\S.*?(?:[.。](?=\s+[A-Z]|\s*$)|。|$)", re.M)
+_IDENTIFIER = re.compile(r"`[^`]+`|[A-Za-z]+_\w+|--\w+|\w+=\S+|[a-z]+[A-Z]\w+", re.A)
 _DECORATION = re.compile(r"^cd \S+ && | 2>&1| 2>/dev/null| \| .*")
 
 
 def fixes(passages: Sequence[Passage], said: Sequence[Finding]) -> Iterator[Finding]:
     """Fixes that the user also put into words (`said`) are left to those words.
 
-    A statement holds only commands that the agent ran. Their output is a stranger's text, and stays out of memory.
+    A statement holds only what the agent ran or wrote. A command's output is a stranger's text, and stays out.
     """
     wording = language_of(" ".join(each.text[:200] for each in passages if each.turn.kind == "human")).data["fixes"]
     explained = [set(terms(finding.statement)) for finding in said]
     for index, passage in enumerate(passages):
         if not passage.turn.failed or not (failed := _command(passage)) or _is("looking", failed):
             continue
-        tried = _tried_next(passages[index + 1 : index + 1 + _LOOK_AHEAD])
+        sequel = list(takewhile(lambda each: each.turn.kind != "human", passages[index + 1 : index + 1 + _LOOK_AHEAD]))
+        tried = _succeeded(sequel)
         if fix := _fix(failed, tried, passage.text):
+            finding = Finding(passage, failed, "pitfall", "pitfalls", wording.format(failed=failed, fix=fix))
             news = set(terms(fix)) - set(terms(failed))
-            if not any(news and news <= words for words in explained):
-                yield Finding(passage, failed, "pitfall", "pitfalls", wording.format(failed=failed, fix=fix))
+        elif failed in tried and (cause := _stated_cause(sequel[0])):
+            finding = Finding(sequel[0], cause, "pitfall", "pitfalls", one_line(cause))
+            news = set(terms(" ".join(_IDENTIFIER.findall(cause))))
+        else:
+            continue
+        if not any(news and news <= words for words in explained):
+            yield finding
+
+
+def _stated_cause(reply: Passage) -> str:
+    """The agent's sentence on what the command needs, if it names something exact."""
+    if reply.turn.kind == "assistant":
+        for sentence in _SENTENCE.findall(reply.text[:_OPENING]):
+            if _IDENTIFIER.search(sentence) and language_of(sentence).has("requirement", fold(sentence)):
+                return str(sentence)
+    return ""
 
 
 def _is(cue: str, text: str) -> bool:
@@ -41,12 +62,10 @@ def _command(passage: Passage) -> str:
     return _DECORATION.sub("", command).strip()
 
 
-def _tried_next(passages: Sequence[Passage]) -> list[str]:
-    """The commands that ran without failing before the user spoke again. Another tool's call counts as empty."""
+def _succeeded(passages: Sequence[Passage]) -> list[str]:
+    """The commands that ran without failing. Another tool's call counts as empty."""
     tried: list[str] = []
     for passage in passages:
-        if passage.turn.kind == "human":
-            break
         if passage.turn.kind == "call":
             tried.append(_command(passage))
         elif passage.turn.failed and _command(passage) in tried:

@@ -1,9 +1,12 @@
 """How a statement stands to the entries nearest to it. In doubt it is added: a wrong supersession loses a rule."""
 
+from collections import defaultdict
 from collections.abc import Sequence
+from typing import Literal
 
 from dream_tui.dreaming.findings import Relation, Verdict
 from dream_tui.dreaming.offline.claims import Claim, claim
+from dream_tui.dreaming.offline.language import language_of
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.terms import plain, terms
 
@@ -12,27 +15,27 @@ def judge(text: str, nearest: Sequence[Entry]) -> Verdict:
     """`text` is taken to be the newer statement."""
     if same := [entry for entry in nearest if plain(entry.text) == plain(text)]:
         return Verdict("reinforce", (same[0],))
-    new = claim(text)
-    relations = [(_relation(new, claim(entry.text)), entry) for entry in nearest]
-    for wanted in "supersede", "reinforce", "revise", "dispute":
-        if targets := tuple(entry for found, entry in relations if found == wanted):
-            if wanted in ("supersede", "dispute"):
-                return Verdict(wanted, targets)
-            return Verdict(wanted, targets[:1], text if wanted == "revise" else "")
-    return Verdict()
+    found: dict[str, list[Entry]] = defaultdict(list)
+    for entry in nearest:
+        found[_relation(claim(text), claim(entry.text))].append(entry)
+    if found["supersede"]:
+        return Verdict("supersede", tuple(found["supersede"]))
+    if found["reinforce"]:
+        return Verdict("reinforce", (found["reinforce"][0],))
+    if found["amend"]:
+        # Rules cannot reword a sentence, so the part that still holds is kept with the change after it.
+        entry = found["amend"][0]
+        return Verdict("revise", (entry,), language_of(text).data["amended"].format(old=entry.text, new=text))
+    if found["revise"]:
+        return Verdict("revise", (found["revise"][0],), text)
+    return Verdict("dispute", tuple(found["dispute"])) if found["dispute"] else Verdict()
 
 
-def relation(old: str, new: str) -> Relation:
-    return "reinforce" if plain(old) == plain(new) else _relation(claim(new), claim(old))
-
-
-def _relation(new: Claim, old: Claim) -> Relation:
+def _relation(new: Claim, old: Claim) -> Relation | Literal["amend"]:
     if any(not names & old.scopes.get(group, names) for group, names in new.scopes.items()):
         return "add"
     if _turns_down(new, old) or _brings_back(new, old) or _renames(new, old) or _replaces(new, old):
-        # A rule for development alone cannot retire one that also covers production.
-        narrower = any(names < old.scopes.get(group, names) for group, names in new.scopes.items())
-        return "dispute" if narrower else "supersede"
+        return "amend" if _changes_a_part(new, old) else "supersede"
     if new.scopes.get("place") != old.scopes.get("place") or _opposed(new, old) or _opposed(old, new):
         return "add"
     if values := _rival_values(new, old):
@@ -55,7 +58,8 @@ def _turns_down(new: Claim, old: Claim) -> bool:
         rest, old_rest = new.asserted - set(thing), old.asserted - set(thing)
         if thing in new.abandoned and (asked_for >= set(thing) or len(asked_for & new.words) > 1):
             return True
-        if asked_for >= set(thing) and (not old_rest or _overlap(rest, old_rest) >= 0.5):
+        picks_a_rival = new.is_news and new.choices.keys() & old.choices.keys()
+        if asked_for >= set(thing) and (not old_rest or picks_a_rival or _overlap(rest, old_rest) >= 0.5):
             return True
     return False
 
@@ -70,12 +74,19 @@ def _brings_back(new: Claim, old: Claim) -> bool:
     )
 
 
+def _same_slot(new: Claim, old: Claim) -> bool:
+    """A kind of name has one prefix, one suffix and one case."""
+
+    def shared(group: str) -> bool:
+        return bool(new.scopes.get(group, frozenset()) & old.scopes.get(group, frozenset()))
+
+    affixes = shared("affix") and bool(new.literals and old.literals)
+    return shared("element") and (affixes or "cases" in new.choices.keys() & old.choices.keys())
+
+
 def _renames(new: Claim, old: Claim) -> bool:
-    """A kind of name has one prefix and one suffix."""
-    same_slot = all(
-        group in new.scopes and new.scopes[group] == old.scopes.get(group) for group in ("element", "affix")
-    )
-    return same_slot and bool(new.literals and old.literals) and not old.literals & new.literals
+    ours, theirs = (each.literals | each.choices.get("cases", frozenset()) for each in (new, old))
+    return _same_slot(new, old) and not theirs <= ours and not ours <= theirs
 
 
 def _replaces(new: Claim, old: Claim) -> bool:
@@ -83,17 +94,40 @@ def _replaces(new: Claim, old: Claim) -> bool:
     values = _rival_values(new, old)
     if not new.is_news:
         same_subject = new.asserted - values == old.asserted - values and new.literals == old.literals
-        return bool(values) and same_subject and new.scopes == old.scopes
+        one_difference = len(new.numbers - old.numbers) < 2  # With more, they are two rows of a table.
+        return bool(values) and same_subject and one_difference and new.scopes == old.scopes
     if old.numbers and new.numbers > old.numbers:  # "30 seconds now, 5 minutes oversold the seats"
         values = frozenset(terms(" ".join(new.numbers)))
-    elif not values and new.replaces and new.asserted - old.words and not old.names & new.words:
-        values = old.names | _differing(new.literals, old.literals)
+    elif not values and new.replaces:
+        return _names_another(new, old)
     subject, old_subject = new.asserted - values, old.asserted - values
     if not values or _qualified_apart(new, old, values):
         return False
     if not subject or not old_subject:
         return bool(new.choices.keys() & old.choices.keys())
-    return _overlap(subject, old_subject) >= 0.5
+    return _overlap(subject, old_subject) >= 0.5 or (len(new.subject) > 1 and new.subject <= old.asserted)
+
+
+def _names_another(new: Claim, old: Claim) -> bool:
+    """As "jobs run on Dramatiq now" does after "Jobs run on Celery"."""
+    if not new.subject or not new.subject <= old.asserted or not new.asserted - old.words:
+        return False
+    rest = old.asserted - new.asserted
+    names = (old.names | _differing(new.literals, old.literals)) & rest
+    return bool(names) and (len(new.subject) > 1 or rest == names)
+
+
+def _changes_a_part(new: Claim, old: Claim) -> bool:
+    """Such as development alone, of a rule for development and production."""
+    if any(names < old.scopes.get(group, names) for group, names in new.scopes.items()):
+        return True
+    if new.subject & old.asserted:
+        concerned = new.subject
+    elif any(thing[0] in old.asserted for thing in new.abandoned):
+        return False
+    else:
+        concerned = new.asserted | new.turned_down
+    return any(len(part) > 1 and not part & concerned for part in old.parts)
 
 
 def _rival_values(new: Claim, old: Claim) -> frozenset[str]:
@@ -120,6 +154,10 @@ def _says_no_more(new: Claim, old: Claim) -> bool:
         return False
     if any(names != old.scopes.get(group) for group, names in new.scopes.items()):
         return False
+    if _same_slot(new, old):
+        return new.choices == old.choices
+    if new.words - new.turned_down == old.words and new.asserted:  # "pnpm, never npm" after "pnpm"
+        return True
     return bool(new.words) and new.words <= old.words and (len(new.words) > 1 or len(old.words) < 4)
 
 

@@ -10,12 +10,22 @@ from dream_tui.memory.terms import terms
 
 _FOLDED = str.maketrans("áéíóúüÁÉÍÓÚÜ’‘", "aeiouuAEIOUU''")
 _WORD_LIST = re.compile(r"<([a-z_]+)>")
+_CONTINUATION = re.compile(r"\n +")
+_EDGE = r"(?:(?<![a-zñ0-9_])|(?![a-zñ0-9_]))"
+_UNMIXED = ("common", "offer", "refusal", "abandonment", "subject")
 _SAMPLE = 2000
 
 
 def fold(text: str) -> str:
     """Without accents and curly apostrophes, since people type both ways. Every character keeps its place."""
     return text.translate(_FOLDED)
+
+
+def pattern(lines: str) -> re.Pattern[str]:
+    """Matches any one line, and never from or to the middle of a word in Latin letters. Apostrophes are optional."""
+    choices = "|".join(filter(None, _CONTINUATION.sub("", lines).splitlines()))
+    choices = fold(choices).replace("'", "'?")
+    return re.compile(f"{_EDGE}(?:{choices}){_EDGE}", re.I | re.M)
 
 
 class Language:
@@ -26,24 +36,24 @@ class Language:
         self._patterns: dict[str, re.Pattern[str]] = {}
 
     def __getitem__(self, cue: str) -> re.Pattern[str]:
+        """Programmers mix English into every language, so its cues count in all of them."""
         if cue not in self._patterns:
-            self._patterns[cue] = self.compile(self.data["cues"][cue])
+            speakers = [self] if cue in _UNMIXED else dict.fromkeys([self, languages()[0]])
+            self._patterns[cue] = pattern("\n".join(each.lines(cue) for each in speakers))
         return self._patterns[cue]
 
-    def compile(self, lines: str) -> re.Pattern[str]:
-        pattern = "|".join(filter(None, map(str.strip, lines.splitlines())))
-        pattern = _WORD_LIST.sub(lambda name: f"(?:{'|'.join(self.data['words'][name[1]].split())})", pattern)
-        pattern = fold(pattern).replace("'", "'?")
-        # A cue never starts or ends inside a word of Latin letters.
-        edge = r"(?:(?<![a-zñ0-9_])|(?![a-zñ0-9_]))"
-        return re.compile(f"{edge}(?:{pattern}){edge}", re.I | re.M)
+    def lines(self, cue: str) -> str:
+        """With each `<name>` replaced by the words of that list."""
+        return _WORD_LIST.sub(
+            lambda name: f"(?:{'|'.join(self.data['words'][name[1]].split())})", self.data["cues"][cue]
+        )
 
     def has(self, cue: str, text: str) -> bool:
         return self[cue].search(text) is not None
 
     def content(self, text: str) -> list[str]:
         """The terms that say what a text is about, without those that only make it a rule."""
-        return terms(self["empty"].sub(" ", text))
+        return terms(self["empty"].sub(" ", text.lower()))
 
 
 @cache

@@ -1,95 +1,56 @@
-"""Which clauses of a turn belong together, and how strongly they sound like something that lasts."""
+"""Which clauses of a turn belong together."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import groupby
 
 from dream_tui.dreaming.offline.clauses import Clause
-from dream_tui.dreaming.offline.language import Language
+from dream_tui.dreaming.offline.weighing import ENOUGH, Remark
 
-ENOUGH = 3
-WEIGHTS = {
-    # Each of these says by itself that the words outlive the task.
-    **dict.fromkeys(("standing", "repeated"), 4),
-    **dict.fromkeys(("absolute", "habit", "taste", "decision", "change", "trap", "routine", "definition"), 3),
-    # These need support.
-    **dict.fromkeys(("everywhere", "generic", "norm", "choice", "update", "quirk"), 2),
-    **dict.fromkeys(("directive", "contrast", "reason", "correction"), 1),
-    # These tie the words to the task at hand.
-    "particular": -1,
-    "report": -2,
-}
 _OUTLIVES_A_TASK = ("standing", "absolute", "routine", "everywhere")
 _LONGEST_TAIL = 160
-
-
-@dataclass(frozen=True)
-class Remark:
-    """Neighbouring clauses that make one point."""
-
-    clauses: tuple[Clause, ...]
-
-    @property
-    def language(self) -> Language:
-        return self.clauses[0].language
-
-    @cached_property
-    def words(self) -> str:
-        """One clause a line, so that `^` in a cue is the start of a clause."""
-        return "\n".join(clause.words for clause in self.clauses)
-
-    @cached_property
-    def cues(self) -> set[str]:
-        return {cue for cue in WEIGHTS if self.has(cue)}
-
-    @cached_property
-    def score(self) -> int:
-        return sum(WEIGHTS[cue] for cue in self.cues) if self.cues and not self.has("passing") else 0
-
-    @property
-    def thin(self) -> bool:
-        """It names too little to stand alone, like "always do that"."""
-        return len(set(self.language.content(self.words))) < 2 and "`" not in self.words
-
-    @property
-    def leans_back(self) -> bool:
-        return self.thin or self.has("refers_back")
-
-    def has(self, cue: str) -> bool:
-        return self.language.has(cue, self.words)
+_TERSE = 240
+_LONGEST_LIST = 30
 
 
 def remarks(clauses: Sequence[Clause]) -> list[Remark]:
     """The remarks of one turn that may last, each with the neighbours that it needs to make sense."""
-    runs = [run for _, sentence in groupby(clauses, lambda clause: clause.sentence) for run in _runs(list(sentence))]
+    runs = [run for _, sentence in groupby(clauses, lambda clause: clause.sentence) for run in runs_of(list(sentence))]
     run_at = {clause.number: run for run in runs for clause in run.clauses}
+    terse = sum(len(clause.words) for clause in clauses) <= _TERSE
     found: list[Remark] = []
     for run in runs:
         first, end = run.clauses[0].number, run.clauses[-1].number + 1
         before = found[-1] if found and found[-1].clauses[-1].number >= first - 1 else None
-        if run.score < 1 or (before and before.clauses[-1].number >= first and before.score >= ENOUGH):
+        if not (run.cues or run.has("maxim")) or (
+            before and before.clauses[-1].number >= first and before.score >= ENOUGH
+        ):
             continue
         if run.clauses[-1].introduces or (run.thin and first == 0):
             end = _end_of_announced(clauses, end)
         elif first and run.leans_back and not clauses[first - 1].asks:
             if before and before.score >= ENOUGH and not run.has("directive"):
                 continue  # A comment on what is kept already.
-            leant_on = found.pop() if before else run_at.get(first - 1)
-            first = leant_on.clauses[0].number if leant_on else first - 1 if run.score >= ENOUGH else first
+            leant_on = before or run_at.get(first - 1)
+            if not leant_on:
+                first -= run.score >= ENOUGH
+            elif len(leant_on.words) <= 2 * _LONGEST_TAIL:
+                first = leant_on.clauses[0].number
+                if before:
+                    found.pop()
         while end in run_at and _is_tail(Remark(tuple(clauses[first:end])), run_at[end]):
             end = run_at[end].clauses[-1].number + 1
         if not any(clause.has("retraction") for clause in clauses[end : end + 2]):
-            found.append(Remark(tuple(clauses[first:end])))
+            pleads = any(clause.has("plea") for clause in clauses[first + 1 : end + 1])
+            found.append(Remark(tuple(clauses[first:end]), pleads, terse))
     return found
 
 
-def _runs(sentence: list[Clause]) -> Iterator[Remark]:
+def runs_of(sentence: list[Clause]) -> Iterator[Remark]:
     """What is left of a sentence without its questions, tasks and musings."""
     whole = Remark(tuple(sentence))
     if whole.has("musing"):
         return
-    if whole.has("steps") and whole.has("routine") and not sentence[-1].asks:
+    if whole.is_procedure and not sentence[-1].asks:
         yield whole
         return
     run: list[Clause] = []
@@ -128,11 +89,13 @@ def _are_two_rules(one: Clause, other: Clause) -> bool:
 
 
 def _is_tail(remark: Remark, following: Remark) -> bool:
-    """It gives the reason for a remark, an exception, or the other half of a change."""
+    """It gives the reason for a remark, an exception, the rule behind a complaint, or the other half of a change."""
     if len(following.words) > _LONGEST_TAIL or len(remark.words) > 2 * _LONGEST_TAIL or following.has("passing"):
         return False
     if remark.cues & {"decision", "choice"} and "reason" not in remark.cues and following.score < ENOUGH:
         return len(remark.clauses) == 1
+    if remark.has("complaint") and following.clauses[0].sentence == remark.clauses[0].sentence + 1:
+        return True
     both = remark.cues | following.cues
     halves = all(each.cues & {"change", "update", "standing", "generic"} for each in (remark, following))
     return bool(following.language["tail"].match(following.words) or (halves and "change" in both))
@@ -141,7 +104,7 @@ def _is_tail(remark: Remark, following: Remark) -> bool:
 def _end_of_announced(clauses: Sequence[Clause], start: int) -> int:
     """Past the sentence that a remark announces, or all the items of its list."""
     end = start
-    while end < min(len(clauses), start + 30) and not clauses[end].asks:
+    while end < min(len(clauses), start + _LONGEST_LIST) and not clauses[end].asks:
         if clauses[end].sentence != clauses[start].sentence and not clauses[end].listed:
             break
         end += 1

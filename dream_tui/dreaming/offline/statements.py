@@ -2,16 +2,19 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from dream_tui.dreaming.findings import Finding
 from dream_tui.dreaming.offline.clauses import clauses, own_words
 from dream_tui.dreaming.offline.language import fold
-from dream_tui.dreaming.offline.remarks import ENOUGH, Remark, remarks
+from dream_tui.dreaming.offline.remarks import remarks
+from dream_tui.dreaming.offline.weighing import ENOUGH, Remark
 from dream_tui.memory.entry import Kind
 from dream_tui.sessions.digest import Passage
 from dream_tui.text import one_line
 
 _LONGEST_STATEMENT = 500
+_MOST_CLAUSES = 400
 _LONGEST_MESSAGE = 1200
 """Longer turns are mostly plans, reviews and specifications, whose "must" and "never" end with the task."""
 _HEADING = re.compile(r"^#{1,4} \S|^\*\*[^*\n]{1,60}\*\*", re.M)
@@ -39,7 +42,7 @@ def candidates(passage: Passage) -> list[Remark]:
     text = own_words(passage)
     is_long = len(text) - text.count("\n") > _LONGEST_MESSAGE
     is_document = passage.turn.kind == "human" and bool(is_long or _HEADING.search(text))
-    found = remarks(list(clauses(text, explicit_only=is_document)))
+    found = remarks(list(islice(clauses(text, explicit_only=is_document), _MOST_CLAUSES)))
     return [remark for remark in found if remark.score >= ENOUGH - 1]
 
 
@@ -60,11 +63,11 @@ def _offer(reply: str, remark: Remark) -> str:
         return ""
     ending = one_line(reply[-_LONGEST_STATEMENT:])
     found = remark.language["offer"].search(fold(ending))
-    return ending[slice(*found.span("offer"))] if found else ""
+    return ending[slice(*found.span(1))] if found else ""
 
 
 def _kind_and_topic(remark: Remark) -> tuple[Kind, str]:
-    if remark.has("steps") and "routine" in remark.cues:
+    if remark.is_procedure:
         return "procedure", "procedures"
     return next(((kind, topic) for cues, kind, topic in _KINDS if cues & remark.cues), ("convention", "conventions"))
 
@@ -74,7 +77,7 @@ def _sentence(quote: str, remark: Remark) -> str:
     text = one_line(quote)
     for aside in reversed(list(remark.language["aside"].finditer(fold(text)))):
         text = text[: aside.start()] + text[aside.end() :]
-    text = text.strip(" ,;:，；：.。")
+    text = text.strip(" ,;:，；：.。?？")
     if remark.language["common"].match(text):  # Any other first word may be a name, whose case matters.
         text = text[:1].upper() + text[1:]
     return text + str(remark.language.data["full_stop"])

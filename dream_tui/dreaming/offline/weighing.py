@@ -1,0 +1,90 @@
+"""How strongly a remark sounds like something that lasts."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from dream_tui.dreaming.offline.clauses import Clause
+from dream_tui.dreaming.offline.language import Language
+
+ENOUGH = 3
+EXPLICIT = ("standing", "repeated")
+"""These say outright that the words outlive the task, and are worth four points."""
+STRONG = ("absolute", "habit", "taste", "decision", "change", "trap", "routine", "definition")
+"""Three points."""
+WEAK = {
+    "everywhere": {"directive", "contrast", "restriction", "generic", "norm", "quirk", "maxim", "timeless"},
+    "generic": {"directive", "contrast", "restriction", "reason", "correction", "norm", "timeless"},
+    "norm": {"directive", "contrast", "restriction", "reason", "correction", "timeless"},
+    "choice": {"contrast", "reason", "dated", "timeless"},
+    "update": {"contrast", "reason", "dated", "timeless"},
+    "quirk": {"directive", "reason", "restriction", "timeless"},
+    "maxim": {"restriction", "contrast", "reason"},
+    "ruling": {"reason", "correction", "timeless"},
+}
+"""Two points, and one more for each of the cues listed with it."""
+DOUBTS = {"particular": 1, "report": 2}
+"""What ties the words to the task at hand, and the points that it costs."""
+HINTS = ("directive", "contrast", "reason", "correction", "restriction", "dated")
+_TIMELESS_TERMS = 3
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Neighbouring clauses that make one point."""
+
+    clauses: tuple[Clause, ...]
+    pleads: bool = False
+    """It leads up to "fix it", as the description of a fault does."""
+    terse: bool = False
+    """Its turn is short. In a long one, any weak cue is bound to turn up by chance."""
+
+    @property
+    def language(self) -> Language:
+        return self.clauses[0].language
+
+    @cached_property
+    def words(self) -> str:
+        """One clause a line, so that `^` in a cue is the start of a clause."""
+        return "\n".join(clause.words for clause in self.clauses)
+
+    @cached_property
+    def cues(self) -> set[str]:
+        cues = set(filter(self.has, (*EXPLICIT, *STRONG, *WEAK.keys() - {"ruling"}, *HINTS, *DOUBTS)))
+        if {"directive", "contrast"} <= cues:
+            cues.add("ruling")
+        if self.is_procedure:
+            cues.add("routine")
+        # Talk of the task is full of "the", "it" and "this". Rules name things.
+        if cues and self._terms >= _TIMELESS_TERMS and not self.clauses[0].has("pointing"):
+            cues.add("timeless")
+        return cues if self.terse and "timeless" in cues else cues - {"maxim"}
+
+    @cached_property
+    def score(self) -> int:
+        if not self.cues or self.has("passing"):
+            return 0
+        points = [4 for cue in EXPLICIT if cue in self.cues] + [3 for cue in STRONG if cue in self.cues]
+        points += [2 + len(WEAK[cue] & self.cues) - 2 * self.pleads for cue in WEAK.keys() & self.cues]
+        return max(points, default=1) - sum(DOUBTS.get(cue, 0) for cue in self.cues)
+
+    @property
+    def thin(self) -> bool:
+        """It names too little to stand alone, like "always do that"."""
+        needed = 1 if self.cues & {"directive", "habit"} and not self.has("refers_back") else 2
+        return self._terms < needed and "`" not in self.words
+
+    @property
+    def leans_back(self) -> bool:
+        return self.thin or self.has("refers_back")
+
+    @property
+    def is_procedure(self) -> bool:
+        """Ordered steps for an occasion that comes again."""
+        return len(self.clauses) > 2 and self.has("steps") and (self.has("routine") or self.has("occasion"))
+
+    @cached_property
+    def _terms(self) -> int:
+        return len(set(self.language.content(self.words)))
+
+    def has(self, cue: str) -> bool:
+        return self.language.has(cue, self.words)
