@@ -60,7 +60,7 @@ def _turns_down(new: Claim, old: Claim) -> bool:
             return True
         picks_a_rival = new.is_news and new.choices.keys() & old.choices.keys()
         if asked_for >= set(thing) and (not old_rest or picks_a_rival or _overlap(rest, old_rest) >= 0.5):
-            return True
+            return not _qualified_apart(new, old, frozenset(thing))
     return False
 
 
