@@ -10,6 +10,12 @@ _DAYS = {"the day before yesterday": -2, "yesterday": -1, "last night": -1, "tod
 _DAYS |= {"this morning": 0, "this afternoon": 0, "this evening": 0, "the day after tomorrow": 2, "tomorrow": 1}
 _CHINESE_DAYS = {"前天": -2, "昨天": -1, "昨晚": -1, "今天": 0, "今晚": 0, "明天": 1, "后天": 2}
 _STEPS = {"last": -1, "this": 0, "next": 1, "上": -1, "本": 0, "这": 0, "下": 1, "去": -1, "今": 0, "明": 1}
+_SPANISH_DAYS = {"antes de ayer": -2, "anteayer": -2, "ayer": -1, "anoche": -1, "hoy": 0, "esta mañana": 0}
+_SPANISH_DAYS |= {"pasado mañana": 2, "mañana": 1}
+_SPANISH_COUNTS = ("una", "un", "dos", "tres", "cuatro", "cinco", "seis", "siete", "ocho", "nueve", "diez")
+_SPANISH_WEEKDAYS = ("lunes", "martes", "miércoles", "jueves", "viernes", "sábado", "domingo")
+_SPANISH_UNITS = {"día": "day", "semana": "week", "mes": "month", "año": "year"}
+_SPANISH_UNITS |= zip(_SPANISH_WEEKDAYS, _WEEKDAYS, strict=True)
 _RELATIVE = re.compile(
     # Code and quotations are matched first, so that nothing inside them is.
     r"""`[^`\n]*`|"[^"\n]*"|“[^”\n]*”|(?<![A-Za-z0-9_./-])(?P<phrase>(?:"""
@@ -17,6 +23,11 @@ _RELATIVE = re.compile(
     rf"|(?<!the )(?<!every )(?P<step>last|this|next) (?P<unit>week|month|quarter|year|{'|'.join(_WEEKDAYS)})(?! of\b)"
     rf"|(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)}) (?P<span>day|week|month|year)s? ago"
     r")(?![A-Za-z0-9_(/'’-]|\.\w)|(?P<vague>(?:a few|several|a couple of) (?:days|weeks|months) ago|the other day))"
+    r"|(?<![\w./-])(?P<spanish>"
+    rf"(?<!la )(?<!una )(?<!cada )(?P<es_day>{'|'.join(_SPANISH_DAYS)})(?! en día| por hoy)"
+    rf"|(?:el|la) (?:próxim[oa] (?P<es_next>{'|'.join(_SPANISH_UNITS)})"
+    rf"|(?P<es_unit>{'|'.join(_SPANISH_UNITS)}) (?:(?P<es_past>pasad[oa])|que viene))"
+    rf"|hace (?P<es_count>\d{{1,3}}|{'|'.join(_SPANISH_COUNTS)}) (?P<es_span>día|semana|mes|año)(?:e?s)?)(?![\w(/-])"
     rf"|(?P<chinese>(?<![之以目当提然最先说证声表如])(?:(?P<zh_day>{'|'.join(_CHINESE_DAYS)})"
     r"|(?<![线以一基版成样文脚])(?P<zh_step>[上本这下])个?(?:(?:周|星期)(?P<zh_weekday>[一二三四五六日天])?(?![期边围末])|(?P<zh_month>月))"
     r"|(?P<zh_year>[去今明])年))",
@@ -39,15 +50,14 @@ def absolute(text: str, today: date) -> str:
         elif found["vague"]:
             continue
         else:
-            preposition, meant = _english(found, today)
-            meant = meant if _PREPOSITION.search(before) else f"{preposition} {meant}"
+            meant = _spanish(found, today) if found["spanish"] else _english(found, today, before)
             meant = meant[0].upper() + meant[1:] if found[0][0].isupper() else meant
         text = before + meant + text[found.end() :]
     return text
 
 
 def _unanchored(text: str) -> Iterator[re.Match[str]]:
-    matches = (found for found in _RELATIVE.finditer(text) if found["phrase"] or found["chinese"])
+    matches = (found for found in _RELATIVE.finditer(text) if found["phrase"] or found["spanish"] or found["chinese"])
     return (found for found in matches if not _ANCHORED.match(text, found.end()))
 
 
@@ -68,19 +78,38 @@ _PERIODS: dict[str, Callable[[date, int], str]] = {
 }
 
 
-def _english(found: re.Match[str], today: date) -> tuple[str, str]:
-    if found["day"]:
-        return "on", str(today + timedelta(days=_DAYS[found["day"].casefold()]))
-    if count := (found["count"] or "").casefold():
-        step, unit = -(int(count) if count.isdecimal() else max(1, _COUNTS.index(count))), found["span"].casefold()
-    else:
-        step, unit = _STEPS[found["step"].casefold()], found["unit"].casefold()
+def _named(today: date, unit: str, step: int) -> str:
     if unit in _PERIODS:
-        return "in", _PERIODS[unit](today, step)
+        return _PERIODS[unit](today, step)
     if unit in _WEEKDAYS:
         ahead = (_WEEKDAYS.index(unit) - today.weekday()) % 7
         step = ahead - 7 if step < 0 else ahead or 7 * step
-    return "on", str(today + timedelta(days=step))
+    return str(today + timedelta(days=step))
+
+
+def _number(count: str, words: tuple[str, ...]) -> int:
+    return int(count) if count.isdecimal() else max(1, words.index(count.lower()))
+
+
+def _english(found: re.Match[str], today: date, before: str) -> str:
+    if found["day"]:
+        unit, step = "day", _DAYS[found["day"].lower()]
+    elif found["count"]:
+        unit, step = found["span"].lower(), -_number(found["count"], _COUNTS)
+    else:
+        unit, step = found["unit"].lower(), _STEPS[found["step"].lower()]
+    preposition = "" if _PREPOSITION.search(before) else "in " if unit in _PERIODS else "on "
+    return preposition + _named(today, unit, step)
+
+
+def _spanish(found: re.Match[str], today: date) -> str:
+    if found["es_day"]:
+        return f"el {_named(today, 'day', _SPANISH_DAYS[found['es_day'].lower()])}"
+    unit = _SPANISH_UNITS[(found["es_next"] or found["es_unit"] or found["es_span"]).lower()]
+    step = -_number(found["es_count"], _SPANISH_COUNTS) if found["es_count"] else -1 if found["es_past"] else 1
+    if unit == "week":
+        return f"la semana del {_monday(today, step)}"
+    return f"{'en' if unit in _PERIODS else 'el'} {_named(today, unit, step)}"
 
 
 def _chinese(found: re.Match[str], today: date) -> str:

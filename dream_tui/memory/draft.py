@@ -12,6 +12,7 @@ from dream_tui.memory.git import Files, blob_id
 from dream_tui.memory.markdown import Block
 from dream_tui.memory.placing import place, topic_of
 from dream_tui.memory.snapshot import FORMAT, FORMAT_FILE, RECORDS, TOMBSTONES, Snapshot
+from dream_tui.memory.terms import plain
 from dream_tui.text import headline
 
 _FRONTMATTER = '---\nname: "{0}"\ndescription: "What dream remembers about {0}"\nmetadata:\n  type: project\n---\n'
@@ -134,6 +135,8 @@ class Draft:
         for _, entry in self.changed():
             if entry:
                 files[f"{RECORDS}{entry.id}.toml"] = msgspec.toml.encode(entry)
+        for entry in self._twins_left():
+            files[f"{RECORDS}{entry.id}.toml"] = msgspec.toml.encode(entry)
         for entry_id in self._implied(files):
             files[f"{RECORDS}{entry_id}.toml"] = None
         for name, _ in self.base.tombstones.items() ^ self.tombstones.items():
@@ -142,6 +145,12 @@ class Draft:
         files |= self.extra
         tree = self.base.tree
         return {path: new for path, new in files.items() if (None if new is None else blob_id(new)) != tree.get(path)}
+
+    def _twins_left(self) -> list[Entry]:
+        """Equal hand-written lines are told apart by their order, so those after a changed one need a record."""
+        changed = {plain(old.text) for old, _ in self.changed() if old and old.origin == "hand"}
+        unrecorded = (self.entries[key] for key in self.where.keys() - self.base.records.keys()) if changed else ()
+        return [entry for entry in unrecorded if plain(entry.text) in changed]
 
     def _implied(self, files: Files) -> list[str]:
         """New hand-written entries that the Markdown alone describes in full, and that so need no record."""

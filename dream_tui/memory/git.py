@@ -136,6 +136,10 @@ class Repository:
                 storage.write_atomically(self.path / path, content, durable=False)
         self.run("read-tree", "HEAD")
 
+    def pack(self) -> None:
+        """Now and then. Each commit writes the whole list of records anew, which packs to almost nothing."""
+        self.ask("-c", "gc.auto=1000", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
+
     def clear_stale_locks(self) -> None:
         """With dream's write lock held, a lock file of git's is a person's short command or a crash's leftover."""
         for lock in (*self.dot_git.glob("*.lock"), *self.dot_git.glob("refs/heads/*.lock")):

@@ -17,10 +17,10 @@ TOPIC_MARK = "topic"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _MARK = re.compile(r"<!--\s*dream:([0-9a-f]{10}|topic)\s*-->", re.I)
 _OWN_LINE = re.compile(r"[-*+•] (.*\S) <!-- dream:([0-9a-f]{10}|topic) -->\s*")
-_BULLET = re.compile(r"[ \t]*(?:[-*+•]|\d{1,9}[.)])(?:[ \t]+|$)")
+_BULLET = re.compile(r"[ \t]*(?:[-*+•]|\d{1,9}[.)])(?:[ \t\xa0]+|$)")
 _HEADING = re.compile(r"#{1,6}[ \t]")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.S)
-_FRONTMATTER = re.compile(r"\s*---[ \t]*\r?\n(?=[\w#-]).*?^(?:---|\.\.\.)[ \t]*(?:\r?\n|\Z)", re.S | re.M)
+_FRONTMATTER = re.compile(r"\s*---[ \t]*(?:\r\n?|\n)(?=[\w#-]).*?[\r\n](?:---|\.\.\.)[ \t]*(?:\r\n?|\n|\Z)", re.S)
 _LINK = re.compile(r"(?:\*\*)?\[[^\]\n]*\]\(<?(?!\w+://)([^)>#\n]+\.md)(?:#[^)\n]*)?>?\)", re.I)
 
 
@@ -57,7 +57,7 @@ def parse(content: bytes) -> list[Block]:
     run: list[str] = []
     for line in _LINE.findall(source):
         # Dream's own lines stand alone, so that no unclosed fence above can swallow them.
-        if own := _OWN_LINE.fullmatch(line):
+        if own := _OWN_LINE.fullmatch(_spaced(line)):
             blocks += [*_blocks(run), Block(line, "entry", _unescaped(own[1].strip()), own[2])]
             run = []
         else:
@@ -99,7 +99,7 @@ def reworded(block: Block, text: str, end: str) -> Block:
 
 def append(blocks: list[Block], block: Block, *, apart: bool = False) -> None:
     end = line_end(blocks)
-    last = blocks[-1] if blocks and blocks[-1].raw != "\ufeff" else None
+    last = blocks[-1] if [each.raw for each in blocks[:2]] not in ([], ["\ufeff"]) else None
     if last and not last.raw.endswith(("\n", "\r")):
         blocks[-1] = msgspec.structs.replace(last, raw=last.raw + end)
     if last and last.raw.strip() and (apart or not (_BULLET.match(last.raw) and _BULLET.match(block.raw))):
@@ -111,7 +111,7 @@ def _blocks(lines: list[str]) -> Iterator[Block]:
     if all(line.isspace() or _HEADING.match(line) for line in lines):
         yield from (Block(line) if line.isspace() else _heading(line) for line in lines)
         return
-    source = "".join(re.sub(r"^(\s*)•\s?", r"\1- ", line.rstrip("\r\n")) + "\n" for line in lines)
+    source = "".join(re.sub(r"^(\s*)•\s?", r"\1- ", _spaced(line).rstrip("\r\n")) + "\n" for line in lines)
     done = 0
     for token in _parser().parse(source):
         is_item = token.type == "list_item_open" and token.level == 1
@@ -132,17 +132,22 @@ def _blocks(lines: list[str]) -> Iterator[Block]:
 
 
 def _heading(raw: str) -> Block:
-    return Block(raw, "heading", raw.strip().splitlines()[0].strip("# \t") if raw.strip() else "")
+    return Block(raw, "heading", _spaced(raw).strip().splitlines()[0].strip("# \t") if raw.strip() else "")
 
 
 def _entry(raw: str, is_item: bool) -> Block:
     mark = _MARK.search(raw)
-    first, *rest = [line.rstrip() for line in _LINE.findall(_COMMENT.sub("", raw))] or [""]
+    first, *rest = [line.rstrip() for line in _LINE.findall(_COMMENT.sub("", _spaced(raw)))] or [""]
     first = re.sub(r"^\s*(?:•|[-*+](?!\S)|\d{1,9}[.)](?!\S))", "", first) if is_item else first
     text = "\n".join([first.strip(), textwrap.dedent("\n".join(rest))]).strip()
     if mark:
         text = _unescaped(" ".join(text.split()))
     return Block(raw, "entry", text, mark[1].lower() if mark else "") if text else Block(raw)
+
+
+def _spaced(text: str) -> str:
+    """Text that went through a browser or a word processor has no-break spaces, also after its bullets."""
+    return text.replace("\xa0", " ")
 
 
 def _escaped(text: str) -> str:

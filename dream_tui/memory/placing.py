@@ -12,7 +12,7 @@ from dream_tui.text import short_hash
 
 SECTION = "Remembered by dream"
 _OWN_LINK = re.compile(r"\[[^\]]*\]\([^)]*\) — [\d,]+ entr(?:y|ies)")
-_TYPE = re.compile(r"^\s*type:\s*[\"']?(\w+)", re.M | re.I)
+_TYPE = re.compile(r"\stype:\s*[\"']?(\w+)", re.I)
 _KINDS: dict[str, Kind] = {"user": "preference", "feedback": "preference", "reference": "fact"}
 
 
@@ -46,6 +46,7 @@ class _Placer:
     def __init__(self, documents: Mapping[str, list[Block]], records: Mapping[str, Entry]) -> None:
         self.records, self.placed = records, Placed()
         self.marked = {block.id for path, blocks in documents.items() if path != INDEX for block in blocks}
+        self.texts = {block.text for blocks in documents.values() for block in blocks if not block.id}
         self.unmarked: dict[str, list[Entry]] = defaultdict(list)
         for record in records.values():
             if record.status == "active" and record.id not in self.marked:
@@ -80,6 +81,8 @@ class _Placer:
     def _id_by_text(self, text: str, topic: str) -> str:
         key, entries = plain(text), self.placed.entries
         recorded = [record for record in self.unmarked.get(key, ()) if record.id not in entries]
+        # Of lines that differ only in spelling, each keeps the record with its own.
+        recorded = [each for each in recorded if each.text == text or each.text not in self.texts]
         for record in recorded:
             if record.topic == topic:
                 return record.id
@@ -90,7 +93,7 @@ class _Placer:
             candidate = derived_id(text, self.occurrences[key])
             self.occurrences[key] += 1
             owner = self.records.get(candidate)
-            if candidate not in entries and (not owner or (owner.status == "active" and plain(owner.text) == key)):
+            if candidate not in entries and (not owner or owner in recorded):
                 return candidate
 
     def _index_roles(self, blocks: list[Block]) -> Iterator[Block]:

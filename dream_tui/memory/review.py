@@ -125,6 +125,8 @@ def reopen(draft: Draft, seen: Entry) -> None:
     entry = draft.current(seen)
     if entry.status in ("disputed", "stale"):
         return
+    if entry.status == "active" and (entry.pinned or entry.origin == "hand"):
+        raise DreamError(f"{entry.id} is hand-written or pinned, so it stays published. Edit it, or forget it.")
     proposal = entry.proposal or (Proposal("supersede", {entry.replaced_by: ""}) if entry.replaced_by else None)
     if proposal and entry.origin != "tidy":
         standing = (each for each in map(draft.entries.get, proposal.targets) if each and each.status == "active")

@@ -80,6 +80,7 @@ class Memory:
             yield draft
             if self._commit(draft, by):
                 self._publish()
+                self.repo.pack()
 
     @contextmanager
     def locked(self) -> Iterator[None]:

@@ -3,7 +3,9 @@
 import re
 
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
-_WORD = re.compile(rf"([{_CJK}]+)|([^\W_{_CJK}]+)")
+# Left for `re` to compile at first use, since those ranges take a seventh of a hook's time.
+_WORD = rf"([{_CJK}]+)|([^\W_{_CJK}]+)"
+_ASCII_WORD = r"()([^\W_]+)"
 _CAMEL_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$")
 _FILLER = frozenset(
@@ -18,7 +20,7 @@ _FILLER = frozenset(
 def terms(text: str) -> list[str]:
     """Lower-case stems without filler. Identifiers are split, and Chinese comes as pairs of characters."""
     found = []
-    for characters, word in _WORD.findall(text):
+    for characters, word in re.findall(_ASCII_WORD if text.isascii() else _WORD, text):
         if characters:
             found += [characters[start : start + 2] for start in range(max(1, len(characters) - 1))]
         else:

@@ -270,8 +270,22 @@ def test_wordy_lines_move_to_topic_files(desk):
         ("昨天切到 pnpm，下周三上线", "2026-03-10切到 pnpm，2026-03-18上线"),
         ("Call `today()` in the last week of a month", None),
         ("It ships tomorrow (2026-03-12), a few days ago it did not", None),
+        (
+            "Ayer falló, como el lunes pasado y hace dos semanas",
+            "El 2026-03-10 falló, como el 2026-03-09 y la semana del 2026-02-23",
+        ),
+        ("Hoy en día se despliega por la mañana", None),
         ("线上周期很长", None),
     ],
 )
 def test_relative_dates(text, meant):
     assert relative_dates.absolute(text, date(2026, 3, 11)) == (meant or text)
+
+
+@pytest.mark.parametrize("twin", ["use pnpm", "Use pnpm."])
+def test_reverting_a_merge_of_twins_restores_their_lines_and_ids(desk, twin):
+    desk.write("MEMORY.md", content := f"- Use pnpm.\n- Use tabs.\n- {twin}\n")
+    before = desk.memory.snapshot().entries
+    desk.revert(tidy(desk, "none"))
+    assert desk.read() == content
+    assert desk.memory.snapshot().entries == before

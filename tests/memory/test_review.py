@@ -90,3 +90,9 @@ def test_a_copy_takes_its_quotes_to_another_workspace(desk, home):
     other.do(editing.copy_in, entry)
     assert other.entry("pnpm").evidence == entry.evidence
     assert desk.entries() == []
+
+
+def test_hand_written_text_is_not_withdrawn_by_reopening(desk):
+    desk.write("MEMORY.md", "- Use npm\n")
+    with pytest.raises(DreamError, match="stays published"):
+        desk.do(review.reopen, desk.entry("npm"))

@@ -126,3 +126,11 @@ def test_pins_repetition_and_feedback_move_an_entry_in_the_index(desk):
     desk.do(editing.pin, third)
     assert [line[7] for line in desk.read().splitlines() if line.startswith("- Rule")] == ["c", "b", "a"]
     assert desk.entry("Rule a").status == "active"
+
+
+@pytest.mark.parametrize("twin", ["use pnpm", "Use pnpm."])
+def test_forgetting_a_hand_written_line_leaves_its_twin_as_it_was(desk, twin):
+    desk.write("MEMORY.md", f"- Use pnpm.\n- {twin}\n")
+    first, second = desk.entries()
+    desk.do(editing.forget, first)
+    assert desk.entries() == [second]

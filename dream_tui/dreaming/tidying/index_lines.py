@@ -16,8 +16,8 @@ from dream_tui.text import count
 NOTES = "notes"
 _WORDY_LINK, _WORDY_ENTRY = 200, 300
 _SLACK = index.Size(10, 1000)
-_NAMES = re.compile(r"([^\s/\[\]()<>`'\"*]+)\.md\b|\[\[([^\]\n]+)\]\]|\]\(<?(?:[^)\n]*/)?([^)\n]+)\.md\b", re.I)
-_NESTED_BULLET = re.compile(r"\n\s*(?:[-*+]|\d+[.)]) ")
+_NAMES = re.compile(r"([^\s/\[\]()<>`'\"*]{1,200})\.md\b|\[\[([^\[\]\n]+)\]\]|[(</]([^()<>/\n]+)\.md[>#)]", re.I)
+_NESTED_BULLET = re.compile(r"\n[ \t]*(?:[-*+]|\d+[.)]) ")
 
 
 def dead_links(draft: Draft, layout: Layout) -> Iterator[Entry]:

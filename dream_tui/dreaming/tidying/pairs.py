@@ -21,6 +21,7 @@ Rulings = Mapping[tuple[str, str], Relation]
 _COMMON = 25
 """A word that more entries have is no reason to compare them."""
 _NEIGHBOURS = 3
+_LEAST_OVERLAP = 0.25
 _LONGEST = 1000
 _LABELLED = re.compile(r"\W*(?:why|how to apply|source)\W{0,2}:", re.I)
 
@@ -49,7 +50,9 @@ def similar(draft: Draft) -> list[Pair]:
                 shared.update(holders[word])
         closest = sorted(shared, key=lambda other: (-shared[other], other))[: _NEIGHBOURS + 1]
         for other in {*closest, holders[own][0]} - {number}:
-            found[min(number, other), max(number, other)] = len(own & words[other]) / len(own | words[other])
+            common = len(own & words[other])
+            if common >= _LEAST_OVERLAP * min(len(own), len(words[other])):
+                found[min(number, other), max(number, other)] = common / len(own | words[other])
     days = written_days(draft) if found else {}
     pairs = (_in_order(likeness, entries[a], entries[b], days) for (a, b), likeness in sorted(found.items()))
     return sorted(pairs, key=lambda pair: -pair.likeness)

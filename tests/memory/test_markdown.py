@@ -1,0 +1,41 @@
+import pytest
+
+from dream_tui.memory.snapshot import Snapshot
+
+NOTE = """---
+name: build
+metadata:
+  type: feedback
+---
+# Build
+
+- Run the linter
+  before a commit.
+
+A paragraph.
+
+```
+- code, and no entry
+```
+- Use pnpm. <!-- dream:0123456789 -->
+"""
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        NOTE,
+        NOTE.replace("\n", "\r\n"),
+        NOTE.replace("\n", "\r"),
+        NOTE.replace("\n", "  \n"),
+        NOTE.replace(" ", "\xa0"),
+        NOTE.replace("\n- ", "\n• "),
+        f"\ufeff{NOTE}",
+        f"\n\n{NOTE.rstrip()}",
+    ],
+    ids=["plain", "crlf", "cr", "trailing spaces", "no-break spaces", "dots", "bom", "blank lines"],
+)
+def test_a_file_gives_the_same_entries_however_it_was_saved(saved):
+    entries = Snapshot.of_files({"build.md": saved.encode()}).entries
+    assert [each.text for each in entries.values()] == ["Run the linter\nbefore a commit.", "A paragraph.", "Use pnpm."]
+    assert entries["0123456789"].kind == "preference"
