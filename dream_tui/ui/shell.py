@@ -73,7 +73,7 @@ class DreamApp(TerminalApp[Literal["demo"]]):
             self.settings = settings.load(workspace)
         except DreamError:
             return  # The workspace's row says what is wrong.
-        self.mask = masking.masker(self.settings)
+        self.mask = self.catalog.mask = masking.masker(self.settings)
 
     def refresh_page(self) -> None:
         self.select(self.workspace)

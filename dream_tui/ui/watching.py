@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING
 
 from dream_tui.dreaming import runs
 from dream_tui.errors import DreamError, explain
-from dream_tui.memory import review
+from dream_tui.memory import history, review
+from dream_tui.memory.store import EMPTIED
 from dream_tui.sessions import database
 from dream_tui.ui import keeper, stamps
 from dream_tui.ui.flows import EXPECTED
@@ -73,6 +74,9 @@ class Watcher:
             memory = self.shell.memory(current)
             if self._is_new(("markdown", current), stamps.of_markdown(current, memory.layout)):
                 self.shell.current(memory)
+                if any(commit.subject == EMPTIED for commit in history.log(memory.repo, "-1")):
+                    mend = "In History (5), z brings it back."
+                    self.shell.tell_once(f"Another program emptied the memory folder of {current.name}. {mend}")
         stored = Workspace.stored()
         self._is_new("workspaces", (stored, stamps.of_config()))
         for workspace in stored:

@@ -46,6 +46,19 @@ async def test_text_that_changed_later_goes_only_when_overruled(shop):
     assert not entries(shop)
 
 
+async def test_a_forgotten_entry_is_purged_from_its_commit(shop):
+    (entry,) = store(shop, "The door code is heron.")
+    with open_memory(shop).changing() as draft:
+        editing.forget(draft, entry)
+    async with using(shop) as user:
+        await user.press("5")
+        await answer(user, "X", "Purge which entry?", "enter")
+        await answer(user, "purge", "cannot be undone", "enter")
+        await user.is_told("Purged")
+        await user.sees_no("heron")
+    assert b"heron" not in open_memory(shop).repo.run("log", "-p", "--all")
+
+
 async def test_a_retry_makes_the_session_due_again(shop, talk):
     dreams.run(shop, Options(review="none"))
     async with using(shop) as user:

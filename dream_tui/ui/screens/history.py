@@ -51,6 +51,8 @@ class HistoryPage(Page):
         key("e", "revert_entry", "revert one entry", "Revert one entry of the commit"),
         key("enter", "open", "diff", "Go into the diff"),
         key("slash", "filter", "filter", "Filter the commits"),
+        key("X", "purge_entry", "", "Purge one entry of the commit from all history, also a forgotten one"),
+        key("S", "purge_secrets", "", "Purge all that looks like a secret from all history"),
         key("y", "copy", "", "Copy the commit's id"),
     ]
 
@@ -64,7 +66,8 @@ class HistoryPage(Page):
         yield Container(self.commits.add_class("lesser"), self.diff.add_class("greater"), classes="main")
 
     def applies(self, action: str) -> bool:
-        return action not in ("revert", "revert_entry", "open", "copy") or self.commits.current is not None
+        needs_a_commit = action in ("revert", "revert_entry", "purge_entry", "purge_secrets", "open", "copy")
+        return not needs_a_commit or self.commits.current is not None
 
     def reload(self) -> None:
         def fetch() -> list[Commit]:
@@ -136,15 +139,29 @@ class HistoryPage(Page):
 
     @changing
     async def action_revert_entry(self) -> None:
-        def changed(commit: Commit) -> list[Option[str]]:
+        if (commit := self.commits.current) and (entry := await self._pick_entry(commit, "Revert which entry?")):
+            await ask_and_revert(self.shell, self.workspace, [commit.id], entry.id)
+
+    @changing
+    async def action_purge_entry(self) -> None:
+        from dream_tui.ui.screens.purging import ask_and_purge
+
+        if (commit := self.commits.current) and (entry := await self._pick_entry(commit, "Purge which entry?")):
+            await ask_and_purge(self.shell, self.workspace, entry)
+
+    @changing
+    async def action_purge_secrets(self) -> None:
+        from dream_tui.ui.screens.purging import ask_and_purge
+
+        await ask_and_purge(self.shell, self.workspace, None)
+
+    async def _pick_entry(self, commit: Commit, question: str) -> Entry | None:
+        def changed() -> list[Option[Entry]]:
             snapshots = self.shell.memory(self.workspace).snapshots
             pairs = differences(snapshots.at(commit.parent).entries, snapshots.at(commit.id).entries)
             named = ((entry, verb(old, new)) for old, new in pairs if (entry := new or old))
-            return [Option(entry.id, headline(self.shell.mask(entry.text), 200), word) for entry, word in named]
+            return [Option(entry, headline(self.shell.mask(entry.text), 200), word) for entry, word in named]
 
-        if not (commit := self.commits.current):
-            return
-        if not (options := await asyncio.to_thread(changed, commit)):
-            raise DreamError("This commit changed no entry. z reverts all of it.")
-        if entry := await self.shell.ask(Picker("Revert which entry?", options)):
-            await ask_and_revert(self.shell, self.workspace, [commit.id], entry)
+        if not (options := await asyncio.to_thread(changed)):
+            raise DreamError("This commit changed no entry.")
+        return await self.shell.ask(Picker(question, options))

@@ -4,9 +4,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 
-from dream_tui.actions.workspaces import open_memory
 from dream_tui.delivery import bridge
-from dream_tui.errors import DreamError
 from dream_tui.memory import editing, review
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.layout import Layout
@@ -19,7 +17,6 @@ from dream_tui.ui.keys import key
 from dream_tui.ui.screens import entry_forms
 from dream_tui.ui.screens.dialogs import YES, Prompt, Question
 from dream_tui.ui.screens.entry_page import Chosen, EntryPage
-from dream_tui.ui.screens.form import Field, Form
 from dream_tui.ui.topics import Link, Topic
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.rows import Moved, Rows
@@ -187,18 +184,9 @@ class MemoryPage(EntryPage):
 
     @changing
     async def action_purge(self) -> None:
-        from dream_tui.actions.purging import purge
+        from dream_tui.ui.screens.purging import ask_and_purge
 
-        entry = self._entry
-
-        async def confirm(word: str) -> None:
-            if word.strip().lower() != "purge":
-                raise DreamError("Type the word purge, or press Esc to keep the entry.")
-            await self.shell.write(lambda: purge(open_memory(self.workspace, self.shell.tell_once), entry))
-            self.shell.tell(f"Purged {entry.id}.")
-
-        remark = f"Removes {entry.id} and its quotes from all history, runs and the journal. This cannot be undone."
-        await self.shell.ask(Form([Field("Type purge to go on")], confirm, remark))
+        await ask_and_purge(self.shell, self.workspace, self._entry)
 
     @property
     def _entry(self) -> Entry:
