@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from os.path import commonprefix
 from typing import Literal
 
 from dream_tui.dreaming.findings import Relation, Verdict
@@ -142,7 +143,11 @@ def _differing(ours: frozenset[str], theirs: frozenset[str]) -> frozenset[str]:
 
 def _qualified_apart(new: Claim, old: Claim, values: frozenset[str]) -> bool:
     pairs = ((new.qualifiers[word], old.qualifiers[word]) for word in new.qualifiers.keys() & old.qualifiers.keys())
-    return any(ours not in old.words | values and theirs not in new.words | values for ours, theirs in pairs)
+    return any(
+        ours not in old.words | values and theirs not in new.words | values
+        for ours, theirs in pairs
+        if commonprefix([ours, theirs]) not in (ours, theirs)  # "dev" is short for "development".
+    )
 
 
 def _opposed(one: Claim, other: Claim) -> bool:

@@ -19,24 +19,18 @@ def remarks(clauses: Sequence[Clause]) -> list[Remark]:
     terse = sum(len(clause.words) for clause in clauses) <= _TERSE
     found: list[Remark] = []
     for run in runs:
+        if not (run.cues or run.has("maxim")):
+            continue
         first, end = run.clauses[0].number, run.clauses[-1].number + 1
         before = found[-1] if found and found[-1].clauses[-1].number >= first - 1 else None
-        if not (run.cues or run.has("maxim")) or (
-            before and before.clauses[-1].number >= first and before.score >= ENOUGH
-        ):
+        if before and _adds_nothing(run, before):
             continue
         if run.clauses[-1].introduces or (run.thin and first == 0):
             end = _end_of_announced(clauses, end)
         elif first and run.leans_back and not clauses[first - 1].asks:
-            if before and before.score >= ENOUGH and not run.has("directive"):
-                continue  # A comment on what is kept already.
-            leant_on = before or run_at.get(first - 1)
-            if not leant_on:
-                first -= run.score >= ENOUGH
-            elif len(leant_on.words) <= 2 * _LONGEST_TAIL:
-                first = leant_on.clauses[0].number
-                if before:
-                    found.pop()
+            first = _start_with_antecedent(run, before or run_at.get(first - 1))
+            if before and before.clauses[0].number == first:
+                found.pop()
         while end in run_at and _is_tail(Remark(tuple(clauses[first:end])), run_at[end]):
             end = run_at[end].clauses[-1].number + 1
         if not any(clause.has("retraction") for clause in clauses[end : end + 2]):
@@ -72,6 +66,19 @@ def runs_of(sentence: list[Clause]) -> Iterator[Remark]:
         run = run[:-1] if Remark(tuple(run[:-1])).score >= ENOUGH else run
     if run:
         yield Remark(tuple(run))
+
+
+def _adds_nothing(run: Remark, before: Remark) -> bool:
+    """It is part of a remark that is kept already, or only comments on it."""
+    comments = run.leans_back and not run.has("directive") and not run.clauses[-1].introduces
+    return before.score >= ENOUGH and (comments or before.clauses[-1].number >= run.clauses[0].number)
+
+
+def _start_with_antecedent(run: Remark, antecedent: Remark | None) -> int:
+    start = run.clauses[0].number
+    if not antecedent:  # A task stands before it, which only a clear cue turns into a rule.
+        return start - 1 if run.score >= ENOUGH else start
+    return antecedent.clauses[0].number if len(antecedent.words) <= 2 * _LONGEST_TAIL else start
 
 
 def _is_task(clause: Clause) -> bool:

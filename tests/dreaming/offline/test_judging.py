@@ -28,6 +28,7 @@ def judged(old, new):
         ("The default branch is master.", "default branch got renamed to trunk."),
         ("Dates are handled with moment.", "scrap moment, dates are handled with date-fns from now on."),
         ("The docs are built with Sphinx.", "We moved the docs from sphinx to mkdocs."),
+        ("Development builds log over UART.", "dev builds log over RTT now instead of UART."),
         ("Never use a VPN.", "Always use a VPN."),
         ("Always write docstrings.", "Never write docstrings."),
         ("日志平台用 ELK。", "日志平台换成 Loki 了，ELK 不维护了。"),
