@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from os.path import commonprefix
 from typing import Literal
 
 from dream_tui.dreaming.findings import Relation, Verdict
@@ -146,7 +145,7 @@ def _qualified_apart(new: Claim, old: Claim, values: frozenset[str]) -> bool:
     return any(
         ours not in old.words | values and theirs not in new.words | values
         for ours, theirs in pairs
-        if commonprefix([ours, theirs]) not in (ours, theirs)  # "dev" is short for "development".
+        if not (ours.startswith(theirs) or theirs.startswith(ours))  # "dev" is short for "development".
     )
 
 
