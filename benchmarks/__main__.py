@@ -13,9 +13,9 @@ from pathlib import Path
 from unittest import mock
 
 import benchmarks
-from benchmarks import Row, catalog
+from benchmarks import Row
 
-Measure = Callable[[Path], Iterable[Row]]
+Measure = Callable[..., Iterable[Row]]
 _VERDICTS = {True: "met", False: "missed", None: ""}
 
 
@@ -39,7 +39,7 @@ def main() -> int:
     if "cost" in measures:
         measures["cost"] = partial(measures["cost"], given=history)
     if "catalog" in measures:
-        measures["catalog"] = lambda scratch: catalog.measure(scratch, history, large=options.large)
+        measures["catalog"] = partial(measures["catalog"], given=history, large=options.large)
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Work | Result | Target | |\n|---|---|---|---|", flush=True)
     for measure in measures.values():

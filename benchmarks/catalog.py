@@ -94,17 +94,17 @@ def _history(path: Path, megabytes: int, given: Path | None = None) -> Home:
 def _against_peer(home: Home) -> Iterator[Row]:
     peer = shutil.which("fr")
     # In turns, so that a busy moment slows both.
-    cold = [(home.index(), peer and home.run(peer, "--rebuild", "--json")) for _ in range(5)]
+    cold = [(home.index(), home.run(peer, "--rebuild", "--json") if peer else None) for _ in range(5)]
     yield _compared(f"cold catalog of {home.size()}, with search", cold, 1)
     peak = max(ours.megabytes for ours, _ in cold)
     yield Row("largest process while indexing it", f"{peak:.0f} MB", "150 MB", peak <= 150)
-    warm = [(home.search(), peer and home.run(peer, "--json", _QUERY)) for _ in range(15)]
+    warm = [(home.search(), home.run(peer, "--json", _QUERY) if peer else None) for _ in range(15)]
     yield _compared("`dream search --all`, warm", warm, 5)
 
 
-def _compared(work: str, runs: list[tuple[Run, Run | str | None]], factor: int) -> Row:
+def _compared(work: str, runs: list[tuple[Run, Run | None]], factor: int) -> Row:
     ours, target = statistics.median(run.seconds for run, _ in runs), f"{factor}× the peer"
-    if not (peers := [run.seconds for _, run in runs if isinstance(run, Run)]):
+    if not (peers := [run.seconds for _, run in runs if run]):
         return Row(work, f"{ours:.3f} s; `fr` is not installed", target, None)
     peer = statistics.median(peers)
     return Row(work, f"{ours:.3f} s, {ours / peer:.2f}× the peer's {peer:.3f} s", target, ours <= factor * peer)

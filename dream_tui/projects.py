@@ -4,17 +4,19 @@ import hashlib
 import os
 import re
 
+_CLAUDE_WORKTREES = "/.claude/worktrees/"
+
 
 def project_root(folder: str) -> str:
     """The main checkout of the repository around `folder`, or else the folder itself."""
     if not os.path.isabs(folder):
-        return folder
+        return folder.partition(_CLAUDE_WORKTREES)[0]
     start = candidate = os.path.realpath(folder)
     home = os.path.realpath(os.path.expanduser("~"))
     while not (root := _main_checkout(candidate)):
         candidate = os.path.dirname(candidate)
         if is_within(home, candidate):  # A dotfiles repository is not every project's repository.
-            return start.partition("/.claude/worktrees/")[0]
+            return start.partition(_CLAUDE_WORKTREES)[0]
     return root
 
 

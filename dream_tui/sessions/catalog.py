@@ -101,8 +101,9 @@ class Catalog:
         return int(self.db.execute("PRAGMA data_version").fetchone()[0]) + (self._reopened << 32)
 
     def workspaces(self) -> dict[str, tuple[int, float]]:
-        """Each workspace's number of sessions and the time of its latest."""
-        query = "SELECT workspace, total(NOT subagent), max(ended) FROM sessions WHERE workspace != '' GROUP BY 1"
+        """Each workspace's number of sessions and the time of its latest. Subagents alone make no workspace."""
+        query = """SELECT workspace, total(NOT subagent) AS own, max(ended) FROM sessions WHERE workspace != ''
+            GROUP BY 1 HAVING own"""
         return {path: (int(sessions), ended) for path, sessions, ended in self.db.execute(query)}
 
     def has_agent(self, workspace: Workspace, agent: str) -> bool:

@@ -85,6 +85,14 @@ def test_a_removed_subfolder_keeps_its_workspace_and_an_empty_session_joins_its_
     assert {session.workspace for session in s.sessions().values()} == {str(project)}
 
 
+def test_subagents_alone_make_no_workspace():
+    s.claude_session("Mine.", cwd="shop")
+    s.claude_session("A task.", name="agent-1", first=2, cwd="shop/.claude/worktrees/a")
+    s.claude_session("A task.", name="agent-2", first=3, cwd="/gone/elsewhere")
+    with s.opened() as catalog:
+        assert catalog.workspaces() == {"shop": (1, s.START + 2)}
+
+
 def test_ids_may_be_shortened_while_they_stay_unique():
     s.claude_session("One.", name="abc1")
     s.claude_session("Two.", name="abd2", first=5)
