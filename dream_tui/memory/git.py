@@ -58,6 +58,7 @@ class Repository:
         done = git(self.path, "--git-dir=.git", *arguments, feed=feed, keep=self.lock, as_user=as_user)
         if done.returncode:
             cause = " ".join(done.stderr.decode(errors="replace").split())[:400]
+            cause = cause or f"it ended with status {done.returncode}. Check the free disk space and memory."
             raise DreamError(f"git {arguments[0]} failed in {self.path}: {cause} `dream doctor` may say more.")
         return done.stdout
 

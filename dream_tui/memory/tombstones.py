@@ -69,6 +69,11 @@ class Graveyard:
         spans = (span for tombstone in self.tombstones for span in tombstone.spans)
         return any(each.overlaps(turn, (start, end)) for turn, start, end in spans for each in entry.evidence)
 
+    def purged_words_of(self, entry: Entry) -> bool:
+        """Such words must not even be logged as refused."""
+        purged = {tombstone.entry for tombstone in self.tombstones if tombstone.purged}
+        return Graveyard(each for each in self.tombstones if each.entry in purged).holds_words_of(entry)
+
     def holds_text(self, text: str) -> bool:
         wanted = fingerprint(text)
         return any(tombstone.fingerprint == wanted for tombstone in self.tombstones)

@@ -155,11 +155,15 @@ def test_a_model_rules_on_what_rules_cannot_settle(desk):
     assert desk.texts() == ["Deploys wait for Monday mornings."]
 
 
-def test_an_undated_contradiction_becomes_a_dispute(desk):
-    desk.write("MEMORY.md", "- The API listens on port 8080.\n- The API listens on port 9090.\n")
+@pytest.mark.parametrize(
+    "content",
+    ["- The API listens on port 8080.\n- The API listens on port 9090.\n", "- Use pnpm, not npm.\n- Use npm.\n"],
+)
+def test_an_undated_contradiction_becomes_a_dispute(desk, content):
+    desk.write("MEMORY.md", content)
     tidy(desk, "none")
     assert len(desk.texts("disputed")) == 2
-    assert "port" not in desk.read()
+    assert desk.read() == ""
 
 
 def test_removal_of_over_a_quarter_is_held(desk):

@@ -98,7 +98,7 @@ def learned(text, day="2026-03-01", **fields):
 def traces(folder, words):
     """The files and git repositories under the folder that hold the words, reachable or not."""
     found = [file for file in folder.rglob("*") if file.is_file() and words.encode() in file.read_bytes()]
-    repositories = (each.parent for each in folder.rglob("repo/.git"))
+    repositories = (each.parent for each in folder.rglob(".git") if each.parent.name == "repo")
     return found + [
         each for each in repositories if words in run_git(each, "cat-file", "--batch-all-objects", "--batch")
     ]

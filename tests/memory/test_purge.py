@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from dream_tui.actions import purging
+from dream_tui.actions import dreams, purging
+from dream_tui.actions.invented import Transcript
 from dream_tui.cli import execute
 from dream_tui.dreaming import events, journal, runs
 from dream_tui.errors import AlreadyRunning
@@ -43,7 +44,7 @@ def test_a_purge_leaves_no_trace_and_the_rest_of_history(desk, home):
     assert desk.log()[-2].id == first
     assert desk.published() == desk.committed()
     assert desk.git("status", "--porcelain") + desk.git("fsck") == ""
-    assert desk.memory.graveyard().holds_words_of(entry)
+    assert desk.memory.graveyard().purged_words_of(entry)
     assert journal.read(desk.workspace)[0].lessons == ["[purged]", "Use tabs."]
     desk.revert(runs.result(desk.workspace, "run-1").commit)
     assert "Use tabs." not in desk.texts()
@@ -97,3 +98,13 @@ def test_the_command_needs_a_yes(desk, project, capsys):
     assert execute([*command, "--yes"]) == 0
     assert json.loads(capsys.readouterr().out)["id"] == entry.id
     assert desk.texts() == []
+
+
+def test_what_a_real_dream_learned_is_purged_and_not_learned_again(desk, home, project):
+    Transcript(home, project).add("From now on, always unlock the vault with quince.", "Always use pnpm here.")
+    dreams.run(desk.workspace, runs.Options(review="none"))
+    purged(desk, desk.entry("quince").id)
+    assert traces(desk.workspace.data, "quince") == []
+    assert dreams.run(desk.workspace, runs.Options(review="none", again=True)).status == "unchanged"
+    assert traces(desk.repo, "quince") == []
+    assert len(desk.texts()) == 1

@@ -22,7 +22,7 @@ _COMMON = 25
 """A word that more entries have is no reason to compare them."""
 _NEIGHBOURS = 3
 _LEAST_OVERLAP = 0.25
-_LONGEST = 1000
+_LONGEST, _ONE_STATEMENT = 1000, 160
 _LABELLED = re.compile(r"\W*(?:why|how to apply|source)\W{0,2}:", re.I)
 
 
@@ -61,7 +61,7 @@ def similar(draft: Draft) -> list[Pair]:
 def settlement(pair: Pair, judge: Judge, rulings: Rulings) -> Entry | None:
     _, older, newer, dated = pair
     ruling = rulings.get((older.id, newer.id))
-    relation = ruling or judge(newer.text, [older]).relation
+    relation = ruling or _by_rules(pair, judge)
     if relation in ("reinforce", "revise"):
         kept, dropped = sorted((older, newer), key=_worth_keeping)
         says_no_more = _words(dropped.text) <= _words(kept.text)
@@ -80,6 +80,15 @@ def settlement(pair: Pair, judge: Judge, rulings: Rulings) -> Entry | None:
 
 def settlements(draft: Draft, judge: Judge, rulings: Rulings) -> Iterator[Entry]:
     return filter(None, (settlement(pair, judge, rulings) for pair in similar(draft)))
+
+
+def _by_rules(pair: Pair, judge: Judge) -> Relation:
+    relation = judge(pair.newer.text, [pair.older]).relation
+    if relation == "add" and not pair.dated:
+        relation = judge(pair.older.text, [pair.newer]).relation
+    # Rules read one statement. In a paragraph they would set one sentence's "not" against another's subject.
+    is_prose = max(len(pair.older.text), len(pair.newer.text)) > _ONE_STATEMENT
+    return "add" if is_prose and relation in ("supersede", "dispute") else relation
 
 
 def _stands_alone(entry: Entry) -> bool:

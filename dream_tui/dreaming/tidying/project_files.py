@@ -29,6 +29,8 @@ _ABSENCE_IS_EXPECTED = re.compile(
 )
 _NOT_SEARCHED = {".git", "node_modules", ".venv", "venv", "__pycache__", "target"}
 _MOST_FILES = 100_000
+_IN_PASSING = 300
+"""A longer entry may name a path only as an example."""
 _RECENT_DELETIONS = ("log", "-500", "--diff-filter=D", "--no-renames", "--name-only", "--format=", "--relative", "-z")
 
 
@@ -40,7 +42,8 @@ def gone_files(draft: Draft, root: Path) -> Iterator[Entry]:
             continue
         names = [name.rstrip(".") for name in names if not _NO_PROJECT_PATH.match(name)]
         # Links between memory files are not the project's.
-        gone = [name for name in names if name.removeprefix("memory/") not in draft.documents and project.lost(name)]
+        names = [name for name in names if name.removeprefix("memory/") not in draft.documents]
+        gone = [name for name in names if project.lost(name, only_if_deleted=len(entry.text) > _IN_PASSING)]
         if gone:
             reason = f"It names {gone[0]}, which is not in the project now."
             yield step("pause", [entry], f"Pause {quoted(entry.text)}", reason, key=pause_key(entry))
@@ -50,13 +53,13 @@ class _Project:
     def __init__(self, root: Path) -> None:
         self.root = root
 
-    def lost(self, name: str) -> bool:
+    def lost(self, name: str, only_if_deleted: bool) -> bool:
         """Words such as and/or or Node.js only look like paths, so they count only if git knows that they were."""
         if not name or os.path.lexists(self.root / name) or not self._present:
             return False
         is_path = "/" in name and (_EXTENSION.search(name) or (name.endswith("/") and name.count("/") > 1))
         ending = name.strip("/")
-        if ending in self._present or not (is_path or ending in self._deleted):
+        if ending in self._present or not ((is_path and not only_if_deleted) or ending in self._deleted):
             return False
         if _NOT_SEARCHED.intersection(name.split("/")):
             return False
