@@ -174,9 +174,10 @@ def change(workspace: Workspace | None, spelling: str, value: object | None) -> 
     """Set one value, or unset it with None. The file's comments stay."""
     import tomlkit
 
-    key = key_named(spelling)
+    stray = value is None and is_stray(workspace, spelling)
+    key = _normal(spelling) if stray else key_named(spelling)
     value = None if value is None else checked(key, value)
-    level = None if key in GLOBAL_ONLY else workspace
+    level = None if key in GLOBAL_ONLY and not stray else workspace
     path = file_of(level)
     content = storage.read_if_present(path) or f"format = {storage.TOML_FORMAT}\n".encode()
     written = next((name for name in storage.parse_toml(path, content) if _normal(name) == key), key)
@@ -188,6 +189,13 @@ def change(workspace: Workspace | None, spelling: str, value: object | None) -> 
     if level:
         level.register()
     storage.write_atomically(path, tomlkit.dumps(document).encode())
+
+
+def is_stray(workspace: Workspace | None, spelling: str) -> bool:
+    """Whether the file at this level has the key although it may not, as after a slip in an editor."""
+    key, path = _normal(spelling), file_of(workspace)
+    allowed = key in MEANINGS and not (workspace and key in GLOBAL_ONLY)
+    return not allowed and key in map(_normal, storage.parse_toml(path, storage.read_if_present(path) or b""))
 
 
 def as_text(value: object) -> str:

@@ -180,3 +180,21 @@ def test_the_demo_dreams_in_a_home_of_its_own(home):
     assert "sk_live" not in done.stdout
     assert " litellm" not in done.stderr and " textual" not in done.stderr
     assert not list(home.iterdir())
+
+
+@pytest.mark.parametrize("level", [[], ["--global"]])
+@pytest.mark.parametrize("setting", [("layout", "custom"), ("memory_dir", "."), ("memory_dir", "~")])
+def test_a_layout_that_cannot_be_used_is_not_stored(dream, session, setting, level):
+    dream("config", "set", *setting, *level, code=1)
+    assert "memory_dir" in dream.errors
+    assert dream("workspaces")[0]["layout"] == "claude"
+
+
+@pytest.mark.parametrize("key", ["modle", "theme"])
+def test_a_key_that_blocks_all_commands_can_be_unset(dream, project, key):
+    dream("config", "set", "budget", "3")
+    with (Workspace(project).data / "settings.toml").open("a") as file:
+        file.write(f"{key} = 'x'\n")
+    dream("memory", "list", code=1)
+    dream("config", "unset", key)
+    assert dream("config", "get", "budget") == 3

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dream_tui import paths, settings, storage
-from dream_tui.actions.switches import settings_changed
+from dream_tui.actions.configuring import settings_changed
 from dream_tui.delivery import receipts
 from dream_tui.delivery.install import agents, plans
 from dream_tui.delivery.install.agents import AGENTS

@@ -3,9 +3,8 @@
 from typing import NamedTuple
 
 from dream_tui import settings
-from dream_tui.actions.workspaces import open_memory
+from dream_tui.actions.configuring import configure
 from dream_tui.delivery import holds, switches
-from dream_tui.delivery.prepared import prepare
 from dream_tui.delivery.switches import Switch
 from dream_tui.workspace import Workspace
 
@@ -32,24 +31,4 @@ def turn(switch: Switch, on: bool, workspace: Workspace | None, session: str = "
         switches.turn(session, switch, on)
         holds.clear()
     else:
-        settings.change(workspace, SETTINGS[switch], on)
-        settings_changed(workspace)
-
-
-def settings_changed(workspace: Workspace | None) -> None:
-    """Bring the hooks up to date. After a global change, each workspace's next hook has its memory prepared again."""
-    from dream_tui.actions.schedule import hold_stop_hook
-
-    holds.clear()
-    hold_stop_hook(workspace)
-    if workspace:
-        prepare_again(workspace)
-
-
-def prepare_again(workspace: Workspace) -> None:
-    """Take in edits from outside, and write what the hooks read, whether or not HEAD has moved."""
-    memory = open_memory(workspace)
-    if memory.repo.head():
-        with memory.locked():
-            memory.refreshed()
-            prepare(memory)
+        configure(workspace, {SETTINGS[switch]: on})

@@ -4,6 +4,7 @@ import click
 import msgspec
 
 from dream_tui import settings
+from dream_tui.actions.configuring import configure
 from dream_tui.cli.common import answer, command, group, table, warn
 from dream_tui.workspace import Workspace
 
@@ -28,8 +29,8 @@ def model(workspace: Workspace, name: str | None, api_base: str | None, everywhe
         said = try_model(workspace, msgspec.structs.replace(settings.load(level), **given))
         answer({"ok": True, "message": said}, said)
         return
-    for key, value in given.items():
-        _change(level, key, value)
+    if given:
+        configure(level, given)
     chosen = settings.load(level)
     at = f" at {chosen.api_base}" if chosen.api_base and chosen.model != settings.OFFLINE else ""
     answer({"model": chosen.model, "api_base": chosen.api_base}, narration.model_label(chosen.model) + at)
@@ -75,7 +76,12 @@ def set_command(workspace: Workspace, key: str, value: str, everywhere: bool) ->
 @global_option
 def unset(workspace: Workspace, key: str, everywhere: bool) -> None:
     """Go back to the global value, or with --global to the default."""
-    _store(_level(workspace, everywhere), settings.key_named(key), None)
+    level = _level(workspace, everywhere)
+    if settings.is_stray(level, key):
+        configure(level, {key: None})
+        answer({"key": key, "value": None, "global": level is None}, f"Took {key} out of {settings.file_of(level)}.")
+    else:
+        _store(level, settings.key_named(key), None)
 
 
 def _level(workspace: Workspace, everywhere: bool) -> Workspace | None:
@@ -85,16 +91,9 @@ def _level(workspace: Workspace, everywhere: bool) -> Workspace | None:
 
 def _store(level: Workspace | None, key: str, value: str | None) -> None:
     level = None if key in settings.GLOBAL_ONLY else level
-    _change(level, key, value)
+    configure(level, {key: value})
     now, place = getattr(settings.load(level), key), f"in {level.name}" if level else "for all workspaces"
     answer({"key": key, "value": now, "global": level is None}, f"{key} = {settings.as_text(now)}, {place}")
-
-
-def _change(level: Workspace | None, key: str, value: object) -> None:
-    from dream_tui.actions.switches import settings_changed
-
-    settings.change(level, key, value)
-    settings_changed(level)
 
 
 def _list(level: Workspace | None) -> None:

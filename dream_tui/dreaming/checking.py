@@ -49,8 +49,7 @@ class Candidate:
 
 
 def check(finding: Finding, window: Window, mask: Mask) -> Candidate:
-    passage = finding.passage
-    source = f"{passage.turn.text}\n{passage.text}" if passage.turn.kind == "result" else passage.text
+    passage, source = finding.passage, finding.passage.source
     start, end = _locate(finding.quote, passage, source)
     statement = one_line(mask(finding.statement)).removeprefix("- ")
     condition, exceptions = (_limit(mask(each), statement) for each in (finding.condition, finding.exceptions))

@@ -5,8 +5,10 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from dream_tui.dreaming.prompting import indented
+from dream_tui.dreaming.purged import without_purged
 from dream_tui.dreaming.windows import Window, render
 from dream_tui.memory.snapshot import Snapshot
+from dream_tui.memory.tombstones import Spans
 from dream_tui.sessions.catalog import Catalog, Session, Turn
 from dream_tui.sessions.digest import passage
 from dream_tui.sessions.search import search
@@ -23,6 +25,7 @@ class Diver:
     workspace: Workspace
     snapshot: Snapshot
     allowed: Callable[[Session], bool]
+    purged: Spans
     room: int
     """In characters, for one answer."""
 
@@ -40,8 +43,8 @@ class Diver:
         texts_by_key, share = self.catalog.texts(turn for _, turn in found), self.room // len(found)
         shown = []
         for session, turn in found:
-            each = passage(session, turn, texts_by_key[turn.key], [])
-            whole = each.shown if turn.kind == "human" else f"{turn.text}\n" * (turn.kind == "result") + each.text
+            each = without_purged(passage(session, turn, texts_by_key[turn.key], []), self.purged)
+            whole = each.shown if turn.kind == "human" else each.source
             shown.append(replace(each, shown=shorten(whole, share)))
         window += shown
         return render(shown, len(window) - len(shown) + 1)

@@ -17,6 +17,7 @@ from dream_tui.dreaming.runs import Options
 from dream_tui.errors import DreamError
 from dream_tui.memory.entry import INDEX_TOPIC
 from dream_tui.memory.store import Memory
+from dream_tui.memory.tombstones import Spans
 from dream_tui.sessions.catalog import Catalog, Session
 from dream_tui.settings import OFFLINE, Settings, checked
 from dream_tui.workspace import Workspace
@@ -69,6 +70,10 @@ class Setup:
     def ledger(self) -> Ledger:
         return Ledger(self.workspace)
 
+    @cached_property
+    def purged(self) -> Spans:
+        return self.memory.graveyard().purged_spans()
+
     @property
     def by_rules(self) -> bool:
         return self.settings.model == OFFLINE
@@ -77,7 +82,8 @@ class Setup:
         return list(filter(self.allowed, self.catalog.sessions(self.workspace)))
 
     def plan(self, progress: Callable[[int, int], None] = lambda *_: None) -> windows.Reading:
-        return windows.plan(self.catalog, self.ledger, self.sessions(), self.profile, self.options, progress)
+        sessions = self.sessions()
+        return windows.plan(self.catalog, self.ledger, sessions, self.profile, self.options, self.purged, progress)
 
     def estimate(self) -> Estimate:
         """Of reading. The short calls that compare findings with memory come on top."""
@@ -103,7 +109,8 @@ class Setup:
 
         most_calls = self.options.max_calls * (_LABELS_PER_CALL if profile.small else 1)
         meter = Meter(profile, settings.budget, settings.token_budget, most_calls, emit)
-        diver = Diver(self.catalog, self.workspace, self.memory.snapshot(), self.allowed, min(8000, profile.window))
+        room = min(8000, profile.window)
+        diver = Diver(self.catalog, self.workspace, self.memory.snapshot(), self.allowed, self.purged, room)
         client = Client(profile, meter, settings.timeout, emit)
         # A small model on this machine has the processors to itself. Behind a local proxy there may be any model.
         concurrency = (

@@ -9,7 +9,9 @@ from dream_tui import clock
 from dream_tui.dreaming.ledger import Ledger
 from dream_tui.dreaming.profile import Profile
 from dream_tui.dreaming.prompting import indented, tokens
+from dream_tui.dreaming.purged import without_purged
 from dream_tui.dreaming.runs import Options
+from dream_tui.memory.tombstones import Spans
 from dream_tui.sessions.catalog import Catalog, Session
 from dream_tui.sessions.digest import Passage, digest, heading
 from dream_tui.settings import OFFLINE
@@ -39,6 +41,7 @@ def plan(
     sessions: Sequence[Session],
     profile: Profile,
     options: Options,
+    purged: Spans,
     progress: Callable[[int, int], None] = lambda *_: None,
 ) -> Reading:
     """The last two weeks come first, and last the sessions that failed before, so that they hold up no other."""
@@ -53,7 +56,7 @@ def plan(
     for done, session in enumerate(due):
         progress(done, len(due))
         found, leftovers = digest(catalog, session, already_read)
-        wanted = [each for each in found if not 0 < each.turn.time < options.since]
+        wanted = [without_purged(each, purged) for each in found if not 0 < each.turn.time < options.since]
         if len(wanted) == len(found):
             reading.leftovers[session.id] = leftovers
         if any(each.settles for each in wanted):

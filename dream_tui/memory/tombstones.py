@@ -10,6 +10,8 @@ from dream_tui.memory.terms import plain, terms
 from dream_tui.text import short_hash
 
 _SAME_LESSON = 0.7
+Spans = dict[str, list[tuple[int, int]]]
+"""By turn id."""
 
 
 def fingerprint(text: str) -> str:
@@ -69,10 +71,12 @@ class Graveyard:
         spans = (span for tombstone in self.tombstones for span in tombstone.spans)
         return any(each.overlaps(turn, (start, end)) for turn, start, end in spans for each in entry.evidence)
 
-    def purged_words_of(self, entry: Entry) -> bool:
-        """Such words must not even be logged as refused."""
+    def purged_spans(self) -> Spans:
         purged = {tombstone.entry for tombstone in self.tombstones if tombstone.purged}
-        return Graveyard(each for each in self.tombstones if each.entry in purged).holds_words_of(entry)
+        found: Spans = {}
+        for turn, start, end in (span for each in self.tombstones if each.entry in purged for span in each.spans):
+            found.setdefault(turn, []).append((start, end))
+        return found
 
     def holds_text(self, text: str) -> bool:
         wanted = fingerprint(text)

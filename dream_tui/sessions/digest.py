@@ -41,6 +41,11 @@ class Passage:
     """The ids of the turns that count as read once this passage is."""
 
     @property
+    def source(self) -> str:
+        """What a quote's span counts in. A result has its command before it."""
+        return f"{self.turn.text}\n{self.text}" if self.turn.kind == "result" else self.text
+
+    @property
     def speaker(self) -> str:
         if self.turn.kind == "result":
             return "failed command" if self.turn.failed else "tool output"

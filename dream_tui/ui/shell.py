@@ -154,12 +154,6 @@ class DreamApp(TerminalApp[Literal["demo"]]):
 
     async def configure(self, level: Workspace | None, **values: object) -> None:
         """None unsets a value."""
+        from dream_tui.actions.configuring import configure
 
-        def save() -> None:
-            from dream_tui.actions.switches import settings_changed
-
-            for name, value in values.items():
-                settings.change(level, name, value)
-            settings_changed(level)
-
-        await self.write(save)
+        await self.write(lambda: configure(level, values))

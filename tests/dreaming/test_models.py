@@ -5,7 +5,7 @@ import json
 import pytest
 
 from dream_tui import paths
-from dream_tui.actions import dreams
+from dream_tui.actions import dreams, purging
 from dream_tui.actions.invented import Reply as Said
 from dream_tui.actions.invented import Run
 from dream_tui.dreaming import events, journal, runs
@@ -230,3 +230,18 @@ def test_guidance_and_instructions_reach_the_model_and_the_journal_does_not(worl
     system = world.server.requests[0].texts[0]
     assert "slang" in system and RULE in system and "private thought" not in world.server.requests[0].text
     assert world.dropped() == ["The project's instructions already say so."]
+
+
+def test_a_purged_quote_is_not_sent_to_the_model_again(world):
+    secret = "The vault opens with quince."
+    world.session(f"{secret} Now fix the lock file.")
+    world.server.default = keeping(secret)
+    world.dream()
+    purging.purge(world.memory, world.entries()[0])
+    world.server.requests.clear()
+    dive = {"findings": [], "dive": [{"kind": "search", "target": "vault"}, {"kind": "turns", "target": "1"}]}
+    world.server.script, world.server.default = [Reply(json.dumps(dive))], keeping()
+    assert world.dream(again=True).calls == 2
+    sent = repr(world.server.requests)
+    assert "fix the lock file" in sent
+    assert "quince" not in sent

@@ -44,7 +44,7 @@ def test_a_purge_leaves_no_trace_and_the_rest_of_history(desk, home):
     assert desk.log()[-2].id == first
     assert desk.published() == desk.committed()
     assert desk.git("status", "--porcelain") + desk.git("fsck") == ""
-    assert desk.memory.graveyard().purged_words_of(entry)
+    assert desk.memory.graveyard().purged_spans() == {entry.evidence[0].turn: [entry.evidence[0].span]}
     assert journal.read(desk.workspace)[0].lessons == ["[purged]", "Use tabs."]
     desk.revert(runs.result(desk.workspace, "run-1").commit)
     assert "Use tabs." not in desk.texts()
@@ -106,5 +106,5 @@ def test_what_a_real_dream_learned_is_purged_and_not_learned_again(desk, home, p
     purged(desk, desk.entry("quince").id)
     assert traces(desk.workspace.data, "quince") == []
     assert dreams.run(desk.workspace, runs.Options(review="none", again=True)).status == "unchanged"
-    assert traces(desk.repo, "quince") == []
+    assert traces(desk.workspace.data, "quince") == []
     assert len(desk.texts()) == 1
