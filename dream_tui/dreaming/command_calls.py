@@ -60,7 +60,7 @@ notify=[] web_search="disabled" project_doc_max_bytes=0 developer_instructions="
 skills.include_instructions=false include_permissions_instructions=false include_environment_context=false
 tools.experimental_request_user_input.enabled=false tools.update_plan.enabled=false approval_policy="never"
 """
-_CODEX_NO_TOOLS = {
+_CODEX_NO_TOOLS: dict[str, object] = {
     "tool_mode": None,
     "multi_agent_version": None,
     "apply_patch_tool_type": None,
