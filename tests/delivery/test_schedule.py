@@ -138,16 +138,23 @@ def test_new_input_ends_the_wait_and_the_turn_stays_due(home, workspace):
     assert "pnpm" in learned(workspace)
 
 
-def test_new_input_stops_a_running_after_task_dream(home, workspace):
+def test_new_input_stops_a_running_after_task_dream(home, workspace, monkeypatch):
     settings.change(workspace, "schedule", "after-task")
     Transcript(home, workspace.path).add("Always use pnpm.")
+    with open_memory(workspace).changing():
+        pass
     with (workspace.data / "write.lock").open("w") as lock:  # So that the dream cannot finish first.
         fcntl.flock(lock, fcntl.LOCK_EX)
 
         def on_event(_):
             given("prompt", workspace.path, prompt="more")
-            threading.Timer(0.5, lock.close).start()
 
+        def stop_and_release(stopped, stop=runs.stop):
+            run = stop(stopped)
+            lock.close()
+            return run
+
+        monkeypatch.setattr(runs, "stop", stop_and_release)
         assert automatic.run_if_due(workspace, on_event).status == "cancelled"
     assert gate(workspace) in ("gap", "quiet")
 

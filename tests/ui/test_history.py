@@ -53,7 +53,7 @@ async def test_a_forgotten_entry_is_purged_from_its_commit(shop):
     async with using(shop) as user:
         await user.press("5")
         await answer(user, "X", "Purge which entry?", "enter")
-        await answer(user, "purge", "cannot be undone", "enter")
+        await answer(user, "purge", "from all history", "enter")
         await user.is_told("Purged")
         await user.sees_no("heron")
     assert b"heron" not in open_memory(shop).repo.run("log", "-p", "--all")

@@ -21,7 +21,8 @@ _MACHINE_LINE = re.compile(
     re.M,
 )
 _SENTENCE_END = re.compile(
-    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\b\d)\.(?=\s)|(?<=\w[ .,]\d)\.(?=\s)|[!?](?=\s)|[。！？\n]"
+    r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?<!\betc)(?<!\b\d)\.(?=\s)|[!?](?=\s)|[。！？\n]"
+    r"|(?:(?<=[^\s(:]\d)|(?<=[^\s:;,.] \d))\.(?=\s)"  # A digit that is no list's number.
 )
 _CLAUSE_END = re.compile(r"[,;:](?=\s)|[，；：]|(?<=[^\x00-\x7f])[,;]|\s(?:--?|–)\s|—")
 _LIST_MARK = re.compile(r"^\s*(?:[-*•]\s|\d\d?(?:[.)]\s|[、）]))")

@@ -14,6 +14,7 @@ RULE = "From now on, always use pnpm."
     ("said", "statements"),
     [
         ("Always use tabs in this project.", ["Always use tabs in this project."]),
+        ("Always save exports as UTF-8. Why is it slow?", ["Always save exports as UTF-8."]),
         ("always include a changelog line", ["Always include a changelog line."]),
         ("add a migration for it. we never edit old migrations", ["We never edit old migrations."]),
         (
