@@ -59,6 +59,8 @@ def file() -> Path:
 
 def spaced(text: str) -> str:
     """Make each CJK character a word, so that a phrase query finds words of any length."""
+    if text.isascii():  # Compiling the pattern would be a twentieth of a whole search.
+        return text
     pieces = (text[start : start + _SPACED_AT_ONCE] for start in range(0, len(text), _SPACED_AT_ONCE))
     return "".join(" ".join(re.split(_CJK_CHARACTER, piece)) for piece in pieces)
 

@@ -13,10 +13,10 @@ from dream_tui.sessions.placing import Placer
 from dream_tui.text import headline
 
 _NEW_TURNS = """
-SELECT max(key), min(nullif(time, 0)), min(CASE WHEN own THEN nullif(time, 0) END), max(time),
-    sum(own AND kind IN ('human', 'assistant', 'note')), sum(own AND kind = 'call'),
-    sum(due AND kind IN ('human', 'note')), max(CASE WHEN due AND kind != 'context' THEN key END),
-    min(CASE WHEN own AND kind = 'human' THEN key END)
+SELECT max(key), min(time) FILTER (WHERE time), min(time) FILTER (WHERE time AND own), max(time),
+    count() FILTER (WHERE (kind = 'human' OR kind = 'assistant' OR kind = 'note') AND own),
+    count() FILTER (WHERE kind = 'call' AND own), count() FILTER (WHERE kind IN ('human', 'note') AND due),
+    max(key) FILTER (WHERE due AND kind != 'context'), min(key) FILTER (WHERE kind = 'human' AND own)
 FROM (
     SELECT key, kind, time, NOT (inherited OR duplicate OR rewound) AS own, NOT (duplicate OR rewound) AS due
     FROM turns WHERE session = ? AND key > ?

@@ -1,5 +1,6 @@
 """Scan transcripts on a process per core. A worker waits while its pipe is full, which bounds the memory in use."""
 
+import fcntl
 import gc
 import multiprocessing
 import os
@@ -30,7 +31,8 @@ def scan_in_parallel(groups: list[list[Job]], settings: Settings) -> Iterator[Sc
     workers = []
     try:
         for _ in range(min(os.cpu_count() or 1, _MOST_WORKERS, len(groups))):
-            ours, theirs = context.Pipe()
+            ours, theirs = context.Pipe(duplex=False)
+            _widen(ours)
             pipes.append(ours)
             worker = context.Process(target=_work, args=(groups, taken, settings, theirs, pipes), daemon=True)
             worker.start()
@@ -43,6 +45,13 @@ def scan_in_parallel(groups: list[list[Job]], settings: Settings) -> Iterator[Sc
         for worker in workers:
             worker.kill()
             worker.join()
+
+
+def _widen(pipe: Connection) -> None:
+    """So that a worker reads on while the search index is being written."""
+    if sys.platform == "linux":
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, 1 << 20)
 
 
 def _receive(pipes: list[Connection]) -> Iterator[Scan]:
