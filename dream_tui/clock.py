@@ -1,23 +1,42 @@
 """Times are seconds since the epoch in memory, and ISO 8601 in UTC in files and JSON."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import UTC, date, datetime
 
 DAY = 86_400
+_behind: ContextVar[float] = ContextVar("behind", default=0.0)
+
+
+def stamp() -> float:
+    """The time to put on a commit, an entry or an event."""
+    return time.time() - _behind.get()
+
+
+@contextmanager
+def set_back(by: float) -> Iterator[None]:
+    """For the demo, whose earlier commits have to lie in the past."""
+    token = _behind.set(by)
+    try:
+        yield
+    finally:
+        _behind.reset(token)
 
 
 def now() -> str:
-    return iso(time.time())
+    return iso(stamp())
 
 
 def iso(seconds: float) -> str:
     return datetime.fromtimestamp(seconds, UTC).isoformat(timespec="milliseconds").replace("+00:00", "Z")
 
 
-def seconds(stamp: str | None) -> float:
+def seconds(text: str | None) -> float:
     """Zero stands for a time that is missing or unreadable."""
     try:
-        return datetime.fromisoformat(stamp or "").timestamp()
+        return datetime.fromisoformat(text or "").timestamp()
     except (ValueError, OverflowError):
         return 0.0
 

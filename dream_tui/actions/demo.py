@@ -22,6 +22,7 @@ from dream_tui.workspace import Workspace
 _POINTS_ELSEWHERE = ("XDG_", "DREAM_", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "DSH_HOME", "GEMINI_CLI_HOME", "OPENC")
 # Put together here, so that no file of the project holds something that scanners take for a key.
 _FAKE_KEY = "sk_" + "live_" + "4eD3m0" * 4
+_SESSION_LENGTH = 1800
 
 
 @contextmanager
@@ -59,16 +60,21 @@ def furnish(home: Path, model: str | None = None, api_base: str | None = None) -
             file.parent.mkdir(parents=True, exist_ok=True)
             file.write_text(text, encoding="utf-8")
     for scene in story["scenes"]:
-        workspace = Workspace(home / "code" / scene["project"])
-        if "turns" in scene:
-            start = time.time() - scene["days_ago"] * clock.DAY
-            Transcript(home, workspace.path, scene["agent"], start, scene["title"]).add(*map(_step, scene["turns"]))
-        if "dream" in scene:
-            dreams.run(workspace, Options(model=settings.OFFLINE, review=scene["dream"]))
-        if "add" in scene:
-            with open_memory(workspace).changing() as draft:
-                editing.add(draft, scene["add"], topic=scene["topic"])
+        with clock.set_back(scene["days_ago"] * clock.DAY):
+            _play(scene, home)
     return Workspace(home / "code" / next(iter(story["projects"])))
+
+
+def _play(scene: dict[str, Any], home: Path) -> None:
+    workspace = Workspace(home / "code" / scene["project"])
+    if "turns" in scene:
+        start = clock.stamp() - _SESSION_LENGTH
+        Transcript(home, workspace.path, scene["agent"], start, scene["title"]).add(*map(_step, scene["turns"]))
+    if "dream" in scene:
+        dreams.run(workspace, Options(model=settings.OFFLINE, review=scene["dream"]))
+    if "add" in scene:
+        with open_memory(workspace).changing() as draft:
+            editing.add(draft, scene["add"], topic=scene["topic"])
 
 
 def _step(turn: dict[str, Any]) -> Step:

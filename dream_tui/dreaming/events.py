@@ -1,12 +1,11 @@
 """A run's file: one JSON event a line, appended by the dream and followed by any number of watchers."""
 
-import time
 from pathlib import Path
 from typing import Literal
 
 import msgspec
 
-from dream_tui import storage
+from dream_tui import clock, storage
 
 FORMAT = 1
 PHASES = ("orient", "read", "distill", "write", "index")
@@ -15,7 +14,7 @@ Fate = Literal["kept", "merged", "held", "dropped", "tidied"]
 
 
 class _Event(msgspec.Struct, tag_field="event", tag=str.lower, kw_only=True):
-    time: float = msgspec.field(default_factory=time.time)
+    time: float = msgspec.field(default_factory=clock.stamp)
 
 
 class Started(_Event):

@@ -7,7 +7,7 @@ import time
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from dream_tui import storage
+from dream_tui import clock, storage
 from dream_tui.errors import DreamError
 
 Files = dict[str, bytes | None]
@@ -120,7 +120,7 @@ class Repository:
 
     def commit(self, files: Mapping[str, bytes | None], message: str, parents: Sequence[str]) -> str:
         """Moves the branch in one step. `check_out` then brings the working tree along."""
-        stream = [f"commit {self.branch()}\nmark :1\ncommitter {AUTHOR} {int(time.time())} +0000\n".encode()]
+        stream = [f"commit {self.branch()}\nmark :1\ncommitter {AUTHOR} {int(clock.stamp())} +0000\n".encode()]
         stream.append(data(message.encode(errors="replace")))
         stream += [f"{'merge' if number else 'from'} {parent}\n".encode() for number, parent in enumerate(parents)]
         for path, content in files.items():

@@ -101,7 +101,7 @@ def about(overview: Overview, sessions: list[Session], schedule: str, width: int
     days = 1 if span < width * clock.DAY else 7
     ages = Counter(int((now - each.ended) // (days * clock.DAY)) for each in sessions)
     activity = say(sparkline([ages[age] for age in reversed(range(width))]), wrap=False)
-    scale = f"{width} {'days' if days == 1 else 'weeks'}"
+    scale = count(width, "day" if days == 1 else "week")
     caption = spread(line((count(len(sessions), "session"), "muted")), line((scale, "muted")), width)
     waiting = [say((f"{overview.pending} to review", "info"))] * bool(overview.pending)
     model = say(model_label(overview.settings.model), wrap=False)

@@ -15,6 +15,7 @@ RULE = "From now on, always use pnpm."
     [
         ("Always use tabs in this project.", ["Always use tabs in this project."]),
         ("Always save exports as UTF-8. Why is it slow?", ["Always save exports as UTF-8."]),
+        ("No. Never edit a merged migration.", ["Never edit a merged migration."]),
         ("always include a changelog line", ["Always include a changelog line."]),
         ("add a migration for it. we never edit old migrations", ["We never edit old migrations."]),
         (
