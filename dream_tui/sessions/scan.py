@@ -14,7 +14,7 @@ from dream_tui.sessions.lines import decoding
 from dream_tui.sessions.model import Cursor, Header, Parsed, Parser, Source, UnknownFormat
 from dream_tui.sessions.readers import READERS
 from dream_tui.settings import Settings
-from dream_tui.text import headline, one_line, printable
+from dream_tui.text import headline, one_line, printable, short_hash
 
 COLUMNS = ("kind", "id", "time", "text", "part", "failed", "inherited", "ordinal", "position", "pasted", "scripted")
 SLICE = 8 << 20
@@ -60,7 +60,8 @@ def scan(job: Job, settings: Settings) -> Iterator[Scan]:
     with suppress(FileNotFoundError):
         for result in _scan_log(job, mask) if job.source.agent == daily_logs.AGENT else _scan_transcript(job, mask):
             header = result.header
-            header.id, header.parent, header.model = map(one_line, (header.id, header.parent, header.model))
+            header.id = one_line(header.id) or short_hash(job.source.path)
+            header.parent, header.model = one_line(header.parent), one_line(header.model)
             header.title, header.created = headline(mask(header.title), 200), _plausible(header.created)
             yield result
 

@@ -94,3 +94,9 @@ def test_any_value_anywhere_leaves_a_listed_session_and_printable_text(sample, c
         s.sessions()
     for text in session.id, session.title, session.problem, *(text for _, text in turns):
         assert text == printable(text)
+
+
+def test_a_session_whose_id_is_unprintable_can_still_be_named():
+    s.append(s.codex_file(), s.lines(s.codex(0, "session_meta", id="\0", cwd="/shop"), s.codex_prompt(1, "One.")))
+    (name,) = s.sessions()
+    assert name.isalnum()
