@@ -22,9 +22,12 @@ def fold(text: str) -> str:
 
 
 def pattern(lines: str) -> re.Pattern[str]:
-    """Matches any one line, and never from or to the middle of a word in Latin letters. Apostrophes are optional."""
+    """Matches any one line, and never from or to the middle of a word in Latin letters.
+
+    "don't" also matches "dont" and "do not".
+    """
     choices = "|".join(filter(None, _CONTINUATION.sub("", lines).splitlines()))
-    choices = fold(choices).replace("'", "'?")
+    choices = fold(choices).replace("n't", "(?:n't| not)").replace("'", "'?")
     return re.compile(f"{_EDGE}(?:{choices}){_EDGE}", re.I | re.M)
 
 

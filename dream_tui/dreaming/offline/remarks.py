@@ -16,7 +16,7 @@ def remarks(clauses: Sequence[Clause]) -> list[Remark]:
     """The remarks of one turn that may last, each with the neighbours that it needs to make sense."""
     runs = [run for _, sentence in groupby(clauses, lambda clause: clause.sentence) for run in runs_of(list(sentence))]
     run_at = {clause.number: run for run in runs for clause in run.clauses}
-    terse = sum(len(clause.words) for clause in clauses) <= _TERSE
+    terse = sum(len(clause.words.encode()) for clause in clauses) <= _TERSE
     found: list[Remark] = []
     for run in runs:
         if not (run.cues or run.has("maxim")):

@@ -63,7 +63,7 @@ def _offer(reply: str, remark: Remark) -> str:
         return ""
     ending = one_line(reply[-_LONGEST_STATEMENT:])
     found = remark.language["offer"].search(fold(ending))
-    return ending[slice(*found.span(1))] if found else ""
+    return ending[slice(*found.span(1))] if found and not remark.language.has("unnamed", found[1]) else ""
 
 
 def _kind_and_topic(remark: Remark) -> tuple[Kind, str]:

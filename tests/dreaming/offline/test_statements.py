@@ -31,6 +31,9 @@ RULE = "From now on, always use pnpm."
             ["Start all hook names with 'on_'.", "end all fixture names with '_fx'."],
         ),
         ("can you add to CLAUDE.md that quantities are stored in grams?", ["quantities are stored in grams."]),
+        ("remember the kiosk has no keyboard", ["The kiosk has no keyboard."]),
+        ("Add a rule that schema changes ship alone", ["schema changes ship alone."]),
+        ("把这条写进 AGENTS.md：改完接口要同步更新文档", ["改完接口要同步更新文档。"]),
         ("加个导出接口，时间字段库里都存 UTC，前端再转，文件名带上日期", ["时间字段库里都存 UTC，前端再转。"]),
         ("añade el listado, las fechas se guardan en UTC, y ordénalo por nombre", ["Las fechas se guardan en UTC."]),
     ],
@@ -54,6 +57,11 @@ def test_a_rule_is_cut_out_of_its_task(said, statements):
         ("I prefer small commits", "preference"),
         ("I'd rather we didn't catch generic exceptions, it hides real bugs", "convention"),
         ("Don't use sleep in tests, it makes them flaky", "convention"),
+        ("Do not amend commits after review", "convention"),
+        ("don't push unless I ask", "convention"),
+        ("别写那么多注释", "convention"),
+        ("everytime u touch a proto regenerate the stubs", "convention"),
+        ("never put a spinner in the header", "convention"),
         ("when I say staging I mean the Frankfurt cluster", "convention"),
         ("los commit messages van en inglés from now on", "convention"),
     ],
@@ -74,6 +82,22 @@ def test_what_lasts_is_kept_whole(said, kind):
         "the test always fails on CI",
         "login always fails on safari",
         "The dropdown should never close when clicking inside it",
+        "the banner should always stay on top and never scroll away",
+        "I want the total to always be visible",
+        "we decided to show the tax in the footer",
+        "点击以后不要关闭，直接刷新",
+        "the queue never drains and we always end up restarting it",
+        "there are never more than three of them",
+        "Tidy the imports. Do not commit.",
+        "don't touch the tests",
+        "no, use the old parser instead of writing a new one",
+        "we need a second worker so we don't block uploads",
+        "I prefer the shorter name",
+        "remember when we split the module?",
+        "update the README and AGENTS.md to reflect the changes",
+        "review comments:\n1. Never swallow errors\n2. Prefer early returns instead of nesting",
+        "You are auditing a service. Always cite the file.",
+        "never do that without asking",
         "the sidebar is 300px now and looks cramped",
         "docker is running now, try again",
         "never use the cache in this PR",
@@ -104,6 +128,15 @@ def test_assent_takes_its_meaning_from_the_reply():
     assert kept(offer, "no, never do that") == kept(offer, "yes") == kept("yes, always do that") == []
 
 
+def test_an_offer_that_names_nothing_makes_no_rule():
+    assert kept(Reply("I sorted the imports. Shall I do that after each change?"), "yes, always") == []
+
+
+def test_a_weak_cue_needs_more_support_in_a_longer_turn():
+    remark = "use integer cents instead of floats."
+    assert kept(remark) and not kept("The invoice total came out a little high last month. " * 5 + remark)
+
+
 def test_a_reply_does_not_reach_into_the_next_session():
     window = passages(Reply("Shall I run the linter first?")) + passages("yes, always do that", session="two")
     assert offline.find(window) == []
@@ -114,6 +147,7 @@ def test_line_ends_and_apostrophes_make_no_difference():
     assert plain == ["We don't use lodash here."]
     assert kept("fix the header\r\nwe don't use lodash here\r\nthanks") == plain
     assert len(kept("we don’t use lodash here")) == len(kept("WE DONT USE LODASH HERE")) == 1
+    assert len(kept("I do not like abbreviations in names")) == 1
 
 
 def test_an_explicit_rule_is_found_in_a_huge_turn():
