@@ -15,7 +15,7 @@ _LITERAL = re.compile(
     r"`([^`]{1,80})`|(?<!\w)['\"“]([^'\"“”\s]{1,40})['\"”](?!\w)|(?<!\S)(_\w+|\w+_|[\w.~-]*/[\w./-]*\w/?)(?!\w)"
 )
 _TWO_WORDS = re.compile(r"\b(?=([a-z]{2,30} [a-z]{2,30})\b)", re.I)
-_NAME = re.compile(r"(?<= is )\w+(?=\.?$)|(?<=[\w,] )[A-Z]\w+|(?<=[\u4e00-\u9fff]) ?[A-Za-z]\w+")
+_NAME = re.compile(r"(?<= is )[\w-]+(?=\.?$)|(?<=[\w,] )[A-Z]\w+|(?<=[\u4e00-\u9fff]) ?[A-Za-z]\w+")
 
 Thing = tuple[str, ...]
 Member = tuple[str, str]

@@ -13,6 +13,7 @@ def judged(old, new):
     ("old", "new"),
     [
         ("We use MySQL for the database.", "We use Postgres for the database."),
+        ("The build image is node-slim.", "The build image is distroless going forward."),
         ("Always use CamelCase for class names.", "Going forward, class names should be in all UPPERCASE."),
         ("Start method names with 'a_'.", "Use the prefix 'b_' for methods, to distinguish them from functions."),
         ("End function names with '_a'.", "Instead of ending function names with '_a', we'll now end them with '_b'."),

@@ -16,6 +16,7 @@ RULE = "From now on, always use pnpm."
         ("Always use tabs in this project.", ["Always use tabs in this project."]),
         ("Always save exports as UTF-8. Why is it slow?", ["Always save exports as UTF-8."]),
         ("No. Never edit a merged migration.", ["Never edit a merged migration."]),
+        ("Every handler gets a timeout. Fix upload.go", ["Every handler gets a timeout."]),
         ("always include a changelog line", ["Always include a changelog line."]),
         ("add a migration for it. we never edit old migrations", ["We never edit old migrations."]),
         (
@@ -64,6 +65,9 @@ def test_a_rule_is_cut_out_of_its_task(said, statements):
         ("never put a spinner in the header", "convention"),
         ("when I say staging I mean the Frankfurt cluster", "convention"),
         ("los commit messages van en inglés from now on", "convention"),
+        ("a booking is one seat on a ferry", "convention"),
+        ("weights are grams, full stop", "convention"),
+        ("I moved the fixtures from yaml to toml", "decision"),
     ],
 )
 def test_what_lasts_is_kept_whole(said, kind):
@@ -74,6 +78,8 @@ def test_what_lasts_is_kept_whole(said, kind):
 @pytest.mark.parametrize(
     "said",
     [
+        "don't push today, the release is running",
+        "I hate timezones so much",
         "should we always validate on the server?",
         "do we use the legacy importer anywhere",
         "以后要不要都加上缓存",
