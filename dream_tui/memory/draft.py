@@ -171,7 +171,16 @@ class Draft:
         block, path = blocks.pop(position), self.where.pop(entry_id)
         if len(blocks) < 5 and "".join(each.raw for each in blocks).split() == _FRONTMATTER.format(path[:-3]).split():
             del self.documents[path]
+        self._unmark_copies(entry_id)
         return block
+
+    def _unmark_copies(self, entry_id: str) -> None:
+        """A line that someone copied with its comment would otherwise be read as this entry."""
+        mark = f"dream:{entry_id}"
+        for path, blocks in self.documents.items():
+            for number, block in enumerate(blocks):
+                if mark in block.raw and block.role == "entry":
+                    self.editing(path)[number] = markdown.unmarked(block)
 
 
 def differences(before: Mapping[str, Entry], after: Mapping[str, Entry]) -> Iterator[tuple[Entry | None, Entry | None]]:

@@ -85,6 +85,12 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
         return self.pinned or self.origin in ("hand", "added")
 
     @property
+    def is_rule(self) -> bool:
+        """Dream's section of the index may carry a copy of it."""
+        chosen = self.origin != "hand" or self.pinned or bool(self.evidence)
+        return chosen and self.status == "active" and self.topic != INDEX_TOPIC
+
+    @property
     def said_again(self) -> list[Evidence]:
         return [evidence for evidence in self.evidence if evidence.again]
 

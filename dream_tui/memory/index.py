@@ -1,13 +1,12 @@
 """Dream's section of MEMORY.md: the most valuable rules in full, then a link to each topic."""
 
-from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from dream_tui.memory import markdown
 from dream_tui.memory.draft import Draft
-from dream_tui.memory.entry import INDEX, INDEX_TOPIC, Entry
+from dream_tui.memory.entry import INDEX, Entry
 from dream_tui.memory.layout import Layout
 from dream_tui.memory.markdown import TOPIC_MARK, Block
 from dream_tui.memory.placing import SECTION, is_section, topic_of
@@ -50,12 +49,7 @@ def link_line(path: str, draft: Draft, layout: Layout, entries: int) -> Block:
 
 def rules(draft: Draft) -> list[Entry]:
     """What the section would carry if there were room, best first."""
-    wanted = (
-        entry
-        for entry in draft.entries.values()
-        if entry.status == "active" and entry.topic != INDEX_TOPIC and len(entry.text) <= _LONGEST_RULE
-        if entry.origin != "hand" or entry.pinned or entry.evidence
-    )
+    wanted = (entry for entry in draft.entries.values() if entry.is_rule and len(entry.text) <= _LONGEST_RULE)
     return sorted(wanted, key=lambda entry: entry.rank)[:MOST_RULES]
 
 
@@ -108,8 +102,11 @@ def topics_to_link(draft: Draft, layout: Layout) -> list[str]:
 
 
 def _links(draft: Draft, layout: Layout) -> list[Block]:
-    sizes = Counter(draft.where.values())
-    return [link_line(path, draft, layout, sizes[path]) for path in topics_to_link(draft, layout)]
+    def size(path: str) -> int:
+        """A link that tidying has just moved here is an entry from now on."""
+        return sum(block.role in ("entry", "link") for block in draft.documents[path])
+
+    return [link_line(path, draft, layout, size(path)) for path in topics_to_link(draft, layout)]
 
 
 def _with_section(blocks: list[Block], own: list[Block]) -> list[Block]:

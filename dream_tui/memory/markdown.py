@@ -56,9 +56,12 @@ def parse(content: bytes) -> list[Block]:
         source = source[frontmatter.end() :]
     run: list[str] = []
     for line in _LINE.findall(source):
-        # Dream's own lines stand alone, so that no unclosed fence above can swallow them.
+        # Dream's own lines stand alone, as does their heading, so that no unclosed fence above can swallow them.
         if own := _OWN_LINE.fullmatch(_spaced(line)):
-            blocks += [*_blocks(run), Block(line, "entry", _unescaped(own[1].strip()), own[2])]
+            last = max((number for number, each in enumerate(run) if not each.isspace()), default=0)
+            cut = last if run and _HEADING.match(run[last]) else 0
+            blocks += [*_blocks(run[:cut]), *_blocks(run[cut:])]
+            blocks.append(Block(line, "entry", _unescaped(own[1].strip()), own[2]))
             run = []
         else:
             run.append(line)
@@ -95,6 +98,10 @@ def reworded(block: Block, text: str, end: str) -> Block:
         return marked_bullet(text, block.id, end)
     bullet = _BULLET.match(block.raw)
     return plain_bullet(text, block.id, end, bullet[0] if bullet else "")
+
+
+def unmarked(block: Block) -> Block:
+    return msgspec.structs.replace(block, raw=re.sub(f" ?{_MARK.pattern}", "", block.raw, flags=re.I))
 
 
 def append(blocks: list[Block], block: Block, *, apart: bool = False) -> None:

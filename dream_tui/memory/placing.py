@@ -46,6 +46,13 @@ class _Placer:
     def __init__(self, documents: Mapping[str, list[Block]], records: Mapping[str, Entry]) -> None:
         self.records, self.placed = records, Placed()
         self.marked = {block.id for path, blocks in documents.items() if path != INDEX for block in blocks}
+        self.intact = {
+            block.id
+            for path, blocks in documents.items()
+            for block in blocks
+            if block.id and self._is_as_recorded(block, path)
+        }
+        """Marks whose own line is still there, so that any other line with that mark is a copy."""
         self.texts = {block.text for blocks in documents.values() for block in blocks if not block.id}
         self.unmarked: dict[str, list[Entry]] = defaultdict(list)
         for record in records.values():
@@ -64,11 +71,16 @@ class _Placer:
                 gone = record.status == "active"
                 self.placed.entries[record.id] = record.but(status="retired", reason=VANISHED) if gone else record
 
+    def _is_as_recorded(self, block: Block, path: str) -> bool:
+        record = self.records.get(block.id)
+        return bool(record and record.text == block.text and record.topic == topic_of(path))
+
     def _entry(self, block: Block, path: str, kind: Kind) -> Block:
         topic, entries = topic_of(path), self.placed.entries
         # A marked line without a record came with the files, from another checkout. It is still one of the rules.
         origin: Origin = "added"
-        if not block.id or block.id == TOPIC_MARK or block.id in entries:
+        is_copy = block.id in entries or (block.id in self.intact and not self._is_as_recorded(block, path))
+        if not block.id or block.id == TOPIC_MARK or is_copy:
             block, origin = Block(block.raw, "entry", block.text, self._id_by_text(block.text, topic)), "hand"
         entry = self.records.get(block.id) or Entry(block.id, block.text, kind, topic, origin=origin)
         if entry.status != "active":
@@ -113,8 +125,7 @@ class _Placer:
             elif inside and not block.id:
                 if by_text is None:
                     known = (*self.records.values(), *self.placed.entries.values())
-                    by_text = {plain(e.text): e.id for e in known if e.status == "active" and e.topic != INDEX_TOPIC}
-                    by_text = {key: found for key, found in by_text.items() if found in self.records}
+                    by_text = {plain(each.text): each.id for each in known if each.is_rule and each.id in self.records}
                 copied = by_text.get(plain(block.text))
                 yield Block(block.raw, "rule", block.text, copied) if copied else block
             else:

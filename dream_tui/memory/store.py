@@ -12,7 +12,7 @@ from dream_tui.memory.git import Files, Repository, blob_id
 from dream_tui.memory.layout import Layout, markdown_in
 from dream_tui.memory.merging import merge
 from dream_tui.memory.publishing import Edit, Publisher, load_state
-from dream_tui.memory.snapshot import Snapshot, Snapshots, is_markdown
+from dream_tui.memory.snapshot import FORMAT_FILE, Snapshot, Snapshots, is_markdown
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
@@ -68,6 +68,12 @@ class Memory:
                 self.notify(explain(error))
         return self.snapshot()
 
+    def adopt(self) -> None:
+        """Make the first commit, if there are files to make it of."""
+        if not self.repo.head() and self.publisher.read():
+            with self.locked():
+                self.settle()
+
     def graveyard(self) -> tombstones.Graveyard:
         return tombstones.Graveyard(tombstones.all_of(self.snapshots, self.snapshots.head()))
 
@@ -75,9 +81,17 @@ class Memory:
     def changing(self, by: str = "you") -> Iterator[Draft]:
         """One commit, unless the draft stays as it is or the block raises. Keep the block short: it holds the lock."""
         with self.locked():
-            self.settle()
-            draft = Draft(self.snapshots.latest)
+            # The first commit fixes the layout, so with no memory yet it waits for a real change.
+            blank = not (self.repo.dot_git.exists() or self.publisher.read())
+            if not blank:
+                self.settle()
+            draft = Draft(Snapshot() if blank else self.snapshots.latest)
             yield draft
+            if blank:
+                if draft.files().keys() == {FORMAT_FILE}:
+                    return
+                self._start({})
+                draft.base = self.snapshots.latest
             if self._commit(draft, by):
                 self._publish()
                 self.repo.pack()
@@ -109,7 +123,7 @@ class Memory:
         if self.repo.dot_git.is_dir():
             self.repo.clear_stale_locks()
         if not self.snapshots.head().commit:
-            self._start()
+            self._start(self.publisher.read())
         if obstacle := self.repo.obstacle():
             raise DreamError(obstacle)
         if self._intent.exists():
@@ -121,10 +135,9 @@ class Memory:
         self._take_in_published()
         self._publish()
 
-    def _start(self) -> None:
+    def _start(self, found: dict[str, bytes]) -> None:
         self.repo.create()
         self.publisher.state.bases.clear()  # The repository may be a lost one's successor.
-        found = self.publisher.read()
         draft = Draft(Snapshot())
         draft.rewrite(found, {})
         draft.subject = "The memory as it was found"

@@ -250,6 +250,7 @@ def test_links_that_overflow_are_not_listed_again(desk):
     tidy(desk, "none")
     assert len(desk.read().splitlines()) <= 200
     assert "(t204.md)" in desk.read("notes.md")
+    assert f"(notes.md) — {desk.read('notes.md').count('](')} entries" in desk.read()
     assert tidy(desk, "none") is None
 
 

@@ -135,3 +135,24 @@ def test_an_unreadable_file_is_named_and_left_alone(desk, content, notice):
     assert desk.file("general.md").read_bytes() == content
     assert any("general.md" in each and notice in each for each in desk.notices)
     assert "Use tabs." in desk.read()
+
+
+@pytest.mark.parametrize("words", [RULES[0], "Lint with ruff before you push."])
+def test_a_line_copied_with_its_comment_neither_takes_the_entry_nor_keeps_it_alive(desk, words):
+    entry = desk.entry("pnpm")
+    desk.write("a-copy.md", f"* {words} <!-- dream:{entry.id} -->\n")
+    assert desk.memory.refreshed().entries[entry.id] == entry
+    before = desk.published()
+    commit = desk.put(entry.but(status="retired"))
+    assert desk.memory.refreshed().entries[entry.id].status == "retired"
+    assert desk.read("a-copy.md") == f"* {words}\n"
+    desk.revert(commit)
+    assert desk.published() == before
+
+
+def test_a_line_in_the_section_is_no_copy_of_an_entry_that_the_section_never_carried(desk):
+    desk.write("mine.md", "- Deploys need two approvals.\n")
+    desk.do(editing.rate, desk.entry("approvals"), True)
+    desk.write("MEMORY.md", desk.read() + "* Deploys need two approvals.\n")
+    desk.add("Use tabs.")
+    assert "* Deploys need two approvals.\n" in desk.read()

@@ -5,7 +5,7 @@ import pytest
 
 from dream_tui.errors import DreamError, UsageError
 from dream_tui.memory import editing, history
-from tests.memory.helpers import learned
+from tests.memory.helpers import Desk, learned
 
 
 def test_the_first_commit_is_the_memory_as_it_was_found(desk):
@@ -134,3 +134,30 @@ def test_forgetting_a_hand_written_line_leaves_its_twin_as_it_was(desk, twin):
     first, second = desk.entries()
     desk.do(editing.forget, first)
     assert desk.entries() == [second]
+
+
+def test_a_change_that_comes_to_nothing_fixes_no_layout(project):
+    desk = Desk(project, claude=False)
+    assert desk.do(lambda _: None) is None
+    with pytest.raises(DreamError):
+        desk.add(" ")
+    assert not desk.repo.exists()
+    desk.claude = True
+    desk.add("Use pnpm.")
+    assert "Use pnpm." in desk.read()
+    assert [commit.by for commit in desk.log()] == ["you", "outside edit"]
+
+
+def test_files_that_appear_during_the_first_change_are_kept(desk):
+    with desk.memory.changing() as draft:
+        editing.add(draft, "Use pnpm.")
+        desk.write("MEMORY.md", "- Written meanwhile\n")
+    assert desk.texts() == ["Use pnpm.", "Written meanwhile"]
+    assert desk.published() == desk.committed()
+
+
+def test_the_section_is_found_again_after_an_unclosed_fence(desk):
+    desk.write("MEMORY.md", "```sh\nmake\n")
+    desk.add("Use pnpm.")
+    desk.add("Use tabs.")
+    assert desk.read().count("Remembered by dream") == 1
