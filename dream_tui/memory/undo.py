@@ -1,7 +1,7 @@
 """Revert any commit, entry by entry, so that later changes to its neighbours stay."""
 
 import difflib
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 
 from dream_tui import clock
@@ -78,12 +78,13 @@ def _revert(memory: Memory, draft: Draft, request: Request) -> Outcome:
         if new and now:
             buried.append(tombstones.for_undoing(new if result or now.text != new.text else now, result))
             outcome.turns |= {each.turn for each in new.evidence if not old or each not in old.evidence}
-    _mend_links(wanted, head)
+    _mend_links(wanted, before, head)
     files = {} if request.entry else _reverted_files(before, after, head)
     draft.become(files, wanted, recorded=head.records.keys() | before.records.keys())
     keys = tuple(tombstones.tidy_keys(memory.snapshots, commit.id, request.entry.strip().lower()))
     buried.append(Tombstone(commit.id[:10], clock.now(), keys=keys) if keys else None)
-    _revert_tombstones(draft, before, after, {each.id for pair in changes for each in pair if each}, request)
+    changed, kept = {each.id for pair in changes for each in pair if each}, {each.id for each in outcome.conflicts}
+    _revert_tombstones(draft, before, after, lambda key: key not in kept and (key in changed or not request.entry))
     for tombstone in buried if draft.files() and not request.retry else ():
         if tombstone and tombstone.name not in head.tombstones:
             draft.bury(tombstone)
@@ -115,14 +116,18 @@ def _undone(old: Entry | None, new: Entry | None, now: Entry | None) -> Entry | 
     return now.but(**back)
 
 
-def _mend_links(wanted: dict[str, Entry], head: Snapshot) -> None:
+def _mend_links(wanted: dict[str, Entry], before: Snapshot, head: Snapshot) -> None:
     """What a removed entry had displaced stands again, unless a third has taken the place of both."""
     for key, entry in list(wanted.items()):
         removed = head.entries.get(entry.replaced_by) if entry.replaced_by not in wanted else None
+        if removed and before.entries.get(key) == entry:
+            continue  # It had outlived its successor before.
         if removed and removed.replaced_by in wanted:
             wanted[key] = entry.but(replaced_by=removed.replaced_by)
-        elif removed:
+        elif removed and key in before.placed.where:
             wanted[key] = entry.but(status="active", replaced_by="", reason="")
+        elif removed:  # It was not in use before, and may never have passed the review policy.
+            wanted[key] = entry.but(status="pending", replaced_by="", reason="What had replaced it was reverted.")
         elif entry.status == "disputed" and entry.disputes and not wanted.keys() & entry.disputes:
             wanted[key] = entry.but(status="active", disputes=(), reason="")
         elif entry.status == "active" and (was := head.entries.get(key)) and was.replaced_by:
@@ -141,10 +146,10 @@ def _reverted_files(before: Snapshot, after: Snapshot, head: Snapshot) -> dict[s
     return files
 
 
-def _revert_tombstones(draft: Draft, before: Snapshot, after: Snapshot, ids: set[str], request: Request) -> None:
+def _revert_tombstones(draft: Draft, before: Snapshot, after: Snapshot, is_reverted: Callable[[str], bool]) -> None:
     for name in before.tombstones.keys() ^ after.tombstones.keys():
         tombstone = before.tombstones.get(name) or after.tombstones[name]
-        if tombstone.purged or (request.entry and tombstone.entry not in ids):
+        if tombstone.purged or not is_reverted(tombstone.entry):
             continue
         if name in before.tombstones:
             draft.bury(tombstone)

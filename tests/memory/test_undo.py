@@ -132,3 +132,26 @@ def test_an_entrys_history_ends_with_the_commit_that_brought_it(desk):
     desk.add("Use tabs.")
     second = desk.do(editing.pin, desk.entry("pnpm"))
     assert [each.id for each in history.of_entry(desk.memory.repo, desk.entry("pnpm"))] == [second, first]
+
+
+def test_a_revert_puts_nothing_in_use_that_was_not_in_use_before(desk):
+    desk.put(old := learned("Use npm."))
+    commit, new = supersede(desk, old, "Use pnpm.")
+    desk.do(review.supersede, learned("Use yarn.", "2026-01-01"), new)
+    desk.revert(commit)
+    assert (desk.texts(), desk.texts("pending")) == (["Use npm."], ["Use yarn."])
+
+
+def test_an_entry_that_keeps_its_later_text_gets_no_tombstone_back(desk):
+    desk.put(entry := learned("Use pnpm.", status="pending"))
+    desk.do(review.reject, entry)
+    commit = desk.do(review.reopen, desk.entry("pnpm"))
+    desk.accept(desk.entry("pnpm"), "Use pnpm 9.")
+    assert desk.revert(commit).commit is None
+
+
+def test_forgetting_again_by_revert_leaves_the_predecessor_retired(desk):
+    desk.put(old := learned("Use npm."))
+    _, new = supersede(desk, old, "Use pnpm.")
+    desk.revert(desk.revert(desk.do(editing.forget, new)).commit)
+    assert [each.status for each in desk.entries()] == ["retired"]
