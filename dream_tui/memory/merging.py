@@ -8,6 +8,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 _STANDS_ALONE = re.compile(rb"(?:[-*+]|#+) +\S")
+_FRONTMATTER = re.compile(rb"---\r?\n.*?\n---\r?\n", re.S)
+_KEY = re.compile(rb"^[ \t]*[\w-]+:", re.M)
 _BOM = b"\xef\xbb\xbf"
 
 
@@ -22,7 +24,7 @@ def merge(base: bytes | None, ours: bytes | None, theirs: bytes | None) -> bytes
     if b"\0" in ours + theirs + (base or b""):
         return theirs  # Not text. Ours is in the history.
     versions = [each.removeprefix(_BOM).splitlines(keepends=True) for each in (base or b"", ours, theirs)]
-    lines = list(_without_repeats(list(_merged(*versions)), *versions))
+    lines = _with_valid_frontmatter(list(_without_repeats(list(_merged(*versions)), *versions)), versions[2])
     # An editor that changed every line end has not changed every line.
     end = _end(theirs) if _end(theirs) != _end(base or ours) else _end(ours)
     if _end(ours) != _end(theirs):
@@ -79,6 +81,15 @@ def _without_repeats(merged: list[bytes], *versions: list[bytes]) -> Iterator[by
         seen[bare] += 1
         if not _STANDS_ALONE.match(bare) or seen[bare] <= base[bare] + max(0, *changes) + min(0, *changes):
             yield line
+
+
+def _with_valid_frontmatter(merged: list[bytes], theirs: list[bytes]) -> list[bytes]:
+    """YAML allows no key twice, so where both changed one, their frontmatter stands."""
+    both, own = (_FRONTMATTER.match(b"".join(lines)) for lines in (merged, theirs))
+    keys = _KEY.findall(both[0]) if both else []
+    if both and own and len(set(keys)) < len(keys):
+        return (own[0] + both.string[both.end() :]).splitlines(keepends=True)
+    return merged
 
 
 def _bare(line: bytes) -> bytes:

@@ -30,11 +30,12 @@ class Redaction:
         self.evidence: set[Evidence] = set()
         self._mask = mask if SECRETS in ids else None
         self._wordings: set[str] = set()
+        self._with_secrets: set[str] = set()
 
     def trace(self, files: Iterable[tuple[str, bytes]]) -> None:
         """Learn from every version of every file what the entries said."""
         records, blocks = [], set()
-        for path, content in files if self.ids else ():
+        for path, content in files:
             if path.startswith(RECORDS):
                 records.append(storage.decode_toml(path, content, Entry))
             elif is_markdown(path):
@@ -47,6 +48,9 @@ class Redaction:
         self.evidence = {each for record in twins for each in record.evidence}
         self.ids |= {record.id for record in twins} | {key for text in self.texts for key in _hand_ids(text)}
         self.ids |= {record.id for record in records if record.origin == "tidy" and self._is_about(record)}
+        for key, text in blocks | {(record.id, record.text) for record in records} if self._mask else ():
+            if self._masked(text) != text:
+                self._with_secrets.update([key] if key else _hand_ids(text))
 
     def covers(self, entry: Entry) -> bool:
         return entry.id in self.ids or plain(entry.text) in self._wordings
@@ -82,7 +86,8 @@ class Redaction:
             return content if redacted == record else msgspec.toml.encode(redacted)
         if path.startswith(TOMBSTONES):
             tombstone = storage.decode_toml(path, content, Tombstone)
-            if tombstone.terms and (tombstone.entry in self.ids or self._mask):  # Hashes of words can be guessed.
+            # Hashes of words can be guessed. Other tombstones stay, or each would cost the next sync a forced push.
+            if tombstone.terms and tombstone.entry in self.ids | self._with_secrets:
                 return msgspec.toml.encode(msgspec.structs.replace(tombstone, terms=()))
         return content
 

@@ -193,3 +193,26 @@ def test_the_command(desk, project, home, remote, capsys):
     printed = capsys.readouterr()
     assert json.loads(printed.out)["sent"] == 2
     assert "Quotes" in printed.err
+
+
+def test_frontmatter_that_both_changed_has_each_key_once(pair):
+    note = "---\nname: ci\nmetadata:\n  modified: {}\n---\n\n- CI runs nightly.\n{}"
+    pair[0].write("ci.md", note.format("2026-03-01", ""))
+    meet(*pair)
+    pair[0].write("ci.md", note.format("2026-03-02", "- It needs Docker.\n"))
+    pair[1].write("ci.md", note.format("2026-03-03", "- Kim owns the runners.\n"))
+    meet(*pair)
+    merged = pair[0].read("ci.md")
+    assert merged.count("modified:") == 1 and "Docker" in merged and "runners" in merged
+
+
+def test_forgetting_after_a_purge_of_secrets_needs_no_forced_push(pair):
+    one, two = pair
+    one.add(f"Log in with {KEY} on staging.")
+    one.do(editing.forget, one.entry("staging"))
+    purging.purge(one.memory, None)
+    meet(one, two)
+    assert not any(each.terms for each in two.memory.snapshot().tombstones.values())
+    two.do(editing.forget, two.entry("tabs"))
+    meet(two, one)
+    assert one.texts() == ["Use pnpm."]
