@@ -7,6 +7,7 @@ from dream_tui import settings
 from dream_tui.actions.workspaces import open_memory
 from dream_tui.delivery import holds
 from dream_tui.delivery.prepared import prepare
+from dream_tui.errors import DreamError, UsageError
 from dream_tui.memory import layout
 from dream_tui.workspace import Workspace
 
@@ -26,13 +27,14 @@ def settings_changed(workspace: Workspace | None) -> None:
 
     holds.clear()
     hold_stop_hook(workspace)
-    if workspace:
+    if workspace and (workspace.data / "repo").exists():
         prepare_again(workspace)
 
 
 def prepare_again(workspace: Workspace) -> None:
     """Take in edits from outside, and write what the hooks read, whether or not HEAD has moved."""
     memory = open_memory(workspace)
+    memory.adopt()
     if memory.repo.head():
         with memory.locked():
             memory.refreshed()
@@ -44,4 +46,7 @@ def _check_layout(level: Workspace | None, values: Mapping[str, object]) -> None
     own = {key: value for key, value in settings.stored(level).items() if key not in values}
     own |= {key: settings.checked(key, value) for key, value in values.items() if value is not None}
     wanted = settings.Settings(**(settings.stored(None) if level else {}) | own)
-    layout.detect(level or Workspace(Path.home() / "any-project"), wanted, has_claude_sessions=False)
+    try:
+        layout.detect(level or Workspace(Path.home() / "any-project"), wanted, has_claude_sessions=False)
+    except DreamError as error:
+        raise UsageError(str(error)) from None

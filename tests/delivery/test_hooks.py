@@ -10,8 +10,8 @@ from dream_tui import projects, settings
 from dream_tui.actions.workspaces import open_memory
 from dream_tui.cli import execute
 from dream_tui.delivery import switches
-from dream_tui.delivery.hooks import briefing
-from dream_tui.memory import editing
+from dream_tui.delivery.hooks import briefing, main
+from dream_tui.memory import claude_folder, editing
 from dream_tui.workspace import Workspace
 from tests.delivery.hooked import given, remember, reply, through_shell
 
@@ -174,3 +174,15 @@ def test_hooks_import_only_the_standard_library():
     root = os.path.dirname(os.path.dirname(projects.__file__))
     loaded = subprocess.check_output([sys.executable, "-S", "-c", code], cwd=root, text=True).split()
     assert not {"typing", "pathlib", "subprocess", "tomllib"} & set(loaded)
+
+
+@pytest.mark.parametrize("is_claudes", [True, False])
+def test_memory_that_dream_has_not_met_yet_is_delivered(project, is_claudes, monkeypatch):
+    monkeypatch.setattr(main, "_PATIENCE", 60)
+    assert not given("start", project)
+    assert not Workspace(project).data.exists()
+    folder = claude_folder.memory_folder(project) if is_claudes else project
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "MEMORY.md").write_text(f"* {RULE}")
+    assert RULE in given("start", project)
+    assert (folder / "MEMORY.md").read_text() == f"* {RULE}"

@@ -61,7 +61,7 @@ def auto_memory(agent: str, root: str, published: str, is_claudes: bool) -> str:
         return ""
     if os.environ.get("CLAUDE_CODE_DISABLE_AUTO_MEMORY", "").lower() in ("1", "true", "yes", "on"):
         return ""
-    home = os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")
+    home = _claude_home()
     chosen: dict[str, object] = {}
     for file in (f"{home}/settings.json", f"{root}/.claude/settings.json", f"{root}/.claude/settings.local.json"):
         try:
@@ -76,3 +76,13 @@ def auto_memory(agent: str, root: str, published: str, is_claudes: bool) -> str:
     if not loaded or chosen.get("autoMemoryEnabled") is False:
         return ""
     return "\n".join(files.read(f"{published}/MEMORY.md")[:_CLAUDE_CHARACTERS].splitlines()[:_CLAUDE_LINES])
+
+
+def has_own_index(root: str) -> bool:
+    """Memory in the usual places, which dream may not have met yet. Rarer places wait for the first dream."""
+    claudes = f"{_claude_home()}/projects/{re.sub('[^A-Za-z0-9]', '-', root)}/memory"
+    return any(os.path.isfile(f"{folder}/MEMORY.md") for folder in (claudes, root))
+
+
+def _claude_home() -> str:
+    return os.path.expanduser(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude")

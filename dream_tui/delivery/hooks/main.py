@@ -77,7 +77,8 @@ class Call:
         """The start file, then those named. None of them if this session is to get no memory."""
         if os.path.exists(files.session_file(self.data, self.session, "no-use")):
             return []
-        if not (os.path.isdir(f"{self.store}/repo") and files.uses_memory(*self.settings_files)):
+        has_memory = os.path.isdir(f"{self.store}/repo") or context.has_own_index(self.root)
+        if not (has_memory and files.uses_memory(*self.settings_files)):
             return []
         wanted = [f"{self.store}/{name}" for name in (files.START, *names)]
         found = list(map(files.load, wanted))
