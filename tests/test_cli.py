@@ -185,7 +185,7 @@ def test_the_demo_dreams_in_a_home_of_its_own(home):
 @pytest.mark.parametrize("level", [[], ["--global"]])
 @pytest.mark.parametrize("setting", [("layout", "custom"), ("memory_dir", "."), ("memory_dir", "~")])
 def test_a_layout_that_cannot_be_used_is_not_stored(dream, session, setting, level):
-    dream("config", "set", *setting, *level, code=1)
+    dream("config", "set", *setting, *level, code=2)
     assert "memory_dir" in dream.errors
     assert dream("workspaces")[0]["layout"] == "claude"
 
@@ -198,3 +198,16 @@ def test_a_key_that_blocks_all_commands_can_be_unset(dream, project, key):
     dream("memory", "list", code=1)
     dream("config", "unset", key)
     assert dream("config", "get", "budget") == 3
+
+
+def test_a_mistyped_workspace_is_not_listed_afterwards(dream, home):
+    assert dream("run", "-w", home / "shpo")["status"] == "unchanged"
+    assert dream("workspaces") == []
+
+
+def test_one_damaged_memory_does_not_hide_the_queue_of_the_others(dream, session, home):
+    dream("run")
+    dream("memory", "add", "Use tabs.", "-w", home / "other")
+    (Workspace(home / "other").data / "repo/.git/HEAD").write_text("junk")
+    assert len(dream("review", "--all")) == 1
+    assert "damaged" in dream.errors

@@ -41,7 +41,9 @@ def open_memory(workspace: Workspace, notify: Callable[[str], None] = lambda _: 
 def known(catalog: Catalog, current: Workspace | None = None) -> list[Overview]:
     """Every workspace with sessions or data, most recently active first, with only its counts filled in."""
     found = {Workspace(Path(path)): counts for path, counts in catalog.workspaces().items()}
-    for workspace in (*Workspace.stored(), *filter(None, [current])):
+    # A mistyped -w leaves a data folder, but no memory.
+    stored = (each for each in Workspace.stored() if not each.gone or (each.data / "repo").exists())
+    for workspace in (*stored, *filter(None, [current])):
         found.setdefault(workspace, (0, 0.0))
     return sorted((Overview(each, *counts) for each, counts in found.items()), key=lambda each: -each.active)
 

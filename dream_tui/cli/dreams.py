@@ -62,7 +62,7 @@ def run(
             result, code = Result("", "failed", message=str(error)), code or error.exit_code
         results.append(_as_json(result, each) | ({"dry_run": True} if dry_run else {}))
         if result.status in ("failed", "cancelled"):
-            warn(result.message)
+            warn("The dream was stopped. " * (result.status == "cancelled") + result.message)
             code = code or 1
         if result.status == "cancelled":
             break

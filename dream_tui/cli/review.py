@@ -9,7 +9,7 @@ from dream_tui import paths
 from dream_tui.cli import entries
 from dream_tui.cli.common import answer, command, group, open_memory, warn
 from dream_tui.cli.memory import kind_option, matches, topic_option
-from dream_tui.errors import UsageError
+from dream_tui.errors import DreamError, UsageError
 from dream_tui.memory import review as deciding
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry
@@ -28,8 +28,14 @@ def _batch(function: Callable[..., Any]) -> Callable[..., Any]:
 @topic_option
 def review(workspace: Workspace, everywhere: bool, **wanted: str | None) -> None:
     """List what waits for you: proposals, disputes and paused facts."""
-    mask, places = entries.mask_for_screen(), Workspace.stored() if everywhere else [workspace]
-    queues = {each: [e for e in deciding.queue(open_memory(each).refreshed()) if matches(e, wanted)] for each in places}
+    mask, queues = entries.mask_for_screen(), {}
+    for each in Workspace.stored() if everywhere else [workspace]:
+        try:
+            queues[each] = [entry for entry in deciding.queue(open_memory(each).refreshed()) if matches(entry, wanted)]
+        except DreamError as error:
+            if not everywhere:
+                raise
+            warn(str(error))  # One broken workspace must not hide the others.
 
     def lines() -> Iterator[str]:
         for place, queue in queues.items():

@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import os
+import re
 import time
 import warnings
 from collections.abc import Callable, Sequence
@@ -36,6 +37,8 @@ _WAITS = (1, 2, 4)
 _RETRY_SPAN = 20
 _LONGEST_WAIT = 300
 _OVERFLOW_WORDS = ("context length", "context window", "context size", "context_length", "too long", "too many tokens")
+_WRAPPING = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception)(?::| -) )+(?=\S)|litellm\.")
+"""litellm puts the names of up to three classes before the server's own words."""
 _REPAIR = "That reply could not be used ({}). Answer again, more briefly, with only the JSON object asked for."
 
 
@@ -144,7 +147,7 @@ class Client:
 
     def _said(self, error: BaseException, limit: int) -> str:
         """Servers repeat a key that they reject, and it may have no shape that masking knows."""
-        text, key = str(error).replace("litellm.", ""), os.environ.get(self._key_variable or "", "")
+        text, key = _WRAPPING.sub("", str(error)), os.environ.get(self._key_variable or "", "")
         status = getattr(error, "status_code", "")
         return headline(f"{status} {text.replace(key, MASK) if len(key) > 7 else text}", limit)
 
