@@ -52,20 +52,20 @@ def field(name: str, *value: Part) -> Block:
 
 def advice(title: str, *steps: tuple[str, str]) -> list[Block]:
     """An empty or failed state: what is the case, and which keys lead on."""
-    return [say(title), gap(), *(say(meaning, lead=(f"{key:>2}  ", "key")) for key, meaning in steps)]
+    return [say(title), gap(), *(say(meaning, lead=(f"{key:>3}  ", "key")) for key, meaning in steps)]
 
 
 def plain(text: str, style: str = "", item: object = None, lead: Part = "") -> list[Block]:
     return [Block(partial(line, (piece, style)), piece, item, lead, bar=True) for piece in _pieces(text)]
 
 
-def markdown(text: str, item: object = None, lead: Part = "", *, bar: bool = True) -> list[Block]:
+def markdown(text: str, item: object = None, lead: Part = "", *, bar: bool = True, style: str = "none") -> list[Block]:
     blocks, open_fence = [], ""
     for piece in _pieces(text):
         source = f"{open_fence}\n{piece}" if open_fence else piece
         fences = _FENCE.findall(source)
         open_fence = fences[-1] if len(fences) % 2 else ""
-        blocks.append(Block(partial(_prose, source), piece, item, lead, bar))
+        blocks.append(Block(partial(_prose, source, style), piece, item, lead, bar))
     return blocks
 
 
@@ -75,8 +75,8 @@ def diff(text: str) -> list[Block]:
     blocks = plain(before.strip()) if before.strip() else []
     for old, new, body in zip(files[::3], files[1::3], files[2::3], strict=True):
         name = (old if new == "/dev/null" else new).strip()
-        blocks += [gap(), say((name, "muted" if name.startswith(".dream/") else "heading"))]
-        blocks += [block for row in body.splitlines() if row[:1] != "\\" for block in changed_line(row)]
+        blocks += [gap()] * bool(blocks) + [say((name, "muted" if name.startswith(".dream/") else "heading"))]
+        blocks += [block for row in body.splitlines()[1:] if row[:1] != "\\" for block in changed_line(row)]
     return blocks
 
 
@@ -84,15 +84,19 @@ def changed_line(row: str) -> list[Block]:
     style = _DIFF_STYLES.get(row[:1], "")
     if row.startswith("@@"):
         return [Block(partial(line, ("⋯", style)))]
-    pieces, sign = _pieces(re.sub(r" <!-- dream:\w+ -->$", "", row[1:])), (f"{row[:1] or ' '} ", style)
-    return [Block(partial(line, (piece, style)), piece, lead=sign) for piece in pieces]
+    text = re.sub(r" <!-- dream:\w+ -->$", "", row[1:])
+    bullet = re.match(r"( {0,8})- ", text)  # Its dash would read as a removal.
+    lead = (f"{row[:1] or ' '} " + (f"{bullet[1]}• " if bullet else ""), style)
+    return [
+        Block(partial(line, (each, style)), each, lead=lead) for each in _pieces(text[bullet.end() if bullet else 0 :])
+    ]
 
 
 def _pieces(text: str) -> list[str]:
     return [piece.removesuffix("\n") for piece in chunks(printable(text), _CHUNK)]
 
 
-def _prose(source: str) -> RenderableType:
+def _prose(source: str, style: str) -> RenderableType:
     from dream_tui.ui.prose import Prose
 
-    return Prose(source) if source.strip() else Text()
+    return Prose(source, style) if source.strip() else Text()

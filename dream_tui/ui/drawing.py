@@ -17,6 +17,8 @@ from dream_tui.ui.themes import Colours
 Part = str | tuple[str, str] | Text
 """Plain text, or text with the name of a style: a theme's colour, `heading`, `key` or one of Rich's own."""
 _SPARKS = "▁▂▃▄▅▆▇█"
+_REVERSED = Style(color="default", dim=False, reverse=True)
+"""In one colour, since each colour of the text would become a patch of background."""
 _MARKDOWN_STYLES = {
     "code": "info",
     "block_quote": "muted",
@@ -50,6 +52,11 @@ def fitted(text: Text, width: int) -> Text:
     text = text.copy()
     text.truncate(max(1, width), overflow="ellipsis", pad=True)
     return text
+
+
+def tail(path: str, width: int) -> str:
+    """A path's end tells more than its start."""
+    return path if len(path) <= width else "…" + path[len(path) + 1 - width :]
 
 
 def spread(left: Text, right: Text, width: int) -> Text:
@@ -88,11 +95,11 @@ class Painter:
             "key": styles["accent"] + Style(bold=True),
             "chip": styles["primary"] + Style(bold=True, reverse=True),
             "match": styles["accent"] + Style(reverse=True),
-            "selected": Style(reverse=True) if colours.ansi else Style(bgcolor=palette["selection"]),
+            "selected": _REVERSED if colours.ansi else Style(bgcolor=palette["selection"]),
             "raised": Style(bgcolor=palette["surface"]),
         }
         styles |= {f"markdown.{name}": styles[style] for name, style in _MARKDOWN_STYLES.items()}
-        self.styles = styles
+        self.styles, self.ansi = styles, colours.ansi
         self.base = Style(color=palette["foreground"], bgcolor=palette["background"])
         self._console = Console(theme=Theme(styles), markup=False, emoji=False, highlight=False, width=80, height=25)
 

@@ -10,9 +10,10 @@ from dream_tui.masking import Mask
 from dream_tui.memory.entry import Entry, Evidence, Proposal
 from dream_tui.memory.history import Commit
 from dream_tui.memory.snapshot import Snapshot
-from dream_tui.text import count, headline
+from dream_tui.text import headline
 from dream_tui.ui import blocks
 from dream_tui.ui.blocks import Block, field, gap, say, section
+from dream_tui.ui.changes import without_id
 from dream_tui.ui.drawing import joined, line
 
 _STATUS_SIGNS = {
@@ -23,6 +24,8 @@ _STATUS_SIGNS = {
     "retired": ("-", "muted"),
     "rejected": ("✗", "muted"),
 }
+SIGNS = {symbol: status.capitalize() for status, (symbol, _) in _STATUS_SIGNS.items()}
+SIGNS |= {"★": "Pinned", "↻": "Said again after it was saved"}
 _ORIGINS = {
     "learned": "learned by a dream",
     "added": "added by you",
@@ -54,9 +57,13 @@ def summary(entry: Entry, mask: Mask) -> Text:
 def repetition(entry: Entry) -> str:
     agents = Counter(each.agent or "an agent" for each in entry.said_again)
     carried = sum(each.indexed for each in entry.said_again)
-    whom = ", ".join(f"{agent} ({times}×)" for agent, times in agents.most_common())
-    index = f"The index carried it {count(carried, 'time')}." if carried else "The index did not carry it then."
-    return f"Said again {count(len(entry.said_again), 'time')} after it was saved, to {whom}. {index}"
+    whom = ", ".join(agent + f" ({times}×)" * (len(agents) > 1) for agent, times in agents.most_common())
+    index = f"carried it {'then' if carried == len(entry.said_again) else _times(carried)}"
+    return f"Said again {_times(len(entry.said_again))}, to {whom}. The index {index if carried else 'lacked it'}."
+
+
+def _times(number: int) -> str:
+    return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
 
 
 def details(entry: Entry, snapshot: Snapshot, mask: Mask, commits: Sequence[Commit] = ()) -> list[Block]:
@@ -82,7 +89,7 @@ def details(entry: Entry, snapshot: Snapshot, mask: Mask, commits: Sequence[Comm
     found += section("History") if commits else []
     for commit in commits:
         about = (f" {clock.day(commit.time)} ", "muted")
-        found.append(say((commit.id[:8], "info"), about, mask(commit.subject), item=commit, wrap=False))
+        found.append(say((commit.id[:8], "info"), about, without_id(mask(commit.subject)), item=commit, wrap=False))
     return found
 
 

@@ -38,5 +38,5 @@ def name_of(key: str) -> str:
 
 
 def labels(bindings: Iterable[Binding]) -> list[Label]:
-    shown = ((first_key(binding), binding.description) for binding in bindings if binding.show)
+    shown = ((first_key(binding), binding.description) for binding in bindings if binding.description)
     return [Label(line(" ", (name_of(key), "key"), f" {label} "), key) for key, label in shown]

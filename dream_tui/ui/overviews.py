@@ -16,12 +16,19 @@ from dream_tui.settings import Settings
 from dream_tui.text import count
 from dream_tui.ui import blocks
 from dream_tui.ui.blocks import Block, advice, gap, say
-from dream_tui.ui.drawing import brief, fitted, joined, line, sparkline, spread
+from dream_tui.ui.drawing import brief, fitted, joined, line, sparkline, spread, tail
 
 _STATUS_STYLES = {"new": "accent", "grown": "accent", "failed": "bad", "dreamed": "muted", "skipped": "muted"}
 _AGENT_STYLES = {"claude": "warning", "codex": "good", "dsh": "info"}
 _SPEAKER_STYLES = {"user": "key", "assistant": "primary", "failed command": "bad"}
 _WARN_DAYS = 7
+SIGNS = {
+    "3 new": "Sessions that no dream has read",
+    "2?": "Entries that await review",
+    "☾": "The last dream",
+    "12/40": "A session's messages and tool calls",
+    "!2d left": "Its agent deletes it in two days, undreamed",
+}
 
 
 class Fold(NamedTuple):
@@ -61,7 +68,7 @@ def draw_workspace(row: Overview | Fold, name: str, width: int) -> list[Text]:
     if isinstance(row, Fold):
         return [
             line((f"{'▾' if row.open else '▸'} {row.size} folded", "muted")),
-            line(("  gone, hidden, temp", "muted")),
+            line(("  gone, hidden, temporary" if width > 24 else "  gone, hidden, temp", "muted")),
         ]
     counts = [
         (f"{brief(row.undreamed)} new" * bool(row.undreamed), "accent"),
@@ -79,43 +86,46 @@ def draw_workspace(row: Overview | Fold, name: str, width: int) -> list[Text]:
     return [spread(line((name, "bold")), joined(counts, " "), width), second]
 
 
-def draw_session(session: Session, standings: Standings, width: int) -> Text:
+def draw_session(session: Session, standings: Standings, agent_width: int, width: int) -> Text:
     status, left = standings.of(session).status, standings.days_left(session)
     state = (status, _STATUS_STYLES[status]) if left is None else (f"!{left}d left", "bad")
-    if width >= 80:
-        facts = f"{brief(session.messages):>4} msg {brief(session.tool_calls):>4} tools  {clock.local(session.ended)}"
+    messages, calls = brief(session.messages), brief(session.tool_calls)
+    age = clock.ago(session.ended).removesuffix(" ago").replace("just ", "")
+    date = clock.local(session.ended) if width >= 100 else str(clock.day(session.ended)) if width >= 64 else f"{age:>3}"
+    if width >= 76:
+        facts = f"{messages:>3} msg {calls:>4} {'tool ' if calls == '1' else 'tools'}  {date}"
     else:
-        age = clock.ago(session.ended).removesuffix(" ago").replace("just ", "")
-        facts = f"{brief(session.messages)}/{brief(session.tool_calls)} {age:>3}"
-    agent = fitted(line((session.agent, _AGENT_STYLES.get(session.agent, "primary"))), max(6, len(session.agent)))
+        facts = f"{messages}/{calls:<2} {date}"
+    agent = fitted(line((session.agent, _AGENT_STYLES.get(session.agent, "primary"))), agent_width)
     title = line(agent, " ", session.title or ("(untitled)", "muted"))
-    return spread(title, line((facts, "muted"), " ", (f"{state[0]:>8}", state[1])), width)
+    return spread(title, line((facts, "muted"), " ", (f"{state[0]:>7}", state[1])), width)
 
 
 def about(overview: Overview, sessions: list[Session], schedule: str, width: int) -> list[Block]:
-    place = say((paths.with_tilde(overview.workspace.path), "muted"), wrap=False)
+    place = say((tail(paths.with_tilde(overview.workspace.path), width), "muted"), wrap=False)
     if overview.problem:
         return [say((overview.problem, "bad"))]
     now = time.time()
-    span = now - min((each.ended for each in sessions if each.ended), default=now)
-    days = 1 if span < width * clock.DAY else 7
-    ages = Counter(int((now - each.ended) // (days * clock.DAY)) for each in sessions)
+    span = now - min([now, *(each.ended for each in sessions if each.ended)])
+    days = 1 + int(span // (width * clock.DAY))
+    ages = Counter(int(max(0, now - each.ended) // (days * clock.DAY)) for each in sessions)
     activity = say(sparkline([ages[age] for age in reversed(range(width))]), wrap=False)
-    scale = count(width, "day" if days == 1 else "week")
+    scale = count(width * days, "day") if width * days < 100 else count(round(width * days / 30.4), "month")
     caption = spread(line((count(len(sessions), "session"), "muted")), line((scale, "muted")), width)
-    waiting = [say((f"{overview.pending} to review", "info"))] * bool(overview.pending)
     model = say(model_label(overview.settings.model), wrap=False)
-    return [place, activity, say(caption, wrap=False), model, *waiting, say((schedule, "muted"))]
+    return [place, activity, say(caption, wrap=False), model, say((schedule, "muted"))]
 
 
 def digest_of(catalog: Catalog, session: Session, standings: Standings, limit: int) -> list[Block]:
-    from dream_tui.sessions.digest import digest, heading
+    from dream_tui.sessions.digest import digest
 
     (status, reason), left = standings.of(session), standings.days_left(session)
-    found = [say(joined([(status, _STATUS_STYLES[status]), reason], ": "))] * bool(reason)
+    counts = count(session.messages, "message"), count(session.tool_calls, "tool call")
+    found = [say((session.title or "(untitled)", "bold"), wrap=False)]
+    found.append(say(joined((fact, "muted") for fact in (clock.local(session.ended), *counts)), wrap=False))
+    found += [say(joined([(status, _STATUS_STYLES[status]), reason], ": "))] * bool(reason)
     if left is not None:
         found.append(say((f"{session.agent} deletes it in {count(left, 'day')}, undreamed. d dreams now.", "bad")))
-    found.append(say((heading(session), "muted")))
     for passage in digest(catalog, session, limit=limit)[0]:
         human = passage.speaker == "user"
         found += [gap()] * human + [say((passage.speaker, _SPEAKER_STYLES.get(passage.speaker, "info")))]

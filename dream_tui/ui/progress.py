@@ -1,13 +1,17 @@
 """A run's events as the dream page shows them: a strip of phases, a story, and a diff that grows."""
 
 from collections import Counter
+from itertools import zip_longest
 from typing import NamedTuple
+
+from rich.text import Text
 
 from dream_tui.dreaming import events, narration
 from dream_tui.dreaming.runs import Result
 from dream_tui.ui import blocks
 from dream_tui.ui.blocks import Block, gap, say
-from dream_tui.ui.drawing import Part, brief, joined, line
+from dream_tui.ui.changes import without_id
+from dream_tui.ui.drawing import Part, brief, gauge, joined, line
 
 _OUTCOMES = {
     "kept": ("+", "good"),
@@ -16,6 +20,15 @@ _OUTCOMES = {
     "dropped": ("✗", "muted"),
     "tidied": ("~", "info"),
 }
+SIGNS = {symbol: f"A finding that was {name}" for name, (symbol, _) in _OUTCOMES.items()}
+SIGNS |= {
+    "┊": "The model's reasoning",
+    "›": "What it proposes",
+    "↓": "A dive for more context",
+    "↻": "A call tried again",
+}
+_BREAKS = ("failed", "cancelled")
+_AFTER_A_BREAK = "What it did not finish stays due. d dreams again, and M picks another model."
 _ENDING_STYLES = {"changed": "good", "unchanged": "info", "failed": "bad", "cancelled": "warning"}
 
 
@@ -35,17 +48,23 @@ class Progress:
         self.commits: list[str] = []
         self._reached: set[str] = set()
         self._outcomes: Counter[str] = Counter()
-        self._file = ""
+        self._changed: dict[str, list[Block]] = {}
+        self._untold_phase, self._call = "", 0
 
-    def take(self, event: events.Event) -> tuple[list[Block], list[Block]]:
-        """What the event adds to the story, and to the diff."""
+    def take(self, event: events.Event) -> list[Block]:
+        """What the event adds to the story. A phase gets its heading once it has something to tell."""
         self.result.take(event)
-        if not isinstance(event, events.Diff):
-            return self._story(event), []
-        found = [gap()] * bool(self._file) + [say((event.file, "heading"))] if event.file != self._file else []
-        self._file = event.file
-        rows = [f"-{text}" for text in event.removed] + [f"+{text}" for text in event.added]
-        return [], found + [block for row in rows for block in blocks.changed_line(row)]
+        if isinstance(event, events.Diff):
+            rows = [f"-{text}" for text in event.removed] + [f"+{text}" for text in event.added]
+            changed = self._changed.setdefault(event.file, [gap(), say((event.file, "heading"))])
+            changed += [block for row in rows for block in blocks.changed_line(row)]
+        told = self._story(event)
+        if told and self._untold_phase and not isinstance(event, events.Finished):
+            told, self._untold_phase = [say((self._untold_phase.title(), "heading")), *told], ""
+        return told
+
+    def diff(self) -> list[Block]:
+        return [block for changed in self._changed.values() for block in changed][1:]
 
     def strip(self, now: float, width: int) -> list[Block]:
         result, steps = self.result, []
@@ -57,12 +76,27 @@ class Progress:
             elif name in self._reached:
                 step = line(("✓ ", "good"), name.title())
             steps.append(line(step))
-        rule = "─" * max(1, min(12, (width - sum(step.cell_len for step in steps)) // 4 - 2))
+        length = max(1, (width - sum(step.cell_len for step in steps)) // 4 - 2)
+        rules = [line(" ", self._rule(name, length), " ") for name in events.PHASES[:-1]]
         elapsed = int(max(0, (result.ended if result.status else now) - result.started)) if result.started else 0
         tokens = f"{brief(result.input_tokens)} in, {brief(result.output_tokens)} out"
         spent = [tokens, narration.money(result.cost)] if result.calls else []
         figures = joined([f"{elapsed // 60}:{elapsed % 60:02}", *spent, *self._tally()])
-        return [say(joined(steps, (f" {rule} ", "border")), wrap=False), say(figures, wrap=False)]
+        phases = line(*(part for pair in zip_longest(steps, rules, fillvalue="") for part in pair))
+        return [say(phases, wrap=False), say(figures, wrap=False)]
+
+    def _rule(self, name: str, length: int) -> Text:
+        """The line from a phase to the next is that phase's gauge."""
+        if name == self.phase.name and self.result.status not in ("changed", "unchanged"):
+            return gauge(self.phase.done / (self.phase.total or 1), length, "accent")
+        return gauge(name in self._reached, length, "primary")
+
+    def _thought(self, event: events.Thought) -> list[Block]:
+        """Calls run side by side, so a gap marks each change of voice."""
+        turn, self._call = [say("", lead=("  ┊", "border"))] * (self._call not in (0, event.call)), event.call
+        if not event.reasoning:
+            return [*turn, say(event.text, lead=("  › ", "accent"))]
+        return turn + blocks.markdown(event.text, lead=("  ┊ ", "border"), style="muted")
 
     def _tally(self) -> list[Part]:
         counted = ((name, self._outcomes[name], style) for name, (_, style) in _OUTCOMES.items())
@@ -71,13 +105,14 @@ class Progress:
     def _story(self, event: events.Event) -> list[Block]:
         match event:
             case events.Phase():
-                begins, self.phase = event.name != self.phase.name, event
+                if event.name != self.phase.name:
+                    self._untold_phase, self._call = event.name, 0
+                self.phase = event
                 self._reached.add(event.name)
-                return [say((event.name.title(), "heading"))] * begins
             case events.Note():
                 return blocks.plain(event.text, "warning" if event.warning else "muted", lead="  ")
             case events.Thought():
-                return blocks.plain(event.text, "muted" if event.reasoning else "", lead=("  ┊ ", "border"))
+                return self._thought(event)
             case events.Dive():
                 return [say((f"Diving: {event.request}", "info"), lead=("  ↓ ", "info"))]
             case events.Retry():
@@ -90,9 +125,10 @@ class Progress:
                 return [say(event.text, item=item, lead=(f"  {symbol} ", style)), verdict]
             case events.Committed():
                 self.commits.append(event.commit)
-                return [say((event.commit[:8], "info"), f" {event.subject}", lead="  ")]
+                return [say((event.commit[:8], "info"), f" {without_id(event.subject)}", lead="  ")]
             case events.Finished():
                 bar = ("┃ ", _ENDING_STYLES[event.status])
                 summary = blocks.plain(narration.describe(event), "bold", lead=bar)
-                return [gap(), *summary, *[say(joined(self._tally()), lead=bar)] * bool(self._outcomes)]
+                summary += [say(joined(self._tally()), lead=bar)] * bool(self._outcomes)
+                return [gap(), *summary, *[say((_AFTER_A_BREAK, "muted"), lead=bar)] * (event.status in _BREAKS)]
         return []

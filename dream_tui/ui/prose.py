@@ -38,8 +38,8 @@ class _Heading(Heading):
 class Prose(Markdown):
     elements = Markdown.elements | {"fence": _Code, "code_block": _Code, "heading_open": _Heading}
 
-    def __init__(self, source: str) -> None:
-        super().__init__("", hyperlinks=False, justify="default")
+    def __init__(self, source: str, style: str) -> None:
+        super().__init__("", hyperlinks=False, justify="default", style=style)
         self.parsed = _PARSER.parse(source)
         for token in (child for parent in self.parsed for child in parent.children or ()):
             if token.type == "softbreak":

@@ -18,8 +18,9 @@ from dream_tui.sessions.catalog import Catalog
 from dream_tui.text import headline
 from dream_tui.ui.flows import READ_ONLY, spawn
 from dream_tui.ui.screens.base import Base
-from dream_tui.ui.screens.page import TABS, Page, page_class
+from dream_tui.ui.screens.page import Page, page_class
 from dream_tui.ui.screens.sessions import SessionsPage
+from dream_tui.ui.screens.tabs import TABS
 from dream_tui.ui.terminal import TerminalApp
 from dream_tui.ui.watching import Watcher
 from dream_tui.workspace import Workspace
@@ -32,9 +33,16 @@ class DreamApp(TerminalApp[Literal["demo"]]):
     CSS_PATH = "app.tcss"
     HORIZONTAL_BREAKPOINTS = [(0, "-narrow"), (110, "-roomy"), (170, "-wide")]
 
-    def __init__(self, workspace: Workspace, read_only: bool = False, *, keep_catalog: bool = True) -> None:
+    def __init__(
+        self,
+        workspace: Workspace,
+        read_only: bool = False,
+        *,
+        keep_catalog: bool = True,
+        depth: str | None = "truecolor",
+    ) -> None:
         self.settings = settings.load()
-        super().__init__(self.settings.theme, masking.masker(self.settings))
+        super().__init__(self.settings.theme, masking.masker(self.settings), depth)
         self.read_only, self._keeps_catalog = read_only, keep_catalog
         self.catalog = Catalog(self.settings)
         self.started_in = self.workspace = workspace
@@ -141,12 +149,13 @@ class DreamApp(TerminalApp[Literal["demo"]]):
         def commit() -> None:
             from dream_tui.delivery import bridge
             from dream_tui.memory import history
+            from dream_tui.ui.changes import without_id
 
             memory = open_memory(workspace, self.tell_once)
             with memory.changing() as draft:
                 edit(draft, memory.layout)
             if draft.commit:
-                subject = headline(self.mask(history.find(memory.repo, draft.commit).subject), 100)
+                subject = headline(without_id(self.mask(history.find(memory.repo, draft.commit).subject)), 100)
                 self.tell(f"{draft.commit[:8]} {subject}")
                 memory.notify(bridge.out_of_date(memory))
 

@@ -26,11 +26,12 @@ class TerminalApp(App[T]):
     ESCAPE_TO_MINIMIZE = False
     ALLOW_SELECT = False
 
-    def __init__(self, theme: str, mask: Mask) -> None:
+    def __init__(self, theme: str, mask: Mask, depth: str | None) -> None:
+        """`depth` is Rich's name for the colours that the terminal has."""
         # Under NO_COLOR, Textual otherwise turns colours into greys, and the terminal's own two into black on black.
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.animation_level = "none"
-        self.mask = mask
+        self.mask, self._depth = mask, depth
         self.drawn = asyncio.Event()
         """Set after the first frame, which nothing in the background should hold up."""
         self._told: set[str] = set()
@@ -49,7 +50,10 @@ class TerminalApp(App[T]):
         self._put_on(name, themes.load(name))
 
     def _put_on(self, name: str, colours: themes.Colours) -> None:
-        colours = themes.load(themes.PLAIN) if self.no_color else colours
+        if self.no_color or (self._depth == "standard" and colours == themes.default()):
+            colours = themes.load(themes.PLAIN)
+        elif self._depth == "256":
+            colours = themes.within_256(colours)
         self.theme_name, self.painter = name.strip().lower(), Painter(colours)
         unique = f"{self.theme_name}-{os.urandom(4).hex()}"  # So that a file that was edited is applied again.
         self.register_theme(themes.for_textual(unique, colours))
@@ -80,10 +84,16 @@ class TerminalApp(App[T]):
             return
         while isinstance(self.screen, Base) and not self.screen.ready.is_set():
             await self.screen.ready.wait()
+        if isinstance(self.screen, Base) and self.focused is None:
+            self.screen.focus_first()  # A click on a screen that is still being laid out takes the focus away.
         if isinstance(event, events.Paste):
             event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
+        focused = self.focused
         if isinstance(event, events.Paste) or not await self._run_binding(event.key):
             await super().on_event(event)
+            await _caught_up(self.focused)
+        if self.focused is not focused:  # A widget learns from a message that it has the focus.
+            await _caught_up(focused)
             await _caught_up(self.focused)
         await _caught_up(self.screen)
 

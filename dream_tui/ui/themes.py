@@ -1,5 +1,6 @@
 """Themes are TOML files: the ones that come with dream, and the user's."""
 
+import math
 from pathlib import Path
 
 import msgspec
@@ -12,6 +13,7 @@ from dream_tui.errors import DreamError
 DEFAULT = "dream"
 PLAIN = "ansi"
 _PACKAGE = Path(__file__).parent.parent
+_CUBE, _GREYS = (0, 95, 135, 175, 215, 255), range(8, 239, 10)
 
 
 class Colours(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -56,6 +58,22 @@ def load(name: str) -> Colours:
 
 def default() -> Colours:
     return _read(_bundled()[DEFAULT])
+
+
+def within_256(colours: Colours) -> Colours:
+    """SSH does not pass on COLORTERM, and Rich rounds each channel by itself, which turns a dark violet magenta."""
+    if colours.ansi:
+        return colours
+    return msgspec.structs.replace(colours, **{key: _nearest(value) for key, value in colours.named().items()})
+
+
+def _nearest(colour: str) -> str:
+    wanted = Color.parse(colour)
+    if wanted.ansi is not None:
+        return colour
+    red, green, blue = (min(_CUBE, key=lambda level: abs(level - channel)) for channel in wanted.rgb)
+    grey = min(_GREYS, key=lambda level: abs(3 * level - sum(wanted.rgb)))
+    return min(Color(red, green, blue), Color(grey, grey, grey), key=lambda each: math.dist(each.rgb, wanted.rgb)).hex
 
 
 def for_textual(name: str, colours: Colours) -> Theme:

@@ -11,7 +11,7 @@ from dream_tui.memory.snapshot import Snapshot
 from dream_tui.paths import with_tilde
 from dream_tui.ui import blocks, entries
 from dream_tui.ui.blocks import Block, gap, say
-from dream_tui.ui.drawing import brief, gauge, line
+from dream_tui.ui.drawing import brief, gauge, line, tail
 
 SAID_AGAIN, NOT_ACTIVE = "Said again", "Not active"
 _LINK = re.compile(r"\[([^\]]*)\]\([^)]*\)")
@@ -43,7 +43,7 @@ def holding(snapshot: Snapshot, entry_id: str) -> str:
     return snapshot.placed.where.get(entry_id, NOT_ACTIVE)
 
 
-def rendered(snapshot: Snapshot, name: str, layout: Layout, mask: Mask) -> list[Block]:
+def rendered(snapshot: Snapshot, name: str, layout: Layout, mask: Mask, most: int | None = None) -> list[Block]:
     if name not in snapshot.placed.documents:
         empty = say(("No rule had to be repeated after it was saved.", "muted"))
         return as_list(_viewed(snapshot, name), mask) or [empty]
@@ -51,7 +51,7 @@ def rendered(snapshot: Snapshot, name: str, layout: Layout, mask: Mask) -> list[
         warning = say(("This is not UTF-8 text, so its entries are not read. Save it as UTF-8.", "warning"))
         return [warning, gap(), *blocks.plain(mask((snapshot.content(name) or b"").decode(errors="replace")))]
     found: list[Block] = []
-    for position, block in enumerate(snapshot.placed.documents[name]):
+    for position, block in enumerate(snapshot.placed.documents[name][:most]):
         if entry := snapshot.entries.get(block.id):
             found += blocks.markdown(mask(entry.text), entry.id, entries.sign(entry), bar=False)
         elif block.role == "heading":
@@ -98,7 +98,7 @@ def budget(snapshot: Snapshot, layout: Layout, width: int) -> list[Block]:
         style = "bad" if used > limit else "warning" if used > _NEARLY_FULL * limit else "good"
         figures = f" {brief(used)}/{brief(limit)}".rjust(9) + f" {unit}"
         found.append(say(gauge(used / limit, max(4, width - 15), style), figures, wrap=False))
-    place = with_tilde(layout.folder) if layout.folder else "hooks deliver it"
+    place = tail(with_tilde(layout.folder), width - len(layout.name) - 3) if layout.folder else "sent by hooks"
     return [*found, say(line(layout.name, (f" · {place}", "muted")), wrap=False)]
 
 

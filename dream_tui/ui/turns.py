@@ -1,18 +1,60 @@
 """A session's turns as blocks, fetched a few at a time from either end."""
 
 import time
+from collections.abc import Callable
 
 from dream_tui import clock
 from dream_tui.sessions.catalog import Catalog, Session, Turn
 from dream_tui.sessions.model import IN_TRANSCRIPT_ONLY
-from dream_tui.text import one_line
+from dream_tui.text import headline, one_line
 from dream_tui.ui import blocks
 from dream_tui.ui.blocks import Block, gap, say
 from dream_tui.ui.drawing import Part, joined
 
 END = 1 << 62
 _PAGE = 24
+_SEARCHED = 200
+_GLIMPSE = 56
+_SMALL_ARCHIVE = 2_000_000
 _FOLDED = {"thinking": "thinking", "result": "output", "context": "injected context"}
+
+
+SIGNS = {
+    "❯": "You",
+    "●": "The agent",
+    "$": "A tool call",
+    "▸": "Folded output, thinking or injected context",
+    "◆": "An entry cites this turn",
+}
+
+
+def next_match(
+    catalog: Catalog, session: Session, start: int, direction: int, words: list[str], wanted: Callable[[], bool]
+) -> Turn | None:
+    """The first turn beyond `start` that holds one of the casefolded words, for as long as it is `wanted`."""
+    for after in start, (0 if direction > 0 else END):  # The second round goes on from the other end.
+        while wanted() and (batch := list(catalog.turns(session, after, backwards=direction < 0, limit=_SEARCHED))):
+            texts = catalog.texts(batch)
+            for turn in batch:
+                if any(word in texts[turn.key].casefold() for word in words):
+                    return turn
+            after = batch[-1].key
+    return None
+
+
+def quick_to_glimpse(catalog: Catalog, session: Session) -> bool:
+    """A compressed transcript is read from its start for every look."""
+    packed = (file for file in catalog.files(session) if file.suffix != ".jsonl" and file.is_file())
+    return sum(file.stat().st_size for file in packed) < _SMALL_ARCHIVE
+
+
+def glimpses(catalog: Catalog, turns: list[Turn]) -> dict[str, str]:
+    texts, found = catalog.texts(turns), {}
+    for turn in turns:
+        text = texts[turn.key].strip()
+        lines = text.count("\n") + 1
+        found[turn.id] = (f"{lines:,} lines · " * (lines > 1) + headline(text, _GLIMPSE)) or "empty"
+    return found
 
 
 class Turns:
@@ -20,6 +62,8 @@ class Turns:
         self.catalog, self.session = catalog, session
         self.unfolded: set[str] = set()
         self.cited: set[str] = set()
+        self.glimpses: dict[str, str] = {}
+        """By turn, the start of what is folded. It takes a read of the transcript, so it comes later."""
         self._edges = {-1: 0, 1: 0}
 
     def around(self, key: int) -> list[Block]:
@@ -65,7 +109,8 @@ class Turns:
             return [say(title, item=turn, lead=("  $ ", "info"), wrap=unfolded)]
         label = ("✗ failed", "bad") if turn.failed else (_FOLDED[turn.kind], "muted")
         indent = "    " if turn.kind == "result" else "  "
-        fold = say(joined([label, cited]), item=turn, lead=(f"{indent}{'▾' if unfolded else '▸'} ", "muted"))
+        title = joined([label, cited, ("" if unfolded else self.glimpses.get(turn.id, ""), "muted")])
+        fold = say(title, item=turn, lead=(f"{indent}{'▾' if unfolded else '▸'} ", "muted"), wrap=False)
         if not unfolded:
             return [fold]
         style = "italic" if turn.kind == "thinking" else ""

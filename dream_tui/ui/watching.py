@@ -26,6 +26,8 @@ class Watcher:
         self._seen: dict[object, object] = {}
         self._waiting: dict[Workspace, int] = {}
         self._looking = asyncio.Lock()
+        self.awaited: set[Workspace] = set()
+        """Where the user saw a dream run, and has not seen it end."""
 
     async def watch(self) -> None:
         while True:
@@ -48,11 +50,22 @@ class Watcher:
                 self._look_at_catalog()
                 changed = await asyncio.to_thread(self._look_at_files, shell.workspace)
                 shell.waiting, shell.dreaming = sum(self._waiting.values()), runs.is_running(shell.workspace)
+                self._tell_of_ending()
                 if changed:
                     shell.refresh_page()
                 shell.page.redraw_bars()
             except EXPECTED as error:
                 shell.tell_once(explain(error), "error")
+
+    def _tell_of_ending(self) -> None:
+        shell = self.shell
+        for workspace in [each for each in self.awaited if not runs.is_running(each)]:
+            self.awaited.remove(workspace)
+            here = workspace == shell.workspace
+            if not (here and shell.page.kind == "dream"):
+                failed = any(run.status == "failed" for run in runs.past(workspace, 1))
+                ending = f"The dream about {workspace.name} has {'failed' if failed else 'ended'}."
+                shell.tell(ending + " Press 4 to see it." * here, "error" if failed else "information")
 
     def _catalog_stamp(self) -> tuple[int, int] | None:
         file = database.file()

@@ -38,6 +38,10 @@ class User:
         return " ".join(row.partition("▌")[2] for row in self.screen.splitlines() if "▌" in row)
 
     @property
+    def key_bar(self):
+        return self.strips[-1].text
+
+    @property
     def told(self):
         return "\n".join(each.message for each in self.app._notifications)
 
@@ -87,10 +91,10 @@ class User:
 
 
 @asynccontextmanager
-async def using(workspace, size=(100, 30), read_only=False, keep_catalog=False):
+async def using(workspace, size=(100, 30), read_only=False, keep_catalog=False, depth="truecolor"):
     if not keep_catalog:
         refresh(settings.load())
-    async with DreamApp(workspace, read_only, keep_catalog=keep_catalog).run_test(size=size) as pilot:
+    async with DreamApp(workspace, read_only, keep_catalog=keep_catalog, depth=depth).run_test(size=size) as pilot:
         user = User(pilot)
         await user.idle()
         yield user

@@ -8,7 +8,7 @@ from dream_tui.actions import dreams
 from dream_tui.actions.invented import Transcript
 from dream_tui.dreaming import events, runs
 from dream_tui.dreaming.runs import Options
-from tests.model_server import ModelServer, Reply, answer, finding
+from tests.model_server import Failure, ModelServer, Reply, answer, finding
 from tests.ui.driving import RULE, statuses, using
 
 
@@ -75,6 +75,31 @@ async def test_a_dream_is_stopped(shop, talk, server):
         await user.sees("Stopped.")
     gate.set()
     assert not statuses(shop)
+
+
+async def test_a_dream_that_fails_out_of_view_is_announced_and_says_what_next(shop, talk, server):
+    gate = threading.Event()
+    server.default = lambda _: gate.wait(60) and Failure(400)
+    runs.start_detached(shop, Options())
+    async with using(shop) as user:
+        await user.press("4")
+        await user.sees("● Distill")
+        await user.press("1")
+        gate.set()
+        await user.is_told("The dream about shop has failed")
+        await user.press("4")
+        await user.sees("It went wrong", "d dreams again")
+
+
+async def test_reasoning_is_rendered_and_each_file_has_one_diff(shop):
+    (shop.register() / "runs").mkdir()
+    told = [events.Phase("distill"), events.Thought("**Weighing** it", reasoning=True), events.Thought("Use pnpm.")]
+    told += [events.Diff(file, [f"Rule {number}."], []) for number, file in enumerate(["a.md", "b.md", "a.md"])]
+    runs.file_of(shop, "1").write_bytes(b"".join(map(events.encode, [*told, events.Finished("changed")])))
+    async with using(shop, (140, 40)) as user:
+        await user.press("4")
+        await user.sees("┊ Weighing it", "› Use pnpm.", "Rule 2.")
+        assert user.screen.count("a.md") == 1
 
 
 async def test_a_big_backlog_offers_the_recent_weeks(home, shop, talk, server, monkeypatch):

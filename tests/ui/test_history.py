@@ -16,8 +16,8 @@ async def test_a_revert_shows_its_change_asks_once_and_can_be_reverted(shop):
     store(shop, "Use pnpm.")
     async with using(shop) as user:
         await user.press("5")
-        await user.sees("dream", "+ - Use pnpm.")
-        await answer(user, "z", "- - Use pnpm.", "n")
+        await user.sees("Dream added: Use pnpm.", "added      Use pnpm.", "+ • Use pnpm.")
+        await answer(user, "z", "- • Use pnpm.", "n")
         assert entries(shop)
         await answer(user, "z", "y revert", "y")
         assert not entries(shop)
@@ -75,9 +75,9 @@ async def test_the_bridge_previews_picks_applies_and_rolls_back(shop):
     file.write_text("# Ours\n")
     async with using(shop) as user:
         await user.press("b")
-        await user.sees("+ - Use pnpm.", "+ - Use tabs.")
+        await user.sees("+ • Use pnpm.", "+ • Use tabs.")
         await user.press("/", *"tabs", "enter", "space")
-        await user.sees_no("+ - Use tabs.")
+        await user.sees_no("+ • Use tabs.")
         assert file.read_text() == "# Ours\n"
         await user.press("a")
         assert "Use pnpm." in file.read_text() and "tabs" not in file.read_text()

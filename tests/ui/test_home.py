@@ -79,6 +79,23 @@ async def test_gone_and_hidden_workspaces_are_folded(home, shop, talk):
         await user.sees("lost", "gone")
 
 
+async def test_in_a_folder_without_sessions_the_workspaces_lead_on(home, shop, talk):
+    async with using(Workspace(home)) as user:
+        await user.sees("No agent has worked in ~")
+        await user.press("k", "enter")
+        await user.is_on("Fix the build")
+
+
+async def test_the_fold_is_open_when_it_holds_all_sessions_and_closes_from_within(home, shop):
+    Transcript(home, home / "code" / "lost", title="Long gone").add("Hello.")
+    async with using(shop, keep_catalog=True) as user:
+        await user.sees("▾ 1 folded", "No agent has worked in")
+        await user.press("h", "G")
+        await user.sees("Long gone")
+        await user.press("k", "enter")
+        await user.sees("▸ 1 folded", "No sessions here")
+
+
 async def test_a_moved_project_is_relinked(home, shop, talk):
     store(shop, "Tabs, not spaces.")
     moved = Workspace(shutil.move(shop.path, home / "code" / "store"))

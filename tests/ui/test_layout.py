@@ -14,8 +14,12 @@ from dream_tui.memory.entry import Evidence, Proposal
 from tests.ui.driving import store, using
 
 SNAPSHOTS = Path(__file__).with_name("snapshots")
-PAGES = {"sessions": ("1", "failed command"), "transcript": ("enter", "✗ failed"), "memory": ("2", "│ History")}
-PAGES |= {"review": ("3", "Dream: proposed"), "dream": ("4", "r review"), "history": ("5", ".dream/entries")}
+PAGES = {
+    "sessions": ("1", "failed command"),
+    "transcript": ("enter", "✗ failed · No lock"),
+    "memory": ("2", "│ History"),
+}
+PAGES |= {"review": ("3", "Dream proposed"), "dream": ("4", "r review"), "history": ("5", ".dream/entries")}
 _VARYING = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d(?::\d\d\.\d+)?|\b[0-9a-f]{8}(?:[0-9a-f]{2}|[0-9a-f-]{28})?\b")
 
 

@@ -21,7 +21,7 @@ async def test_a_quote_leads_to_its_turn_and_on_to_its_commit(shop, talk):
         assert RULE in user.at_cursor
         await user.press("c")
         await user.is_on(dreamed.commit[:8])
-        await user.sees("+ - ")
+        await user.sees("+ • ")
 
 
 async def test_a_quote_outlives_its_transcript(shop):
@@ -100,7 +100,7 @@ async def test_rules_that_were_said_again_have_a_view(shop):
     async with using(shop, (160, 30)) as user:
         await user.press("2")
         await user.press("[")
-        await user.sees("to codex (1×). The index carried it 1 time.")
+        await user.sees("Said again once, to codex. The index carried it then.")
         assert "Said once." not in user.screen
 
 

@@ -7,8 +7,9 @@ from dream_tui.dreaming.runs import Options
 from dream_tui.memory.entry import Evidence
 from dream_tui.text import printable
 from dream_tui.ui import keys
-from dream_tui.ui.screens.page import TABS, page_class
+from dream_tui.ui.screens.page import page_class
 from dream_tui.ui.screens.sessions import SessionsPage
+from dream_tui.ui.screens.tabs import TABS
 from dream_tui.workspace import Workspace
 from tests.ui.driving import store, using
 
@@ -59,16 +60,6 @@ async def test_read_only_changes_nothing_whatever_is_pressed(home, shop, talk):
         await user.press("T", *"day", "enter")
         await user.is_told("read-only")
     assert files() == before
-
-
-async def test_without_colour_signs_carry_the_meaning(shop, talk, monkeypatch):
-    store(shop, "Use tabs.")
-    monkeypatch.setenv("NO_COLOR", "")
-    async with using(shop) as user:
-        await user.press("5")
-        await user.sees("+ - Use tabs.", "▌")
-        styles = [segment.style for strip in user.strips for segment in strip if segment.style]
-        assert not {each for style in styles for each in (style.color, style.bgcolor) if each and not each.is_default}
 
 
 async def test_a_crash_report_shows_no_local_variables(shop, monkeypatch, capsys):

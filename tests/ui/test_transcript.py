@@ -4,15 +4,15 @@ from dream_tui.actions.invented import Reply, Run, Transcript
 from tests.ui.driving import entries, store, using
 
 
-async def test_output_is_folded_until_asked_for(shop, talk):
+async def test_output_is_folded_to_a_glimpse_until_asked_for(shop, talk):
     async with using(shop) as user:
         await user.press("enter")
-        await user.sees("❯ You", "● Claude", "$ Bash npm install", "✗ failed", "The lockfile is")
-        assert "mismatch" not in user.screen and "```" not in user.screen
+        await user.sees("❯ You", "● Claude", "$ Bash npm install", "▸ ✗ failed · ERR lockfile", "The lockfile is")
+        assert "```" not in user.screen
         await user.press("j", "j", "enter")
-        await user.sees("ERR lockfile mismatch")
+        await user.sees("┊ ERR lockfile mismatch")
         await user.press("y", "enter")
-        await user.sees_no("mismatch")
+        await user.sees_no("┊")
         assert user.app.clipboard == "ERR lockfile mismatch"
 
 
@@ -35,6 +35,30 @@ async def test_a_long_session_is_crossed_by_prompt_by_match_and_to_its_ends(home
             await user.sees(f"Question {number}.")
         await user.press("/", *"haystack", "enter")
         await user.is_told("Nothing in this session matches")
+
+
+async def test_a_wide_screen_lists_the_prompts_beside_the_turns(home, shop):
+    session = Transcript(home, shop.path)
+    for number in range(1, 61):
+        session.add(f"Question {number}.", Reply(f"Answer {number}."))
+    async with using(shop, (200, 50)) as user:
+        await user.press("enter", "]")
+        await user.sees("▏❯ Question 2.", "prompt 2/60")
+        await user.press("h", "G", "enter")
+        await user.sees("Answer 60.", "prompt 60/60")
+        session.add("One more.")
+        await user.waits_for_news()
+        await user.sees("prompt 60/61")
+
+
+async def test_a_session_without_turns_says_so_until_it_has_one(home, shop):
+    session = Transcript(home, shop.path, "codex").add()
+    async with using(shop) as user:
+        await user.press("enter")
+        await user.sees("no turns")
+        session.add("At last.")
+        await user.waits_for_news()
+        await user.is_on("At last.")
 
 
 async def test_matches_within_one_long_turn_are_visited_in_order(home, shop):

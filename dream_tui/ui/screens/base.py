@@ -30,13 +30,14 @@ class Base(Screen[Result]):
         return cast("DreamApp", self.app)
 
     def on_mount(self) -> None:
-        if first := next((widget for widget in self.query(self.AUTO_FOCUS or "*") if widget.can_focus), None):
-            self.set_focus(first)
+        self.focus_first()
         self.begin()
         self.ready.set()
 
+    def focus_first(self) -> None:
+        self.set_focus(next((widget for widget in self.query(self.AUTO_FOCUS or "*") if widget.can_focus), None))
+
     def on_unmount(self) -> None:
-        self._wanted.clear()
         self.ready.set()
 
     def begin(self) -> None:
@@ -46,18 +47,21 @@ class Base(Screen[Result]):
         """Fetch in a thread, and show the result unless a later request for the same thing has overtaken it."""
         self._wanted[what] = request = object()
 
+        def wanted() -> bool:  # A screen that was left loses its widgets before it hears of that.
+            return self._wanted.get(what) is request and self in self.app.screen_stack
+
         async def steps() -> None:
             await self.shell.drawn.wait()
             async with self._busy[what]:
-                if self._wanted.get(what) is not request:
+                if not wanted():
                     return
                 try:
                     result = await asyncio.to_thread(fetch)
                 except EXPECTED as error:
-                    if self._wanted.get(what) is request:
+                    if wanted():
                         self.failed(explain(error))
                 else:
-                    if self._wanted.get(what) is request:
+                    if wanted():
                         show(result)
 
         spawn(self, steps, "loads")

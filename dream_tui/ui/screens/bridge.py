@@ -22,6 +22,7 @@ from dream_tui.ui.widgets.rows import Rows
 class BridgePage(Page):
     AUTO_FOCUS = "#entries"
     PREVIEW = "#preview"
+    SIGNS = {"[x]": "Goes into the block"} | entries.SIGNS
     BINDINGS = [
         key("a", "apply", "apply", "Write the previewed block into AGENTS.md"),
         key("space", "pick", "pick", "Take the entry into the block, or leave it out"),
@@ -43,6 +44,8 @@ class BridgePage(Page):
         yield Container(self.rows.add_class("lesser"), self.preview.add_class("greater"), classes="main")
 
     def applies(self, action: str) -> bool:
+        if action in ("pick", "reset"):
+            return bool(self.rows.items)
         return action != "apply" or bool(self._plan and self._plan.changes)
 
     def reload(self) -> None:

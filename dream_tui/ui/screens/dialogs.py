@@ -20,6 +20,7 @@ from dream_tui.ui.widgets.pager import Pager
 
 T = TypeVar("T")
 YES = "y,enter"
+_WIDEST, _TALLEST = 110, 60
 
 
 def text_input(title: str = "", value: str = "", hint: str = "", *, compact: bool = False) -> Input:
@@ -34,6 +35,7 @@ class Dialog(Base[T | None], ModalScreen[T | None]):
 
     def key_bar(self, first: Iterable[Binding] = ()) -> Bar:
         own = [binding for binding in keys.declared(type(self)) if binding not in Dialog.BINDINGS]
+        own = [binding for binding in own if self.check_action(binding.action, ())]
         return Bar(lambda _: (keys.labels([*first, *own]), keys.labels(keys.declared(Dialog))))
 
     def answer(self, result: T | None) -> None:
@@ -61,13 +63,18 @@ class Question(Dialog[str]):
         self.put(*self._first)
 
     def put(self, blocks: list[Block], answers: dict[str, str]) -> None:
-        rough_lines = sum(1 + len(block.source) // 64 + block.source.count("\n") for block in blocks[:40])
-        self.query_one(".box").styles.max_height = min(40, rough_lines + 3)
         self._pager.show(blocks)
+        self.on_resize()
         self._answers[:] = [key(names, f"choose({label!r})", label, label) for names, label in answers.items()]
-        for binding in (key("q,n", "cancel", "", ""), *self._answers):
+        for binding in (key("q,n,question_mark", "cancel", "", ""), *self._answers):
             self._bindings.bind(binding.key, binding.action)
         self.query_one(Bar).redraw()
+
+    def on_resize(self) -> None:
+        columns = self.app.size.width
+        width = min(_WIDEST, columns if columns < _WIDEST else columns * 92 // 100)
+        box = self.query_one(".box").styles
+        box.width, box.max_height = width, 2 + self._pager.lines_needed(width, _TALLEST)
 
     def action_choose(self, label: str) -> None:
         self.answer(label)
@@ -76,19 +83,33 @@ class Question(Dialog[str]):
 class Prompt(Dialog[str]):
     """One line in place of the key bar."""
 
-    BINDINGS = [key("enter", "submit", "", "Done")]
+    BINDINGS = [
+        key("enter", "submit", "done", "Done"),
+        key("down,ctrl+n", "move(1)", "", "Down"),
+        key("up,ctrl+p", "move(-1)", "", "Up"),
+    ]
 
-    def __init__(self, label: str, value: str = "", on_change: Callable[[str], None] = lambda _: None) -> None:
+    def __init__(
+        self,
+        label: str,
+        value: str = "",
+        on_change: Callable[[str], None] = lambda _: None,
+        on_move: Callable[[int], None] = lambda _: None,
+    ) -> None:
+        """`on_move` is given the arrows, for the list that is being narrowed."""
         super().__init__()
-        self._label, self._on_change = label, on_change
+        self._label, self._on_change, self._on_move = label, on_change, on_move
         self._field = text_input(value=value, compact=True)
 
     def compose(self) -> ComposeResult:
-        yield Horizontal(Static(Content(self._label)), self._field)
+        yield Horizontal(Static(Content(self._label)), self._field, self.key_bar())
 
     def on_input_changed(self) -> None:
         if self.is_active:
             self._on_change(self._field.value)
+
+    def action_move(self, step: int) -> None:
+        self._on_move(step)
 
     def action_submit(self) -> None:
         self.answer(self._field.value.strip())

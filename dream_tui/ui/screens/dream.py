@@ -16,7 +16,7 @@ from dream_tui.ui.deciding import decide_each
 from dream_tui.ui.drawing import joined
 from dream_tui.ui.flows import EXPECTED, changing, flow
 from dream_tui.ui.keys import key
-from dream_tui.ui.progress import Progress, Source
+from dream_tui.ui.progress import SIGNS, Progress, Source
 from dream_tui.ui.screens.page import Page
 from dream_tui.ui.screens.picker import Option, Picker
 from dream_tui.ui.widgets.pager import Pager
@@ -33,12 +33,13 @@ class DreamPage(Page):
     TAB = "dream"
     AUTO_FOCUS = "#story"
     PREVIEW = "#changes"
+    SIGNS = SIGNS
     BINDINGS = [
         key("x", "stop", "stop", "Stop the dream"),
         key("r", "review", "review", "Review what this workspace has pending"),
         key("A", "accept_all", "accept all", "Accept all that is pending here"),
         key("z", "revert", "revert", "Revert the dream"),
-        key("enter", "open", "source", "Open the finding's turn"),
+        key("enter", "open", "its turn", "Open the finding's turn"),
         key("d", "dream", "dream", "Dream about this workspace's new sessions"),
         key("R", "replay", "replay", "Replay the dream at reading pace, or skip to its end"),
         key("p", "past", "past dreams", "Pick a past dream"),
@@ -63,6 +64,8 @@ class DreamPage(Page):
 
     def begin(self) -> None:
         self.story.show(_NO_DREAM)
+        self.phases.display = False
+        self.add_class("-no-diff")
         self.reload()
         self.set_interval(_TICK, self._advance)
 
@@ -77,6 +80,11 @@ class DreamPage(Page):
             "replay": ended or self._resume_at is not None,
             "past": bool(run),
         }.get(action, True)
+
+    def labels(self) -> dict[str, str]:
+        if self._resume_at is not None:
+            return {"replay": "skip to the end"}
+        return {"dream": ""} if self.applies("stop") else {}
 
     def reload(self) -> None:
         def pending() -> list[Entry]:
@@ -102,9 +110,11 @@ class DreamPage(Page):
     def _watch(self, run: str, replay: bool = False) -> None:
         self.progress, self._offset, self._resume_at = Progress(run), 0, 0.0 if replay else None
         self._unshown.clear()
-        for pager in self.story, self.changes:
-            pager.show([])
-            pager.following = True
+        self.story.show([])
+        self.changes.show([say(("Changes to the Markdown appear here.", "muted"))])
+        self.story.following = self.changes.following = True
+        self.phases.display = True
+        self.add_class("-no-diff")
         self._advance()
 
     def _advance(self) -> None:
@@ -118,22 +128,27 @@ class DreamPage(Page):
                 found = [events.Finished("failed", explain(error))]
             self._unshown.extend(found)
         story: list[Block] = []
-        changes: list[Block] = []
+        diff_grew = False
         for _ in range(min(len(self._unshown), _MOST_PER_TICK)):
             if self._resume_at is not None and time.monotonic() < self._resume_at:
                 break
-            told, changed = progress.take(self._unshown.popleft())
+            told = progress.take(event := self._unshown.popleft())
             story += told
-            changes += changed
+            diff_grew |= isinstance(event, events.Diff)
             if self._resume_at is not None and told:
                 reading = sum(len(block.source) for block in told) / _READING_SPEED
                 self._resume_at = time.monotonic() + min(_LONGEST_PAUSE, reading)
-        for pager, blocks in (self.story, story), (self.changes, changes):
-            if blocks:
-                pager.extend(blocks)
+        if story:
+            self.story.extend(story)
+        if diff_grew:
+            self.changes.show(progress.diff(), keep_place=True)
+            self.remove_class("-no-diff")
+        if progress.result.run == self._newest and not self._unshown:
+            awaited = self.shell.watcher.awaited
+            (awaited.discard if progress.result.status else awaited.add)(self.workspace)
         if progress.result.status:
             self._resume_at = None
-            if not self.changes.blocks:
+            if not progress.diff():
                 self.changes.show([say(("The Markdown stayed as it was.", "muted"))])
             self.reload()
         self._show_strip()

@@ -31,8 +31,7 @@ class Chosen(NamedTuple):
 
 class EntryPage(Page):
     PREVIEW = "#details"
-    MAIN = ""
-    """The pane that holds the entries."""
+    SIGNS = entries.SIGNS
     BINDINGS = [
         key("enter", "open", "source", "Go to the entry's quotes, and from a quote to its turn"),
         key("c", "commit", "commit", "Show the commit that brought the entry"),
@@ -49,19 +48,24 @@ class EntryPage(Page):
     def chosen(self) -> Chosen | None:
         raise NotImplementedError
 
-    def without_entry(self) -> list[Block]:
+    def without_entry(self) -> tuple[str, list[Block]]:
+        """The title and the content of the details."""
         raise NotImplementedError
 
     def applies(self, action: str) -> bool:
         return action not in self.NEEDING_AN_ENTRY or self.chosen is not None
+
+    def labels(self) -> dict[str, str]:
+        item = self.details.selected if self.details.has_focus else None
+        return {"open": "quotes" if item is None else "its turn" if isinstance(item, Evidence) else "its diff"}
 
     def show_details(self) -> None:
         chosen, before = self.chosen, self._detailed
         self._detailed = chosen and (chosen.entry, chosen.snapshot.commit)
         self.redraw_bars()
         if not chosen:
-            self.details.title = "Entry"
-            self.details.show(self.without_entry())
+            self.details.title, blocks = self.without_entry()
+            self.details.show(blocks)
         elif self._detailed != before:
             same = bool(before and before[0].id == chosen.entry.id)
             self.details.title = f"Entry {chosen.entry.id}"
@@ -83,9 +87,7 @@ class EntryPage(Page):
     async def action_back(self) -> None:
         if self.details.has_focus and not self.maximized:
             self.details.select(None)
-            self.set_focus(self.query_one(self.MAIN))
-        else:
-            await super().action_back()
+        await super().action_back()
 
     @flow
     async def action_open(self) -> None:

@@ -46,7 +46,7 @@ class Form(Dialog[bool]):
     BINDINGS = [
         key("enter", "save", "save", "Save"),
         key("tab", "app.focus_next", "next field", "Next field"),
-        key("ctrl+j", "break_line", "", "A new line"),
+        key("ctrl+j", "break_line", "new line", "A new line"),
     ]
 
     def __init__(self, fields: list[Field], save: Callable[..., Awaitable[object]], remark: str = "") -> None:
@@ -69,6 +69,9 @@ class Form(Dialog[bool]):
             self._problem.display = False
             yield self._problem
         yield self.key_bar()
+
+    def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
+        return action != "break_line" or any(field.long for field in self._fields)
 
     def action_break_line(self) -> None:
         if isinstance(self.focused, TextArea):

@@ -18,6 +18,7 @@ from dream_tui.memory.store import EMPTIED
 from dream_tui.text import headline
 from dream_tui.ui import blocks
 from dream_tui.ui.blocks import Block, advice, gap, say
+from dream_tui.ui.changes import changes_in, without_id
 from dream_tui.ui.drawing import joined, line, spread
 from dream_tui.ui.flows import changing
 from dream_tui.ui.keys import key
@@ -25,12 +26,14 @@ from dream_tui.ui.screens.page import Page
 from dream_tui.ui.screens.picker import Option, Picker
 from dream_tui.ui.screens.reverting import ask_and_revert
 from dream_tui.ui.widgets.pager import Pager
-from dream_tui.ui.widgets.rows import Moved, Rows
+from dream_tui.ui.widgets.panel import Moved
+from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
     from dream_tui.ui.shell import DreamApp
 
+_LISTED = 12
 _AUTHOR_STYLES = {"dream": "primary", "you": "accent", "outside edit": "info"}
 _EMPTY = advice("Each change to memory is a commit, and there is none yet.", ("d", "Dream now"), ("2", "Add an entry"))
 
@@ -60,6 +63,7 @@ class HistoryPage(Page):
         super().__init__()
         self.workspace, self._wanted_commit = workspace or self.shell.workspace, commit
         self.commits: Rows[Commit] = Rows("History", self._draw, lambda each: each.id, self._words, id="commits")
+        self.commits.empty = "No commit yet."
         self.diff = Pager("Diff", id="diff")
 
     def body(self) -> ComposeResult:
@@ -101,14 +105,17 @@ class HistoryPage(Page):
     def _described(self, commit: Commit) -> list[Block]:
         mask = self.shell.mask
         facts = joined([(commit.id[:8], "info"), commit.by, (clock.local(commit.time), "muted")])
-        found = [say((mask(commit.subject), "bold")), say(facts)]
+        found = [say((without_id(mask(commit.subject)), "bold")), say(facts)]
         if commit.subject == EMPTIED:
             found += [gap(), say(("Another program emptied the folder. z brings everything back.", "warning"))]
-        return found + blocks.diff(mask(history.diff(self.shell.memory(self.workspace).repo, commit)))
+        repo = self.shell.memory(self.workspace).repo
+        if listed := changes_in(mask(repo.text("log", "-1", "--format=%b", commit.id))):
+            found += [gap(), *listed[:_LISTED]] + [say(("…", "muted"))] * (len(listed) > _LISTED)
+        return [*found, gap(), *blocks.diff(mask(history.diff(repo, commit)))]
 
     def _draw(self, commit: Commit, width: int) -> Text:
         author = (f" {commit.by:<13}", _AUTHOR_STYLES.get(commit.by, "muted"))
-        left = line((commit.id[:8], "muted"), author, self.shell.mask(commit.subject))
+        left = line((commit.id[:8], "muted"), author, without_id(self.shell.mask(commit.subject)))
         return spread(left, line((clock.ago(commit.time), "muted")), width)
 
     def _words(self, commit: Commit) -> str:
@@ -117,12 +124,6 @@ class HistoryPage(Page):
     def action_open(self) -> None:
         self.minimize()
         self.set_focus(self.diff)
-
-    async def action_back(self) -> None:
-        if self.diff.has_focus and not self.maximized:
-            self.set_focus(self.commits)
-        else:
-            await super().action_back()
 
     def action_copy(self) -> None:
         if commit := self.commits.current:

@@ -6,6 +6,7 @@ from textual.containers import Container
 
 from dream_tui import clock
 from dream_tui.dreaming import journal, narration
+from dream_tui.settings import OFFLINE
 from dream_tui.text import headline
 from dream_tui.ui import blocks
 from dream_tui.ui.blocks import Block, advice, gap, say, section
@@ -16,7 +17,8 @@ from dream_tui.ui.screens.dialogs import Prompt
 from dream_tui.ui.screens.form import Field, Form
 from dream_tui.ui.screens.page import Page
 from dream_tui.ui.widgets.pager import Pager
-from dream_tui.ui.widgets.rows import Moved, Rows
+from dream_tui.ui.widgets.panel import Moved
+from dream_tui.ui.widgets.rows import Rows
 
 Row = journal.Page | journal.Recurring
 _EMPTY = advice("Each dream leaves a page here.", ("d", "Dream now"), ("a", "Write a reflection of your own"))
@@ -36,7 +38,7 @@ class JournalPage(Page):
     def __init__(self) -> None:
         super().__init__()
         self.rows: Rows[Row] = Rows("Journal", self._draw, _key_of, id="pages")
-        self.page = Pager(id="page")
+        self.page = Pager("Page", id="page")
         self._pages: list[journal.Page] = []
         self._recurring, self._text = False, ""
 
@@ -46,6 +48,12 @@ class JournalPage(Page):
     def applies(self, action: str) -> bool:
         row = self.rows.current
         return action != "open" or (isinstance(row, journal.Page) and bool(row.commits))
+
+    def narrowed(self) -> bool:
+        return bool(self._text) or self._recurring
+
+    def labels(self) -> dict[str, str]:
+        return {"recurring": "pages"} if self._recurring else {}
 
     def reload(self) -> None:
         self.load("pages", lambda: journal.read(self.shell.workspace), self._show)
@@ -75,7 +83,8 @@ class JournalPage(Page):
         self.redraw_bars()
 
     def _blocks(self, page: journal.Page) -> list[Block]:
-        facts = clock.local(clock.seconds(page.time)), page.by, narration.model_label(page.model), page.cost
+        cost = page.cost * (page.model != OFFLINE)
+        facts = clock.local(clock.seconds(page.time)), page.by, narration.model_label(page.model), cost
         found = [say(joined((fact, "muted") for fact in facts)), *blocks.markdown(self.shell.mask(page.reflection))]
         for title, items in ("Lessons", page.lessons), ("What changed", page.changes), ("Refused", page.refused):
             found += section(title) * bool(items) + [
@@ -102,6 +111,8 @@ class JournalPage(Page):
     async def action_back(self) -> None:
         if self._text:
             self._search_for("")
+        elif self._recurring:
+            self.action_recurring()
         else:
             await super().action_back()
 
@@ -113,7 +124,9 @@ class JournalPage(Page):
 
     @flow
     async def action_search(self) -> None:
-        self._search_for(await self.shell.ask(Prompt("Search", self._text, self._search_for)) or "")
+        self._search_for(
+            await self.shell.ask(Prompt("Search", self._text, self._search_for, self.rows.action_move)) or ""
+        )
 
     @changing
     async def action_add(self) -> None:

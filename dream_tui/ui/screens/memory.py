@@ -1,5 +1,7 @@
 """The index and the topic files, with each entry's source."""
 
+from dataclasses import replace
+
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
@@ -19,27 +21,29 @@ from dream_tui.ui.screens.dialogs import YES, Prompt, Question
 from dream_tui.ui.screens.entry_page import Chosen, EntryPage
 from dream_tui.ui.topics import Link, Topic
 from dream_tui.ui.widgets.pager import Pager
-from dream_tui.ui.widgets.rows import Moved, Rows
+from dream_tui.ui.widgets.panel import Moved
+from dream_tui.ui.widgets.rows import Rows
 
+_PREVIEWED_BLOCKS = 100
 _EMPTY = advice("This workspace has no memory yet.", ("d", "Dream about its sessions"), ("a", "Add an entry yourself"))
 
 
 class MemoryPage(EntryPage):
     TAB = "memory"
-    MAIN = AUTO_FOCUS = "#file"
+    AUTO_FOCUS = "#file"
     BINDINGS = [
-        key("right_square_bracket", "turn(1)", "next file", "Show the next file"),
-        key("left_square_bracket", "turn(-1)", "", "Show the previous file"),
         *EntryPage.BINDINGS[:1],
         key("a", "add", "add", "Add an entry"),
         key("e", "edit", "edit", "Edit the entry"),
         key("E", "edit_outside", "", "Edit the entry in $EDITOR"),
         key("x", "forget", "forget", "Forget the entry"),
+        key("right_square_bracket", "turn(1)", "next file", "Show the next file"),
+        key("left_square_bracket", "turn(-1)", "", "Show the previous file"),
         key("slash", "filter", "filter", "Filter the entries of all files"),
         key("p", "pin", "pin", "Pin or unpin the entry"),
-        key("u", "rate(True)", "", "Mark the entry as useful"),
+        key("u", "rate(True)", "useful", "Mark the entry as useful"),
         key("U", "rate(False)", "", "Mark the entry as not applicable"),
-        key("o", "reopen", "", "Reopen the entry for review"),
+        key("o", "reopen", "reopen", "Reopen the entry for review"),
         key("X", "purge", "", "Purge the entry from all history"),
     ]
     NEEDING_AN_ENTRY = EntryPage.NEEDING_AN_ENTRY | {"edit", "edit_outside", "forget", "pin", "rate", "reopen", "purge"}
@@ -62,8 +66,30 @@ class MemoryPage(EntryPage):
         entry = self._snapshot.entries.get(self.file.selected) if isinstance(self.file.selected, str) else None
         return Chosen(self.workspace, entry, self._snapshot) if entry else None
 
-    def without_entry(self) -> list[Block]:
-        return [say(("Enter opens this file." if self.file.selected else "No entry is selected.", "muted"))]
+    def without_entry(self) -> tuple[str, list[Block]]:
+        link = self.file.selected
+        if not isinstance(link, Link):
+            return "Entry", [say(("No entry is selected.", "muted"))]
+        if link.path not in self._snapshot.placed.documents:
+            return "Link", [say(("It leads to no file of this memory.", "warning"))]
+        blocks = topics.rendered(self._snapshot, link.path, self._layout_used, self.shell.mask, _PREVIEWED_BLOCKS)
+        return link.path, [replace(block, item=None) for block in blocks]
+
+    def applies(self, action: str) -> bool:
+        chosen = self.chosen
+        return {
+            "open": self.files.has_focus or self.file.selected is not None,
+            "turn": bool(self.files.items),
+            "reopen": bool(chosen and chosen.entry.status != "active"),
+        }.get(action, super().applies(action))
+
+    def labels(self) -> dict[str, str]:
+        opens_file = self.files.has_focus or isinstance(self.file.selected, Link)
+        pinned = self.chosen and self.chosen.entry.pinned
+        return ({"open": "open"} if opens_file else super().labels()) | {"pin": "unpin" if pinned else "pin"}
+
+    def narrowed(self) -> bool:
+        return bool(self._filter_text)
 
     def reload(self) -> None:
         def fetch() -> tuple[Snapshot, Layout]:
@@ -87,6 +113,7 @@ class MemoryPage(EntryPage):
             self._show_file()
         elif message.panel is self.file:
             self.show_details()
+        self.redraw_bars()
 
     def _show(self, fetched: tuple[Snapshot, Layout]) -> None:
         self._snapshot, self._layout_used = fetched
@@ -137,12 +164,15 @@ class MemoryPage(EntryPage):
             self.set_focus(self.file)
         elif isinstance(self.file.selected, Link):
             self.files.show(self.files.items, self.file.selected.path)
+            self.set_focus(self.file)
         else:
             await super().action_open()
 
     @flow
     async def action_filter(self) -> None:
-        self._filter(await self.shell.ask(Prompt("Filter", self._filter_text, self._filter)) or "")
+        self._filter(
+            await self.shell.ask(Prompt("Filter", self._filter_text, self._filter, self.file.action_move)) or ""
+        )
 
     @changing
     async def action_add(self) -> None:

@@ -1,29 +1,25 @@
 """A full screen: the tabs above, the keys below, and the actions that work everywhere."""
 
+from dataclasses import replace
 from importlib import import_module
-from typing import Any
+from typing import Any, ClassVar
 
 from textual.app import ComposeResult
 from textual.binding import Binding
 
 from dream_tui.ui import keys
-from dream_tui.ui.drawing import fitted, joined, line
 from dream_tui.ui.flows import changing, flow
 from dream_tui.ui.keys import key
+from dream_tui.ui.screens import tabs
 from dream_tui.ui.screens.base import Base
-from dream_tui.ui.widgets.bars import Bar, Label, Labels
+from dream_tui.ui.screens.tabs import TABS
+from dream_tui.ui.widgets.bars import Bar, Labels
 from dream_tui.ui.widgets.pager import Pager
+from dream_tui.ui.widgets.panel import Panel
 from dream_tui.ui.widgets.rows import Rows
 
-TABS = {
-    "sessions": "Workspaces and their sessions",
-    "memory": "The index, the topics and their entries",
-    "review": "What waits for your decision",
-    "dream": "The running dream, and past ones",
-    "history": "The memory's commits",
-    "journal": "Reflections and lessons",
-}
-_ALWAYS = [key("question_mark", "help", "keys", "List the keys"), key("q,ctrl+c", "app.quit", "quit", "Quit")]
+_BACK = key("escape", "back", "back", "Clear the filter, or go back")
+_HELP, _QUIT = key("question_mark", "help", "keys", "List the keys"), key("q,ctrl+c", "app.quit", "quit", "Quit")
 
 
 def page_class(name: str) -> type["Page"]:
@@ -36,22 +32,36 @@ class Page(Base[None]):
     TAB = ""
     PREVIEW = ""
     """The pager that J and K scroll."""
+    SIGNS: ClassVar[dict[str, str]] = {}
+    """What the help says of the page's signs."""
     BINDINGS = [
         *(key(str(n), f"go('{name}')", "", f"{name.title()}: {TABS[name].lower()}") for n, name in enumerate(TABS, 1)),
         key("d", "dream", "", "Dream about this workspace's new sessions"),
-        key("s", "go('search')", "", "Search all sessions and memory"),
-        key("b", "go('bridge')", "", "Bridge: put entries into AGENTS.md"),
+        key("colon,ctrl+p", "palette", "commands", "Command palette"),
+        key("s", "go('search')", "search", "Search all sessions and memory"),
+        key("W", "pick_workspace", "switch workspace", "Switch to another workspace"),
+        key("b", "go('bridge')", "bridge", "Bridge: put entries into AGENTS.md"),
         key("M", "pick_model", "", "Pick the model"),
-        key("comma", "go('settings')", "", "Settings"),
+        key("comma", "go('settings')", "settings", "Settings"),
         key("T", "pick_theme", "", "Pick a theme"),
-        key("colon,ctrl+p", "palette", "", "Command palette"),
         key("tab", "app.focus_next", "", "Next pane"),
+        key("l,right", "side(1)", "", "The pane to the right, or below"),
+        key("h,left", "side(-1)", "", "The pane to the left, or above"),
         key("J", "scroll_preview(1)", "", "Scroll the preview down"),
         key("K", "scroll_preview(-1)", "", "Scroll the preview up"),
         key("plus", "zoom", "", "Give the pane the whole screen, or put it back"),
-        key("escape", "back", "", "Clear the filter, or go back"),
-        *_ALWAYS,
+        _BACK,
+        _HELP,
+        _QUIT,
     ]
+
+    @property
+    def kind(self) -> str:
+        return type(self).__name__.removesuffix("Page").lower()
+
+    @property
+    def is_tab(self) -> bool:
+        return self.kind in TABS
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -83,12 +93,32 @@ class Page(Base[None]):
         for bar in self.query(Bar):
             bar.redraw()
 
+    def on_screen_resume(self) -> None:
+        self.redraw_bars()
+
     def on_descendant_focus(self) -> None:
         self.redraw_bars()
 
     def applies(self, action: str) -> bool:
         """Whether the action means anything for what is selected now."""
         return True
+
+    def labels(self) -> dict[str, str]:
+        """For the key bar, by action, where the selection decides what an action does."""
+        return {}
+
+    def narrowed(self) -> bool:
+        """Whether Esc has something to clear."""
+        return any(rows.filter_text for rows in self.query(Rows))
+
+    def can_go_back(self) -> bool:
+        """Whether the key bar offers Esc. From a tab it leads home, which needs no telling."""
+        pages = sum(isinstance(screen, Page) for screen in self.app.screen_stack)
+        return self.narrowed() or bool(self.maximized) or self._in_preview or not self.is_tab or pages > 2
+
+    @property
+    def _in_preview(self) -> bool:
+        return self.PREVIEW != self.AUTO_FOCUS and bool(self.focused and f"#{self.focused.id}" == self.PREVIEW)
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
         return self.applies(action)
@@ -106,18 +136,28 @@ class Page(Base[None]):
 
     async def action_back(self) -> None:
         filtered = [rows for rows in self.query(Rows) if rows.filter_text]
-        if filtered:
-            filtered[0].filter("")
-        elif self.maximized:
+        if self.maximized and not (filtered and filtered[0].has_focus):
             self.minimize()
+        elif self._in_preview:
+            self.focus_first()
+        elif filtered:
+            filtered[0].filter("")
         else:
             await self.shell.back()
+        self.redraw_bars()
+
+    def action_side(self, direction: int) -> None:
+        self.minimize()
+        panes = [pane for pane in self.query(Panel) if pane.can_focus and pane.display]
+        if self.focused in panes:
+            self.set_focus(panes[max(0, min(panes.index(self.focused) + direction, len(panes) - 1))])
 
     def action_zoom(self) -> None:
         if self.maximized:
             self.minimize()
         elif self.focused:
             self.maximize(self.focused, container=False)
+        self.redraw_bars()
 
     def action_scroll_preview(self, direction: int) -> None:
         if self.PREVIEW:
@@ -127,7 +167,7 @@ class Page(Base[None]):
     async def filter_rows(self, rows: Rows[Any]) -> None:
         from dream_tui.ui.screens.dialogs import Prompt
 
-        rows.filter(await self.shell.ask(Prompt("Filter", rows.filter_text, rows.filter)) or "")
+        rows.filter(await self.shell.ask(Prompt("Filter", rows.filter_text, rows.filter, rows.action_move)) or "")
 
     @flow
     async def action_help(self) -> None:
@@ -159,18 +199,22 @@ class Page(Base[None]):
 
         await start_dream(self.shell)
 
-    def _tabs(self, width: int) -> Labels:
-        shell, tabs = self.shell, [Label(line((" ☾ dream " if width >= 100 else " ☾", "heading")))]
-        marks = {"review": f" {shell.waiting}" * bool(shell.waiting), "dream": " ●" * shell.dreaming}
-        for number, name in enumerate(TABS, 1):
-            title, mark = name.title(), marks.get(name, "")
-            text = line(" ", (f"{number} ", "muted"), title, (mark, "key"), " ")
-            tabs.append(Label(line((text.plain, "chip")) if name == self.TAB else text, str(number)))
-        state = joined([("read-only" * shell.read_only, "warning"), (shell.workspace.name, "bold")])
-        room = width - sum(tab.text.cell_len for tab in tabs) - 1
-        fuller = joined([state, (shell.settings.model, "muted")])
-        state = fuller if fuller.cell_len <= room else fitted(state, min(room, state.cell_len))
-        return tabs, [Label(line(state, " "))]
+    @flow
+    async def action_pick_workspace(self) -> None:
+        from dream_tui.ui.screens.palette import pick_workspace
 
-    def _keys(self, _width: int) -> Labels:
-        return keys.labels(each for each in self.offered() if each not in _ALWAYS), keys.labels(_ALWAYS)
+        await pick_workspace(self)
+
+    def _tabs(self, width: int) -> Labels:
+        pages = [screen for screen in self.app.screen_stack if isinstance(screen, Page)]
+        if pages[1:] and pages[1].is_tab:
+            del pages[0]  # Every tab lies on the home page.
+        return tabs.labels(self.shell, self.TAB, [page.kind.title() for page in pages] * (len(pages) > 1), width)
+
+    def _keys(self, width: int) -> Labels:
+        ways_out = [_BACK] * self.can_go_back() + [_HELP] + [_QUIT] * (width >= 100 or not self.can_go_back())
+        offered = (each for each in self.offered() if each not in (_BACK, _HELP, _QUIT))
+        labels = self.labels() | {f"go('{self.kind}')": ""}
+        return keys.labels(
+            replace(each, description=labels.get(each.action, each.description)) for each in offered
+        ), keys.labels(ways_out)

@@ -1,16 +1,20 @@
 """The help, the command palette and the theme picker."""
 
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from textual.binding import Binding
 
 from dream_tui.errors import DreamError
+from dream_tui.paths import with_tilde
 from dream_tui.ui import keys, themes
-from dream_tui.ui.blocks import Block, gap, say
+from dream_tui.ui.blocks import Block, say, section
+from dream_tui.ui.drawing import tail
 from dream_tui.ui.screens.dialogs import Question
-from dream_tui.ui.screens.page import TABS, Page, page_class
+from dream_tui.ui.screens.page import Page, page_class
 from dream_tui.ui.screens.picker import Option, Picker
+from dream_tui.ui.screens.tabs import TABS
 from dream_tui.ui.widgets.rows import MOVES
 
 if TYPE_CHECKING:
@@ -22,14 +26,31 @@ class ThemePicker(Picker[str]):
 
 
 async def show_help(page: Page) -> None:
+    def explained(bindings: Iterable[Binding]) -> dict[str, str]:
+        return {" ".join(map(keys.name_of, each.key.split(","))): each.tooltip or each.description for each in bindings}
+
+    sections = {
+        page.kind.title(): explained(_own(type(page))),
+        "Signs": page.SIGNS,
+        "Everywhere": explained(keys.declared(Page)),
+        "Moving": explained(MOVES),
+    }
     blocks: list[Block] = []
-    everywhere = keys.declared(Page)
-    for title, bindings in ("Here", _own(type(page))), ("Everywhere", everywhere), ("Moving", MOVES):
-        blocks += [gap()] * bool(blocks) + [say((title, "heading"))]
-        for binding in bindings:
-            names = " ".join(map(keys.name_of, binding.key.split(",")))
-            blocks.append(say(binding.tooltip or binding.description, lead=(f"{names:>12}  ", "key")))
-    await page.shell.ask(Question("Keys", blocks))
+    for title, meanings in sections.items():
+        blocks += section(title) * bool(meanings)
+        blocks += [
+            say(text, lead=(f"{name:>12}  ", "info" if title == "Signs" else "key")) for name, text in meanings.items()
+        ]
+    await page.shell.ask(Question("Keys", blocks[1:]))
+
+
+async def pick_workspace(page: Page) -> None:
+    """The page opens again for that workspace. A transcript belongs to the old one, and gives way to the list."""
+    shell = page.shell
+    options = [Option(each, each.name or "/", tail(with_tilde(each.path), 48)) for each in shell.workspaces()]
+    if picked := await shell.ask(Picker("Workspace", options, shell.workspace)):
+        shell.select(picked)
+        await shell.open("sessions" if page.kind in ("transcript", "search") else page.kind)
 
 
 async def run_palette(page: Page) -> None:

@@ -11,6 +11,7 @@ from dream_tui.memory import history, undo
 from dream_tui.text import count
 from dream_tui.ui import blocks
 from dream_tui.ui.blocks import Block, gap, say
+from dream_tui.ui.changes import changes_in, without_id
 from dream_tui.ui.screens.dialogs import YES, Question
 from dream_tui.workspace import Workspace
 
@@ -37,14 +38,18 @@ async def ask_and_revert(shell: "DreamApp", workspace: Workspace, commits: Seque
             for each in outcome.conflicts:
                 conflicts.append(each.id)
                 shown.append(say(f"Changed later, so it stays: {shell.mask(each.text)}", lead=("! ", "warning")))
-            shown += [gap()] * bool(shown) + blocks.diff(shell.mask(diff))
+            summary, header, files = f"\n{shell.mask(diff)}".partition("\n--- a/")
+            for part in changes_in(summary), blocks.diff(header + files):
+                shown += [gap()] * bool(shown and part) + part
         return shown
 
     shown = await asyncio.to_thread(preview) or [say("Nothing would change: it may be reverted already.")]
     answers = {YES: _REVERT} | ({"o": _OVERRULE} if conflicts else {})
     answers |= {"t": _RETRY} if any(request.commit.run for request in requests) else {}
     what = (
-        count(len(commits), "commit") if commits[1:] else f"{commits[0][:8]} {shell.mask(requests[0].commit.subject)}"
+        count(len(commits), "commit")
+        if commits[1:]
+        else f"{commits[0][:8]} {without_id(shell.mask(requests[0].commit.subject))}"
     )
     if not (
         answer := await shell.ask(

@@ -23,7 +23,8 @@ from dream_tui.ui.screens.dialogs import YES, Question
 from dream_tui.ui.screens.entry_page import Chosen, EntryPage
 from dream_tui.ui.screens.form import Field, Form
 from dream_tui.ui.screens.picker import Option, Picker
-from dream_tui.ui.widgets.rows import Moved, Rows
+from dream_tui.ui.widgets.panel import Moved
+from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace
 
 _FACETS: dict[str, Callable[[Chosen], str]] = {
@@ -37,7 +38,7 @@ _DECIDED = ("rejected", "retired")
 
 class ReviewPage(EntryPage):
     TAB = "review"
-    MAIN = AUTO_FOCUS = "#queue"
+    AUTO_FOCUS = "#queue"
     BINDINGS = [
         key("a", "accept", "accept", "Accept the entry or the marked ones; in a dispute, prefer this side"),
         key("e", "edit", "edit", "Edit the entry and accept it"),
@@ -48,7 +49,7 @@ class ReviewPage(EntryPage):
         key("space", "mark", "mark", "Mark the entry for a batch"),
         key("A", "accept_all", "all", "Accept all pending entries in the list"),
         key("f", "narrow", "show…", "Show one workspace, topic, kind or status, rejected entries too"),
-        key("slash", "filter", "", "Filter the list by text"),
+        key("slash", "filter", "filter", "Filter the list by text"),
     ]
     NEEDING_AN_ENTRY = EntryPage.NEEDING_AN_ENTRY | {"open", "mark", "accept_all"}
 
@@ -69,9 +70,9 @@ class ReviewPage(EntryPage):
     def chosen(self) -> Chosen | None:
         return self.queue.current
 
-    def without_entry(self) -> list[Block]:
+    def without_entry(self) -> tuple[str, list[Block]]:
         steps = ("f", "Change what is shown; rejected entries can be reopened"), ("d", "Dream about new sessions")
-        return [] if self._everything is None else advice("Nothing here waits for you.", *steps)
+        return "Entry", [] if self._everything is None else advice("Nothing here waits for you.", *steps)
 
     def applies(self, action: str) -> bool:
         entry = self.chosen and self.chosen.entry
@@ -101,6 +102,15 @@ class ReviewPage(EntryPage):
     def on_moved(self, message: Moved) -> None:
         if message.panel is self.queue:
             self.show_details()
+        self.redraw_bars()
+
+    def narrowed(self) -> bool:
+        return bool(self._marks) or super().narrowed()
+
+    def labels(self) -> dict[str, str]:
+        if self._marks:
+            return super().labels() | {name: f"{name} {len(self._marks)}" for name in ("accept", "reject")}
+        return super().labels() | ({"accept": "prefer"} if self.applies("resolve") else {})
 
     def _order(self, workspace: Workspace) -> tuple[bool, str]:
         return workspace != self.shell.workspace, str(workspace.path)

@@ -17,7 +17,8 @@ from dream_tui.ui.screens.entry_page import Chosen
 from dream_tui.ui.screens.page import Page
 from dream_tui.ui.turns import Turns
 from dream_tui.ui.widgets.pager import Pager
-from dream_tui.ui.widgets.rows import Moved, Rows
+from dream_tui.ui.widgets.panel import Moved
+from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace
 
 Result = Hit | Chosen
@@ -46,6 +47,9 @@ class SearchPage(Page):
 
     async def opened(self) -> None:
         await self.action_ask()
+
+    def applies(self, action: str) -> bool:
+        return action != "open" or self.rows.current is not None
 
     def reload(self) -> None:
         text, only = self._text, self._only
@@ -88,7 +92,7 @@ class SearchPage(Page):
     def _draw(self, result: Result, width: int) -> list[Text]:
         if isinstance(result, Hit):
             place = f"{Workspace.containing(result.session.workspace).name} · {clock.day(result.turn.time)}"
-            source = line((result.turn.role, "accent" if result.turn.role == "human" else "primary"))
+            source = line(("you", "accent") if result.turn.role == "human" else (result.turn.role, "primary"))
             source, text = line(source, (f" · {result.session.title}", "muted")), line("  ", result.snippet)
         else:
             place, source = result.workspace.name, line(("memory", "good"), (f" · {result.entry.topic}", "muted"))
@@ -118,7 +122,7 @@ class SearchPage(Page):
 
     @flow
     async def action_ask(self) -> None:
-        text = await self.shell.ask(Prompt("Search", self._text, self._search_for))
+        text = await self.shell.ask(Prompt("Search", self._text, self._search_for, self.rows.action_move))
         self._search_for(self._text if text is None else text)
         if not self._text:
             await self.shell.back()

@@ -20,7 +20,8 @@ from dream_tui.ui.keys import key
 from dream_tui.ui.overviews import Fold, Standings
 from dream_tui.ui.screens.workspace_actions import WorkspaceActions
 from dream_tui.ui.widgets.pager import Pager
-from dream_tui.ui.widgets.rows import Moved, Rows
+from dream_tui.ui.widgets.panel import Moved
+from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace
 
 _AT_ONCE = 100
@@ -33,12 +34,12 @@ class SessionsPage(WorkspaceActions):
     TAB = "sessions"
     AUTO_FOCUS = "#sessions"
     PREVIEW = "#digest"
+    SIGNS = overviews.SIGNS
     BINDINGS = [
         key("enter", "open", "open", "Open the session, or go into the workspace"),
         key("D", "demo", "demo", "Try the demo"),
         key("d", "dream", "dream", "Dream about this workspace's new sessions"),
-        key("h,left", "side('#workspaces')", "workspaces", "Go to the workspaces"),
-        key("l,right", "side('#sessions')", "", "Go to the sessions"),
+        key("h,left", "side(-1)", "workspaces", "The pane to the left, or above"),
         key("right_square_bracket", "turn(1)", "", "Select the next workspace"),
         key("left_square_bracket", "turn(-1)", "", "Select the previous workspace"),
         key("slash", "filter", "filter", "Filter the list"),
@@ -57,9 +58,11 @@ class SessionsPage(WorkspaceActions):
         self._known: list[Overview] = []
         self._filled: dict[Workspace, tuple[object, Overview]] = {}
         self._names: Counter[str] = Counter()
-        self._unfolded = False
+        self._unfolded: bool | None = None
+        """None until the user chooses: it is then open if all sessions lie within."""
         self._listed: Workspace | None = None
         self._all: list[Session] = []
+        self._agent_width = 0
         self._standings, self._schedule = _UNKNOWN, ""
         self._previewed: object = None
 
@@ -72,14 +75,29 @@ class SessionsPage(WorkspaceActions):
         return self.sessions.current
 
     def applies(self, action: str) -> bool:
+        if action == "open":
+            return self.spaces.has_focus or self.session is not None
         return not self._any_sessions if action == "demo" else super().applies(action)
+
+    def labels(self) -> dict[str, str]:
+        if not self.spaces.has_focus:
+            return {"side(-1)": "sessions"} if self.digest.has_focus else {}
+        row = self.spaces.current
+        return {"side(-1)": "", "open": "sessions" if not isinstance(row, Fold) else "fold" if row.open else "unfold"}
 
     def begin(self) -> None:
         self._known = workspaces.known(self.shell.catalog, self.shell.started_in)
         self._show_workspaces()
+        if self._any_sessions and not self._all:
+            self.set_focus(self.spaces)  # As after logging in, in the home folder.
 
     async def opened(self) -> None:
+        switched = self._listed != self.shell.workspace
         self.returned_to()
+        if switched:
+            self._show_workspaces()
+            self._load_sessions()
+            self.set_focus(self.sessions)
 
     def catalog_changed(self) -> None:
         self.reload()
@@ -93,6 +111,7 @@ class SessionsPage(WorkspaceActions):
 
     def on_moved(self, message: Moved) -> None:
         row = self.spaces.current
+        self.redraw_bars()
         if message.panel is self.sessions:
             self._show_digest()
         elif message.panel is self.spaces and isinstance(row, Overview) and row.workspace != self._listed:
@@ -116,6 +135,7 @@ class SessionsPage(WorkspaceActions):
         self._show_workspaces()
         if listed != self._listed:
             self._load_sessions()
+        self._show_digest()
 
     def _show_workspaces(self) -> None:
         known, here = self._known, self.shell.started_in
@@ -123,7 +143,8 @@ class SessionsPage(WorkspaceActions):
         folded = [each for each in known if each.workspace != here and overviews.why_folded(each)]
         away = {each.workspace for each in folded}
         plain = [each for each in known if each.workspace not in away]
-        unfolded = self._unfolded or bool(self.spaces.filter_text) or self.shell.workspace in away
+        wished = not any(each.sessions for each in plain) if self._unfolded is None else self._unfolded
+        unfolded = wished or bool(self.spaces.filter_text) or self.shell.workspace in away
         rows: list[Overview | Fold] = [*plain, Fold(len(folded), unfolded), *folded * unfolded] if folded else [*plain]
         self.spaces.show(rows, self.shell.workspace if self._listed != self.shell.workspace else None)
         if self._listed != self.shell.workspace:
@@ -139,6 +160,11 @@ class SessionsPage(WorkspaceActions):
             standings = Standings(workspaces.standings(workspace, self.shell.settings), self._standings.retention)
         self._show_sessions((self.shell.catalog.sessions(workspace, limit=_AT_ONCE), standings, ""))
         self.redraw_bars()
+
+    def _leave_the_fold(self) -> None:
+        if self._overview and overviews.why_folded(self._overview):
+            self._enter(self.shell.started_in)
+            self._load_sessions()
 
     def _load_sessions(self) -> None:
         workspace = self._listed or self.shell.workspace
@@ -159,6 +185,7 @@ class SessionsPage(WorkspaceActions):
 
     def _show_sessions(self, fetched: tuple[list[Session], Standings, str]) -> None:
         self._all, self._standings, self._schedule = fetched
+        self._agent_width = max(map(len, {each.agent for each in self._all}), default=0)
         reading = self.shell.reading
         self.sessions.title = "Sessions" + (f" · reading {reading:.0%}" if reading else "")
         self.sessions.empty = "Looking for sessions…" if reading is not None else "No sessions here."
@@ -170,12 +197,14 @@ class SessionsPage(WorkspaceActions):
     def _show_about(self) -> None:
         if overview := self._overview:
             self._about.title = overview.workspace.name
+            self._about.note = (f"{overview.pending} to review" * bool(overview.pending), "info")
             self._about.show(overviews.about(overview, self._all, self._schedule, self._about.inner_width))
 
     def _show_digest(self) -> None:
         session, standings = self.session, self._standings
         self.redraw_bars()
         if not session:
+            self.digest.note = ""
             self._previewed = None
             self.drop_load("digest")
             self.digest.show(self._without_sessions())
@@ -188,9 +217,13 @@ class SessionsPage(WorkspaceActions):
             with Catalog(self.shell.settings) as catalog:
                 return overviews.digest_of(catalog, session, standings, limit)
 
+        def show(blocks: list[Block]) -> None:
+            self.digest.note = (session.id, "muted")
+            self.digest.show(blocks, keep_place=same)
+
         if wanted != self._previewed:
             self._previewed = wanted
-            self.load("digest", fetch, lambda blocks: self.digest.show(blocks, keep_place=same))
+            self.load("digest", fetch, show)
 
     def on_descendant_focus(self) -> None:
         if self.digest.has_focus:
@@ -209,7 +242,7 @@ class SessionsPage(WorkspaceActions):
             return [say("")]
         if not self._any_sessions:
             return overviews.nothing_found(self.shell.settings)
-        steps = ("h", "Pick another workspace"), ("s", "Search all sessions"), ("2", "See or add to its memory")
+        steps = ("W", "Pick another workspace"), ("s", "Search all sessions"), ("2", "See or add to its memory")
         return advice(f"No agent has worked in {paths.with_tilde(self.shell.workspace.path)}.", *steps)
 
     def _draw_space(self, row: Overview | Fold, width: int) -> list[Text]:
@@ -218,14 +251,10 @@ class SessionsPage(WorkspaceActions):
         return overviews.draw_workspace(row, name or str(path), width)
 
     def _draw_session(self, session: Session, width: int) -> Text:
-        return overviews.draw_session(session, self._standings, width)
+        return overviews.draw_session(session, self._standings, self._agent_width, width)
 
     def _words(self, session: Session) -> str:
         return f"{session.title} {session.agent} {session.id} {self._standings.of(session).status}"
-
-    def action_side(self, pane: str) -> None:
-        self.minimize()
-        self.set_focus(self.query_one(pane))
 
     def action_turn(self, step: int) -> None:
         self.spaces.action_move(step)
@@ -243,10 +272,12 @@ class SessionsPage(WorkspaceActions):
         from dream_tui.ui.screens.transcript import TranscriptPage
 
         if self.spaces.has_focus and isinstance(self.spaces.current, Fold):
-            self._unfolded = not self._unfolded
+            self._unfolded = not self.spaces.current.open
+            if not self._unfolded:
+                self._leave_the_fold()
             self._show_workspaces()
         elif self.spaces.has_focus:
-            self.action_side("#sessions")
+            self.action_side(1)
         elif self.session:
             await self.app.push_screen(TranscriptPage(self.session))
 

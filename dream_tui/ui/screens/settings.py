@@ -9,7 +9,7 @@ from dream_tui import settings
 from dream_tui.paths import with_tilde
 from dream_tui.text import one_line
 from dream_tui.ui.blocks import field, say
-from dream_tui.ui.drawing import line, spread
+from dream_tui.ui.drawing import fitted, line, spread
 from dream_tui.ui.flows import changing
 from dream_tui.ui.keys import key
 from dream_tui.ui.screens.form import Field, Form
@@ -18,6 +18,9 @@ from dream_tui.ui.screens.picker import Option, Picker
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace
+
+_ROOMY = 130
+"""From this width on, a row has its meaning beside it."""
 
 
 class Setting(NamedTuple):
@@ -75,8 +78,9 @@ class SettingsPage(Page):
             self._meaning.show([say(settings.MEANINGS[each.key]), *facts])
 
     def _draw(self, each: Setting, width: int) -> Text:
-        value = (one_line(self.shell.mask(settings.as_text(each.value))), "accent" if each.source else "muted")
-        return spread(line(f"{each.key:<21}", value), line((each.source, "muted")), width)
+        value = (one_line(self.shell.mask(settings.as_text(each.value))) or "–", "accent" if each.source else "muted")
+        own = spread(line(f"{each.key:<21}", value), line((each.source, "muted")), width if width < _ROOMY else 64)
+        return own if width < _ROOMY else line(fitted(own, 67), (settings.MEANINGS[each.key], "muted"))
 
     def action_switch(self) -> None:
         self._level = None if self._level else self.shell.workspace

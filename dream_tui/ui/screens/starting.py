@@ -79,12 +79,16 @@ class _Costing(Question):
         whole, recent, obstacle = quote
         blocks = [say((obstacle, "bad")), gap()] * bool(obstacle)
         blocks += [field("Model", narration.model_label(whole.model)), field("Goes to", whole.destination)]
-        blocks.append(field("All", _cost(whole)) if whole.sessions else say("No session is new. It can still tidy."))
+        blocks.append(
+            field("All" if recent else "Estimate", _cost(whole))
+            if whole.sessions
+            else say("No session is new. It can still tidy.")
+        )
         blocks += [field("Two weeks", _cost(recent))] if recent else []
         if whole.over_budget:
             blocks.append(say(("That is over one dream's budget. It stops there, and the rest stays due.", "warning")))
         blocks += section("Sessions") * bool(whole.sessions)
-        blocks += map(_session, whole.sessions)
+        blocks += map(_session, sorted(whole.sessions, key=lambda session: -session.ended))
         answers = {} if obstacle else {YES: _ALL} | ({"w": _RECENT_ONLY} if recent else {})
         self.put(blocks, answers | {"M": _OTHER_MODEL})
 

@@ -1,9 +1,10 @@
 """One session, turn by turn."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
+from textual.containers import Container
 
 from dream_tui import clock
 from dream_tui.errors import DreamError
@@ -14,15 +15,16 @@ from dream_tui.ui.drawing import joined
 from dream_tui.ui.flows import changing, flow
 from dream_tui.ui.keys import key
 from dream_tui.ui.screens.page import Page
-from dream_tui.ui.turns import END, Turns
-from dream_tui.ui.widgets.pager import Pager
+from dream_tui.ui.turns import SIGNS, Turns, glimpses, next_match, quick_to_glimpse
+from dream_tui.ui.widgets.outline import Heading, Outline, headings
+from dream_tui.ui.widgets.panel import Moved
+from dream_tui.ui.widgets.turn_pager import TurnPager
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
     from dream_tui.memory.entry import Entry
     from dream_tui.ui.shell import DreamApp
 
-_SEARCHED_AT_ONCE = 200
 _LONGEST_COPY = 70_000
 """Terminals drop a longer OSC 52 sequence without a word."""
 
@@ -40,14 +42,15 @@ async def open_quote(
 
 class TranscriptPage(Page):
     TAB = "sessions"
-    PREVIEW = "#turns"
+    PREVIEW = AUTO_FOCUS = "#turns"
+    SIGNS = SIGNS
     BINDINGS = [
         key("right_square_bracket", "human(1)", "next prompt", "Go to your next turn"),
         key("left_square_bracket", "human(-1)", "", "Go to your previous turn"),
         key("enter,space", "open", "unfold", "Unfold or fold the turn"),
         key("c", "commit", "commit", "Show the commit that brought the entry citing this turn"),
-        key("n", "match(1)", "next", "Go to the next match"),
-        key("N", "match(-1)", "previous", "Go to the previous match"),
+        key("n", "match(1)", "match", "Go to the next match"),
+        key("N", "match(-1)", "", "Go to the previous match"),
         key("slash", "find", "find", "Find text in this session"),
         key("m", "remember", "remember", "Save the turn as a memory"),
         key("y", "copy", "copy", "Copy the turn"),
@@ -67,23 +70,24 @@ class TranscriptPage(Page):
         self.session, self._start, self._source = session, turn, source
         self.workspace = Workspace.containing(session.workspace)
         self.turns = Turns(self.shell.catalog, session)
-        self.pager = TurnPager(self._jump)
+        self.pager, self.outline = TurnPager(self.turns, self._fetch_glimpses), Outline(self.turns.cited)
         self.pager.marked = list(marked)
         self._citing: dict[str, Entry] = {}
         self._has_subagents = bool(self.shell.catalog.subagents(session))
         self._searches = 0
 
     def body(self) -> ComposeResult:
-        yield self.pager
+        yield Container(self.outline, self.pager, classes="columns")
 
     def begin(self) -> None:
         self._describe()
         task = next(self.shell.catalog.turns(self.session, limit=1), None) if self.session.subagent else None
         if first := self._start or task:
-            self._land(first)
+            self.pager.land(first)
         else:
-            self._jump(-1)
+            self.pager.action_edge(-1)
         self.call_after_refresh(self.reload)
+        self.call_after_refresh(self._fetch_outline, [])
         if self.session.problem:
             self.shell.tell(self.session.problem, "warning")
 
@@ -103,11 +107,13 @@ class TranscriptPage(Page):
         rebuilt, grown = session.key != self.session.key, session != self.session
         self.session = self.turns.session = session
         self._has_subagents = bool(self.shell.catalog.subagents(session))
+        if grown:
+            self._fetch_outline([] if rebuilt else list(self.outline.items))
         if self.pager.following and grown:
-            self._jump(1)
-        elif rebuilt or not self.pager.blocks:
+            self.pager.action_edge(1)
+        elif rebuilt or not self.pager.items():
             turn = self.turn and self.shell.catalog.turn(self.turn.id, session.id)
-            self._land(turn, unfold=False) if turn else self._jump(-1)
+            self.pager.land(turn, unfold=False) if turn else self.pager.action_edge(-1)
         self._describe()
 
     @property
@@ -117,35 +123,51 @@ class TranscriptPage(Page):
     def applies(self, action: str) -> bool:
         turn = self.turn
         return {
-            "open": bool(turn and turn.kind in (*IN_TRANSCRIPT_ONLY, "call")),
+            "open": self.outline.has_focus or bool(turn and turn.kind in (*IN_TRANSCRIPT_ONLY, "call")),
+            "remember": bool(turn),
+            "copy": bool(turn),
             "commit": self._cited_by() is not None,
             "match": bool(self.pager.marked),
             "subagent": self._has_subagents,
         }.get(action, True)
 
-    def on_moved(self) -> None:
+    def labels(self) -> dict[str, str]:
+        unfolded = self.turn and self.turn.id in self.turns.unfolded
+        opens = "read" if self.outline.has_focus else "fold" if unfolded else "unfold"
+        return {"open": opens, "follow": "stop following" if self.pager.following else "follow"}
+
+    def on_moved(self, message: Moved) -> None:
+        heading, here = self.outline.current, self.outline.index_of(self.turn.key if self.turn else 0)
+        if message.panel is self.outline and self.outline.has_focus and heading and here != self.outline.cursor:
+            if turn := self.shell.catalog.turn(heading.turn, self.session.id):
+                self.pager.land(turn)
+        elif not self.outline.has_focus:
+            self.outline.move_to(here)
         self._describe()
 
     def on_unmount(self) -> None:
         self._searches += 1
 
     def action_open(self) -> None:
-        if turn := self.turn:
+        if self.outline.has_focus:
+            self.set_focus(self.pager)
+        elif turn := self.turn:
             self.turns.unfolded ^= {turn.id}
-            self.pager.replace(turn, self.turns.blocks(turn))
+            self.pager.redo([turn])
+            self.redraw_bars()
 
     def action_human(self, direction: int) -> None:
         here = self.turn.key if self.turn else 0
         if turn := next(
             self.shell.catalog.turns(self.session, here, backwards=direction < 0, typed=True, limit=1), None
         ):
-            self._land(turn)
+            self.pager.land(turn)
 
     def action_follow(self) -> None:
         if self.pager.following:
             self.pager.following = False
         else:
-            self._jump(1)
+            self.pager.action_edge(1)
         self._describe()
 
     def action_copy(self) -> None:
@@ -204,43 +226,45 @@ class TranscriptPage(Page):
 
         def find() -> Turn | None:
             with Catalog(self.shell.settings) as catalog:
-                for after in here, (0 if direction > 0 else END):  # The second round goes on from the other end.
-                    while number == self._searches:
-                        batch = list(catalog.turns(session, after, backwards=direction < 0, limit=_SEARCHED_AT_ONCE))
-                        texts = catalog.texts(batch)
-                        for turn in batch:
-                            if any(word in texts[turn.key].casefold() for word in words):
-                                return turn
-                        if not batch:
-                            break
-                        after = batch[-1].key
-            return None
+                return next_match(catalog, session, here, direction, words, lambda: number == self._searches)
 
         def show(turn: Turn | None) -> None:
-            self._land(turn) if turn else self.shell.tell("Nothing in this session matches.", "warning")
+            self.pager.land(turn) if turn else self.shell.tell("Nothing in this session matches.", "warning")
             self._describe()
 
         if words:
             self._describe("searching…")
             self.load("match", find, show)
 
-    def _land(self, turn: Turn, unfold: bool = True) -> None:
-        if unfold:
-            self.turns.unfolded.add(turn.id)
-        self.pager.show(self.turns.around(turn.key), self.turns.more)
-        self.pager.reveal(turn)
+    def _fetch_outline(self, known: list[Heading]) -> None:
+        def fetch() -> list[Heading]:
+            with Catalog(self.shell.settings) as catalog:
+                return known + headings(catalog, self.session, known[-1].key if known else 0)
 
-    def _jump(self, direction: int) -> None:
-        found = self.turns.around(END if direction > 0 else 1)
-        self.pager.following = direction > 0
-        self.pager.show(found, self.turns.more)
-        self.pager.select(next((block.item for block in found[::-direction] if block.item), None))
+        def show(found: list[Heading]) -> None:
+            self.outline.show(found)
+            self.on_moved(Moved(self.pager))
+
+        self.load("outline", fetch, show)
+
+    def _fetch_glimpses(self, turns: list[Turn]) -> None:
+        def fetch() -> dict[str, str]:
+            with Catalog(self.shell.settings) as catalog:
+                if quick_to_glimpse(catalog, self.session):
+                    return glimpses(catalog, turns)
+            return dict.fromkeys((turn.id for turn in turns), "")
+
+        def show(found: dict[str, str]) -> None:
+            self.turns.glimpses |= found
+            self.pager.redo(turn for turn in turns if turn.id not in self.turns.unfolded)
+
+        self.load("glimpses", fetch, show)
 
     def _mark(self, citing: "dict[str, Entry]") -> None:
-        changed, self._citing, self.turns.cited = citing.keys() ^ self._citing.keys(), citing, set(citing)
-        for turn in {block.item for block in self.pager.blocks.values()}:
-            if isinstance(turn, Turn) and turn.id in changed:
-                self.pager.replace(turn, [block for block in self.turns.blocks(turn) if block.item])
+        changed, self._citing = citing.keys() ^ self._citing.keys(), citing
+        self.turns.cited.symmetric_difference_update(changed)
+        self.pager.redo(turn for turn in self.pager.items() if isinstance(turn, Turn) and turn.id in changed)
+        self.outline.show(self.outline.items)
         self._describe()
 
     def _describe(self, activity: str = "") -> None:
@@ -248,17 +272,8 @@ class TranscriptPage(Page):
         self.pager.title = "Subagent: " * session.subagent + (session.title or session.id)
         counts = f"{count(session.messages, 'message')}, {count(session.tool_calls, 'tool call')}"
         state = activity or "following" * self.pager.following
-        self.pager.note = joined([(state, "key"), (f"{session.agent} · {self.workspace.name} · {counts}", "muted")])
+        prompts = len(self.outline.items)
+        place = f"prompt {self.outline.cursor + 1:,}/{prompts:,}" * (prompts > 1)
+        self.pager.note = joined([(state, "key"), place, (f"{session.agent} · {counts}", "muted")])
         self.pager.redraw()
         self.redraw_bars()
-
-
-class TurnPager(Pager):
-    """Goes to either end without reading what lies between."""
-
-    def __init__(self, jump: Callable[[int], None]) -> None:
-        super().__init__(id="turns")
-        self._jump = jump
-
-    def action_edge(self, direction: int) -> None:
-        self._jump(direction)

@@ -1,8 +1,9 @@
 """Scrolls through blocks without knowing how many lines they make, and fetches more of them as it nears an end."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, groupby, islice
+from typing import Any
 
 from rich.segment import Segment
 from rich.text import Text
@@ -12,7 +13,7 @@ from textual.strip import Strip
 from dream_tui.ui.blocks import Block
 from dream_tui.ui.drawing import Painter, Part, fitted, line
 from dream_tui.ui.widgets.panel import Panel
-from dream_tui.ui.widgets.rows import MOVES, Moved
+from dream_tui.ui.widgets.rows import MOVES
 
 Place = tuple[int, int]
 """A block's number, which may be negative, and a line of it."""
@@ -34,10 +35,11 @@ class Pager(Panel, can_focus=True):
         """Stay at the end as blocks are added."""
         self._first, self._top = 0, (0, 0)
         self._more: More = lambda _: []
-        self._to_reveal = False
+        self._to_reveal, self._whole = False, True
 
-    def show(self, blocks: Iterable[Block], more: More = lambda _: [], *, keep_place: bool = False) -> None:
-        self.blocks, self._first, self._more = dict(enumerate(blocks)), 0, more
+    def show(self, blocks: Iterable[Block], more: More | None = None, *, keep_place: bool = False) -> None:
+        self.blocks, self._first = dict(enumerate(blocks)), 0
+        self._more, self._whole = more or (lambda _: []), more is None
         if not keep_place or self._top[0] not in self.blocks:
             self._top, self.selected = (0, 0), None
         self.redraw()
@@ -46,16 +48,18 @@ class Pager(Panel, can_focus=True):
         self.blocks.update(enumerate(blocks, self._first + len(self.blocks)))
         self.redraw()
 
-    def replace(self, item: object, blocks: list[Block]) -> None:
-        """Swap the blocks of one item."""
-        old = [number for number in sorted(self.blocks) if self.blocks[number].item == item]
-        ordered = [self.blocks[number] for number in sorted(self.blocks)]
-        ordered[old[0] - self._first : old[-1] + 1 - self._first] = blocks
-        self.blocks = dict(enumerate(ordered, self._first))
-        if self._top[0] > old[-1]:
-            self._top = self._top[0] + len(blocks) - len(old), self._top[1]
-        elif len(blocks) < len(old):
-            self._top = min(self._top, (old[0], 0))
+    def replace(self, fresh: Mapping[Any, list[Block]]) -> None:
+        """Swap the blocks of these items. The top line stays, or else its item does."""
+        ordered: list[Block] = []
+        top = self._top
+        for item, group in groupby(sorted(self.blocks), lambda number: self.blocks[number].item):
+            numbers = list(group)
+            blocks = fresh.get(item) or [self.blocks[number] for number in numbers]
+            if self._top[0] in numbers:
+                offset, row = (self._top[0] - numbers[0], self._top[1]) if len(blocks) >= len(numbers) else (0, 0)
+                top = self._first + len(ordered) + offset, row
+            ordered += blocks
+        self.blocks, self._top = dict(enumerate(ordered, self._first)), top
         self.redraw()
 
     def reveal(self, item: object) -> None:
@@ -76,18 +80,18 @@ class Pager(Panel, can_focus=True):
     def scroll_lines(self, lines: int) -> None:
         self._top = self._walked(self._top, lines)
         self.following = self.following and lines >= 0
-        items = self._items_shown()
+        items = self.items_shown()
         self.select(self.selected if self.selected in items or not items else items[0 if lines > 0 else -1])
 
     def action_move(self, step: int) -> None:
-        items = self._items_shown()
+        items = self.items_shown()
         if self.selected not in items and items:
             self.select(items[0 if step > 0 else -1])
             return
         if not items or self.selected == items[-1 if step > 0 else 0]:
             self._top = self._walked(self._top, step * _STEP)
             self.following = self.following and step > 0
-            items = self._items_shown()
+            items = self.items_shown()
         index = items.index(self.selected) + step if self.selected in items else 0
         self.select(items[max(0, min(index, len(items) - 1))] if items else self.selected)
 
@@ -96,7 +100,7 @@ class Pager(Panel, can_focus=True):
 
     def action_edge(self, direction: int) -> None:
         self._top, self.following = (self._first, 0), direction > 0
-        items = self._items_shown()
+        items = self.items_shown()
         self.select(items[-1 if direction > 0 else 0] if items else None)
 
     async def on_click(self, event: events.Click) -> None:
@@ -120,7 +124,31 @@ class Pager(Panel, can_focus=True):
         return "↑" * above + "↓" * below
 
     def visible_lines(self) -> list[tuple[Strip, bool]]:
-        return [(self._highlighted(self._lines(n)[row]), self._is_selected(n)) for n, row in self._shown()]
+        return [(self._styled(number, row), self._is_selected(number)) for number, row in self._shown()]
+
+    def thumb(self) -> range:
+        shown, blocks, arrows = self._shown(), len(self.blocks), self.position()
+        if not (self._whole and arrows and self.has_focus):  # Elsewhere it would add to each move's bytes.
+            return range(0)
+        size = max(1, min(self.inner_height // 2, self.inner_height * (shown[-1][0] - shown[0][0] + 1) // blocks))
+        room, share = self.inner_height - size, shown[0][0] / max(1, blocks - 1 - shown[-1][0] + shown[0][0])
+        # It touches an end only when the text does.
+        start = 0 if "↑" not in arrows else room if "↓" not in arrows else max(1, min(room - 1, int(room * share)))
+        return range(start, start + size)
+
+    def lines_needed(self, width: int, most: int) -> int:
+        """To show everything in a pane this wide."""
+        rendered = (_rendered(block, width - 4, self.painter) for block in self.blocks.values())
+        return sum(1 for _ in islice(chain.from_iterable(rendered), most))
+
+    def _styled(self, number: int, row: int) -> Strip:
+        strip = self._highlighted(self._lines(number)[row])
+        opens_selection = self._is_selected(number) and not (
+            number - 1 in self.blocks and self._is_selected(number - 1)
+        )
+        if opens_selection and self.has_focus and not self.painter.ansi:  # Reversed, it would hide the matches.
+            return strip.adjust_cell_length(self.inner_width + 1).apply_style(self.painter.styles["selected"])
+        return strip
 
     def _is_selected(self, number: int) -> bool:
         return self.selected is not None and self.blocks[number].item == self.selected
@@ -129,14 +157,14 @@ class Pager(Panel, can_focus=True):
         changed, self.selected = item != self.selected, item
         self.redraw()
         if changed:
-            self.screen.post_message(Moved(self))
+            self.tell_moved()
 
     def items(self) -> list[object]:
         """All that can be selected in the blocks fetched so far."""
         items = (self.blocks[number].item for number in sorted(self.blocks))
         return list(dict.fromkeys(item for item in items if item is not None))
 
-    def _items_shown(self) -> list[object]:
+    def items_shown(self) -> list[object]:
         items = (self.blocks[number].item for number, _ in self._shown())
         return list(dict.fromkeys(item for item in items if item is not None))
 

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, cast
 from rich.segment import Segment
 from rich.style import Style
 from textual.geometry import Region
+from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
@@ -19,6 +20,16 @@ _Row = tuple[Strip, Strip, Strip]
 
 def painter_of(widget: Widget) -> Painter:
     return cast("DreamApp", widget.app).painter
+
+
+class Moved(Message):
+    """The cursor of a list or a pager is on another item. It goes straight to the screen, to arrive before a key."""
+
+    bubble = False
+
+    def __init__(self, panel: "Panel") -> None:
+        super().__init__()
+        self.panel = panel
 
 
 class Panel(Widget):
@@ -59,10 +70,13 @@ class Panel(Widget):
     def position(self) -> str:
         return ""
 
+    def tell_moved(self) -> None:
+        if self.is_attached:
+            self.screen.post_message(Moved(self))
+
     def redraw(self) -> None:
-        if not self.size:
-            return
-        if self._frame_for != self._conditions():
+        if not self.size or self._frame_for != self._conditions():
+            self._frame_for = None  # The conditions may be back as they were before the next frame.
             self.refresh()
             return
         old, self._frame = self._frame, self._compose_frame()

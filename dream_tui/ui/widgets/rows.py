@@ -6,7 +6,6 @@ from typing import Any, Generic, TypeVar
 from rich.text import Text
 from textual import events
 from textual.binding import Binding
-from textual.message import Message
 from textual.strip import Strip
 
 from dream_tui.ui.drawing import Part, fitted, line
@@ -21,16 +20,6 @@ MOVES = [
     Binding("g,home", "edge(-1)", "To the start", show=False),
     Binding("G,end", "edge(1)", "To the end", show=False),
 ]
-
-
-class Moved(Message):
-    """The cursor of a list or a pager is on another item. It goes straight to the screen, to arrive before a key."""
-
-    bubble = False
-
-    def __init__(self, panel: Panel) -> None:
-        super().__init__()
-        self.panel = panel
 
 
 class Rows(Panel, Generic[T], can_focus=True):
@@ -74,7 +63,7 @@ class Rows(Panel, Generic[T], can_focus=True):
         self._drawn.clear()
         self.redraw()
         if self.current != before:
-            self.screen.post_message(Moved(self))
+            self.tell_moved()
 
     def filter(self, text: str) -> None:
         self.filter_text = text
@@ -86,7 +75,7 @@ class Rows(Panel, Generic[T], can_focus=True):
         if index != self.cursor:
             self.cursor = index
             self.redraw()
-            self.screen.post_message(Moved(self))
+            self.tell_moved()
 
     def action_move(self, step: int) -> None:
         self.move_to(self.cursor + step)
