@@ -63,6 +63,13 @@ def carry_out(memory: Memory, marks: Collection[Tombstone], scrub: Scrub) -> int
         renamed = rewriting.History(memory.repo, _OWN_REFS).rewrite(redaction)
     memory.settle()
     scrub(redaction, renamed)
+    head = memory.snapshots.latest
+    for path in head.parsed:
+        if redaction.is_repeated_in((head.content(path) or b"").decode(errors="replace")):
+            memory.notify(
+                f"{path} and its history still have those words, outside the entry."
+                " Add a secret to mask_patterns, and run `dream memory purge --secrets`."
+            )
     return len(renamed)
 
 

@@ -55,6 +55,11 @@ class Redaction:
     def covers(self, entry: Entry) -> bool:
         return entry.id in self.ids or plain(entry.text) in self._wordings
 
+    def is_repeated_in(self, text: str) -> bool:
+        """As in a note's frontmatter, or in the hint of a link to it. A word or two could stand anywhere."""
+        whole = plain(text)
+        return any(wording in whole for wording in self._wordings if len(wording) >= _SHORTEST_PART)
+
     def text(self, text: str) -> str:
         """For text that repeats an entry or a quote, whole or cut short, as logs do."""
         for needle in self._needles:

@@ -108,3 +108,10 @@ def test_what_a_real_dream_learned_is_purged_and_not_learned_again(desk, home, p
     assert dreams.run(desk.workspace, runs.Options(review="none", again=True)).status == "unchanged"
     assert traces(desk.workspace.data, "quince") == []
     assert len(desk.texts()) == 1
+
+
+def test_a_purge_names_the_files_that_repeat_the_words(desk):
+    desk.write("vault.md", f"---\ndescription: {SECRET.lower()}\n---\n\n{SECRET}\n")
+    desk.add("Use pnpm.")
+    purged(desk, desk.entry("quince").id)
+    assert [each.split()[0] for each in desk.notices if "mask_patterns" in each] == ["vault.md"]
