@@ -69,7 +69,7 @@ def edit(
         raise DreamError(f"{entry.id} is a proposal about other text. Accept or reject it, or edit that text.")
     if text is not None and text.strip() != entry.text:
         text = checked_text(text, keep_lines=entry.origin == "hand")
-        entry = entry.but(text=text, flag="", confirmed=clock.now())
+        entry = entry.but(text=text, flag="", confirmed=clock.now(), reworded=entry.origin == "learned")
         entry = entry.but(**{key: "" for key in ("condition", "exceptions") if getattr(entry, key) not in text})
     if topic and topic != entry.topic:
         entry = entry.but(topic=topic if f"{topic}.md" in draft.documents and topic != "MEMORY" else topic_name(topic))

@@ -60,6 +60,8 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     status: Status = "active"
     origin: Origin = "learned"
     pinned: bool = False
+    reworded: bool = False
+    """Its text was changed by hand after a dream learned it."""
     condition: str = ""
     exceptions: str = ""
     """Like `condition`, this also stands in `text`, which is all that agents read."""
@@ -82,7 +84,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def protected(self) -> bool:
         """A person's own text, which changes only when a proposal is accepted."""
-        return self.pinned or self.origin in ("hand", "added")
+        return self.pinned or self.reworded or self.origin in ("hand", "added")
 
     @property
     def is_rule(self) -> bool:

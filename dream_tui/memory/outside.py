@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 
 from dream_tui import clock
 from dream_tui.memory.draft import Draft
-from dream_tui.memory.entry import INDEX, VANISHED, Entry, new_id
+from dream_tui.memory.entry import INDEX, VANISHED, Entry, Proposal, new_id
 from dream_tui.memory.markdown import Block
 from dream_tui.memory.placing import is_section
 from dream_tui.memory.terms import plain
@@ -21,21 +21,48 @@ def take_in(draft: Draft, files: Mapping[str, bytes | None], graveyard: Callable
     if INDEX in files:
         _follow_index_edits(draft)
     _follow_rewording(draft)
-    appeared = [draft.entries[key] for key in draft.where if key not in before.placed.where]
-    if not appeared:
+    was_active = before.placed.where
+    written = [
+        draft.entries[key]
+        for key in draft.where
+        if key not in was_active or draft.entries[key].text != before.entries[key].text
+    ]
+    if not written:
         return
     withdrawn = {plain(entry.text): entry for entry in before.entries.values() if entry.status != "active"}
     buried = graveyard()
-    for entry in appeared:
-        known = before.entries.get(entry.id) or withdrawn.pop(plain(entry.text), None)
-        if known and known.reason == VANISHED:
-            _identify(draft, entry, known.but(status="active", reason=""))
-        elif known:
-            draft.remove(entry.id)
-            _hold(draft, known)
-        elif buried.holds_text(entry.text):
-            draft.remove(entry.id)
-            _hold(draft, Entry(new_id(), entry.text, entry.kind, status="retired", origin="agent", created=clock.now()))
+    for entry in written:
+        if entry.id in was_active:
+            _take_rewording(draft, before.entries[entry.id], entry, withdrawn, buried)
+        else:
+            _take_new_line(draft, entry, withdrawn, buried)
+
+
+def _take_rewording(draft: Draft, old: Entry, new: Entry, withdrawn: dict[str, Entry], buried: Graveyard) -> None:
+    """A wording that was undone waits for review, like a whole entry that was."""
+    if plain(old.text) == plain(new.text):
+        return
+    if not buried.holds_text(new.text):
+        draft.put(new.but(reworded=new.origin == "learned"))
+        return
+    draft.put(new.but(text=old.text))
+    known = withdrawn.pop(plain(new.text), None) or _written_back(new)
+    if known.status != "pending":
+        proposal = Proposal("revise", {old.id: old.text})
+        draft.put(known.but(status="pending", reason=_WRITTEN_BACK, proposal=proposal, replaced_by="", disputes=()))
+
+
+def _take_new_line(draft: Draft, entry: Entry, withdrawn: dict[str, Entry], buried: Graveyard) -> None:
+    known = draft.base.entries.get(entry.id) or withdrawn.pop(plain(entry.text), None)
+    if known and known.reason == VANISHED:
+        _identify(draft, entry, known.but(status="active", reason=""))
+    elif known or buried.holds_text(entry.text):
+        draft.remove(entry.id)
+        _hold(draft, known or _written_back(entry))
+
+
+def _written_back(entry: Entry) -> Entry:
+    return Entry(new_id(), entry.text, entry.kind, status="retired", origin="agent", created=clock.now())
 
 
 def _hold(draft: Draft, entry: Entry) -> None:
@@ -65,7 +92,7 @@ def _follow_rewording(draft: Draft) -> None:
 def _follow_index_edits(draft: Draft) -> None:
     """A rule in dream's section is a copy, so an edit or a deletion there is one of its entry."""
     before, blocks = draft.base, draft.documents.get(INDEX, [])
-    copies = {block.id: block.text for block in before.placed.documents.get(INDEX, ()) if block.role == "rule"}
+    copies = {block.id: block for block in before.placed.documents.get(INDEX, ()) if block.role == "rule"}
     present = {block.id: block for block in blocks if block.role == "rule"}
     for key, block in present.items():
         entry = draft.entries[key]
@@ -73,13 +100,18 @@ def _follow_index_edits(draft: Draft) -> None:
             draft.put(entry.but(status="active", reason=""))
         elif entry.status != "active" and key not in copies:
             _hold(draft, entry)
-        elif key in copies and block.text != copies[key] and entry == before.entries[key]:
+        elif key in copies and block.text != copies[key].text and entry == before.entries[key]:
             draft.put(entry.but(text=block.text))
-    if not any(map(is_section, blocks)):
-        return  # The index was written anew by someone who did not know of the section.
-    missing = {key: text for key, text in copies.items() if key not in present and key in draft.where}
+    missing = {key: block.text for key, block in copies.items() if key not in present and key in draft.where}
     added = {block.id: block.text for block in blocks if block.role == "entry" and block.id not in before.entries}
-    withdrawn = {plain(entry.text) for entry in before.entries.values() if entry.status != "active"}
+    if not any(map(is_section, blocks)):
+        # Written anew, so a missing rule is no deletion. One under a new heading is still a copy, and no second entry.
+        rules = set(map(plain, missing.values()))
+        for line in [key for key, text in added.items() if plain(text) in rules]:
+            draft.remove(line)
+        return
+    inactive = (entry for entry in before.entries.values() if entry.status != "active")
+    withdrawn = {plain(each.text) for each in inactive if not (each.proposal and each.proposal.action == "revise")}
     for key, line in _pairs(missing, {key: text for key, text in added.items() if plain(text) not in withdrawn}):
         draft.remove(line)
         draft.put(draft.entries[key].but(text=" ".join(added[line].split())))
@@ -89,7 +121,8 @@ def _follow_index_edits(draft: Draft) -> None:
     from_context = not any(block.marked for block in blocks)
     for key in missing:
         entry = draft.entries[key]
-        if entry.origin != "hand" and not (from_context and entry.created > newest_seen):
+        unseen = from_context and copies[key].marked and entry.created > newest_seen
+        if entry.origin != "hand" and not unseen:
             draft.put(entry.but(status="retired", reason=VANISHED))
 
 

@@ -12,6 +12,7 @@ from dream_tui.text import short_hash
 
 SECTION = "Remembered by dream"
 _OWN_LINK = re.compile(r"\[[^\]]*\]\([^)]*\) — [\d,]+ entr(?:y|ies)")
+_OWN_LINK_ANYWHERE = re.compile(r"\[([^\]]+)\]\((?:[^)]*/)?\1\.md\) — [\d,]+ entr(?:y|ies)")
 _TYPE = re.compile(r"\stype:\s*[\"']?(\w+)", re.I)
 _KINDS: dict[str, Kind] = {"user": "preference", "feedback": "preference", "reference": "fact"}
 
@@ -116,7 +117,7 @@ class _Placer:
             record = self.placed.entries.get(block.id) or self.records.get(block.id)
             if block.role != "entry":
                 yield block
-            elif block.id == TOPIC_MARK or (inside and _OWN_LINK.fullmatch(block.text)):
+            elif block.id == TOPIC_MARK or (_OWN_LINK if inside else _OWN_LINK_ANYWHERE).fullmatch(block.text):
                 yield Block(block.raw, "topic", block.text)
             elif record and record.topic != INDEX_TOPIC:
                 yield Block(block.raw, "rule", block.text, block.id)

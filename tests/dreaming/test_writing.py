@@ -153,6 +153,17 @@ def test_hand_written_text_stays_until_the_proposal_is_accepted(world):
     assert OLD not in index.read_text() and NEW in index.read_text()
 
 
+def test_an_entry_that_you_reworded_is_not_superseded_without_review(world):
+    learn(world, OLD)
+    with world.memory.changing() as draft:
+        mine = editing.edit(draft, world.entries()[0], f"{OLD} Ask Kim first.").text
+    world.session(NEW)
+    says(world, NEW)
+    judges(world, mine, "supersede")
+    world.dream()
+    assert (world.texts(), world.texts("pending")) == ([mine], [NEW])
+
+
 def test_an_entry_edited_during_the_dream_holds_the_proposal(world):
     learn(world, OLD)
     (entry,) = world.entries()

@@ -33,7 +33,7 @@ def test_an_outside_edit_is_committed_before_the_next_change(desk):
 def test_an_edited_line_keeps_its_entry(desk, path, save):
     before = desk.entry("pnpm")
     desk.write(path, save(desk.read(path).replace("with pnpm", "with pnpm 9")))
-    assert desk.entry("pnpm") == before.but(text="Install with pnpm 9.")
+    assert desk.entry("pnpm") == before.but(text="Install with pnpm 9.", reworded=True)
     assert len(desk.entries()) == 3
     assert "pnpm 9" in desk.read() and "pnpm 9" in desk.read("general.md")
     assert desk.published() == desk.committed()
@@ -156,3 +156,34 @@ def test_a_line_in_the_section_is_no_copy_of_an_entry_that_the_section_never_car
     desk.write("MEMORY.md", desk.read() + "* Deploys need two approvals.\n")
     desk.add("Use tabs.")
     assert "* Deploys need two approvals.\n" in desk.read()
+
+
+@pytest.mark.parametrize("heading", ["## Tools", "## Remembered by dream\n\n### Tools"])
+def test_rules_regrouped_without_comments_stay_single_and_can_be_forgotten(desk, heading):
+    before = desk.entries()
+    desk.write("MEMORY.md", without_comments(desk.read()).replace("## Remembered by dream", heading))
+    assert desk.entries() == before
+    for entry in before:
+        desk.do(editing.forget, entry)
+    assert desk.read().split() == heading.split()[-2:]
+
+
+def test_the_newest_rule_can_be_deleted_from_an_index_without_comments(desk):
+    desk.write("MEMORY.md", without_comments(desk.read()))
+    assert desk.texts() == RULES
+    desk.replace("MEMORY.md", f"- {RULES[-1]}\n", "")
+    assert desk.texts() == RULES[:-1]
+
+
+@pytest.mark.parametrize("path", ["general.md", "MEMORY.md"])
+@pytest.mark.parametrize("save", [str, without_comments])
+def test_a_reverted_wording_that_is_written_back_waits_for_review(desk, path, save):
+    commit = desk.do(editing.edit, desk.entry("pnpm"), "Install with pnpm 9.")
+    seen = save(desk.read(path))
+    desk.revert(commit)
+    for _ in range(2):
+        desk.write(path, seen)
+        assert (desk.texts(), desk.texts("pending")) == (RULES, ["Install with pnpm 9."])
+        assert not any(b"pnpm 9" in each for each in desk.published().values())
+    desk.accept(desk.entry("pnpm 9"))
+    assert desk.texts(None) == ["Install with pnpm 9.", *RULES[1:]]
