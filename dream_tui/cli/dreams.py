@@ -129,7 +129,7 @@ def _start(workspace: Workspace, options: Options, detach: bool, if_due: bool) -
 
         outcome = run_if_due(workspace, _tell)
         if isinstance(outcome, str):
-            say(outcome)
+            say(f"{workspace.name}: {outcome}")
         return Result("", "unchanged", message=outcome) if isinstance(outcome, str) else outcome
     if interactive():
         options = _offer_recent_weeks(workspace, options)

@@ -84,7 +84,6 @@ def _take_in(memory: Memory, tip: str, scrub: purge.Scrub, outcome: Outcome) -> 
     if elsewhere := purge.purges(theirs) - purge.purges(ours):
         purge.carry_out(memory, elsewhere, scrub)
         memory.notify(f"Another machine purged {purge.names(elsewhere)}, which is now gone from this one too.")
-    outcome.received += int(repo.text("rev-list", "--count", tip, "^HEAD"))
     _merge(memory, memory.snapshots.at(tip), outcome)
     if purged:
         purge.erase_leftovers(memory, keep=tip)
@@ -97,6 +96,7 @@ def _merge(memory: Memory, theirs: Snapshot, outcome: Outcome) -> None:
         base = memory.repo.ask("merge-base", "HEAD", theirs.commit)
         if base == theirs.commit:
             return
+        incoming = int(memory.repo.text("rev-list", "--count", theirs.commit, "^HEAD"))
         joining.join(draft, memory.snapshots.at(base), theirs)
         outcome.disputed += sum(bool(new and new.status == "disputed") for _, new in draft.changed())
         index.rebuild(draft, memory.layout)
@@ -105,6 +105,8 @@ def _merge(memory: Memory, theirs: Snapshot, outcome: Outcome) -> None:
         elif base != draft.base.commit or draft.files():
             # Two layouts word the index differently. Were that alone a commit, syncing would never come to rest.
             draft.also_merges = theirs.commit
+    if draft.commit:
+        outcome.received += incoming
 
 
 def _tree_of(draft: Draft) -> dict[str, str]:

@@ -109,7 +109,7 @@ def test_two_layouts_come_to_rest(pair):
     pair[1].add("Use black.")
     for machine in pair * 2:
         machine.sync()
-    assert [machine.sync().sent for machine in pair] == [0, 0]
+    assert [(each.sent, each.received) for each in map(Machine.sync, pair)] == [(0, 0), (0, 0)]
     assert "(general.md)" in pair[0].read() and "(memory/general.md)" in pair[1].read()
 
 
