@@ -148,6 +148,12 @@ def test_the_newer_of_two_contradicting_entries_stands(desk):
     assert desk.texts("retired") == ["Use npm."]
 
 
+def test_what_was_said_in_one_breath_is_no_contradiction(desk):
+    reports = learned("Reports will use plain SQL; Prisma was joining too much.")
+    desk.put(reports, learned("Writes stay on Prisma.", evidence=reports.evidence))
+    assert tidy(desk, "none") is None
+
+
 def test_a_model_rules_on_what_rules_cannot_settle(desk):
     desk.put(learned("Deploys happen on Friday mornings.", "2026-01-01"), learned("Deploys wait for Monday mornings."))
     ((older, newer),) = tidying.suspects(desk.memory.snapshot())
@@ -166,14 +172,17 @@ def test_an_undated_contradiction_becomes_a_dispute(desk, content):
     assert desk.read() == ""
 
 
-def test_removal_of_over_a_quarter_is_held(desk):
-    desk.put(*(learned(f"See {name}/main.sh to {name}.") for name in ("lint", "seed", "pack")), learned("Use tabs."))
+def test_removal_of_over_a_quarter_is_held(desk, project):
+    (project / "bin").mkdir()
+    desk.put(*(learned(f"See bin/{name}.sh to {name}.") for name in ("lint", "seed", "pack")), learned("Use tabs."))
     tidy(desk)
     assert waiting(desk) == ["pause"] * 3
 
 
-def test_an_entry_about_a_gone_file_pauses_until_it_is_confirmed(desk):
-    desk.put(learned("Deploy with scripts/deploy.sh."), learned("Never create docs/notes.md."))
+def test_an_entry_about_a_gone_file_pauses_until_it_is_confirmed(desk, project):
+    (project / "scripts").mkdir()
+    texts = "Deploy with scripts/deploy.sh.", "Never create scripts/notes.md.", "The box reads conf/site.ini."
+    desk.put(*map(learned, texts))
     tidy(desk)
     assert desk.texts("stale") == ["Deploy with scripts/deploy.sh."]
     accept_all(desk)

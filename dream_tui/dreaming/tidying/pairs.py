@@ -88,7 +88,8 @@ def _by_rules(pair: Pair, judge: Judge) -> Relation:
         relation = judge(pair.older.text, [pair.newer]).relation
     # Rules read one statement. In a paragraph they would set one sentence's "not" against another's subject.
     is_prose = max(len(pair.older.text), len(pair.newer.text)) > _ONE_STATEMENT
-    return "add" if is_prose and relation in ("supersede", "dispute") else relation
+    said_together = {each.turn for each in pair.older.evidence} & {each.turn for each in pair.newer.evidence}
+    return "add" if (is_prose or said_together) and relation in ("supersede", "dispute") else relation
 
 
 def _stands_alone(entry: Entry) -> bool:

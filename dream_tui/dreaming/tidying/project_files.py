@@ -43,7 +43,7 @@ def gone_files(draft: Draft, root: Path) -> Iterator[Entry]:
         names = [name.rstrip(".") for name in names if not _NO_PROJECT_PATH.match(name)]
         # Links between memory files are not the project's.
         names = [name for name in names if name.removeprefix("memory/") not in draft.documents]
-        gone = [name for name in names if project.lost(name, only_if_deleted=len(entry.text) > _IN_PASSING)]
+        gone = [name for name in names if project.lost(name, entry)]
         if gone:
             reason = f"It names {gone[0]}, which is not in the project now."
             yield step("pause", [entry], f"Pause {quoted(entry.text)}", reason, key=pause_key(entry))
@@ -53,13 +53,15 @@ class _Project:
     def __init__(self, root: Path) -> None:
         self.root = root
 
-    def lost(self, name: str, only_if_deleted: bool) -> bool:
+    def lost(self, name: str, entry: Entry) -> bool:
         """Words such as and/or or Node.js only look like paths, so they count only if git knows that they were."""
         if not name or os.path.lexists(self.root / name) or not self._present:
             return False
         is_path = "/" in name and (_EXTENSION.search(name) or (name.endswith("/") and name.count("/") > 1))
         ending = name.strip("/")
-        if ending in self._present or not ((is_path and not only_if_deleted) or ending in self._deleted):
+        # A session may have spoken of another checkout or machine, whose folders were never here.
+        belongs = len(entry.text) <= _IN_PASSING and (not entry.evidence or os.path.dirname(ending) in self._present)
+        if ending in self._present or not ((is_path and belongs) or ending in self._deleted):
             return False
         if _NOT_SEARCHED.intersection(name.split("/")):
             return False
