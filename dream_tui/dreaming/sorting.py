@@ -11,7 +11,7 @@ from dream_tui.dreaming import events, offline
 from dream_tui.dreaming.dreamers import Distilled, ModelDreamer, RuleDreamer
 from dream_tui.dreaming.findings import Finding
 from dream_tui.dreaming.offline.clauses import clauses, own_words
-from dream_tui.dreaming.offline.remarks import runs_of
+from dream_tui.dreaming.offline.remarks import is_taken_back, runs_of
 from dream_tui.dreaming.prompting import Message, advice, one_of, prompt, record
 from dream_tui.dreaming.windows import Window
 from dream_tui.memory.entry import Kind
@@ -78,8 +78,10 @@ class SortingDreamer(ModelDreamer):
 
 
 def _sentences(passage: Passage) -> Iterator[str]:
-    for _, sentence in groupby(clauses(own_words(passage)), lambda clause: clause.sentence):
+    said = list(clauses(own_words(passage)))
+    for _, sentence in groupby(said, lambda clause: clause.sentence):
         for run in runs_of(list(sentence)):
             stands_alone = len(set(run.language.content(run.words))) >= _FEWEST_WORDS and not run.leans_back
-            if stands_alone and not any(map(run.has, ("passing", "particular", "report"))):
+            is_fleeting = any(map(run.has, ("passing", "particular", "report")))
+            if stands_alone and not is_fleeting and not is_taken_back(said, run.clauses[-1].number + 1):
                 yield passage.text[run.clauses[0].start : run.clauses[-1].end]

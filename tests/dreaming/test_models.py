@@ -210,7 +210,8 @@ def test_every_human_turn_is_sent_with_one_prefix_and_the_estimate_is_close(worl
 def test_a_small_model_labels_single_sentences(world):
     world.server.listing = {"data": [{"id": "local", "meta": {"n_params": 3e9}}]}
     unusual, doubted = "The warehouse scanner speaks Latin-1", "From now on, always sign release tags."
-    world.session(f"Fix the build. {unusual}. Why is it slow?", Said("Done."), RULE, doubted)
+    taken_back = "The label printer wants ZPL. No wait, scratch that."
+    world.session(f"Fix the build. {unusual}. Why is it slow?", Said("Done."), RULE, doubted, taken_back)
     world.server.default = lambda request: {"label": "chat" if "sign" in request.texts[-1] else "rule"}
     refresh(DEFAULTS)
     estimate = dreams.estimate(world.workspace, Options(model="openai/local"))

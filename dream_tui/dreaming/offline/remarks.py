@@ -33,7 +33,7 @@ def remarks(clauses: Sequence[Clause]) -> list[Remark]:
                 found.pop()
         while end in run_at and _is_tail(Remark(tuple(clauses[first:end])), run_at[end]):
             end = run_at[end].clauses[-1].number + 1
-        if not any(clause.has("retraction") for clause in clauses[end : end + 2]):
+        if not is_taken_back(clauses, end):
             pleads = any(clause.has("plea") for clause in clauses[first + 1 : end + 1])
             found.append(Remark(tuple(clauses[first:end]), pleads, terse))
     return found
@@ -66,6 +66,10 @@ def runs_of(sentence: list[Clause]) -> Iterator[Remark]:
         run = run[:-1] if Remark(tuple(run[:-1])).score >= ENOUGH else run
     if run:
         yield Remark(tuple(run))
+
+
+def is_taken_back(clauses: Sequence[Clause], end: int) -> bool:
+    return any(clause.has("retraction") for clause in clauses[end : end + 2])
 
 
 def _adds_nothing(run: Remark, before: Remark) -> bool:
