@@ -9,6 +9,7 @@ from rich.text import Text
 
 from dream_tui import clock, paths
 from dream_tui.actions.workspaces import Overview
+from dream_tui.delivery.switches import is_on
 from dream_tui.dreaming.ledger import DUE, Standing
 from dream_tui.dreaming.narration import model_label
 from dream_tui.sessions.catalog import Catalog, Session
@@ -124,6 +125,8 @@ def digest_of(catalog: Catalog, session: Session, standings: Standings, limit: i
     found = [say((session.title or "(untitled)", "bold"), wrap=False)]
     found.append(say(joined((fact, "muted") for fact in (clock.local(session.ended), *counts)), wrap=False))
     found += [say(joined([(status, _STATUS_STYLES[status]), reason], ": "))] * bool(reason)
+    if not is_on(session.id, "use"):
+        found.append(say(("This session is given no memory. u switches that on.", "warning")))
     if left is not None:
         found.append(say((f"{session.agent} deletes it in {count(left, 'day')}, undreamed. d dreams now.", "bad")))
     for passage in digest(catalog, session, limit=limit)[0]:

@@ -156,7 +156,7 @@ class DreamApp(TerminalApp[Literal["demo"]]):
                 edit(draft, memory.layout)
             if draft.commit:
                 subject = headline(without_id(self.mask(history.find(memory.repo, draft.commit).subject)), 100)
-                self.tell(f"{draft.commit[:8]} {subject}")
+                self.tell(f"{subject} ({draft.commit[:8]})")
                 memory.notify(bridge.out_of_date(memory))
 
         await self.write(commit)

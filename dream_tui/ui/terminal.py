@@ -2,12 +2,13 @@
 
 import asyncio
 import os
+from collections.abc import Callable
 from contextlib import suppress
 from typing import TypeVar
 
 from textual import events
 from textual.app import App
-from textual.notifications import SeverityLevel
+from textual.notifications import Notification, SeverityLevel
 from textual.widget import Widget
 
 from dream_tui.errors import DreamError
@@ -61,8 +62,7 @@ class TerminalApp(App[T]):
 
     def tell(self, text: str, severity: SeverityLevel = "information") -> None:
         """From any thread."""
-        if severity == "information":
-            self.call_later(self._drop_confirmations)
+        self.withdraw(lambda notice: notice.severity == "information")
         message = shorten(printable(self.mask(text)), 600)
         self.notify(message, severity=severity, timeout=_SECONDS_SHOWN[severity], markup=False)
 
@@ -71,10 +71,12 @@ class TerminalApp(App[T]):
             self._told.add(text)
             self.tell(text, severity)
 
-    def _drop_confirmations(self) -> None:
-        for each in list(self._notifications):
-            if each.severity == "information":
-                self._unnotify(each)
+    def withdraw(self, outdated: Callable[[Notification], bool]) -> None:
+        def drop() -> None:
+            for notice in list(filter(outdated, self._notifications)):
+                self._unnotify(notice)
+
+        self.call_later(drop)
 
     async def on_event(self, event: events.Event) -> None:
         """Finish with each key before the next. A slow link delivers them in bursts, and Textual, which lets a key
@@ -88,6 +90,8 @@ class TerminalApp(App[T]):
             self.screen.focus_first()  # A click on a screen that is still being laid out takes the focus away.
         if isinstance(event, events.Paste):
             event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
+        elif event.key == "escape":
+            self.clear_notifications()
         focused = self.focused
         if isinstance(event, events.Paste) or not await self._run_binding(event.key):
             await super().on_event(event)

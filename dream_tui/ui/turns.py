@@ -14,7 +14,7 @@ from dream_tui.ui.drawing import Part, joined
 END = 1 << 62
 _PAGE = 24
 _SEARCHED = 200
-_GLIMPSE = 56
+_GLIMPSE = 44
 _SMALL_ARCHIVE = 2_000_000
 _FOLDED = {"thinking": "thinking", "result": "output", "context": "injected context"}
 
@@ -26,6 +26,10 @@ SIGNS = {
     "▸": "Folded output, thinking or injected context",
     "◆": "An entry cites this turn",
 }
+
+
+def is_foldable(turn: Turn) -> bool:
+    return turn.kind == "call" or turn.kind in IN_TRANSCRIPT_ONLY
 
 
 def next_match(
@@ -85,7 +89,7 @@ class Turns:
 
     def blocks(self, turn: Turn) -> list[Block]:
         cited: Part = ("◆ in memory" * (turn.id in self.cited), "good")
-        if turn.kind == "call" or turn.kind in IN_TRANSCRIPT_ONLY:
+        if is_foldable(turn):
             return self._foldable(turn, cited)
         aside = "rewound" if turn.rewound else "from an earlier session" * (turn.inherited or turn.duplicate)
         human = turn.kind == "human"

@@ -87,7 +87,9 @@ class Watcher:
             memory = self.shell.memory(current)
             if self._is_new(("markdown", current), stamps.of_markdown(current, memory.layout)):
                 self.shell.current(memory)
-                if any(commit.subject == EMPTIED for commit in history.log(memory.repo, "-1")):
+                last = next(iter(history.log(memory.repo, "-1")), None)
+                if last and last.subject == EMPTIED:
+                    self.shell.withdraw(lambda notice: last.id[:8] in notice.message)  # The command line's advice.
                     mend = "In History (5), z brings it back."
                     self.shell.tell_once(f"Another program emptied the memory folder of {current.name}. {mend}")
         stored = Workspace.stored()

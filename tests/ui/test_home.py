@@ -64,6 +64,15 @@ async def test_a_session_about_to_be_deleted_undreamed_is_flagged(shop, talk):
         assert not switches.contributes(talk.id)
 
 
+async def test_a_session_that_gets_no_memory_says_so_and_esc_clears_a_notice(shop, talk):
+    async with using(shop) as user:
+        await user.press("u")
+        await user.sees("This session is given no memory")
+        await user.is_told("off for this session")
+        await user.press("escape")
+        assert not user.told
+
+
 async def test_gone_and_hidden_workspaces_are_folded(home, shop, talk):
     (home / "code" / "blog").mkdir()
     for name in "blog", "lost":

@@ -84,7 +84,8 @@ async def test_outside_edits_appear_and_an_emptied_folder_is_one_revert_away(sho
         for file in index.parent.glob("*.md"):
             file.unlink()
         await user.waits_for_news()
-        await user.is_told("emptied")
+        await user.is_told("z brings it back")
+        await user.until(lambda: user.told.count("emptied") == 1)
         await user.press("5")
         await user.press("z")
         await user.sees("Revert")

@@ -44,18 +44,20 @@ class Choice(Widget, can_focus=True):
 
 class Form(Dialog[bool]):
     BINDINGS = [
-        key("enter", "save", "save", "Save"),
+        key("enter", "save", "", "Save"),
         key("tab", "app.focus_next", "next field", "Next field"),
         key("ctrl+j", "break_line", "new line", "A new line"),
     ]
 
-    def __init__(self, fields: list[Field], save: Callable[..., Awaitable[object]], remark: str = "") -> None:
-        """`save` is given each field's text."""
+    def __init__(
+        self, fields: list[Field], save: Callable[..., Awaitable[object]], remark: str = "", verb: str = "save"
+    ) -> None:
+        """`save` is given each field's text, and `verb` says what it does."""
         super().__init__()
         self._fields, self._save, self._remark = fields, save, remark
         self._widgets = [_widget(field) for field in fields]
         self._problem = Static(classes="problem")
-        self._saving = False
+        self._saving, self._verb = False, verb
 
     def compose(self) -> ComposeResult:
         with Vertical(classes="box"):
@@ -68,10 +70,11 @@ class Form(Dialog[bool]):
                 yield Static(Content(printable(self._remark)), classes="remark")
             self._problem.display = False
             yield self._problem
-        yield self.key_bar()
+        yield self.key_bar([key("enter", "save", self._verb, "")])
 
     def check_action(self, action: str, parameters: tuple[object, ...]) -> bool:
-        return action != "break_line" or any(field.long for field in self._fields)
+        needed = {"break_line": any(field.long for field in self._fields), "app.focus_next": len(self._fields) > 1}
+        return needed.get(action, True)
 
     def action_break_line(self) -> None:
         if isinstance(self.focused, TextArea):

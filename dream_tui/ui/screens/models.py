@@ -101,7 +101,7 @@ class ModelPicker(Picker[Model]):
 
         field = Field("Endpoint", self._endpoint, "http://127.0.0.1:8080/v1")
         await self.shell.ask(
-            Form([field], connect, "Any server that speaks OpenAI's format. No key is sent to list it.")
+            Form([field], connect, "Any server that speaks OpenAI's format. No key is sent to list it.", "list models")
         )
 
     @flow
@@ -129,7 +129,10 @@ class ModelPicker(Picker[Model]):
         finally:
             if child.returncode is None:
                 child.kill()
-        self.shell.tell(complaint if child.returncode else said, "error" if child.returncode else "information")
+        self.shell.tell(
+            complaint.removeprefix("dream: ") if child.returncode else said,
+            "error" if child.returncode else "information",
+        )
 
     def _name_scope(self) -> None:
         scope = "all workspaces" if self.for_all else self.shell.workspace.name

@@ -198,7 +198,7 @@ class ReviewPage(EntryPage):
             await self.shell.change(workspace, lambda changes, layout: review.accept(changes, layout, entry, text))
 
         field = Field("Edit and accept", entry_forms.editable(self.shell, entry.text), long=True)
-        await self.shell.ask(Form([field], save))
+        await self.shell.ask(Form([field], save, verb="accept"))
 
     @changing
     async def action_resolve(self, how: review.Resolution) -> None:
@@ -215,7 +215,7 @@ class ReviewPage(EntryPage):
         if how == "merge":
             sides = " ".join(each.text for each in (entry, *map(snapshot.entries.get, entry.disputes)) if each)
             fields.insert(0, Field("The text that replaces all sides", self.shell.mask(sides), long=True))
-        await self.shell.ask(Form(fields, save))
+        await self.shell.ask(Form(fields, save, verb=how))
 
     def _batch(self) -> list[Chosen]:
         marked = [each for each in self.queue.items if each.key in self._marks]

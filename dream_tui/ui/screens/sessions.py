@@ -10,6 +10,7 @@ from textual.containers import Container, Vertical
 from dream_tui import paths, settings
 from dream_tui.actions import workspaces
 from dream_tui.actions.workspaces import Overview
+from dream_tui.delivery.switches import is_on
 from dream_tui.dreaming.ledger import Standing
 from dream_tui.errors import DreamError, explain
 from dream_tui.sessions.catalog import Catalog, Session
@@ -210,7 +211,7 @@ class SessionsPage(WorkspaceActions):
             self.digest.show(self._without_sessions())
             return
         limit = -1 if self.digest.has_focus and session.messages < 5000 else _PREVIEWED_TURNS
-        wanted = session, standings.of(session), standings.days_left(session), limit
+        wanted = session, standings.of(session), standings.days_left(session), is_on(session.id, "use"), limit
         same = isinstance(self._previewed, tuple) and self._previewed[0].id == session.id
 
         def fetch() -> list[Block]:

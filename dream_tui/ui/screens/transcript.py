@@ -9,13 +9,12 @@ from textual.containers import Container
 from dream_tui import clock
 from dream_tui.errors import DreamError
 from dream_tui.sessions.catalog import Catalog, Session, Turn
-from dream_tui.sessions.model import IN_TRANSCRIPT_ONLY
 from dream_tui.text import count
 from dream_tui.ui.drawing import joined
 from dream_tui.ui.flows import changing, flow
 from dream_tui.ui.keys import key
 from dream_tui.ui.screens.page import Page
-from dream_tui.ui.turns import SIGNS, Turns, glimpses, next_match, quick_to_glimpse
+from dream_tui.ui.turns import SIGNS, Turns, glimpses, is_foldable, next_match, quick_to_glimpse
 from dream_tui.ui.widgets.outline import Heading, Outline, headings
 from dream_tui.ui.widgets.panel import Moved
 from dream_tui.ui.widgets.turn_pager import TurnPager
@@ -47,8 +46,8 @@ class TranscriptPage(Page):
     BINDINGS = [
         key("right_square_bracket", "human(1)", "next prompt", "Go to your next turn"),
         key("left_square_bracket", "human(-1)", "", "Go to your previous turn"),
-        key("enter,space", "open", "unfold", "Unfold or fold the turn"),
         key("c", "commit", "commit", "Show the commit that brought the entry citing this turn"),
+        key("enter,space", "open", "unfold", "Unfold or fold the turn"),
         key("n", "match(1)", "match", "Go to the next match"),
         key("N", "match(-1)", "", "Go to the previous match"),
         key("slash", "find", "find", "Find text in this session"),
@@ -123,7 +122,7 @@ class TranscriptPage(Page):
     def applies(self, action: str) -> bool:
         turn = self.turn
         return {
-            "open": self.outline.has_focus or bool(turn and turn.kind in (*IN_TRANSCRIPT_ONLY, "call")),
+            "open": bool(turn),  # On any turn, or else the key bar would be sent again with most moves.
             "remember": bool(turn),
             "copy": bool(turn),
             "commit": self._cited_by() is not None,
@@ -132,7 +131,7 @@ class TranscriptPage(Page):
         }.get(action, True)
 
     def labels(self) -> dict[str, str]:
-        unfolded = self.turn and self.turn.id in self.turns.unfolded
+        unfolded = self.turn and self.turn.id in self.turns.unfolded and is_foldable(self.turn)
         opens = "read" if self.outline.has_focus else "fold" if unfolded else "unfold"
         return {"open": opens, "follow": "stop following" if self.pager.following else "follow"}
 
@@ -151,7 +150,7 @@ class TranscriptPage(Page):
     def action_open(self) -> None:
         if self.outline.has_focus:
             self.set_focus(self.pager)
-        elif turn := self.turn:
+        elif (turn := self.turn) and is_foldable(turn):
             self.turns.unfolded ^= {turn.id}
             self.pager.redo([turn])
             self.redraw_bars()

@@ -67,4 +67,6 @@ class WorkspaceActions(Page):
             self.shell.tell(f"The memory now belongs to {paths.with_tilde(new.path)}.")
 
         remark = f"The memory, sessions and dreams of {paths.with_tilde(old.path)} go with it."
-        await self.shell.ask(Form([Field("Where is the project now?", paths.with_tilde(old.path))], save, remark))
+        await self.shell.ask(
+            Form([Field("Where is the project now?", paths.with_tilde(old.path))], save, remark, "relink")
+        )

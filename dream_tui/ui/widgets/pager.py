@@ -80,18 +80,18 @@ class Pager(Panel, can_focus=True):
     def scroll_lines(self, lines: int) -> None:
         self._top = self._walked(self._top, lines)
         self.following = self.following and lines >= 0
-        items = self.items_shown()
+        items = self._items_shown()
         self.select(self.selected if self.selected in items or not items else items[0 if lines > 0 else -1])
 
     def action_move(self, step: int) -> None:
-        items = self.items_shown()
+        items = self._items_shown()
         if self.selected not in items and items:
             self.select(items[0 if step > 0 else -1])
             return
         if not items or self.selected == items[-1 if step > 0 else 0]:
             self._top = self._walked(self._top, step * _STEP)
             self.following = self.following and step > 0
-            items = self.items_shown()
+            items = self._items_shown()
         index = items.index(self.selected) + step if self.selected in items else 0
         self.select(items[max(0, min(index, len(items) - 1))] if items else self.selected)
 
@@ -100,7 +100,7 @@ class Pager(Panel, can_focus=True):
 
     def action_edge(self, direction: int) -> None:
         self._top, self.following = (self._first, 0), direction > 0
-        items = self.items_shown()
+        items = self._items_shown()
         self.select(items[-1 if direction > 0 else 0] if items else None)
 
     async def on_click(self, event: events.Click) -> None:
@@ -164,7 +164,12 @@ class Pager(Panel, can_focus=True):
         items = (self.blocks[number].item for number in sorted(self.blocks))
         return list(dict.fromkeys(item for item in items if item is not None))
 
-    def items_shown(self) -> list[object]:
+    def items_near(self) -> list[object]:
+        """Those on screen, and those already fetched within about a screen of it."""
+        near = range(self._top[0] - self.inner_height, self._top[0] + 2 * self.inner_height)
+        return list(dict.fromkeys(self.blocks[number].item for number in near if number in self.blocks))
+
+    def _items_shown(self) -> list[object]:
         items = (self.blocks[number].item for number, _ in self._shown())
         return list(dict.fromkeys(item for item in items if item is not None))
 

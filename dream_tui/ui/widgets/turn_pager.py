@@ -47,5 +47,5 @@ class TurnPager(Pager):
         return lines
 
     def _unglimpsed(self) -> list[Turn]:
-        folded = (each for each in self.items_shown() if isinstance(each, Turn) and each.kind in IN_TRANSCRIPT_ONLY)
+        folded = (each for each in self.items_near() if isinstance(each, Turn) and each.kind in IN_TRANSCRIPT_ONLY)
         return [turn for turn in folded if turn.id not in self._turns.glimpses]
