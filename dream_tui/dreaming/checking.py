@@ -59,7 +59,7 @@ def check(finding: Finding, window: Window, mask: Mask) -> Candidate:
     if MASK in statement and len(terms(statement)) < 8:
         raise Refused("It is about a secret.")
     doubt = _weigh(finding, text, source[start:end], _neighbours(passage, window))
-    said = passage.turn.time or passage.session.started
+    said = passage.time
     evidence = Evidence(
         *(passage.session.id, passage.turn.id, source[start:end], (start, end)),
         *(clock.iso(said), passage.speaker, passage.session.agent),

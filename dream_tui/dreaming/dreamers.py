@@ -46,9 +46,8 @@ class RuleDreamer:
         """The results of the leading windows that could be read, and why the others could not."""
         results = []
         for window in batch:
-            results.append(
-                [Distilled(window, [replace(each, by_rules=True) for each in offline.find(window, self.catalog)])]
-            )
+            found = [replace(each, by_rules=True) for each in offline.find(window, self.catalog)]
+            results.append([Distilled(window, [*found, *offline.possible_reversals(window, found)])])
             progress()
         return results, ""
 

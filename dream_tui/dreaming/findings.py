@@ -20,6 +20,8 @@ class Finding:
     exceptions: str = ""
     by_rules: bool = False
     """No model stands behind it."""
+    only_as_reversal: bool = False
+    """Nothing in its wording says that it lasts, so it counts only if it overturns an entry."""
 
 
 @dataclass(frozen=True)

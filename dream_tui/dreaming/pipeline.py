@@ -116,15 +116,19 @@ class Dream:
         setup, report = self.setup, self.report
         report.reflections += [result.reflection for result in results]
         found = [(finding, result.window) for result in results for finding in result.findings]
-        found.sort(key=lambda pair: pair[0].passage.turn.time or pair[0].passage.session.started)
-        report.phase("write", 0, len(found))
+        found.sort(key=lambda pair: pair[0].passage.time)
+        done, total = 0, sum(not finding.only_as_reversal for finding, _ in found)
+        report.phase("write", done, total)
         if not found:
             return [], []
         instructions = prompting.project_instructions(setup.workspace.path, report.mask)
         policy = setup.settings.review
         writer = writing.Writer(setup.memory, policy, self.dreamer.judge, instructions, report.mask)
         decided = []
-        for done, (finding, window) in enumerate(found, 1):
+        for finding, window in found:
+            if finding.only_as_reversal and not writer.would_overturn(finding):
+                continue
+            done, total = done + 1, total + finding.only_as_reversal
             try:
                 decision, changes = writer.write(checking.check(finding, window, report.mask))
             except checking.Refused as why:
@@ -134,7 +138,7 @@ class Dream:
                 decided.append(decision)
                 report.emit(decision)
                 self._show(changes)
-            report.phase("write", done, len(found))
+            report.phase("write", done, total)
         return writer.final_steps(), decided
 
     def _index(

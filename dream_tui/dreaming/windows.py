@@ -72,7 +72,7 @@ def render(window: Window, first: int = 1) -> str:
     lines: list[str] = []
     session, day = None, None
     for number, passage in enumerate(window, first):
-        said_on = clock.day(passage.turn.time or passage.session.started)
+        said_on = clock.day(passage.time)
         if passage.session.id != session:
             lines.append(f"\n{heading(passage.session)}")
             session, day = passage.session.id, clock.day(passage.session.started)

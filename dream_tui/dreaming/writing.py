@@ -10,7 +10,7 @@ from dream_tui import clock
 from dream_tui.dreaming import offline
 from dream_tui.dreaming.checking import Candidate, Refused, unfounded
 from dream_tui.dreaming.events import Decision, Fate
-from dream_tui.dreaming.findings import Verdict
+from dream_tui.dreaming.findings import Finding, Verdict
 from dream_tui.dreaming.nearest import Neighbours
 from dream_tui.masking import MASK, Mask
 from dream_tui.memory import history, review
@@ -26,7 +26,7 @@ BY_RULES = "The rule-based dreamer found it."
 KNOWN = "Memory has already dealt with these words."
 TOO_MUCH = "This dream would remove over a quarter of the memory."
 _LIVE = ("active", "pending", "disputed", "stale")
-_NEAREST = 12
+_NEAREST, _NEAREST_TO_OVERTURN = 12, 3
 
 
 @dataclass(frozen=True)
@@ -79,6 +79,11 @@ class Writer:
                 self.neighbours.add(new)
                 self.by_text[plain(new.text)] = new.id
         return decision, changes
+
+    def would_overturn(self, finding: Finding) -> bool:
+        nearest = self.neighbours.nearest(finding.statement, _NEAREST_TO_OVERTURN)
+        earlier = (entry for entry in nearest if not entry.evidence or entry.last_said < finding.passage.time)
+        return any(offline.overturns(finding.statement, entry) for entry in earlier)
 
     def final_steps(self) -> list[Step]:
         active = {entry.id for entry in self.draft.base.active}

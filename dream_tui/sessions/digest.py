@@ -41,6 +41,10 @@ class Passage:
     """The ids of the turns that count as read once this passage is."""
 
     @property
+    def time(self) -> float:
+        return self.turn.time or self.session.started
+
+    @property
     def source(self) -> str:
         """What a quote's span counts in. A result has its command before it."""
         return f"{self.turn.text}\n{self.text}" if self.turn.kind == "result" else self.text

@@ -6,13 +6,14 @@ from itertools import groupby
 from dream_tui.dreaming.findings import Finding
 from dream_tui.dreaming.offline.echoes import said_in_another_session
 from dream_tui.dreaming.offline.failures import fixes
-from dream_tui.dreaming.offline.judging import judge
+from dream_tui.dreaming.offline.judging import judge, overturns
+from dream_tui.dreaming.offline.plain import possible_reversals
 from dream_tui.dreaming.offline.statements import statements
 from dream_tui.dreaming.offline.weighing import Remark
 from dream_tui.sessions.catalog import Catalog
 from dream_tui.sessions.digest import Passage
 
-__all__ = ["find", "judge"]
+__all__ = ["find", "judge", "overturns", "possible_reversals"]
 
 
 def find(passages: Sequence[Passage], catalog: Catalog | None = None) -> list[Finding]:

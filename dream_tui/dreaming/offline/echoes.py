@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from dream_tui.dreaming.offline.judging import judge
-from dream_tui.dreaming.offline.statements import candidates
+from dream_tui.dreaming.offline.statements import candidates, quote_of
 from dream_tui.dreaming.offline.weighing import Remark
 from dream_tui.memory.entry import Entry
 from dream_tui.sessions.catalog import Catalog
@@ -18,14 +18,14 @@ _LONGEST_TURN = 1200
 def said_in_another_session(catalog: Catalog, passage: Passage, remark: Remark) -> bool:
     if "particular" in remark.cues or not remark.cues & {"contrast", "correction"}:
         return False
-    said = passage.text[remark.clauses[0].start : remark.clauses[-1].end]
+    said = quote_of(passage, remark)
     telling = sorted(dict.fromkeys(remark.language.content(said)), key=lambda term: (not term.isascii(), -len(term)))
     for hit in search(catalog, " ".join(telling[:2]), Workspace(Path(passage.session.workspace)), _HITS):
         text = hit.turn.text
         if hit.session.id == passage.session.id or hit.turn.role != "human" or len(text) > _LONGEST_TURN:
             continue
-        for other in candidates(Passage(hit.session, hit.turn, text, text)):
-            then = text[other.clauses[0].start : other.clauses[-1].end]
-            if judge(said, [Entry(hit.turn.id, then)]).relation in ("reinforce", "revise"):
+        earlier = Passage(hit.session, hit.turn, text, text)
+        for other in candidates(earlier):
+            if judge(said, [Entry(hit.turn.id, quote_of(earlier, other))]).relation in ("reinforce", "revise"):
                 return True
     return False

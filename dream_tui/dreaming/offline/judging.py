@@ -31,6 +31,13 @@ def judge(text: str, nearest: Sequence[Entry]) -> Verdict:
     return Verdict("dispute", tuple(found["dispute"])) if found["dispute"] else Verdict()
 
 
+def overturns(text: str, entry: Entry) -> bool:
+    """It supersedes the entry over a number or a name. A mere word, as in "the handler was removed", won't do."""
+    new, old = claim(text), claim(entry.text)
+    names = old.names.union(*old.choices.values())
+    return _relation(new, old) == "supersede" and bool(_rival_values(new, old) or names & new.turned_down)
+
+
 def _relation(new: Claim, old: Claim) -> Relation | Literal["amend"]:
     if any(not names & old.scopes.get(group, names) for group, names in new.scopes.items()):
         return "add"

@@ -15,7 +15,7 @@ from dream_tui.text import one_line
 
 _LONGEST_STATEMENT = 500
 _MOST_CLAUSES = 400
-_LONGEST_MESSAGE = 1200
+LONGEST_MESSAGE = 1200
 """Longer turns are mostly plans, reviews and specifications, whose "must" and "never" end with the task."""
 _HEADING = re.compile(r"^#{1,4} \S|^\*\*[^*\n]{1,60}\*\*", re.M)
 _KINDS: tuple[tuple[set[str], Kind, str], ...] = (
@@ -40,15 +40,19 @@ def statements(passages: Sequence[Passage], is_borne_out: Callable[[Passage, Rem
 
 def candidates(passage: Passage) -> list[Remark]:
     text = own_words(passage)
-    is_long = len(text) - text.count("\n") > _LONGEST_MESSAGE
+    is_long = len(text) - text.count("\n") > LONGEST_MESSAGE
     is_document = passage.turn.kind == "human" and bool(is_long or _HEADING.search(text))
     found = remarks(list(islice(clauses(text, explicit_only=is_document), _MOST_CLAUSES)))
     return [remark for remark in found if remark.score >= ENOUGH - 1]
 
 
+def quote_of(passage: Passage, remark: Remark) -> str:
+    return passage.text[remark.clauses[0].start : remark.clauses[-1].end]
+
+
 def _finding(passage: Passage, remark: Remark, reply: str) -> Iterator[Finding]:
-    quote = passage.text[remark.clauses[0].start : remark.clauses[-1].end]
-    statement = _sentence(quote, remark)
+    quote = quote_of(passage, remark)
+    statement = as_sentence(quote, remark)
     if remark.thin:
         if not (offer := _offer(reply, remark)):
             return
@@ -72,7 +76,7 @@ def _kind_and_topic(remark: Remark) -> tuple[Kind, str]:
     return next(((kind, topic) for cues, kind, topic in _KINDS if cues & remark.cues), ("convention", "conventions"))
 
 
-def _sentence(quote: str, remark: Remark) -> str:
+def as_sentence(quote: str, remark: Remark) -> str:
     """The quote on one line, without the asides that made sense only in the conversation."""
     text = one_line(quote)
     for aside in reversed(list(remark.language["aside"].finditer(fold(text)))):

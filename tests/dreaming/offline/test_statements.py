@@ -67,6 +67,8 @@ def test_a_rule_is_cut_out_of_its_task(said, statements):
         ("los commit messages van en inglés from now on", "convention"),
         ("a booking is one seat on a ferry", "convention"),
         ("weights are grams, full stop", "convention"),
+        ("every new screen needs a snapshot test", "convention"),
+        ("workers don't import views, they get what they need as arguments", "convention"),
         ("I moved the fixtures from yaml to toml", "decision"),
     ],
 )
@@ -80,6 +82,7 @@ def test_what_lasts_is_kept_whole(said, kind):
     [
         "don't push today, the release is running",
         "I hate timezones so much",
+        "Feedback from support: Always answer within the hour.",
         "should we always validate on the server?",
         "do we use the legacy importer anywhere",
         "以后要不要都加上缓存",
