@@ -14,6 +14,7 @@ _NUMBER = re.compile(r"(?<![A-Za-z\d.,_])v?(\d+(?:[.,]\d+)*)")
 _LITERAL = re.compile(
     r"`([^`]{1,80})`|(?<!\w)['\"“]([^'\"“”\s]{1,40})['\"”](?!\w)|(?<!\S)(_\w+|\w+_|[\w.~-]*/[\w./-]*\w/?)(?!\w)"
 )
+_CLAUSE_END = re.compile(r"[,;.]\s|[，；。]| so ")
 _TWO_WORDS = re.compile(r"\b(?=([a-z]{2,30} [a-z]{2,30})\b)", re.I)
 _NAME = re.compile(r"(?<= is )[\w-]+(?=\.?$)|(?<=[\w,] )[A-Z]\w+|(?<=[\u4e00-\u9fff]) ?[A-Za-z]\w+")
 
@@ -29,6 +30,8 @@ class Claim:
     """The terms of the rule itself, without its reason and without what it turns down."""
     subject: frozenset[str]
     """The terms of what is said to have changed."""
+    recalled: frozenset[str]
+    """The terms that stand only beside the news, as "conda" does in "we are on pixi now, conda took ages"."""
     parts: tuple[frozenset[str], ...]
     """The terms on each side of an "and"."""
     refused: tuple[Thing, ...]
@@ -66,6 +69,7 @@ def claim(text: str) -> Claim:
         words=frozenset(language.content(text)),
         asserted=frozenset(language.content(positive)),
         subject=frozenset(term for thing in _take(language, "subject", positive)[0][:1] for term in thing),
+        recalled=_recalled(language, rule),
         parts=tuple(frozenset(language.content(part)) for part in language["conjunction"].split(positive)),
         refused=refused,
         abandoned=abandoned,
@@ -84,6 +88,12 @@ def _take(language: Language, cue: str, text: str) -> tuple[tuple[Thing, ...], s
     """The things that a cue's groups name, and the text without them."""
     named = (" ".join(filter(None, found.groups())) for found in language[cue].finditer(text))
     return tuple(filter(None, (tuple(language.content(each)) for each in named))), language[cue].sub(" , ", text)
+
+
+def _recalled(language: Language, text: str) -> frozenset[str]:
+    clauses = _CLAUSE_END.split(text)
+    news = " ".join(clause for clause in clauses if language.has("replacement", clause))
+    return frozenset(language.content(text) if news else ()).difference(language.content(news))
 
 
 def _affix_or_blank(literal: re.Match[str]) -> str:

@@ -35,13 +35,13 @@ def overturns(text: str, entry: Entry) -> bool:
     """It supersedes the entry over a number or a name. A mere word, as in "the handler was removed", won't do."""
     new, old = claim(text), claim(entry.text)
     names = old.names.union(*old.choices.values())
-    return _relation(new, old) == "supersede" and bool(_rival_values(new, old) or names & new.turned_down)
+    return _relation(new, old) == "supersede" and bool(_rival_values(new, old) or names & (new.turned_down | new.recalled))
 
 
 def _relation(new: Claim, old: Claim) -> Relation | Literal["amend"]:
     if any(not names & old.scopes.get(group, names) for group, names in new.scopes.items()):
         return "add"
-    if _turns_down(new, old) or _brings_back(new, old) or _renames(new, old) or _replaces(new, old):
+    if any(undoes(new, old) for undoes in (_turns_down, _looks_back_on, _brings_back, _renames, _replaces)):
         return "amend" if _changes_a_part(new, old) else "supersede"
     if new.scopes.get("place") != old.scopes.get("place") or _opposed(new, old) or _opposed(old, new):
         return "add"
@@ -69,6 +69,15 @@ def _turns_down(new: Claim, old: Claim) -> bool:
         if asked_for >= set(thing) and (not old_rest or picks_a_rival or _overlap(rest, old_rest) >= 0.5):
             return not _qualified_apart(new, old, frozenset(thing))
     return False
+
+
+def _looks_back_on(new: Claim, old: Claim) -> bool:
+    """As "staging is on Fly now, I closed the Heroku account" does on "Staging is hosted on Heroku"."""
+    news = new.asserted - new.recalled
+    rivals = (names for group, names in old.choices.items() if new.choices.get(group, names) > names)
+    if any(new.recalled.issuperset(terms(" ".join(names))) for names in rivals):
+        return True
+    return bool(old.names & new.recalled and news & old.asserted and news - old.words and not old.names & news)
 
 
 def _brings_back(new: Claim, old: Claim) -> bool:
@@ -121,7 +130,8 @@ def _names_another(new: Claim, old: Claim) -> bool:
         return False
     rest = old.asserted - new.asserted
     names = (old.names | _differing(new.literals, old.literals)) & rest
-    return bool(names) and (len(new.subject) > 1 or rest == names)
+    is_one_of_two = len(old.parts) > 1 and new.subject == old.parts[0]
+    return is_one_of_two or (bool(names) and (len(new.asserted & old.asserted) > 1 or rest == names))
 
 
 def _changes_a_part(new: Claim, old: Claim) -> bool:
@@ -129,12 +139,10 @@ def _changes_a_part(new: Claim, old: Claim) -> bool:
     if any(names < old.scopes.get(group, names) for group, names in new.scopes.items()):
         return True
     if new.subject & old.asserted:
-        concerned = new.subject
-    elif any(thing[0] in old.asserted for thing in new.abandoned):
+        return any(part and not part & new.subject for part in old.parts)
+    if any(thing[0] in old.asserted for thing in new.abandoned):
         return False
-    else:
-        concerned = new.asserted | new.turned_down
-    return any(len(part) > 1 and not part & concerned for part in old.parts)
+    return any(len(part) > 1 and not part & (new.asserted | new.turned_down) for part in old.parts)
 
 
 def _rival_values(new: Claim, old: Claim) -> frozenset[str]:

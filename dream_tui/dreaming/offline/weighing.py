@@ -67,7 +67,7 @@ class Remark:
         # Talk of the task is full of "the", "it" and "this". Rules name things.
         if cues and self.terse and self._terms >= _TIMELESS_TERMS and not self.has("pointing"):
             cues.add("timeless")
-        return cues if "timeless" in cues else cues - {"maxim"}
+        return cues if cues & {"timeless", "everywhere"} and self.terse else cues - {"maxim"}
 
     @cached_property
     def score(self) -> int:
