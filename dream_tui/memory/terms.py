@@ -7,7 +7,7 @@ _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
 _WORD = rf"([{_CJK}]+)|([^\W_{_CJK}]+)"
 _ASCII_WORD = r"()([^\W_]+)"
 _CAMEL_BOUNDARY = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_ENDING = re.compile(r"(?<=\w{3})(?:ing|ed|es|(?<!s)s|e)$")
+_ENDING = re.compile(r"(?<=\w{3})(?:ing|i?ed|i?es|(?<!s)s|e|(?<![aeiou])y)$")
 _FILLER = frozenset(
     """a about after again all also always an and any are as at be because been before but by can could d did do does
     don dont for from had has have here how i if in instead into is it its just let lets ll m me must my never no not

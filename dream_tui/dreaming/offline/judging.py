@@ -34,8 +34,9 @@ def judge(text: str, nearest: Sequence[Entry]) -> Verdict:
 def overturns(text: str, entry: Entry) -> bool:
     """It supersedes the entry over a number or a name. A mere word, as in "the handler was removed", won't do."""
     new, old = claim(text), claim(entry.text)
-    names = old.names.union(*old.choices.values())
-    return _relation(new, old) == "supersede" and bool(_rival_values(new, old) or names & (new.turned_down | new.recalled))
+    exact = old.names.union(old.numbers, *old.choices.values())
+    is_exact = _rival_values(new, old) or exact & (new.turned_down | new.recalled)
+    return bool(is_exact) and _relation(new, old) == "supersede"
 
 
 def _relation(new: Claim, old: Claim) -> Relation | Literal["amend"]:
@@ -77,7 +78,8 @@ def _looks_back_on(new: Claim, old: Claim) -> bool:
     rivals = (names for group, names in old.choices.items() if new.choices.get(group, names) > names)
     if any(new.recalled.issuperset(terms(" ".join(names))) for names in rivals):
         return True
-    return bool(old.names & new.recalled and news & old.asserted and news - old.words and not old.names & news)
+    named = old.names.union(terms(" ".join(old.literals)))
+    return bool(named & new.recalled and news & old.asserted and news - old.words and not named & news)
 
 
 def _brings_back(new: Claim, old: Claim) -> bool:

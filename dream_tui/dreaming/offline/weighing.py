@@ -82,8 +82,11 @@ class Remark:
     @property
     def thin(self) -> bool:
         """It names too little to stand alone, like "always do that"."""
-        needed = 1 if self.cues & {"directive", "habit"} and not self.has("refers_back") else 2
-        return self.has("unnamed") or (self._terms < needed and "`" not in self.words)
+        if self.has("unnamed"):
+            return True
+        if self._terms > 1 or "`" in self.words:
+            return False
+        return not self._terms or not self.cues & {"directive", "habit"} or self.has("refers_back")
 
     @property
     def leans_back(self) -> bool:

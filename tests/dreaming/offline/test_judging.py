@@ -13,6 +13,8 @@ def judged(old, new):
     ("old", "new"),
     [
         ("We use MySQL for the database.", "We use Postgres for the database."),
+        ("The docs are hosted on Netlify.", "docs live on Pages now, I closed the Netlify account"),
+        ("A gallery holds 40 photos.", "galleries cap at 25 photos now, 40 was too slow"),
         ("The build image is node-slim.", "The build image is distroless going forward."),
         ("Always use CamelCase for class names.", "Going forward, class names should be in all UPPERCASE."),
         ("Start method names with 'a_'.", "Use the prefix 'b_' for methods, to distinguish them from functions."),

@@ -67,6 +67,8 @@ def test_a_rule_is_cut_out_of_its_task(said, statements):
         ("los commit messages van en inglés from now on", "convention"),
         ("a booking is one seat on a ferry", "convention"),
         ("weights are grams, full stop", "convention"),
+        ("a new locale is the same drill: copy en.po, translate it, then run make compile", "procedure"),
+        ("the Hull depot closed permanently yesterday", "decision"),
         ("every new screen needs a snapshot test", "convention"),
         ("workers don't import views, they get what they need as arguments", "convention"),
         ("I moved the fixtures from yaml to toml", "decision"),
