@@ -8,7 +8,7 @@ from textual.color import Color, ColorParseError
 from textual.theme import BUILTIN_THEMES, Theme
 
 from dream_tui import paths, storage
-from dream_tui.errors import DreamError
+from dream_tui.errors import DreamError, UsageError
 
 DEFAULT = "dream"
 PLAIN = "ansi"
@@ -52,7 +52,7 @@ def load(name: str) -> Colours:
     files = available()
     path = files.get(name.strip().lower())
     if path is None:
-        raise DreamError(f"There is no theme {name!r}. Use one of: {', '.join(files)}.")
+        raise UsageError(f"There is no theme {name!r}. Use one of: {', '.join(files)}.")
     return _read(path)
 
 
