@@ -35,6 +35,8 @@ class TerminalApp(App[T]):
         self.mask, self._depth = mask, depth
         self.drawn = asyncio.Event()
         """Set after the first frame, which nothing in the background should hold up."""
+        self.key_arrived = 0.0
+        """When the key that is being handled came in, by the monotonic clock."""
         self._told: set[str] = set()
         self._theme_problem = ""
         try:
@@ -84,6 +86,7 @@ class TerminalApp(App[T]):
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
             return
+        self.key_arrived = event.time
         while isinstance(self.screen, Base) and not self.screen.ready.is_set():
             await self.screen.ready.wait()
         if isinstance(self.screen, Base) and self.focused is None:

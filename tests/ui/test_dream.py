@@ -2,6 +2,7 @@ import threading
 import time
 
 import pytest
+from textual.events import Key
 
 from dream_tui import clock, settings
 from dream_tui.actions import dreams
@@ -109,8 +110,10 @@ async def test_a_big_backlog_offers_the_recent_weeks(home, shop, talk, server, m
     started = []
     monkeypatch.setattr(runs, "start_detached", lambda _, options: started.append(options))
     async with using(shop) as user:
+        held_up = Key("y", "y")
         await user.press("d", "y")  # Too early to be an answer to the estimate.
         await user.sees("4 sessions", "Two weeks  1 session", "over one dream's budget")
+        user.app.post_message(held_up)
         await user.press("w")
     assert [round((time.time() - options.since) / clock.DAY) for options in started] == [14]
 

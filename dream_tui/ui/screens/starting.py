@@ -56,6 +56,7 @@ class _Costing(Question):
     def __init__(self, workspace: Workspace, options: Options) -> None:
         super().__init__(f"Dream about {workspace.name}?", [say(("Estimating…", "muted"))])
         self._workspace, self._options = workspace, options
+        self._shown_at = 0.0
 
     def begin(self) -> None:
         super().begin()
@@ -63,6 +64,10 @@ class _Costing(Question):
 
     def failed(self, problem: str) -> None:
         self.put([say((problem, "bad"))], {"M": _OTHER_MODEL})
+
+    def action_choose(self, label: str) -> None:
+        if self.shell.key_arrived >= self._shown_at:  # A key may have waited in line while the estimate came.
+            super().action_choose(label)
 
     def _estimate(self) -> _Quote:
         from dream_tui.actions.dreams import estimate
@@ -91,6 +96,7 @@ class _Costing(Question):
         blocks += map(_session, sorted(whole.sessions, key=lambda session: -session.ended))
         answers = {} if obstacle else {YES: _ALL} | ({"w": _RECENT_ONLY} if recent else {})
         self.put(blocks, answers | {"M": _OTHER_MODEL})
+        self._shown_at = time.monotonic()
 
 
 def _cost(estimate: "Estimate") -> str:
