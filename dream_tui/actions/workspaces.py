@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from dream_tui import settings
-from dream_tui.delivery.switches import contributes
+from dream_tui.delivery import switches
 from dream_tui.dreaming import runs
 from dream_tui.dreaming.ledger import DUE, Ledger, Standing
 from dream_tui.errors import DreamError, explain
@@ -69,17 +69,17 @@ def overviews(catalog: Catalog, current: Workspace | None = None) -> list[Overvi
 
 def standings(workspace: Workspace, chosen: Settings) -> Callable[[Session], Standing]:
     """Tells where a session stands: as the ledger has it, unless a switch keeps it from being dreamed."""
-    ledger = Ledger(workspace)
+    ledger, contributes = Ledger(workspace), switches.contributing_now()
 
     def standing(session: Session) -> Standing:
         found = ledger.status(session, chosen.model)
-        reason = withheld(chosen, session) if found.status in DUE else ""
+        reason = withheld(chosen, session, contributes) if found.status in DUE else ""
         return Standing("skipped", reason) if reason else found
 
     return standing
 
 
-def withheld(chosen: Settings, session: Session) -> str:
+def withheld(chosen: Settings, session: Session, contributes: Callable[[str], bool] = switches.contributes) -> str:
     """Which switch keeps dreams from reading the session, if any."""
     if chosen.excluded:
         return "The workspace is excluded."

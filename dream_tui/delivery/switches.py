@@ -1,6 +1,7 @@
 """One session's switches. Each is a file that stands while the switch is off, so a hook needs only to look."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Literal
 
@@ -17,6 +18,13 @@ def is_on(session_id: str, switch: Switch) -> bool:
 
 def contributes(session_id: str) -> bool:
     return is_on(session_id, "contribute")
+
+
+def contributing_now() -> Callable[[str], bool]:
+    """`contributes` for a long list of sessions: it looks at the disk once."""
+    data = paths.data_dir()
+    off = set(map(str, data.glob("sessions/*.no-contribute")))
+    return lambda session_id: not off or files.session_file(str(data), session_id, "no-contribute") not in off
 
 
 def turn(session_id: str, switch: Switch, on: bool) -> None:

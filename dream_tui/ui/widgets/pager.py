@@ -196,7 +196,8 @@ class Pager(Panel, can_focus=True):
     def _from(self, place: Place, direction: int) -> Iterator[Place]:
         number, row = place
         while number in self.blocks:
-            while 0 <= row < len(self._lines(number)):
+            rows = len(self._lines(number))
+            while 0 <= row < rows:
                 yield number, row
                 row += direction
             number += direction

@@ -80,10 +80,10 @@ class Panel(Widget):
             self.refresh()
             return
         old, self._frame = self._frame, self._compose_frame()
-        dirty = []
+        dirty, width = [], self.size.width
         for y, (before, after) in enumerate(zip(old, self._frame, strict=True)):
             right = after[2].cell_length
-            spans = (0, 2), (2, max(before[1].cell_length, after[1].cell_length)), (self.size.width - right, right)
+            spans = (0, 2), (2, max(before[1].cell_length, after[1].cell_length)), (width - right, right)
             dirty += [Region(x, y, size, 1) for (x, size), a, b in zip(spans, before, after, strict=True) if a != b]
         if dirty:
             self.refresh(*dirty)
@@ -106,14 +106,15 @@ class Panel(Widget):
     def _compose_frame(self) -> list[_Row]:
         glyph, active = self.painter.glyph, self.has_focus or self.lit
         edge = "primary" if active else "border"
-        lines = self.visible_lines()[: self.inner_height]
-        lines += [(Strip([]), False)] * (self.inner_height - len(lines))
+        width, height = self.inner_width, self.inner_height
+        lines = self.visible_lines()[:height]
+        lines += [(Strip([]), False)] * (height - len(lines))
         side, thumb = glyph("│", edge), self.thumb()
         cursor = Strip.join([side, glyph("▌", "accent") if active else glyph("▏", "muted")])
         rows = [
             (
                 cursor if selected else glyph("│ ", edge),
-                strip.crop(0, self.inner_width + 1),
+                strip.crop(0, width + 1),
                 glyph("┃", edge) if y in thumb else side,
             )
             for y, (strip, selected) in enumerate(lines)

@@ -117,14 +117,15 @@ class Rows(Panel, Generic[T], can_focus=True):
             self._top = self.cursor - self._room // 2  # By half a page, so that most moves repaint two lines.
         self._top = max(0, min(self._top, len(self.items) - self._room))
         shown = range(self._top, min(len(self.items), self._top + self._room))
-        return [(strip, index == self.cursor) for index in shown for strip in self._strips(index)]
+        width = self.inner_width
+        return [(strip, index == self.cursor) for index in shown for strip in self._strips(index, width)]
 
     @property
     def _room(self) -> int:
         return max(1, self.inner_height // self._lines)
 
-    def _strips(self, index: int) -> list[Strip]:
-        width, lit = self.inner_width, index == self.cursor and (self.has_focus or self.lit)
+    def _strips(self, index: int, width: int) -> list[Strip]:
+        lit = index == self.cursor and (self.has_focus or self.lit)
         key = (index, width, lit, self.painter)
         if key not in self._drawn:
             if len(self._drawn) > 500:
