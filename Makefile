@@ -14,7 +14,7 @@ test: .venv/checks-installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/pytest -q -n auto
+	$(BIN)/pytest -q -n auto --dist worksteal
 
 bench: .venv/installed
 	$(BIN)/python -m benchmarks

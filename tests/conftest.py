@@ -15,6 +15,11 @@ settings.load_profile("seeded")
 _KEPT = ("PATH", "UPDATE_SNAPSHOTS", "PYTEST_CURRENT_TEST", "PYTEST_XDIST_WORKER")
 
 
+def pytest_xdist_auto_num_workers():
+    """One more than there are cores, since tests often wait for git or a child process."""
+    return min(8, (os.cpu_count() or 1) + 1)
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     folder = (tmp_path / "home").resolve()
