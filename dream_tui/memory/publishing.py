@@ -1,6 +1,7 @@
 """Copy the memory to where its agent reads it, and notice what that folder's other writers did."""
 
 import os
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -17,6 +18,7 @@ from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
 _STATE = "published.toml"
+_PAUSE, _MOST_PAUSES = 0.1, 20
 
 
 class State(msgspec.Struct):
@@ -110,11 +112,22 @@ class Publisher:
         """The files that differ from what dream last saw there."""
         if not self.layout.reachable:
             return {}
-        bases, found = self.state.bases, self.read()
+        bases, found = self.state.bases, self._read_at_rest()
         changed: Files = dict.fromkeys(bases.keys() - found.keys() - self.refused)
         changed |= {path: content for path, content in found.items() if blob_id(content) != bases.get(path)}
         old = self.repo.blobs(bases[path] for path in changed if path in bases)
         return {path: Edit(old.get(bases.get(path, "")), content) for path, content in changed.items()}
+
+    def _read_at_rest(self) -> dict[str, bytes]:
+        """A file that has gone or is empty may be half of another program's work, which should be one commit."""
+        found = self.read()
+        filled = {path for path, blob in self.state.bases.items() if blob != blob_id(b"")} - self.refused
+        for _ in range(0 if all(map(found.get, filled)) else _MOST_PAUSES):
+            time.sleep(_PAUSE)
+            before, found = found, self.read()
+            if found == before:
+                break
+        return found
 
     def acknowledge(self, edits: dict[str, Edit], head: Snapshot) -> None:
         """These edits are in the history now."""

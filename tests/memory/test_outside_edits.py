@@ -1,10 +1,11 @@
 import re
 import shutil
+from types import SimpleNamespace
 
 import pytest
 
 from dream_tui.errors import DreamError
-from dream_tui.memory import editing
+from dream_tui.memory import editing, publishing
 from dream_tui.memory.store import EMPTIED
 from tests.memory.helpers import learned
 
@@ -88,6 +89,18 @@ def test_one_revert_brings_back_an_emptied_folder(desk, how):
     desk.revert("HEAD")
     assert desk.published() == before
     assert desk.entries() == entries
+
+
+def test_a_folder_seen_halfway_through_being_emptied_is_still_one_commit(desk, monkeypatch):
+    desk.write("mine.md", "Deploys need two approvals.\n")
+    entries, before, commits = desk.entries(), desk.published(), len(desk.log())
+    left = [desk.file(path) for path in before]
+    left.pop().unlink()
+    monkeypatch.setattr(publishing, "time", SimpleNamespace(sleep=lambda _: left and left.pop().unlink()))
+    assert desk.texts() == []
+    assert [commit.subject for commit in desk.log()[:-commits]] == [EMPTIED]
+    desk.revert("HEAD")
+    assert (desk.published(), desk.entries()) == (before, entries)
 
 
 def test_an_edit_during_a_change_is_merged(desk):
