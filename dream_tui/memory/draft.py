@@ -11,7 +11,7 @@ from dream_tui.memory.entry import INDEX, Entry, Tombstone
 from dream_tui.memory.git import Files, blob_id
 from dream_tui.memory.markdown import Block
 from dream_tui.memory.placing import place, topic_of
-from dream_tui.memory.snapshot import FORMAT, FORMAT_FILE, RECORDS, TOMBSTONES, Snapshot
+from dream_tui.memory.snapshot import FORMAT_CONTENT, FORMAT_FILE, RECORDS, TOMBSTONES, Snapshot
 from dream_tui.memory.terms import plain
 from dream_tui.text import headline
 
@@ -128,7 +128,7 @@ class Draft:
 
     def files(self) -> Files:
         """What the commit has to write."""
-        files: Files = {} if FORMAT_FILE in self.base.tree else {FORMAT_FILE: b"%d\n" % FORMAT}
+        files: Files = {} if FORMAT_FILE in self.base.tree else {FORMAT_FILE: FORMAT_CONTENT}
         for path in self._touched:
             files[path] = markdown.render(self.documents[path]) if path in self.documents else None
         files |= {f"{RECORDS}{gone}.toml": None for gone in self.base.records.keys() - self.entries.keys()}

@@ -5,6 +5,7 @@ import os
 import subprocess
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from dream_tui import clock, storage
@@ -53,6 +54,7 @@ class Repository:
         self.dot_git = path / ".git"
         self.lock: tuple[int, ...] = ()
         """The write lock, handed to each git process so that it stays held if dream is killed first."""
+        self._last_head = ""
 
     def run(self, *arguments: str, feed: bytes = b"", as_user: bool = False) -> bytes:
         done = git(self.path, "--git-dir=.git", *arguments, feed=feed, keep=self.lock, as_user=as_user)
@@ -80,10 +82,14 @@ class Repository:
     def head(self) -> str | None:
         if not (self.dot_git / "info" / "attributes").exists() and not (self.dot_git / "index").exists():
             return None  # Never made, or cut off while it was being made.
+        with suppress(OSError, ValueError):  # Every step asks, and starting git costs more than most steps.
+            if self._last_head and (self.dot_git / self.branch()).read_text().strip() == self._last_head:
+                return self._last_head
         done = git(self.path, "--git-dir=.git", "rev-parse", "--quiet", "--verify", "HEAD")
         if done.returncode and (done.stderr or (self.dot_git / "index").exists()):
             raise DreamError(f"The memory repository {self.path} is damaged. Run `git fsck` there, or restore it.")
-        return done.stdout.decode().strip() or None
+        self._last_head = done.stdout.decode().strip()
+        return self._last_head or None
 
     def branch(self) -> str:
         return (self.dot_git / "HEAD").read_text().removeprefix("ref:").strip()
@@ -127,7 +133,8 @@ class Repository:
             name = b'"%b"' % os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
             stream.append(b"D %b\n" % name if content is None else b"M 100644 inline %b\n%b" % (name, data(content)))
         stream.append(b"\nget-mark :1\ndone\n")
-        return self.run("fast-import", "--quiet", "--done", feed=b"".join(stream)).decode().strip()
+        self._last_head = self.run("fast-import", "--quiet", "--done", feed=b"".join(stream)).decode().strip()
+        return self._last_head
 
     def check_out(self, files: Mapping[str, bytes | None]) -> None:
         for path, content in files.items():

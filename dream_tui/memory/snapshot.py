@@ -12,12 +12,12 @@ from dream_tui import __version__, storage
 from dream_tui.errors import DreamError
 from dream_tui.memory import markdown
 from dream_tui.memory.entry import INDEX, Entry, Tombstone
-from dream_tui.memory.git import Repository
+from dream_tui.memory.git import Repository, blob_id
 from dream_tui.memory.markdown import Block
 from dream_tui.memory.placing import Placed, place
 
 FORMAT = 1
-FORMAT_FILE = ".dream/format"
+FORMAT_FILE, FORMAT_CONTENT = ".dream/format", b"%d\n" % FORMAT
 RECORDS = ".dream/entries/"
 TOMBSTONES = ".dream/forgotten/"
 SIZE_LIMIT = 5 << 20
@@ -97,6 +97,8 @@ class Snapshots:
             for path, blob in snapshot.tree.items()
             if blob not in cache.records and blob not in cache.documents and blob not in cache.tombstones
         }
+        if unknown.get(FORMAT_FILE) == blob_id(FORMAT_CONTENT):
+            del unknown[FORMAT_FILE]
         contents = self.repo.blobs(unknown.values())
         if FORMAT_FILE in unknown:
             number = contents[unknown.pop(FORMAT_FILE)].decode("utf-8-sig", errors="replace").strip()
