@@ -1,5 +1,6 @@
 """The process of a detached dream. `runs.start_detached` hands it the dream's lock."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -19,6 +20,7 @@ def main(folder: str, run: str, lock: str, order: str) -> None:
         dreams.run_locked(
             Workspace(Path(folder)), run, msgspec.json.decode(order, type=Options), stopper, lambda _: None
         )
+    os.close(int(lock))  # Python takes a while to exit.
 
 
 if __name__ == "__main__":

@@ -114,6 +114,7 @@ def _attend(workspace: Workspace, run: str, started: Status, on_event: Callable[
             for event in found:
                 on_event(event)
             if any(isinstance(event, Finished) for event in found):
+                runs.await_release(workspace, run)
                 return
             if gives_way and _last_input(workspace) > began and runs.running(workspace) == run:
                 gives_way = not runs.stop(workspace)

@@ -190,5 +190,12 @@ def follow(workspace: Workspace, run: str) -> Iterator[Event]:
         found, offset = poll(workspace, run, offset)
         yield from found
         if any(isinstance(event, events.Finished) for event in found):
+            await_release(workspace, run)
             return
         time.sleep(0.05)
+
+
+def await_release(workspace: Workspace, run: str) -> None:
+    """A dream holds its lock for a moment after its last event, and the caller's next command may need it."""
+    while running(workspace) == run:
+        time.sleep(0.02)

@@ -152,3 +152,19 @@ def test_claude_codes_own_consolidation_is_honoured(offline):
     os.utime(lock, (long_ago, long_ago))
     assert offline.dream().status == "unchanged"
     assert lock.stat().st_mtime == long_ago
+
+
+def test_following_a_dream_ends_only_once_the_next_can_start(offline):
+    workspace, ended = offline.workspace, threading.Event()
+
+    def linger():
+        with runs.exclusively(workspace) as lock:
+            runs.announce(workspace, lock, "1", os.getpid())
+            runs.file_of(workspace, "1").write_bytes(events.encode(events.Finished("unchanged")))
+            ended.set()
+            time.sleep(0.3)
+
+    threading.Thread(target=linger).start()
+    ended.wait()
+    assert [event.status for event in runs.follow(workspace, "1")] == ["unchanged"]
+    assert not runs.is_running(workspace)
