@@ -43,6 +43,7 @@ def _rows(home: Path) -> Iterator[Row]:
         file.unlink()
     with Terminal(DREAM, home, project) as app:
         drawn, filled = app.until("Workspaces"), app.until(_A_SESSION)
+        app.until(" 1/")  # In a list of one, the cursor has nowhere to go.
         slowest = _percentile(_key_times(app, 20))
     result = f"first frame {drawn:.2f} s, sessions {filled:.1f} s, keys {slowest:.0f} ms at the 95th percentile"
     yield Row("App: cold catalog, 20,000 sessions", result, "usable while it fills", drawn < 2 and slowest < 200)
