@@ -36,7 +36,7 @@ class TerminalApp(App[T]):
         self.drawn = asyncio.Event()
         """Set after the first frame, which nothing in the background should hold up."""
         self.key_arrived = 0.0
-        """When the key that is being handled came in, by the monotonic clock."""
+        """When the key that was last handled came in, by the monotonic clock."""
         self._told: set[str] = set()
         self._theme_problem = ""
         try:

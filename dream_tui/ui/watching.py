@@ -1,6 +1,7 @@
 """Keeps the app current: new sessions, outside edits, and what other dream processes do."""
 
 import asyncio
+import time
 from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from dream_tui.ui.shell import DreamApp
 
 _EVERY = 0.7
+_TYPING_PAUSE, _LONGEST_WAIT = 0.3, 3.0
 
 
 class Watcher:
@@ -33,6 +35,13 @@ class Watcher:
         while True:
             await self.look()
             await asyncio.sleep(_EVERY)
+            await self._pause_in_typing()
+
+    async def _pause_in_typing(self) -> None:
+        """A reload holds up keys, and moves rows under the cursor."""
+        deadline = time.monotonic() + _LONGEST_WAIT
+        while (left := min(self.shell.key_arrived + _TYPING_PAUSE, deadline) - time.monotonic()) > 0:
+            await asyncio.sleep(left)
 
     async def keep_catalog(self) -> None:
         shell = self.shell
