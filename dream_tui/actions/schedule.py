@@ -14,7 +14,7 @@ from dream_tui.actions.workspaces import standings
 from dream_tui.delivery import holds, receipts, switches
 from dream_tui.delivery.hooks import files
 from dream_tui.dreaming import due_work, runs, schedule
-from dream_tui.dreaming.events import Event, Finished
+from dream_tui.dreaming.events import Event
 from dream_tui.dreaming.ledger import DUE, Ledger
 from dream_tui.dreaming.schedule import Neighbour, Status, Work
 from dream_tui.errors import AlreadyRunning, DreamError
@@ -107,18 +107,16 @@ def _try_to_start(workspace: Workspace) -> tuple[Status, str | None]:
 
 def _attend(workspace: Workspace, run: str, started: Status, on_event: Callable[[Event], None]) -> None:
     """Follow a dream to its end. An after-task dream gives way to new input."""
-    began, offset, gives_way = time.time(), 0, bool(started.options and started.options.max_calls)
+    began, gives_way = time.time(), bool(started.options and started.options.max_calls)
+
+    def give_way() -> None:
+        nonlocal gives_way
+        if gives_way and _last_input(workspace) > began and runs.running(workspace) == run:
+            gives_way = not runs.stop(workspace)
+
     try:
-        while True:
-            found, offset = runs.poll(workspace, run, offset)
-            for event in found:
-                on_event(event)
-            if any(isinstance(event, Finished) for event in found):
-                runs.await_release(workspace, run)
-                return
-            if gives_way and _last_input(workspace) > began and runs.running(workspace) == run:
-                gives_way = not runs.stop(workspace)
-            time.sleep(_POLL)
+        for event in runs.follow(workspace, run, give_way):
+            on_event(event)
     except KeyboardInterrupt:
         runs.stop(workspace)
         raise

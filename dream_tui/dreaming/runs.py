@@ -6,7 +6,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
@@ -184,18 +184,15 @@ def poll(workspace: Workspace, run: str, offset: int) -> tuple[list[Event], int]
     return found, offset
 
 
-def follow(workspace: Workspace, run: str) -> Iterator[Event]:
+def follow(workspace: Workspace, run: str, meanwhile: Callable[[], None] = lambda: None) -> Iterator[Event]:
+    """Ends once the lock is free, a moment after the last event, so that the caller can start the next dream."""
     offset = 0
     while True:
         found, offset = poll(workspace, run, offset)
         yield from found
         if any(isinstance(event, events.Finished) for event in found):
-            await_release(workspace, run)
-            return
+            break
+        meanwhile()
         time.sleep(0.05)
-
-
-def await_release(workspace: Workspace, run: str) -> None:
-    """A dream holds its lock for a moment after its last event, and the caller's next command may need it."""
     while running(workspace) == run:
         time.sleep(0.02)

@@ -50,19 +50,6 @@ def tidy(
     return [*decisions, *_flag(draft, graveyard)]
 
 
-def proposals(
-    draft: Draft,
-    workspace: Workspace,
-    layout: Layout,
-    graveyard: Graveyard,
-    judge: Judge = offline.judge,
-    rulings: Rulings = _NO_RULINGS,
-) -> Iterator[Entry]:
-    """The steps that are neither waiting nor refused. Each stage sees what the caller made of those before."""
-    for stage in _stages(draft, workspace, layout, judge, rulings):
-        yield from _new(stage, draft, graveyard)
-
-
 def suspects(snapshot: Snapshot, judge: Judge = offline.judge) -> list[tuple[Entry, Entry]]:
     """Alike entries that rules cannot settle, the most alike first. Each pair is the older and the newer."""
     unsettled = (pair for pair in pairs.similar(Draft(snapshot)) if not pairs.settlement(pair, judge, _NO_RULINGS))
