@@ -17,14 +17,14 @@ test: .venv/checks-installed
 	$(BIN)/pytest -q -n auto --dist worksteal
 
 bench: .venv/installed
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m tests.benchmarks
 
 # Needs Linux and npm. Runs the real agents against models on loopback.
 prove: .venv/installed
-	$(BIN)/python -m proof $(or $(AGENTS),.venv/agents)
+	$(BIN)/python -m tests.proof $(or $(AGENTS),.venv/agents)
 
 eval: .venv/installed
-	@$(BIN)/python -m evaluation -v $(if $(MODEL),--model '$(MODEL)') $(if $(API_BASE),--api-base '$(API_BASE)')
+	@$(BIN)/python -m tests.evaluation -v $(if $(MODEL),--model '$(MODEL)') $(if $(API_BASE),--api-base '$(API_BASE)')
 
 screenshot: .venv/installed
 	$(BIN)/python docs/make_screenshot.py

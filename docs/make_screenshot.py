@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 from dream_tui.actions import demo, dreams
-from dream_tui.dreaming.runs import Options
+from dream_tui.dreaming.run.runs import Options
 from dream_tui.ui.shell import DreamApp
 from dream_tui.workspace import Workspace
 

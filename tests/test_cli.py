@@ -8,7 +8,7 @@ import pytest
 
 from dream_tui.actions.invented import Reply, Run, Transcript
 from dream_tui.cli import execute
-from dream_tui.dreaming import runs
+from dream_tui.dreaming.run import runs
 from dream_tui.workspace import Workspace
 
 RULE = "From now on, always sign release tags."

@@ -9,8 +9,8 @@ from dream_tui.actions import doctor, installing
 from dream_tui.actions.invented import Transcript
 from dream_tui.actions.workspaces import open_memory
 from dream_tui.cli import execute
-from dream_tui.memory import editing
-from dream_tui.sessions import database
+from dream_tui.memory import edits
+from dream_tui.sessions.catalog import database
 from dream_tui.workspace import Workspace
 
 
@@ -25,7 +25,7 @@ def memory(home, workspace):
     memory = open_memory(workspace)
     with memory.changing() as draft:
         for number in range(30):
-            editing.add(draft, f"Rule {number}.")
+            edits.add(draft, f"Rule {number}.")
     return memory
 
 

@@ -1,10 +1,10 @@
 import pytest
 from click.testing import CliRunner
 
-from evaluation import histories
-from evaluation.__main__ import main
-from evaluation.histories import History, Label
-from evaluation.scoring import dream_over, score
+from tests.evaluation import histories
+from tests.evaluation.__main__ import main
+from tests.evaluation.histories import History, Label
+from tests.evaluation.scoring import dream_over, score
 
 
 def test_a_score_counts_labels_and_entries():

@@ -10,7 +10,8 @@ from dream_tui.actions.workspaces import open_memory
 from dream_tui.delivery import switches
 from dream_tui.dreaming import journal
 from dream_tui.mcp.server import build
-from dream_tui.memory import editing, history, review
+from dream_tui.memory import edits, review
+from dream_tui.memory.git import history
 from dream_tui.workspace import Workspace
 
 SECRET = "DB_PASSWORD=hunter2hunter2"
@@ -36,7 +37,7 @@ def call(workspace):
 
 def add(workspace, text, **options):
     with open_memory(workspace).changing() as draft:
-        return editing.add(draft, text, **options)
+        return edits.add(draft, text, **options)
 
 
 async def test_the_command_serves_the_agents_project_over_stdio(workspace):
@@ -95,7 +96,7 @@ async def test_a_dreams_page_does_not_carry_an_entry_that_is_gone(call, workspac
     journal.save(workspace, journal.Page("run", clock.now(), "dream", "Fridays.", [kept.text, gone.text], changes))
     assert "Fridays" in str(await call("journal"))
     with open_memory(workspace).changing() as draft:
-        editing.forget(draft, gone)
+        edits.forget(draft, gone)
     said = str([await call("journal"), await call("recall", query="deploy pnpm")])
     assert "Use pnpm." in said and "Fridays" not in said
 

@@ -8,7 +8,7 @@ from dream_tui.actions.workspaces import open_memory
 from dream_tui.delivery import holds
 from dream_tui.delivery.prepared import prepare
 from dream_tui.errors import DreamError, UsageError
-from dream_tui.memory import layout
+from dream_tui.memory.publish import layout
 from dream_tui.workspace import Workspace
 
 

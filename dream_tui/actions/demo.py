@@ -14,9 +14,10 @@ from dream_tui import clock, settings
 from dream_tui.actions import dreams
 from dream_tui.actions.invented import Reply, Run, Say, Step, Transcript
 from dream_tui.actions.workspaces import open_memory
-from dream_tui.dreaming import runs
-from dream_tui.dreaming.runs import Options
-from dream_tui.memory import claude_folder, editing
+from dream_tui.dreaming.run import runs
+from dream_tui.dreaming.run.runs import Options
+from dream_tui.memory import edits
+from dream_tui.memory.publish import claude_folder
 from dream_tui.workspace import Workspace
 
 _POINTS_ELSEWHERE = ("XDG_", "DREAM_", "CLAUDE_CONFIG_DIR", "CODEX_HOME", "DSH_HOME", "GEMINI_CLI_HOME", "OPENC")
@@ -74,7 +75,7 @@ def _play(scene: dict[str, Any], home: Path) -> None:
         dreams.run(workspace, Options(model=settings.OFFLINE, review=scene["dream"]))
     if "add" in scene:
         with open_memory(workspace).changing() as draft:
-            editing.add(draft, scene["add"], topic=scene["topic"])
+            edits.add(draft, scene["add"], topic=scene["topic"])
 
 
 def _step(turn: dict[str, Any]) -> Step:

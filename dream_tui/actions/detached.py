@@ -8,8 +8,8 @@ import msgspec
 
 from dream_tui import storage
 from dream_tui.actions import dreams
-from dream_tui.dreaming.runs import Options
-from dream_tui.dreaming.stopping import Stopper
+from dream_tui.dreaming.run.runs import Options
+from dream_tui.dreaming.run.stopper import Stopper
 from dream_tui.workspace import Workspace
 
 

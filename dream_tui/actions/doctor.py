@@ -11,14 +11,15 @@ from pathlib import Path
 from dream_tui import clock, masking, paths, settings
 from dream_tui.actions import doctor_memory, installing, schedule
 from dream_tui.actions.checks import Check, Verdict, error, ok, warning
-from dream_tui.dreaming import choosing, runs
 from dream_tui.dreaming.ledger import Ledger
+from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError, explain
-from dream_tui.memory.git import git
+from dream_tui.memory.git.repository import git
 from dream_tui.memory.store import Memory
-from dream_tui.sessions import indexing
-from dream_tui.sessions.catalog import Catalog
-from dream_tui.sessions.readers import roots
+from dream_tui.models import choice
+from dream_tui.sessions.catalog import indexer
+from dream_tui.sessions.catalog.queries import Catalog
+from dream_tui.sessions.readers.stores import roots
 from dream_tui.settings import OFFLINE, Settings
 from dream_tui.text import count, one_line
 from dream_tui.workspace import Workspace
@@ -54,7 +55,7 @@ def examine(workspace: Workspace) -> list[Check]:
     with ExitStack() as stack:
         catalog = None
         try:
-            catalog = stack.enter_context(indexing.unsaved(chosen, [workspace]))
+            catalog = stack.enter_context(indexer.unsaved(chosen, [workspace]))
         except _FAULTS as fault:
             checks.append(error("sessions", explain(fault)))
         memory = Memory(workspace, chosen, lambda: bool(catalog and catalog.has_agent(workspace, "claude")))
@@ -158,8 +159,8 @@ def _dreams(workspace: Workspace) -> Iterator[Check]:
 
 
 def _model(workspace: Workspace, chosen: Settings, catalog: Catalog) -> Iterator[Check]:
-    model, api_base = choosing.resolve(chosen, workspace, catalog)
-    if obstacle := choosing.obstacle(model, api_base):
+    model, api_base = choice.resolve(chosen, workspace, catalog)
+    if obstacle := choice.obstacle(model, api_base):
         yield error("model", obstacle)
     elif model != OFFLINE:
         yield ok("model", f"{model}{f' at {api_base}' if api_base else ''} has what it needs. No call was made.")

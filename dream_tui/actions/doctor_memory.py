@@ -9,11 +9,12 @@ import msgspec
 
 from dream_tui import masking, paths
 from dream_tui.actions.checks import Check, error, ok, warning
-from dream_tui.delivery import bridge
-from dream_tui.memory import index, markdown, review
+from dream_tui.delivery.bridge import bridge
+from dream_tui.memory import review
 from dream_tui.memory.entry import INDEX
-from dream_tui.memory.git import git
-from dream_tui.memory.layout import markdown_in
+from dream_tui.memory.git.repository import git
+from dream_tui.memory.markdown import index, syntax
+from dream_tui.memory.publish.layout import markdown_in
 from dream_tui.memory.snapshot import is_markdown
 from dream_tui.memory.store import Memory
 from dream_tui.text import count, headline, printable
@@ -89,12 +90,12 @@ def _publishing_faults(memory: Memory) -> Iterator[Check]:
         behind = {path for path, _ in head.tree.items() ^ publisher.state.bases.items() if is_markdown(path)}
         if behind := behind - publisher.refused:
             yield warning("publishing", f"Not yet published: {headline(', '.join(sorted(behind)), 200)}.", _CATCH_UP)
-    documents = {path: markdown.parse(content) for path, content in found.items()}
-    for path in (path for path, blocks in documents.items() if markdown.is_opaque(blocks)):
+    documents = {path: syntax.parse(content) for path, content in found.items()}
+    for path in (path for path, blocks in documents.items() if syntax.is_opaque(blocks)):
         yield warning(
             "publishing", f"{layout.place(path)} is not UTF-8, so its entries are not read.", "Save it as UTF-8."
         )
-    if INDEX in documents and not markdown.is_opaque(documents[INDEX]):
+    if INDEX in documents and not syntax.is_opaque(documents[INDEX]):
         size = index.Size.of(documents[INDEX])
         if size.lines > index.LINE_LIMIT or size.characters > layout.character_limit:
             detail = f"{INDEX} has {size.lines:,} lines and {size.characters:,} characters, so agents cut it short."

@@ -8,18 +8,19 @@ from pathlib import Path
 from dream_tui import settings
 from dream_tui.actions.schedule import hold_stop_hook
 from dream_tui.actions.workspaces import open_memory, withheld
-from dream_tui.dreaming import events, runs
-from dream_tui.dreaming.narration import model_label
 from dream_tui.dreaming.pipeline import Dream
-from dream_tui.dreaming.preparing import Estimate, Setup
-from dream_tui.dreaming.reporting import Reporter
-from dream_tui.dreaming.runs import Options, Result
-from dream_tui.dreaming.stopping import Cancelled, Stopper
+from dream_tui.dreaming.run import events, runs
+from dream_tui.dreaming.run.narration import model_label
+from dream_tui.dreaming.run.reporter import Reporter
+from dream_tui.dreaming.run.runs import Options, Result
+from dream_tui.dreaming.run.stopper import Cancelled, Stopper
+from dream_tui.dreaming.setup import Estimate, Setup
 from dream_tui.errors import AlreadyRunning, DreamError, explain
 from dream_tui.masking import masker
-from dream_tui.memory import claude_folder, review
-from dream_tui.sessions.catalog import Catalog
-from dream_tui.sessions.indexing import refresh
+from dream_tui.memory import review
+from dream_tui.memory.publish import claude_folder
+from dream_tui.sessions.catalog.indexer import refresh
+from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.workspace import Workspace
 
 Listener = Callable[[events.Event], None]

@@ -6,12 +6,11 @@ from typing import Literal, NamedTuple
 
 from dream_tui import paths, settings, storage
 from dream_tui.actions.configuring import settings_changed
-from dream_tui.delivery import receipts
-from dream_tui.delivery.install import agents, plans
+from dream_tui.delivery.install import agents, plans, receipts
 from dream_tui.delivery.install.agents import AGENTS
 from dream_tui.delivery.install.parts import LAUNCHER
 from dream_tui.delivery.install.plans import Plan
-from dream_tui.delivery.receipts import Receipt, Receipts
+from dream_tui.delivery.install.receipts import Receipt, Receipts
 from dream_tui.errors import DreamError, UsageError, explain
 from dream_tui.workspace import Workspace
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from dream_tui import clock
-from dream_tui.memory.claude_folder import encoded
+from dream_tui.memory.publish.claude_folder import encoded
 
 Record = dict[str, Any]
 _STEP = 20

@@ -8,15 +8,15 @@ from typing import Any
 import msgspec
 
 from dream_tui import storage
-from dream_tui.delivery import bridge_records
+from dream_tui.delivery.bridge import records
 from dream_tui.delivery.prepared import prepare
-from dream_tui.dreaming import runs
+from dream_tui.dreaming.run import runs
 from dream_tui.errors import AlreadyRunning
-from dream_tui.memory import purge as history_purge
-from dream_tui.memory import sync as remote_sync
 from dream_tui.memory.entry import Entry
-from dream_tui.memory.redacting import PURGED, SECRETS, Redaction
+from dream_tui.memory.purge import purges as history_purge
+from dream_tui.memory.purge.redaction import PURGED, SECRETS, Redaction
 from dream_tui.memory.store import Memory
+from dream_tui.memory.sync import remote as remote_sync
 
 _COMMIT = re.compile(r"\b[0-9a-f]{40}\b")
 _NO_FREE_TEXT = ("event", "outcome", "status", "name", "run", "id", "by", "time", "review", "workspace", "model")
@@ -54,7 +54,7 @@ def scrub(memory: Memory, redaction: Redaction, renamed: dict[str, str]) -> None
         page = storage.parse_toml(file, file.read_bytes())
         if clean(page) != page:
             storage.save_toml(file, clean(page))
-    bridge_records.drop_earlier_blocks(workspace)
+    records.drop_earlier_blocks(workspace)
     prepare(memory)
     for name in ("AGENTS.md", "CLAUDE.md"):
         text = (storage.read_if_present(workspace.path / name) or b"").decode(errors="replace")

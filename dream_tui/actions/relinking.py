@@ -8,11 +8,12 @@ from pathlib import Path
 from dream_tui import settings
 from dream_tui.actions.purging import scrub
 from dream_tui.actions.workspaces import open_memory
-from dream_tui.dreaming import runs
+from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError, UsageError
-from dream_tui.memory import publishing, sync
-from dream_tui.memory.git import Repository
+from dream_tui.memory.git.repository import Repository
+from dream_tui.memory.publish import publisher
 from dream_tui.memory.store import Memory
+from dream_tui.memory.sync import remote
 from dream_tui.workspace import Workspace, record_move
 
 
@@ -34,7 +35,7 @@ def relink(old: Workspace, new: Workspace, notify: Callable[[str], None] = lambd
             old.data.rename(new.data)
     new.register()
     record_move(old, new)
-    publishing.follow_move(old, new)
+    publisher.follow_move(old, new)
     Memory(old, settings.DEFAULTS).snapshots.discard_cache()
     if newer.is_dir():
         _take_over(newer, new, notify)
@@ -60,4 +61,4 @@ def _take_over(newer: Path, workspace: Workspace, notify: Callable[[str], None])
     other = Repository(newer / "repo")
     if other.head():
         memory = open_memory(workspace, notify)
-        sync.merge_from(memory, other, partial(scrub, memory))
+        remote.merge_from(memory, other, partial(scrub, memory))

@@ -1,6 +1,6 @@
 """Revert a commit, with what that means for the ledger and the AGENTS.md block."""
 
-from dream_tui.delivery import bridge
+from dream_tui.delivery.bridge import bridge
 from dream_tui.dreaming.ledger import Ledger
 from dream_tui.memory import undo
 from dream_tui.memory.store import Memory

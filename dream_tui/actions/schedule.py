@@ -11,15 +11,17 @@ from functools import partial
 
 from dream_tui import clock, paths, settings, storage
 from dream_tui.actions.workspaces import standings
-from dream_tui.delivery import holds, receipts, switches
+from dream_tui.delivery import holds, switches
 from dream_tui.delivery.hooks import files
-from dream_tui.dreaming import due_work, runs, schedule
-from dream_tui.dreaming.events import Event
+from dream_tui.delivery.install import receipts
+from dream_tui.dreaming import due_work, schedule
 from dream_tui.dreaming.ledger import DUE, Ledger
+from dream_tui.dreaming.run import runs
+from dream_tui.dreaming.run.events import Event
 from dream_tui.dreaming.schedule import Neighbour, Status, Work
 from dream_tui.errors import AlreadyRunning, DreamError
-from dream_tui.sessions import database
-from dream_tui.sessions.catalog import Catalog
+from dream_tui.sessions.catalog import database
+from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
@@ -151,9 +153,9 @@ def _decide(workspace: Workspace, catalog: Catalog | None = None, *, refresh: bo
 
 def _find_work(workspace: Workspace, chosen: Settings, since: float, given: Catalog | None, refresh: bool) -> Work:
     if refresh:
-        from dream_tui.sessions import indexing
+        from dream_tui.sessions.catalog import indexer
 
-        indexing.refresh(chosen, [workspace], patience=120)
+        indexer.refresh(chosen, [workspace], patience=120)
     elif not given and not database.file().exists():
         return Work((), 0)
     with nullcontext(given) if given else Catalog(chosen) as catalog:

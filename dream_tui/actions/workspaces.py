@@ -7,13 +7,13 @@ from pathlib import Path
 
 from dream_tui import settings
 from dream_tui.delivery import switches
-from dream_tui.dreaming import runs
 from dream_tui.dreaming.ledger import DUE, Ledger, Standing
+from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError, explain
 from dream_tui.memory import review
-from dream_tui.memory.layout import Layout
+from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.store import Memory
-from dream_tui.sessions.catalog import Catalog, Session
+from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
@@ -92,7 +92,7 @@ def _has_claude_sessions(workspace: Workspace, chosen: Settings) -> bool:
     with Catalog(chosen) as catalog:
         if catalog.has_agent(workspace, "claude"):
             return True
-    from dream_tui.sessions.indexing import refresh
+    from dream_tui.sessions.catalog.indexer import refresh
 
     # A layout never flips, so it must not be picked from a catalog that is behind.
     refresh(chosen, [workspace], patience=30)

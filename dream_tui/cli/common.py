@@ -17,7 +17,7 @@ from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
     from dream_tui.memory.store import Memory
-    from dream_tui.sessions.catalog import Catalog
+    from dream_tui.sessions.catalog.queries import Catalog
 
 Function = Callable[..., Any]
 
@@ -136,8 +136,8 @@ def open_memory(workspace: Workspace) -> "Memory":
 
 def open_catalog(workspace: Workspace) -> "Catalog":
     """Brought up to date first, unless another process is doing that."""
-    from dream_tui.sessions.catalog import Catalog
-    from dream_tui.sessions.indexing import refresh
+    from dream_tui.sessions.catalog.indexer import refresh
+    from dream_tui.sessions.catalog.queries import Catalog
 
     shown = False
 

@@ -10,15 +10,15 @@ import msgspec
 
 from dream_tui import clock, settings
 from dream_tui.cli.common import answer, command, confirm, interactive, open_catalog, open_memory, say, wants_json, warn
-from dream_tui.dreaming import events, narration, runs
-from dream_tui.dreaming.runs import Options, Result
+from dream_tui.dreaming.run import events, narration, runs
+from dream_tui.dreaming.run.runs import Options, Result
 from dream_tui.errors import AlreadyRunning, DreamError, UsageError
-from dream_tui.memory.editing import checked_day
+from dream_tui.memory.edits import checked_day
 from dream_tui.text import count
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from dream_tui.dreaming.preparing import Estimate
+    from dream_tui.dreaming.setup import Estimate
 
 _STOP_PATIENCE = 20
 model_option = click.option("--model", metavar="NAME", help="A litellm name, auto or offline. Default: the setting.")
@@ -102,7 +102,7 @@ def stop(workspace: Workspace) -> None:
 def demo(_: Workspace, model: str | None, api_base: str | None) -> None:
     """Try dream on a made-up history, in a throwaway home."""
     from dream_tui.actions import demo, dreams
-    from dream_tui.memory import history
+    from dream_tui.memory.git import history
 
     with demo.throwaway_home(model, api_base) as workspace:
         if interactive() and sys.stdout.isatty() and not wants_json():
@@ -144,7 +144,7 @@ def _start(workspace: Workspace, options: Options, detach: bool, if_due: bool) -
 
 def _offer_recent_weeks(workspace: Workspace, options: Options) -> Options:
     from dream_tui.actions import dreams
-    from dream_tui.dreaming.windows import RECENT
+    from dream_tui.dreaming.read.windows import RECENT
 
     if options.since or (options.model or settings.load(workspace).model) == settings.OFFLINE:
         return options

@@ -56,7 +56,7 @@ def list_entries(entries: Iterable[Entry], empty: str, *, full: bool = False) ->
 
 def report(memory: Memory, draft: Draft, done: str, entries: list[Entry]) -> None:
     """Say what a change came to."""
-    from dream_tui.delivery import bridge
+    from dream_tui.delivery.bridge import bridge
 
     now = [draft.entries.get(entry.id, entry) for entry in entries]
     named = now[0].id if len(now) == 1 else count(len(now), "entry", "entries")

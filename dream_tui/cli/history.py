@@ -9,7 +9,8 @@ from dream_tui import clock
 from dream_tui.cli.common import answer, command, confirm, interactive, open_memory, say, table, warn
 from dream_tui.cli.entries import mask_for_screen
 from dream_tui.masking import Mask
-from dream_tui.memory import history, undo
+from dream_tui.memory import undo
+from dream_tui.memory.git import history
 from dream_tui.text import headline
 from dream_tui.workspace import Workspace
 

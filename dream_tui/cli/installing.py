@@ -9,9 +9,9 @@ from dream_tui.actions import installing, schedule
 from dream_tui.cli.common import answer, command, confirm, interactive, open_catalog, say, warn
 from dream_tui.delivery.install.agents import AGENTS
 from dream_tui.delivery.install.plans import Plan
-from dream_tui.dreaming import choosing
 from dream_tui.errors import DreamError
 from dream_tui.masking import masker
+from dream_tui.models import choice
 from dream_tui.settings import OFFLINE
 from dream_tui.workspace import Workspace
 
@@ -83,7 +83,7 @@ def _ask_for_model(workspace: Workspace, chosen: dict[str, object]) -> None:
         preselected = present.model
         if "model" not in settings.stored(None):
             with open_catalog(workspace) as catalog:
-                preselected = choosing.suggestion(workspace, catalog)
+                preselected = choice.suggestion(workspace, catalog)
         chosen["model"] = settings.checked("model", click.prompt("Model", preselected, err=True))
     waits = chosen["model"] == OFFLINE and present.review != "none" and "review" not in chosen
     if waits and confirm("Findings of the offline dreamer wait for review. Apply them directly instead?", False):
@@ -95,7 +95,7 @@ def _what_follows(workspace: Workspace, plans: list[Plan]) -> Iterator[str]:
     yield f"\nModel: {chosen.model}" + (f" at {chosen.api_base}" if chosen.api_base and chosen.model != OFFLINE else "")
     if here.model != chosen.model:
         yield f"This workspace keeps its own model, {here.model}."
-    if chosen.model != OFFLINE and (obstacle := choosing.obstacle(chosen.model, chosen.api_base)):
+    if chosen.model != OFFLINE and (obstacle := choice.obstacle(chosen.model, chosen.api_base)):
         yield obstacle
     if chosen.model == OFFLINE and chosen.review != "none":
         yield "It is rule-based, so its findings will wait for review: `dream review`."

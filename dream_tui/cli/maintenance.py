@@ -18,7 +18,7 @@ from dream_tui.workspace import Workspace
 def purge(workspace: Workspace, name: str | None, secrets: bool, yes: bool) -> None:
     """Remove an entry and its quotes from all history, run files and the journal. This cannot be undone."""
     from dream_tui.actions import purging
-    from dream_tui.memory.purge import find, secret_mask
+    from dream_tui.memory.purge.purges import find, secret_mask
 
     if bool(name) == secrets:
         raise UsageError("Give either an entry's id or --secrets.")

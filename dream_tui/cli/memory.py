@@ -7,8 +7,9 @@ from dream_tui.cli import entries
 from dream_tui.cli.common import answer, command, group, interactive, open_memory
 from dream_tui.cli.maintenance import purge
 from dream_tui.errors import UsageError
-from dream_tui.memory import editing, history
+from dream_tui.memory import edits
 from dream_tui.memory.entry import KINDS, STATUSES, Entry, Kind
+from dream_tui.memory.git import history
 from dream_tui.workspace import Workspace
 
 entry_argument = click.argument("entry_id", metavar="ID")
@@ -61,12 +62,12 @@ def add(
     workspace: Workspace, text: tuple[str, ...], kind: Kind | None, topic: str | None, expires: str | None, pin: bool
 ) -> None:
     """Add an entry in your own words."""
-    wording, day = editing.checked_text(" ".join(text)), editing.checked_day(expires or "")
+    wording, day = edits.checked_text(" ".join(text)), edits.checked_day(expires or "")
     store = open_memory(workspace)
     with store.changing() as draft:
-        entry = editing.add(draft, wording, kind or "convention", topic or "general", expires=day)
+        entry = edits.add(draft, wording, kind or "convention", topic or "general", expires=day)
         if pin:
-            editing.pin(draft, entry)
+            edits.pin(draft, entry)
     entries.report(store, draft, "Added", [entry])
 
 
@@ -92,7 +93,7 @@ def edit(
             raise UsageError("Give the new text: dream memory edit ID TEXT.")
         wording = click.edit(entry.text, extension=".md")
     with store.changing() as draft:
-        editing.edit(draft, entry, wording, kind, topic, expires)
+        edits.edit(draft, entry, wording, kind, topic, expires)
     entries.report(store, draft, "Edited", [entry])
 
 
@@ -105,7 +106,7 @@ def forget(workspace: Workspace, entry_ids: tuple[str, ...]) -> None:
     with store.changing() as draft:
         gone = [draft.base.find(key) for key in found]
         for entry in gone:
-            editing.forget(draft, draft.entries[entry.id])
+            edits.forget(draft, draft.entries[entry.id])
         draft.subject = f"Forget {', '.join(found)}"
     entries.report(store, draft, "Forgot", gone)
 
@@ -118,7 +119,7 @@ def pin(workspace: Workspace, entry_id: str, off: bool) -> None:
     store = open_memory(workspace)
     entry = store.refreshed().find(entry_id)
     with store.changing() as draft:
-        editing.pin(draft, entry, not off)
+        edits.pin(draft, entry, not off)
     entries.report(store, draft, "Unpinned" if off else "Pinned", [entry])
 
 
@@ -130,7 +131,7 @@ def feedback(workspace: Workspace, entry_id: str, verdict: str) -> None:
     store = open_memory(workspace)
     entry = store.refreshed().find(entry_id)
     with store.changing() as draft:
-        editing.rate(draft, entry, verdict == "useful")
+        edits.rate(draft, entry, verdict == "useful")
     entries.report(store, draft, "Rated", [entry])
 
 
@@ -144,7 +145,7 @@ def copy(workspace: Workspace, entry_id: str, folders: tuple[str, ...]) -> None:
     entry, rows = open_memory(workspace).refreshed().find(entry_id), []
     for other in map(Workspace.containing, folders):
         with open_memory(other).changing() as draft:
-            copied = editing.copy_in(draft, entry)
+            copied = edits.copy_in(draft, entry)
         rows.append({"workspace": str(other.path), "id": copied.id, "commit": draft.commit})
     answer(rows, (f"{row['workspace']} has it as {row['id']}." for row in rows))
 

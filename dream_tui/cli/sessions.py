@@ -9,7 +9,7 @@ import click
 
 from dream_tui import clock, paths, settings
 from dream_tui.cli.common import answer, command, open_catalog, short_id, table, warn
-from dream_tui.sessions.catalog import Session
+from dream_tui.sessions.catalog.queries import Session
 from dream_tui.text import headline
 from dream_tui.workspace import Workspace
 
@@ -23,7 +23,7 @@ everywhere = click.option("--all", "everywhere", is_flag=True, help="In every wo
 def workspaces(workspace: Workspace) -> None:
     """List the workspaces, most recently active first."""
     from dream_tui.actions.workspaces import overviews
-    from dream_tui.dreaming.narration import model_label
+    from dream_tui.dreaming.run.narration import model_label
 
     with open_catalog(workspace) as catalog:
         found = overviews(catalog, workspace)
@@ -146,7 +146,7 @@ def _iso(moment: float) -> str | None:
 
 
 def _none_found() -> str:
-    from dream_tui.sessions.readers import roots
+    from dream_tui.sessions.readers.stores import roots
 
     looked = ", ".join(paths.with_tilde(root) for _, root in roots(settings.load()))
     return f"No sessions were found in {looked}. `dream demo` shows the product on made-up ones."

@@ -18,7 +18,8 @@ global_option = click.option("--global", "everywhere", is_flag=True, help="For a
 @click.option("--test", is_flag=True, help="Make one small call, and change no setting.")
 def model(workspace: Workspace, name: str | None, api_base: str | None, everywhere: bool, test: bool) -> None:
     """Print or set the model that dreams use."""
-    from dream_tui.dreaming import choosing, narration
+    from dream_tui.dreaming.run import narration
+    from dream_tui.models import choice
 
     level = None if everywhere else workspace
     given = {"model": name, "api_base": api_base}
@@ -34,7 +35,7 @@ def model(workspace: Workspace, name: str | None, api_base: str | None, everywhe
     chosen = settings.load(level)
     at = f" at {chosen.api_base}" if chosen.api_base and chosen.model != settings.OFFLINE else ""
     answer({"model": chosen.model, "api_base": chosen.api_base}, narration.model_label(chosen.model) + at)
-    if name and chosen.model != "auto" and (obstacle := choosing.obstacle(chosen.model, chosen.api_base)):
+    if name and chosen.model != "auto" and (obstacle := choice.obstacle(chosen.model, chosen.api_base)):
         warn(obstacle)
 
 

@@ -23,7 +23,7 @@ def bridge_command(
     workspace: Workspace, apply: bool, rollback: bool, picks: tuple[str, ...], limit: int | None, best: bool
 ) -> None:
     """Keep entries in a block of AGENTS.md. Without a flag, a preview."""
-    from dream_tui.delivery import bridge
+    from dream_tui.delivery.bridge import bridge
 
     choice = bridge.Choice(picks, limit or 0) if picks or limit or best else None
     if rollback and (apply or choice):

@@ -8,9 +8,11 @@ from typing import Any
 from dream_tui import __version__, masking, settings
 from dream_tui.delivery.hooks import context, files
 from dream_tui.masking import Mask
-from dream_tui.memory import claude_folder, index, recall
+from dream_tui.memory import recall
 from dream_tui.memory.entry import AWAITING_REVIEW, INDEX, INDEX_TOPIC, Entry
-from dream_tui.memory.placing import is_section
+from dream_tui.memory.markdown import index
+from dream_tui.memory.markdown.placement import is_section
+from dream_tui.memory.publish import claude_folder
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
 from dream_tui.text import count, headline

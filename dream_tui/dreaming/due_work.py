@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from itertools import islice, takewhile
 
-from dream_tui.sessions.catalog import Catalog, Session, Turn
+from dream_tui.sessions.catalog.queries import Catalog, Session, Turn
 
 _TOOL_CALLS = 2
 _CORRECTION_OR_PREFERENCE = re.compile(

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import msgspec
 
 from dream_tui import clock, storage
-from dream_tui.dreaming import runs
+from dream_tui.dreaming.run import runs
 from dream_tui.errors import UsageError
 from dream_tui.masking import Mask
 from dream_tui.memory.terms import plain, terms

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 from dream_tui import storage
 from dream_tui.errors import DreamError
-from dream_tui.sessions.catalog import Session
+from dream_tui.sessions.catalog.queries import Session
 from dream_tui.settings import OFFLINE
 from dream_tui.workspace import Workspace
 

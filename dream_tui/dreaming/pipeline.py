@@ -3,18 +3,22 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from dream_tui.dreaming import checking, events, prompting, windows, writing
-from dream_tui.dreaming.dreamers import Distilled, RuleDreamer
-from dream_tui.dreaming.findings import Relation
+from dream_tui.dreaming.dreamers import prompts
+from dream_tui.dreaming.dreamers.findings import Relation
+from dream_tui.dreaming.dreamers.model import Distilled, RuleDreamer
 from dream_tui.dreaming.ledger import Ledger
-from dream_tui.dreaming.preparing import Setup
-from dream_tui.dreaming.reporting import Reporter
-from dream_tui.dreaming.stopping import Stopper
-from dream_tui.dreaming.tidying import suspects, tidy
-from dream_tui.dreaming.windows import Reading, Window
-from dream_tui.memory import history
+from dream_tui.dreaming.read import windows
+from dream_tui.dreaming.read.windows import Reading, Window
+from dream_tui.dreaming.run import events
+from dream_tui.dreaming.run.reporter import Reporter
+from dream_tui.dreaming.run.stopper import Stopper
+from dream_tui.dreaming.setup import Setup
+from dream_tui.dreaming.tidy import suspects, tidy
+from dream_tui.dreaming.write import checks
+from dream_tui.dreaming.write import writer as writing
 from dream_tui.memory.entry import Entry
-from dream_tui.sessions.catalog import Session
+from dream_tui.memory.git import history
+from dream_tui.sessions.catalog.queries import Session
 from dream_tui.text import count, short_hash
 
 _BATCH = {"rules": 400, "small": 10, "large": 8}
@@ -121,7 +125,7 @@ class Dream:
         report.phase("write", done, total)
         if not found:
             return [], []
-        instructions = prompting.project_instructions(setup.workspace.path, report.mask)
+        instructions = prompts.project_instructions(setup.workspace.path, report.mask)
         policy = setup.settings.review
         writer = writing.Writer(setup.memory, policy, self.dreamer.judge, instructions, report.mask)
         decided = []
@@ -130,8 +134,8 @@ class Dream:
                 continue
             done, total = done + 1, total + finding.only_as_reversal
             try:
-                decision, changes = writer.write(checking.check(finding, window, report.mask))
-            except checking.Refused as why:
+                decision, changes = writer.write(checks.check(finding, window, report.mask))
+            except checks.Refused as why:
                 source = (finding.quote, finding.passage.session.id, finding.passage.turn.id)
                 report.emit(events.Decision("dropped", finding.statement, str(why), "", *source))
             else:

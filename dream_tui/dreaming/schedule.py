@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from typing import Literal, NamedTuple
 
 from dream_tui import clock
-from dream_tui.dreaming.runs import Options, Result
+from dream_tui.dreaming.run.runs import Options, Result
 from dream_tui.settings import OFFLINE, Settings
 from dream_tui.text import count
 

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from dream_tui.delivery import bridge
+from dream_tui.delivery.bridge import bridge
 from dream_tui.errors import DreamError, UsageError
 from dream_tui.mcp.toolbox import Answer, Toolbox, within
 

@@ -7,7 +7,7 @@ from dream_tui.dreaming import journal
 from dream_tui.errors import DreamError, UsageError
 from dream_tui.mcp.journal import as_answer, readable
 from dream_tui.mcp.toolbox import REFERENCE, Answer, Toolbox, within
-from dream_tui.memory import editing
+from dream_tui.memory import edits
 from dream_tui.memory.entry import Kind
 from dream_tui.memory.terms import plain
 
@@ -32,11 +32,11 @@ def register(toolbox: Toolbox) -> None:
         """Propose one lasting rule or fact about this project, as a sentence that stands by itself.
         It waits for the user's review, and reaches no session before that."""
         mask = toolbox.masker()
-        text = editing.checked_text(mask(text))
+        text = edits.checked_text(mask(text))
         with toolbox.memory().changing("agent") as draft:
             refused = (each for each in draft.entries.values() if each.status == "rejected")
             entry = next((each for each in refused if plain(each.text) == plain(text)), None)
-            entry = entry or editing.add(draft, text, kind, mask(topic), origin="agent")
+            entry = entry or edits.add(draft, text, kind, mask(topic), origin="agent")
         note = "It waits in `dream review`." if draft.commit else f"Nothing was added: it is {entry.status} already."
         return {"id": entry.id, "status": entry.status, "commit": draft.commit, "note": note}
 
@@ -47,6 +47,6 @@ def register(toolbox: Toolbox) -> None:
             entry = draft.base.find(id)
             if entry.status != "active":
                 raise DreamError(f"{entry.id} is {entry.status}. Rate an entry that dream_recall gave.")
-            editing.rate(draft, entry, verdict == "useful")
+            edits.rate(draft, entry, verdict == "useful")
         rated = draft.entries[entry.id]
         return {"id": rated.id, "useful": rated.useful, "not_applicable": rated.not_applicable}

@@ -4,9 +4,9 @@ from dream_tui import clock, settings
 from dream_tui.delivery import switches
 from dream_tui.errors import DreamError
 from dream_tui.mcp.toolbox import REFERENCE, Answer, Toolbox, within
-from dream_tui.sessions.catalog import Catalog, Session
+from dream_tui.sessions.catalog.indexer import refresh
+from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.sessions.digest import digest
-from dream_tui.sessions.indexing import refresh
 from dream_tui.text import shorten
 
 _ROOM = 24_000

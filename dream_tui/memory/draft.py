@@ -6,11 +6,11 @@ from collections.abc import Container, Iterator, Mapping
 import msgspec
 
 from dream_tui.errors import DreamError
-from dream_tui.memory import markdown
 from dream_tui.memory.entry import INDEX, Entry, Tombstone
-from dream_tui.memory.git import Files, blob_id
-from dream_tui.memory.markdown import Block
-from dream_tui.memory.placing import place, topic_of
+from dream_tui.memory.git.repository import Files, blob_id
+from dream_tui.memory.markdown import syntax
+from dream_tui.memory.markdown.placement import place, topic_of
+from dream_tui.memory.markdown.syntax import Block
 from dream_tui.memory.snapshot import FORMAT_CONTENT, FORMAT_FILE, RECORDS, TOMBSTONES, Snapshot
 from dream_tui.memory.terms import plain
 from dream_tui.text import headline
@@ -65,18 +65,18 @@ class Draft:
         if path and old and entry.status == "active" and entry.topic == old.topic:
             if entry.text != old.text:
                 blocks, position = self._locate(entry.id)
-                blocks[position] = markdown.reworded(blocks[position], entry.text, markdown.line_end(blocks))
+                blocks[position] = syntax.reworded(blocks[position], entry.text, syntax.line_end(blocks))
             return
         block = self._take(entry.id) if path else None
         if entry.status != "active":
             return
         path = self.file_for(entry.topic)
         blocks = self.editing(path)
-        end = markdown.line_end(blocks)
+        end = syntax.line_end(blocks)
         if not block or block.text != entry.text:
-            bullet = markdown.plain_bullet if entry.origin == "hand" else markdown.marked_bullet
+            bullet = syntax.plain_bullet if entry.origin == "hand" else syntax.marked_bullet
             block = bullet(entry.text, entry.id, end)
-        markdown.append(blocks, block)
+        syntax.append(blocks, block)
         self.entries[entry.id], self.where[entry.id] = entry.but(topic=topic_of(path), text=block.text), path
 
     def remove(self, entry_id: str) -> None:
@@ -91,7 +91,7 @@ class Draft:
     def rewrite(self, files: Mapping[str, bytes | None], records: Mapping[str, Entry]) -> None:
         """Replace whole files, and work out anew which entries they hold."""
         documents = {path: blocks for path, blocks in self.base.parsed.items() if path not in files}
-        documents |= {path: markdown.parse(content) for path, content in files.items() if content is not None}
+        documents |= {path: syntax.parse(content) for path, content in files.items() if content is not None}
         placed = place(documents, records)
         self.documents, self.entries, self.where = placed.documents, placed.entries, placed.where
         self._touched = set(files)
@@ -120,7 +120,7 @@ class Draft:
         if path not in self.documents and path != INDEX:
             alike = (each for each in self.documents if each.casefold() == path.casefold() and each != INDEX)
             path = next(alike, path if _is_safe(topic) else f"{topic_name(topic)}.md")
-        return self.file_for(f"{topic}-notes") if markdown.is_opaque(self.documents.get(path, [])) else path
+        return self.file_for(f"{topic}-notes") if syntax.is_opaque(self.documents.get(path, [])) else path
 
     def changed(self) -> Iterator[tuple[Entry | None, Entry | None]]:
         """Each entry that differs, before and after."""
@@ -130,7 +130,7 @@ class Draft:
         """What the commit has to write."""
         files: Files = {} if FORMAT_FILE in self.base.tree else {FORMAT_FILE: FORMAT_CONTENT}
         for path in self._touched:
-            files[path] = markdown.render(self.documents[path]) if path in self.documents else None
+            files[path] = syntax.render(self.documents[path]) if path in self.documents else None
         files |= {f"{RECORDS}{gone}.toml": None for gone in self.base.records.keys() - self.entries.keys()}
         for _, entry in self.changed():
             if entry:
@@ -157,7 +157,7 @@ class Draft:
         hand = [new for old, new in self.changed() if new and not old and new.origin == "hand"]
         if not hand:
             return []
-        parsed = {path: markdown.parse(files[path] or b"") for path in self._touched}
+        parsed = {path: syntax.parse(files[path] or b"") for path in self._touched}
         records = {key: entry for key, entry in self.entries.items() if key in self.base.records}
         implied = place({**self.base.parsed, **parsed}, records).entries
         return [entry.id for entry in hand if implied.get(entry.id) == entry]
@@ -180,7 +180,7 @@ class Draft:
         for path, blocks in self.documents.items():
             for number, block in enumerate(blocks):
                 if mark in block.raw and block.role == "entry":
-                    self.editing(path)[number] = markdown.unmarked(block)
+                    self.editing(path)[number] = syntax.unmarked(block)
 
 
 def differences(before: Mapping[str, Entry], after: Mapping[str, Entry]) -> Iterator[tuple[Entry | None, Entry | None]]:

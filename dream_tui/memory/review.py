@@ -4,10 +4,11 @@ from typing import Literal
 
 from dream_tui import clock
 from dream_tui.errors import DreamError, UsageError
-from dream_tui.memory import editing, rearranging
+from dream_tui.memory import edits
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import AWAITING_REVIEW, INDEX, Entry, Evidence, Proposal, Tombstone, new_id
-from dream_tui.memory.layout import Layout
+from dream_tui.memory.markdown import index_moves
+from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.tombstones import fingerprint, for_undoing, note_tidying
 from dream_tui.text import headline, short_hash
@@ -42,7 +43,7 @@ def accept(draft: Draft, layout: Layout, seen: Entry, text: str | None = None) -
             f" Reject it, or run `dream review reopen {entry.id}` to set it against today's text."
         )
     if text is not None:
-        entry = editing.edit(draft, entry, text)
+        entry = edits.edit(draft, entry, text)
     if entry.status == "disputed":
         resolve(draft, entry, "prefer")
     else:
@@ -117,7 +118,7 @@ def reject(draft: Draft, seen: Entry, reason: str = "") -> None:
         raise DreamError(f"{entry.id} is {entry.status}, and awaits no review. `dream memory forget` removes it.")
     draft.put(entry.but(status="rejected", reason=reason or "You rejected it.", disputes=()))
     draft.bury(for_undoing(entry))
-    editing.release_opponents(draft, entry)
+    edits.release_opponents(draft, entry)
 
 
 def reopen(draft: Draft, seen: Entry) -> None:
@@ -143,7 +144,7 @@ def resolve(draft: Draft, seen: Entry, how: Resolution, text: str = "", reason: 
         raise DreamError(f"{entry.id} is {entry.status}, and in no dispute. `dream review` lists what waits.")
     others = [each for each in map(draft.entries.get, entry.disputes) if each and each.status == "disputed"]
     verdict = {"prefer": "You preferred the other side", "merge": "You merged the sides", "drop": "You dropped it"}
-    reason = f"{verdict[how]}: {editing.checked_text(reason)}" if reason.strip() else f"{verdict[how]}."
+    reason = f"{verdict[how]}: {edits.checked_text(reason)}" if reason.strip() else f"{verdict[how]}."
     if how == "drop":
         for side in (entry, *others):
             draft.put(side.but(status="rejected", reason=reason, disputes=()))
@@ -156,7 +157,7 @@ def resolve(draft: Draft, seen: Entry, how: Resolution, text: str = "", reason: 
         others.append(entry)
         evidence = joined(*(side.evidence for side in others))
         topic = "general" if entry.topic == "MEMORY" else entry.topic
-        winner = Entry(new_id(), editing.checked_text(text), entry.kind, topic, origin="added", evidence=evidence)
+        winner = Entry(new_id(), edits.checked_text(text), entry.kind, topic, origin="added", evidence=evidence)
         winner = winner.but(created=clock.now())
     draft.put(winner)
     for side in others:
@@ -166,13 +167,13 @@ def resolve(draft: Draft, seen: Entry, how: Resolution, text: str = "", reason: 
 def _tidy(draft: Draft, layout: Layout, carrier: Entry, proposal: Proposal, targets: list[Entry]) -> None:
     match proposal.action:
         case "list":
-            rearranging.list_topic(draft, layout, proposal.text)
+            index_moves.list_topic(draft, layout, proposal.text)
         case "unlink":
-            rearranging.unlink(draft, proposal, carrier.reason)
+            index_moves.unlink(draft, proposal, carrier.reason)
         case "shorten":
-            rearranging.shorten(draft, proposal)
+            index_moves.shorten(draft, proposal)
         case "move":
-            rearranging.move(draft, layout, proposal)
+            index_moves.move(draft, layout, proposal)
         case "revise":
             draft.put(targets[0].but(text=proposal.text, flag=""))
         case "pause":

@@ -10,11 +10,11 @@ import msgspec
 
 from dream_tui import __version__, storage
 from dream_tui.errors import DreamError
-from dream_tui.memory import markdown
 from dream_tui.memory.entry import INDEX, Entry, Tombstone
-from dream_tui.memory.git import Repository, blob_id
-from dream_tui.memory.markdown import Block
-from dream_tui.memory.placing import Placed, place
+from dream_tui.memory.git.repository import Repository, blob_id
+from dream_tui.memory.markdown import syntax
+from dream_tui.memory.markdown.placement import Placed, place
+from dream_tui.memory.markdown.syntax import Block
 
 FORMAT = 1
 FORMAT_FILE, FORMAT_CONTENT = ".dream/format", b"%d\n" % FORMAT
@@ -38,7 +38,7 @@ class Snapshot:
 
     @classmethod
     def of_files(cls, files: Mapping[str, bytes]) -> "Snapshot":
-        return cls(parsed={path: markdown.parse(content) for path, content in files.items()})
+        return cls(parsed={path: syntax.parse(content) for path, content in files.items()})
 
     @cached_property
     def placed(self) -> Placed:
@@ -58,7 +58,7 @@ class Snapshot:
         return {block.id for block in self.placed.documents.get(INDEX, ()) if block.role in ("rule", "entry")}
 
     def content(self, path: str) -> bytes | None:
-        return markdown.render(self.parsed[path]) if path in self.parsed else None
+        return syntax.render(self.parsed[path]) if path in self.parsed else None
 
     def find(self, name: str) -> Entry:
         """By its id, or the start of it."""
@@ -135,7 +135,7 @@ class Snapshots:
     def _parse(self, path: str, blob: str, content: bytes) -> None:
         name = self.repo.path / path
         if is_markdown(path):
-            self._cache.documents[blob] = markdown.parse(content)
+            self._cache.documents[blob] = syntax.parse(content)
             self.unsaved += len(content) // 20_000
         elif path.startswith(RECORDS) and path.endswith(".toml"):
             record = storage.decode_toml(name, content, Entry)

@@ -6,12 +6,14 @@ from functools import cached_property
 
 from dream_tui import paths, storage
 from dream_tui.errors import DreamError, explain
-from dream_tui.memory import index, markdown, message, outside, tombstones
+from dream_tui.memory import outside_edits, tombstones
 from dream_tui.memory.draft import Draft
-from dream_tui.memory.git import Files, Repository, blob_id
-from dream_tui.memory.layout import Layout, markdown_in
-from dream_tui.memory.merging import merge
-from dream_tui.memory.publishing import Edit, Publisher, load_state
+from dream_tui.memory.git import message
+from dream_tui.memory.git.repository import Files, Repository, blob_id
+from dream_tui.memory.markdown import index, syntax
+from dream_tui.memory.markdown.merge import merge
+from dream_tui.memory.publish.layout import Layout, markdown_in
+from dream_tui.memory.publish.publisher import Edit, Publisher, load_state
 from dream_tui.memory.snapshot import FORMAT_FILE, Snapshot, Snapshots, is_markdown
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
@@ -178,7 +180,7 @@ class Memory:
             return None
         draft = Draft(head)
         draft.subject = subject
-        outside.take_in(draft, files, self.graveyard)
+        outside_edits.take_in(draft, files, self.graveyard)
         return self._commit(draft, "outside")
 
     def _commit(self, draft: Draft, by: str, *, rebuild_anyway: bool = False) -> str | None:
@@ -193,7 +195,7 @@ class Memory:
             self.notify(index.rebuild(draft, self.layout))
         files = draft.files()
         for path in files:
-            if markdown.is_opaque(draft.documents.get(path, [])):
+            if syntax.is_opaque(draft.documents.get(path, [])):
                 self.notify(f"{path} is not UTF-8 text, so it is kept but its entries are not read. Save it as UTF-8.")
         if files or draft.also_merges:
             parents = list(filter(None, [draft.base.commit, draft.also_merges]))

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field
 
 from dream_tui import clock
 from dream_tui.errors import DreamError
-from dream_tui.memory import index, markdown, tombstones
+from dream_tui.memory import tombstones
 from dream_tui.memory.draft import Draft, differences
 from dream_tui.memory.entry import Entry, Tombstone
-from dream_tui.memory.history import Commit
-from dream_tui.memory.merging import merge
-from dream_tui.memory.message import verb
+from dream_tui.memory.git.history import Commit
+from dream_tui.memory.git.message import verb
+from dream_tui.memory.markdown import index, syntax
+from dream_tui.memory.markdown.merge import merge
 from dream_tui.memory.snapshot import Snapshot, is_markdown
 from dream_tui.memory.store import Memory
 
@@ -141,7 +142,7 @@ def _reverted_files(before: Snapshot, after: Snapshot, head: Snapshot) -> dict[s
     for path in filter(is_markdown, {path for path, _ in before.tree.items() ^ after.tree.items()}):
         old, new, now = before.content(path), after.content(path), head.content(path)
         # In a file that the commit began and others went on with, the entries are taken out one by one.
-        if (old is not None or now == new) and not (now != new and markdown.is_opaque(head.parsed.get(path, []))):
+        if (old is not None or now == new) and not (now != new and syntax.is_opaque(head.parsed.get(path, []))):
             files[path] = merge(new, now, old)
     return files
 

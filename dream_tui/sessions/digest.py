@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 
 from dream_tui import clock
-from dream_tui.sessions.catalog import Catalog, Session, Turn
+from dream_tui.sessions.catalog.queries import Catalog, Session, Turn
 from dream_tui.text import CJK, count, headline, shorten
 
 _REPLY = 500

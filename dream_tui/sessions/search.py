@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from dream_tui.sessions.catalog import TURN_COLUMNS, Catalog, Session, Turn
-from dream_tui.sessions.database import spaced
+from dream_tui.sessions.catalog.database import spaced
+from dream_tui.sessions.catalog.queries import TURN_COLUMNS, Catalog, Session, Turn
 from dream_tui.text import one_line, printable
 from dream_tui.workspace import Workspace
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from dream_tui.errors import DreamError
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry
-from dream_tui.memory.layout import Layout
+from dream_tui.memory.publish.layout import Layout
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:

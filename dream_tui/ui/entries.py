@@ -8,7 +8,7 @@ from rich.text import Text
 from dream_tui import clock
 from dream_tui.masking import Mask
 from dream_tui.memory.entry import Entry, Evidence, Proposal
-from dream_tui.memory.history import Commit
+from dream_tui.memory.git.history import Commit
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.text import headline
 from dream_tui.ui import blocks

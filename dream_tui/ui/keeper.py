@@ -51,7 +51,7 @@ async def reports(workspace: Workspace, may_dream: bool) -> AsyncGenerator[Repor
 
 def start_due_dreams() -> None:
     from dream_tui.actions.schedule import start_if_due
-    from dream_tui.sessions.catalog import Catalog
+    from dream_tui.sessions.catalog.queries import Catalog
 
     with Catalog(settings.load()) as catalog:
         active = [path for path, (_, ended) in catalog.workspaces().items() if ended > time.time() - _RECENT]
@@ -61,7 +61,7 @@ def start_due_dreams() -> None:
 
 
 def _keep(workspace: Workspace, may_dream: bool) -> None:
-    from dream_tui.sessions.indexing import refresh
+    from dream_tui.sessions.catalog.indexer import refresh
 
     asked = 0.0
     while True:

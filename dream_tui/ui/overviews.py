@@ -11,8 +11,8 @@ from dream_tui import clock, paths
 from dream_tui.actions.workspaces import Overview
 from dream_tui.delivery.switches import is_on
 from dream_tui.dreaming.ledger import DUE, Standing
-from dream_tui.dreaming.narration import model_label
-from dream_tui.sessions.catalog import Catalog, Session
+from dream_tui.dreaming.run.narration import model_label
+from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.settings import Settings
 from dream_tui.text import count
 from dream_tui.ui import blocks
@@ -53,7 +53,7 @@ class Standings(NamedTuple):
 
 
 def retention(settings: Settings) -> dict[str, float]:
-    from dream_tui.sessions.readers import roots
+    from dream_tui.sessions.readers.stores import roots
 
     found = ((reader.AGENT, reader.retention_days(root)) for reader, root in roots(settings) if root.is_dir())
     return dict(sorted(((agent, days) for agent, days in found if days), key=lambda pair: -pair[1]))
@@ -139,7 +139,7 @@ def digest_of(catalog: Catalog, session: Session, standings: Standings, limit: i
 
 
 def nothing_found(settings: Settings) -> list[Block]:
-    from dream_tui.sessions.readers import roots
+    from dream_tui.sessions.readers.stores import roots
 
     places = [say(paths.with_tilde(root), lead=(f"{reader.AGENT:<9}", "muted")) for reader, root in roots(settings)]
     steps = ("D", "Try the demo, in a throwaway home"), (",", "Add other folders, such as claude_roots")

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from dream_tui.dreaming import events, narration
-from dream_tui.dreaming.runs import Result
+from dream_tui.dreaming.run import events, narration
+from dream_tui.dreaming.run.runs import Result
 from dream_tui.ui import blocks
 from dream_tui.ui.blocks import Block, gap, say
 from dream_tui.ui.changes import without_id

@@ -11,10 +11,10 @@ from dream_tui import masking, settings
 from dream_tui.actions.workspaces import known, open_memory
 from dream_tui.errors import DreamError
 from dream_tui.memory.draft import Draft
-from dream_tui.memory.layout import Layout
+from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
-from dream_tui.sessions.catalog import Catalog
+from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.text import headline
 from dream_tui.ui.flows import READ_ONLY, spawn
 from dream_tui.ui.screens.base import Base
@@ -147,8 +147,8 @@ class DreamApp(TerminalApp[Literal["demo"]]):
         """One commit."""
 
         def commit() -> None:
-            from dream_tui.delivery import bridge
-            from dream_tui.memory import history
+            from dream_tui.delivery.bridge import bridge
+            from dream_tui.memory.git import history
             from dream_tui.ui.changes import without_id
 
             memory = open_memory(workspace, self.tell_once)

@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from dream_tui import settings
-from dream_tui.dreaming import runs
-from dream_tui.memory.layout import Layout, markdown_in
+from dream_tui.dreaming.run import runs
+from dream_tui.memory.publish.layout import Layout, markdown_in
 from dream_tui.workspace import Workspace
 
 _WATCHED = ("repo/.git/refs/heads", "ledger", "settings.toml", "runs", "journal")

@@ -4,9 +4,9 @@ import re
 from typing import NamedTuple
 
 from dream_tui.masking import Mask
-from dream_tui.memory import index, markdown
 from dream_tui.memory.entry import INDEX, Entry
-from dream_tui.memory.layout import Layout
+from dream_tui.memory.markdown import index, syntax
+from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.paths import with_tilde
 from dream_tui.ui import blocks, entries
@@ -47,7 +47,7 @@ def rendered(snapshot: Snapshot, name: str, layout: Layout, mask: Mask, most: in
     if name not in snapshot.placed.documents:
         empty = say(("No rule had to be repeated after it was saved.", "muted"))
         return as_list(_viewed(snapshot, name), mask) or [empty]
-    if markdown.is_opaque(snapshot.placed.documents[name]):
+    if syntax.is_opaque(snapshot.placed.documents[name]):
         warning = say(("This is not UTF-8 text, so its entries are not read. Save it as UTF-8.", "warning"))
         return [warning, gap(), *blocks.plain(mask((snapshot.content(name) or b"").decode(errors="replace")))]
     found: list[Block] = []

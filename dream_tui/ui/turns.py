@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable
 
 from dream_tui import clock
-from dream_tui.sessions.catalog import Catalog, Session, Turn
-from dream_tui.sessions.model import IN_TRANSCRIPT_ONLY
+from dream_tui.sessions.catalog.queries import Catalog, Session, Turn
+from dream_tui.sessions.transcript import IN_TRANSCRIPT_ONLY
 from dream_tui.text import headline, one_line
 from dream_tui.ui import blocks
 from dream_tui.ui.blocks import Block, gap, say

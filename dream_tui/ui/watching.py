@@ -5,11 +5,12 @@ import time
 from contextlib import aclosing, suppress
 from typing import TYPE_CHECKING
 
-from dream_tui.dreaming import runs
+from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError, explain
-from dream_tui.memory import history, review
+from dream_tui.memory import review
+from dream_tui.memory.git import history
 from dream_tui.memory.store import EMPTIED
-from dream_tui.sessions import database
+from dream_tui.sessions.catalog import database
 from dream_tui.ui import keeper, stamps
 from dream_tui.ui.flows import EXPECTED
 from dream_tui.workspace import Workspace

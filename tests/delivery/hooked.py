@@ -6,13 +6,13 @@ import subprocess
 from dream_tui import paths
 from dream_tui.actions.workspaces import open_memory
 from dream_tui.delivery.hooks import main
-from dream_tui.memory import editing
+from dream_tui.memory import edits
 from dream_tui.workspace import Workspace
 
 
 def remember(project, *texts):
     with open_memory(Workspace(project)).changing() as draft:
-        added = [editing.add(draft, text) for text in texts]
+        added = [edits.add(draft, text) for text in texts]
     return added, draft.commit
 
 

@@ -6,11 +6,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dream_tui.cli import execute
-from dream_tui.delivery import bridge, bridge_block, bridge_records
-from dream_tui.delivery.bridge import Choice
+from dream_tui.delivery.bridge import block, bridge, records
+from dream_tui.delivery.bridge.bridge import Choice
 from dream_tui.errors import DreamError
-from dream_tui.memory import editing, history, undo
+from dream_tui.memory import edits, undo
 from dream_tui.memory.entry import Evidence
+from dream_tui.memory.git import history
 from dream_tui.memory.store import Memory
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
@@ -30,7 +31,7 @@ def agents(project):
 
 def add(memory, text, **changes):
     with memory.changing() as draft:
-        entry = editing.add(draft, text).but(**changes)
+        entry = edits.add(draft, text).but(**changes)
         draft.put(entry)
     return entry
 
@@ -72,11 +73,11 @@ def test_bytes_permissions_and_links_are_kept(memory, agents, original):
     st.lists(st.sampled_from(["a", " ", "\n", "\r\n", "\r", "```", "\u2028", "<!--", "\ufeff"])).map("".join), st.text()
 )
 def test_any_text_survives_a_block_of_any_entry(text, entry):
-    before = bridge_block.split("file", text)
-    after = before.replaced(bridge_block.render([bridge_block.bullet(f"x{entry}\n```\n<!-- dream:end -->")]))
-    found = bridge_block.split("file", after.text)
+    before = block.split("file", text)
+    after = before.replaced(block.render([block.bullet(f"x{entry}\n```\n<!-- dream:end -->")]))
+    found = block.split("file", after.text)
     assert found == after and not found.edited
-    assert found.without_block(before.missing_line_ends, bridge_block.last_line_of(text)) == text
+    assert found.without_block(before.missing_line_ends, block.last_line_of(text)) == text
 
 
 def test_rollbacks_keep_later_edits_and_go_back_apply_by_apply(memory, agents):
@@ -126,7 +127,7 @@ def test_an_edited_block_is_left_alone_but_converted_line_ends_are_no_edit(memor
         ("Text".encode("utf-16-le"), "not UTF-8"),
         (b"<!-- dream:begin 0 -->\nMine\n", "damaged"),
         (b"Mine\n<!-- dream:end -->\n", "damaged"),
-        (bridge_block.render(["- A"]).encode() * 2, "second block"),
+        (block.render(["- A"]).encode() * 2, "second block"),
     ],
 )
 def test_a_file_that_cannot_be_understood_is_refused(memory, agents, content, cause):
@@ -137,7 +138,7 @@ def test_a_file_that_cannot_be_understood_is_refused(memory, agents, content, ca
 
 
 def test_markers_in_a_code_fence_are_an_example(memory, agents):
-    agents.write_text(example := f"```\n{bridge_block.render(['- Example'])}```\n")
+    agents.write_text(example := f"```\n{block.render(['- Example'])}```\n")
     apply(memory)
     assert agents.read_text().startswith(example) and "pnpm" in agents.read_text()
 
@@ -158,7 +159,7 @@ def test_order_limit_and_picks(memory, agents):
     apply(memory, Choice((pinned.id[:6],)))
     assert (bridge.preview(memory).entries, bridge.out_of_date(memory)) == ([pinned], "")
     with memory.changing() as draft:
-        editing.forget(draft, pinned)
+        edits.forget(draft, pinned)
     apply(memory)
     assert "\n- " not in agents.read_text()
 
@@ -183,7 +184,7 @@ def test_a_purge_leaves_no_earlier_block(memory, agents):
     apply(memory)
     add(memory, "Second.")
     apply(memory)
-    bridge_records.drop_earlier_blocks(memory.workspace)
+    records.drop_earlier_blocks(memory.workspace)
     assert "pnpm" not in (memory.workspace.data / "bridge.toml").read_text()
     bridge.rollback(memory)
     assert not agents.exists()

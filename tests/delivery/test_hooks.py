@@ -11,7 +11,8 @@ from dream_tui.actions.workspaces import open_memory
 from dream_tui.cli import execute
 from dream_tui.delivery import switches
 from dream_tui.delivery.hooks import briefing, main
-from dream_tui.memory import claude_folder, editing
+from dream_tui.memory import edits
+from dream_tui.memory.publish import claude_folder
 from dream_tui.workspace import Workspace
 from tests.delivery.hooked import given, remember, reply, through_shell
 
@@ -93,7 +94,7 @@ def test_only_this_workspaces_active_entries_are_given_and_the_user_hears_of_the
     (home / "other/shop/.git").mkdir(parents=True)
     assert not reply("start", home / "other/shop")
     with open_memory(Workspace(project)).changing() as draft:
-        editing.forget(draft, added)
+        edits.forget(draft, added)
     assert RULE not in given("start", project) + given("prompt", project, prompt="seabirds")
 
 

@@ -10,11 +10,13 @@ from dream_tui.actions import schedule as automatic
 from dream_tui.actions.invented import Reply, Run, Transcript
 from dream_tui.actions.workspaces import open_memory
 from dream_tui.cli import execute
-from dream_tui.delivery import receipts, switches
-from dream_tui.dreaming import runs, schedule
-from dream_tui.dreaming.runs import Result
+from dream_tui.delivery import switches
+from dream_tui.delivery.install import receipts
+from dream_tui.dreaming import schedule
+from dream_tui.dreaming.run import runs
+from dream_tui.dreaming.run.runs import Result
 from dream_tui.dreaming.schedule import Neighbour, Work
-from dream_tui.sessions.indexing import refresh
+from dream_tui.sessions.catalog.indexer import refresh
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 from tests.delivery.hooked import given, through_shell

@@ -6,9 +6,9 @@ from dream_tui import clock, settings
 from dream_tui.actions import dreams
 from dream_tui.actions.invented import Transcript
 from dream_tui.actions.workspaces import open_memory, standings
-from dream_tui.dreaming import events
-from dream_tui.dreaming.runs import Options
-from dream_tui.sessions.catalog import Catalog
+from dream_tui.dreaming.run import events
+from dream_tui.dreaming.run.runs import Options
+from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.workspace import Workspace
 from tests.model_server import ModelServer
 

@@ -5,9 +5,9 @@ import pytest
 
 from dream_tui import settings
 from dream_tui.actions.invented import Transcript
-from dream_tui.dreaming import choosing
-from dream_tui.sessions.catalog import Catalog
-from dream_tui.sessions.indexing import refresh
+from dream_tui.models import choice
+from dream_tui.sessions.catalog.indexer import refresh
+from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.workspace import Workspace
 from tests.ui.listing_server import serving
 
@@ -33,12 +33,12 @@ def work_with(model, home, workspace):
 
 def resolved(workspace):
     with Catalog(settings.load()) as catalog:
-        return choosing.resolve(settings.load(workspace), workspace, catalog)
+        return choice.resolve(settings.load(workspace), workspace, catalog)
 
 
 def suggested(workspace):
     with Catalog(settings.load()) as catalog:
-        return choosing.suggestion(workspace, catalog)
+        return choice.suggestion(workspace, catalog)
 
 
 def test_auto_takes_the_key_then_the_program_then_the_default(home, workspace):
@@ -66,7 +66,7 @@ def test_the_suggestion_can_be_reached(home, workspace):
     assert suggested(workspace) == "offline"
     with serving(b'{"data": [{"id": "qwen3:latest"}]}') as os.environ["OLLAMA_HOST"]:
         assert suggested(workspace) == "ollama_chat/qwen3:latest"
-        assert choosing.reachable("ollama/qwen3") and not choosing.reachable("ollama/other")
+        assert choice.reachable("ollama/qwen3") and not choice.reachable("ollama/other")
         os.environ["OPENAI_API_KEY"] = "made-up"
         assert suggested(workspace).startswith("openai/")
         install_claude(home)
@@ -83,4 +83,4 @@ def test_the_suggestion_can_be_reached(home, workspace):
     ],
 )
 def test_an_obstacle_is_named(workspace, model, api_base, words):
-    assert words in choosing.obstacle(model, api_base)
+    assert words in choice.obstacle(model, api_base)

@@ -8,8 +8,8 @@ from pathlib import Path
 
 import pytest
 
-from dream_tui.dreaming import command_models, command_streams
-from dream_tui.dreaming.command_streams import CommandFailure
+from dream_tui.models.agent_cli import programs, streams
+from dream_tui.models.agent_cli.streams import CommandFailure
 
 SCHEMA = {"type": "object", "properties": {"findings": {"type": "array"}}}
 MESSAGES = [{"role": "system", "content": "Distill."}, {"role": "user", "content": "/clear and $deploy 记住"}]
@@ -48,7 +48,7 @@ CODEX = [
 @pytest.fixture
 def printing(home):
     (home / "bin").mkdir()
-    for name in command_models.PROGRAMS:
+    for name in programs.PROGRAMS:
         (home / "bin" / name).write_text(f"#!{sys.executable} -IS\n{PROGRAM}")
         (home / "bin" / name).chmod(0o755)
     os.environ["PATH"] = str(home / "bin")
@@ -60,12 +60,12 @@ def last_call():
 
 
 async def ask(name, **options):
-    return [piece async for piece in command_streams.stream(name, MESSAGES, SCHEMA, **options)]
+    return [piece async for piece in streams.stream(name, MESSAGES, SCHEMA, **options)]
 
 
 async def test_only_installed_programs_are_offered(printing, home):
     (home / "bin" / "claude").unlink()
-    assert command_models.present() == ["codex-cli/default"]
+    assert programs.present() == ["codex-cli/default"]
     with pytest.raises(CommandFailure, match="not on PATH"):
         await ask("claude-cli/haiku")
 
@@ -127,9 +127,9 @@ def complete():
     os.environ.update(LITELLM_MODE="PRODUCTION", LITELLM_LOCAL_MODEL_COST_MAP="True")
     import litellm
 
-    from dream_tui.dreaming import command_providers
+    from dream_tui.models.agent_cli import providers
 
-    command_providers.register()
+    providers.register()
     options = {"stream": True, "stream_options": {"include_usage": True}}
     schema = {"type": "json_schema", "json_schema": {"name": "reply", "schema": SCHEMA}}
     return lambda name: litellm.acompletion(name, MESSAGES, response_format=schema, **options)

@@ -8,10 +8,11 @@ from dream_tui import paths
 from dream_tui.actions import dreams, purging
 from dream_tui.actions.invented import Reply as Said
 from dream_tui.actions.invented import Run
-from dream_tui.dreaming import events, journal, runs
-from dream_tui.dreaming.runs import Options
-from dream_tui.memory import editing
-from dream_tui.sessions.indexing import refresh
+from dream_tui.dreaming import journal
+from dream_tui.dreaming.run import events, runs
+from dream_tui.dreaming.run.runs import Options
+from dream_tui.memory import edits
+from dream_tui.sessions.catalog.indexer import refresh
 from dream_tui.settings import DEFAULTS
 from tests.model_server import Failure, Reply, answer, finding, keeping
 
@@ -30,7 +31,7 @@ def either(request, world):
 
 @pytest.fixture
 def quick_retries(monkeypatch):
-    from dream_tui.dreaming import client
+    from dream_tui.models import client
 
     monkeypatch.setattr(client, "_WAITS", (0.01,) * 3)
 
@@ -142,7 +143,7 @@ def test_dives_show_more_and_are_bounded(world):
     world.session("The canary takes ten minutes.", days_ago=9)
     world.dream()
     with world.memory.changing() as draft:
-        editing.add(draft, "Deploy from a tag.", topic="deploys")
+        edits.add(draft, "Deploy from a tag.", topic="deploys")
     world.session("Ship it.", Run("make ship", "shipped build 77"), Said("Done."))
     wishes = [
         {"kind": "turns", "target": "1-2"},

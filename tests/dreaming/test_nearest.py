@@ -1,4 +1,4 @@
-from dream_tui.dreaming.nearest import Neighbours
+from dream_tui.dreaming.write.nearest import Neighbours
 from dream_tui.memory.entry import Entry
 
 

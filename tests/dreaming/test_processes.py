@@ -9,11 +9,12 @@ import time
 
 import pytest
 
-from dream_tui.dreaming import events, runs
 from dream_tui.dreaming.ledger import Ledger
-from dream_tui.dreaming.runs import Options
+from dream_tui.dreaming.run import events, runs
+from dream_tui.dreaming.run.runs import Options
 from dream_tui.errors import AlreadyRunning
-from dream_tui.memory import editing, history
+from dream_tui.memory import edits
+from dream_tui.memory.git import history
 from tests.model_server import Reply, answer
 
 RULE = "From now on, always sign release tags."
@@ -21,7 +22,7 @@ KILLED_AT = """
 import importlib, os, signal, sys
 from pathlib import Path
 from dream_tui.actions import dreams
-from dream_tui.dreaming.runs import Options
+from dream_tui.dreaming.run.runs import Options
 from dream_tui.workspace import Workspace
 
 module, *owners, name = sys.argv[2].split(":")
@@ -54,12 +55,12 @@ def assert_learned_once(world):
 @pytest.mark.parametrize(
     "step",
     [
-        "dreaming.offline:find",
-        "dreaming.writing:apply",
-        "memory.git:Repository:commit",
-        "memory.git:Repository:check_out",
-        "memory.publishing:Publisher:publish",
-        "memory.publishing:Publisher:save",
+        "dreaming.dreamers.offline:find",
+        "dreaming.write.writer:apply",
+        "memory.git.repository:Repository:commit",
+        "memory.git.repository:Repository:check_out",
+        "memory.publish.publisher:Publisher:publish",
+        "memory.publish.publisher:Publisher:save",
         "delivery.prepared:prepare",
         "dreaming.journal:save",
         "dreaming.ledger:Ledger:advance",
@@ -69,7 +70,7 @@ def assert_learned_once(world):
 def test_a_kill_at_any_step_loses_nothing(offline, step, has_memory):
     if has_memory:
         with offline.memory.changing() as draft:
-            editing.add(draft, "Keep the cache warm.")
+            edits.add(draft, "Keep the cache warm.")
     killed = subprocess.run([sys.executable, "-c", KILLED_AT, str(offline.workspace.path), step])
     assert killed.returncode == -signal.SIGKILL
     assert (runs.past(offline.workspace)[0].status, runs.is_running(offline.workspace)) == ("failed", False)
@@ -95,7 +96,7 @@ def test_a_dream_excludes_another_allows_edits_outlives_its_terminal_and_can_be_
     with pytest.raises(AlreadyRunning):
         world.dream()
     with world.memory.changing() as draft:
-        editing.add(draft, "Keep the cache warm.")
+        edits.add(draft, "Keep the cache warm.")
     os.kill(runs.result(world.workspace, run).pid, signal.SIGHUP)
     assert runs.stop(world.workspace) == run
     assert list(runs.follow(world.workspace, run))[-1].status == "cancelled"

@@ -4,8 +4,8 @@ from contextlib import suppress
 
 import pytest
 
-from dream_tui.dreaming import stopping
-from dream_tui.dreaming.stopping import Cancelled, Stopper
+from dream_tui.dreaming.run import stopper as stopping
+from dream_tui.dreaming.run.stopper import Cancelled, Stopper
 
 
 def wraps_the_stop():

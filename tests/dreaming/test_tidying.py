@@ -4,8 +4,9 @@ from datetime import date
 import pytest
 
 from dream_tui import clock
-from dream_tui.dreaming import relative_dates, tidying
-from dream_tui.memory import editing, review
+from dream_tui.dreaming import tidy as tidying
+from dream_tui.dreaming.write import relative_dates
+from dream_tui.memory import edits, review
 from tests.memory.helpers import Desk, learned, run_git
 
 
@@ -240,7 +241,7 @@ def test_overflow_moves_word_for_word_and_makes_room_for_the_rules(desk):
     parts = [f"## Part {n}\n\n" + "".join(f"* note {n}x{m} is k{n}y{m}\n" for m in range(20)) for n in range(12)]
     desk.write("MEMORY.md", "\n".join(parts) + "\nBuild it so:\n\n```sh\nmake all\n```\n")
     before = set(desk.read().splitlines())
-    desk.do(editing.add, "Use pnpm.")
+    desk.do(edits.add, "Use pnpm.")
     assert "pnpm" not in desk.read()
     tidy(desk)
     accept_all(desk)

@@ -7,8 +7,9 @@ import pytest
 from dream_tui import clock
 from dream_tui.actions import reverting
 from dream_tui.actions.invented import Reply, Run
-from dream_tui.dreaming import writing
-from dream_tui.memory import editing, history, review, undo
+from dream_tui.dreaming.write import writer
+from dream_tui.memory import edits, review, undo
+from dream_tui.memory.git import history
 from tests.model_server import answer, finding, keeping
 
 OLD, NEW = "Use Redis for the job queue.", "Use Postgres for the job queue."
@@ -156,7 +157,7 @@ def test_hand_written_text_stays_until_the_proposal_is_accepted(world):
 def test_an_entry_that_you_reworded_is_not_superseded_without_review(world):
     learn(world, OLD)
     with world.memory.changing() as draft:
-        mine = editing.edit(draft, world.entries()[0], f"{OLD} Ask Kim first.").text
+        mine = edits.edit(draft, world.entries()[0], f"{OLD} Ask Kim first.").text
     world.session(NEW)
     says(world, NEW)
     judges(world, mine, "supersede")
@@ -172,7 +173,7 @@ def test_an_entry_edited_during_the_dream_holds_the_proposal(world):
 
     def edit_meanwhile(_):
         with world.memory.changing() as draft:
-            editing.edit(draft, entry, "Keep the cache warm.")
+            edits.edit(draft, entry, "Keep the cache warm.")
         return {"closest": OLD, "action": "supersede", "text": ""}
 
     world.server.script.append(edit_meanwhile)
@@ -191,7 +192,7 @@ def test_removing_over_a_quarter_is_held(world):
         judges(world, text, "supersede")
     world.dream()
     assert world.texts() == sorted(old)
-    assert [entry.reason for entry in world.entries("pending")] == [writing.TOO_MUCH] * 2
+    assert [entry.reason for entry in world.entries("pending")] == [writer.TOO_MUCH] * 2
 
 
 def test_a_rule_said_again_is_counted_and_not_duplicated(world):

@@ -3,8 +3,9 @@
 import subprocess
 
 from dream_tui import settings
-from dream_tui.memory import editing, history, review, undo
+from dream_tui.memory import edits, review, undo
 from dream_tui.memory.entry import Entry, Evidence, new_id
+from dream_tui.memory.git import history
 from dream_tui.memory.snapshot import is_markdown
 from dream_tui.memory.store import Memory
 from dream_tui.workspace import Workspace
@@ -61,7 +62,7 @@ class Desk:
         return draft.commit
 
     def add(self, text, **options):
-        return self.do(editing.add, text, **options)
+        return self.do(edits.add, text, **options)
 
     def put(self, *entries):
         memory = self.memory

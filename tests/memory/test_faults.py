@@ -9,8 +9,8 @@ import pytest
 
 from dream_tui import storage
 from dream_tui.errors import DreamError
-from dream_tui.memory import editing
-from dream_tui.memory.git import Repository
+from dream_tui.memory import edits
+from dream_tui.memory.git.repository import Repository
 from tests.memory.helpers import Desk, learned
 
 _WRITING_COMMANDS = ("init", "config", "fast-import", "read-tree", "hash-object")
@@ -82,7 +82,7 @@ def test_a_read_only_folder_is_published_to_once_it_can_be(desk, monkeypatch):
     with monkeypatch.context() as patch:
         patch.setattr(storage, "write_atomically", refuse)
         desk.add("Use tabs.")
-        desk.do(editing.forget, desk.entry("pnpm"))
+        desk.do(edits.forget, desk.entry("pnpm"))
         assert desk.texts() == ["Use tabs."]
     assert "not yet published" in desk.notices[0] and str(folder) in desk.notices[0]
     desk.write("general.md", desk.read("general.md") + "- Written meanwhile\n")

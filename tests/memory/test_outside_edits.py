@@ -5,7 +5,8 @@ from types import SimpleNamespace
 import pytest
 
 from dream_tui.errors import DreamError
-from dream_tui.memory import editing, publishing
+from dream_tui.memory import edits
+from dream_tui.memory.publish import publisher
 from dream_tui.memory.store import EMPTIED
 from tests.memory.helpers import learned
 
@@ -68,7 +69,7 @@ def test_text_that_vanishes_gets_no_tombstone_and_can_come_back(desk, path):
 @pytest.mark.parametrize("save", [str, without_comments])
 def test_a_forgotten_rule_that_an_agent_writes_back_waits_for_review(desk, path, save):
     content = desk.read(path)
-    desk.do(editing.forget, desk.entry("pnpm"))
+    desk.do(edits.forget, desk.entry("pnpm"))
     desk.write(path, save(content))
     assert desk.entry("pnpm").status == "pending"
     assert not any(b"pnpm" in each for each in desk.published().values())
@@ -96,7 +97,7 @@ def test_a_folder_seen_halfway_through_being_emptied_is_still_one_commit(desk, m
     entries, before, commits = desk.entries(), desk.published(), len(desk.log())
     left = [desk.file(path) for path in before]
     left.pop().unlink()
-    monkeypatch.setattr(publishing, "time", SimpleNamespace(sleep=lambda _: left and left.pop().unlink()))
+    monkeypatch.setattr(publisher, "time", SimpleNamespace(sleep=lambda _: left and left.pop().unlink()))
     assert desk.texts() == []
     assert [commit.subject for commit in desk.log()[:-commits]] == [EMPTIED]
     desk.revert("HEAD")
@@ -105,7 +106,7 @@ def test_a_folder_seen_halfway_through_being_emptied_is_still_one_commit(desk, m
 
 def test_an_edit_during_a_change_is_merged(desk):
     with desk.memory.changing() as draft:
-        editing.add(draft, "Use tabs.")
+        edits.add(draft, "Use tabs.")
         desk.write("general.md", desk.read("general.md") + "- Written meanwhile\n")
     assert desk.texts() == sorted([*RULES, "Use tabs.", "Written meanwhile"])
     assert desk.published() == desk.committed()
@@ -165,7 +166,7 @@ def test_a_line_copied_with_its_comment_neither_takes_the_entry_nor_keeps_it_ali
 
 def test_a_line_in_the_section_is_no_copy_of_an_entry_that_the_section_never_carried(desk):
     desk.write("mine.md", "- Deploys need two approvals.\n")
-    desk.do(editing.rate, desk.entry("approvals"), True)
+    desk.do(edits.rate, desk.entry("approvals"), True)
     desk.write("MEMORY.md", desk.read() + "* Deploys need two approvals.\n")
     desk.add("Use tabs.")
     assert "* Deploys need two approvals.\n" in desk.read()
@@ -177,7 +178,7 @@ def test_rules_regrouped_without_comments_stay_single_and_can_be_forgotten(desk,
     desk.write("MEMORY.md", without_comments(desk.read()).replace("## Remembered by dream", heading))
     assert desk.entries() == before
     for entry in before:
-        desk.do(editing.forget, entry)
+        desk.do(edits.forget, entry)
     assert desk.read().split() == heading.split()[-2:]
 
 
@@ -191,7 +192,7 @@ def test_the_newest_rule_can_be_deleted_from_an_index_without_comments(desk):
 @pytest.mark.parametrize("path", ["general.md", "MEMORY.md"])
 @pytest.mark.parametrize("save", [str, without_comments])
 def test_a_reverted_wording_that_is_written_back_waits_for_review(desk, path, save):
-    commit = desk.do(editing.edit, desk.entry("pnpm"), "Install with pnpm 9.")
+    commit = desk.do(edits.edit, desk.entry("pnpm"), "Install with pnpm 9.")
     seen = save(desk.read(path))
     desk.revert(commit)
     for _ in range(2):

@@ -6,12 +6,13 @@ from hypothesis import strategies as st
 
 from dream_tui.actions import dreams
 from dream_tui.actions.invented import Transcript
-from dream_tui.dreaming.runs import Options
-from dream_tui.memory import editing, index, markdown
+from dream_tui.dreaming.run.runs import Options
+from dream_tui.memory import edits
 from dream_tui.memory.draft import Draft, differences
 from dream_tui.memory.entry import INDEX
-from dream_tui.memory.layout import Layout
-from dream_tui.memory.merging import merge
+from dream_tui.memory.markdown import index, syntax
+from dream_tui.memory.markdown.merge import merge
+from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
 from tests.memory.helpers import Desk, learned
 
@@ -47,7 +48,7 @@ _projects = itertools.count()
 @given(documents | st.binary())
 def test_any_markdown_survives_being_read_and_written(content):
     draft = Draft(Snapshot.of_files({"notes.md": content, INDEX: content}))
-    assert [markdown.render(blocks) for blocks in draft.documents.values()] == [content, content]
+    assert [syntax.render(blocks) for blocks in draft.documents.values()] == [content, content]
 
 
 @settings(max_examples=400)
@@ -56,7 +57,7 @@ def test_an_entry_added_to_any_markdown_is_found_again_and_changes_no_other(topi
     draft = Draft(base := Snapshot.of_files({"general.md": topic, INDEX: top}))
     draft.put(entry := learned("Use pnpm."))
     index.rebuild(draft, Layout())
-    files = {path: markdown.render(blocks) for path, blocks in draft.documents.items()}
+    files = {path: syntax.render(blocks) for path, blocks in draft.documents.items()}
     assert files["general.md"].startswith(topic)
     texts = {key: each.text for key, each in Snapshot.of_files(files).entries.items()}
     assert texts == {key: each.text for key, each in base.entries.items()} | {entry.id: entry.text}
@@ -78,9 +79,9 @@ def act(desk, home, action, pick, number):
     if action == "add":
         desk.add(f"Added {words}.", topic=["general", "mine", "build"][pick % 3])
     elif action == "edit":
-        desk.do(editing.edit, entry, f"Edited {words}.")
+        desk.do(edits.edit, entry, f"Edited {words}.")
     elif action == "forget":
-        desk.do(editing.forget, entry)
+        desk.do(edits.forget, entry)
     elif action == "append":
         desk.write(path, present + f"\n* Written {words}\n")
     elif action == "reword":

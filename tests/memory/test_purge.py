@@ -5,10 +5,12 @@ import pytest
 from dream_tui.actions import dreams, purging
 from dream_tui.actions.invented import Transcript
 from dream_tui.cli import execute
-from dream_tui.dreaming import events, journal, runs
+from dream_tui.dreaming import journal
+from dream_tui.dreaming.run import events, runs
 from dream_tui.errors import AlreadyRunning
-from dream_tui.memory import editing, purge, rewriting
+from dream_tui.memory import edits
 from dream_tui.memory.entry import Proposal
+from dream_tui.memory.purge import history_rewrite, purges
 from tests.memory.helpers import KEY, learned, traces
 
 SECRET = "The vault opens with quince-marmalade, says ops."
@@ -16,7 +18,7 @@ SECRET = "The vault opens with quince-marmalade, says ops."
 
 def purged(desk, name):
     memory = desk.memory
-    return purging.purge(memory, purge.find(memory, name))
+    return purging.purge(memory, purges.find(memory, name))
 
 
 def test_a_purge_leaves_no_trace_and_the_rest_of_history(desk, home):
@@ -24,7 +26,7 @@ def test_a_purge_leaves_no_trace_and_the_rest_of_history(desk, home):
     desk.put(entry := learned(SECRET), *(learned(f"Rule {number}.") for number in range(30)))
     desk.put(learned("Ask ops.", status="pending", proposal=Proposal("supersede", {entry.id: SECRET})))
     desk.put(learned("Ops know the vault.", evidence=entry.evidence))
-    desk.revert(desk.do(editing.edit, entry, "The vault opens with quince-jelly."))
+    desk.revert(desk.do(edits.edit, entry, "The vault opens with quince-jelly."))
     later = desk.add("Use tabs.")
     run = runs.file_of(desk.workspace, "run-1")
     run.parent.mkdir()
@@ -61,12 +63,14 @@ def test_hand_written_text_is_purged_in_each_of_its_wordings(desk, home):
 
 def test_an_entry_that_was_forgotten_can_still_be_purged(desk, home):
     desk.put(entry := learned(SECRET))
-    desk.do(editing.forget, entry)
+    desk.do(edits.forget, entry)
     purged(desk, entry.id[:6])
     assert traces(home, "quince") == []
 
 
-@pytest.mark.parametrize(("owner", "name"), [(rewriting.History, "rewrite"), (rewriting, "drop_unreachable")])
+@pytest.mark.parametrize(
+    ("owner", "name"), [(history_rewrite.History, "rewrite"), (history_rewrite, "drop_unreachable")]
+)
 def test_a_purge_that_was_cut_off_is_finished_by_doing_it_again(desk, home, monkeypatch, owner, name):
     desk.put(entry := learned(SECRET))
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):

@@ -1,7 +1,7 @@
 import pytest
 
 from dream_tui.errors import DreamError, UsageError
-from dream_tui.memory import editing, review
+from dream_tui.memory import edits, review
 from dream_tui.memory.entry import Proposal
 from tests.memory.helpers import Desk, learned
 
@@ -58,7 +58,7 @@ def test_a_revision_keeps_the_entry_and_its_kind_of_bullet(desk):
 def test_a_proposal_whose_target_changed_is_refused_until_reopened(desk):
     desk.put(old := learned("Use npm."))
     entry = proposed(desk, "Use bun.", "supersede", old)
-    desk.do(editing.edit, old, "Use npm 10.")
+    desk.do(edits.edit, old, "Use npm 10.")
     with pytest.raises(DreamError, match="has itself changed"):
         desk.accept(entry)
     desk.do(review.reopen, entry)
@@ -79,7 +79,7 @@ def test_merging_needs_a_text(desk, sides):
         desk.do(review.resolve, sides[0], "merge")
 
 
-@pytest.mark.parametrize("action", [review.reject, editing.forget])
+@pytest.mark.parametrize("action", [review.reject, edits.forget])
 def test_with_one_side_gone_the_other_stands(desk, sides, action):
     desk.do(action, sides[0])
     assert desk.texts() == ["Port 90."]
@@ -87,7 +87,7 @@ def test_with_one_side_gone_the_other_stands(desk, sides, action):
 
 def test_a_copy_takes_its_quotes_to_another_workspace(desk, home):
     other, entry = Desk(home / "other"), learned("Use pnpm.")
-    other.do(editing.copy_in, entry)
+    other.do(edits.copy_in, entry)
     assert other.entry("pnpm").evidence == entry.evidence
     assert desk.entries() == []
 

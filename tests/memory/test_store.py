@@ -4,7 +4,8 @@ import stat
 import pytest
 
 from dream_tui.errors import DreamError, UsageError
-from dream_tui.memory import editing, history
+from dream_tui.memory import edits
+from dream_tui.memory.git import history
 from tests.memory.helpers import Desk, learned
 
 
@@ -31,10 +32,10 @@ def test_reading_writes_nothing(desk, home):
 def test_each_change_is_one_commit_and_no_change_is_none(desk):
     desk.add("Use pnpm.")
     assert desk.add("use pnpm") is None
-    desk.do(editing.edit, desk.entry("pnpm"), "Use pnpm 9.", topic="Build Tools")
+    desk.do(edits.edit, desk.entry("pnpm"), "Use pnpm 9.", topic="Build Tools")
     assert "Use pnpm 9." in desk.read("build-tools.md")
     assert not desk.file("general.md").exists()
-    desk.do(editing.forget, desk.entry("pnpm"))
+    desk.do(edits.forget, desk.entry("pnpm"))
     assert [each.subject.split()[0] for each in desk.log()] == ["Forget", "Edited", "Added", "The"]
     assert desk.published() == {}
 
@@ -42,8 +43,8 @@ def test_each_change_is_one_commit_and_no_change_is_none(desk):
 def test_a_block_that_raises_commits_nothing(desk):
     desk.add("Use pnpm.")
     with pytest.raises(UsageError), desk.memory.changing() as draft:
-        editing.add(draft, "Use tabs.")
-        editing.add(draft, " \n")
+        edits.add(draft, "Use tabs.")
+        edits.add(draft, " \n")
     assert desk.texts() == ["Use pnpm."]
 
 
@@ -52,7 +53,7 @@ def test_acting_on_an_entry_that_changed_meanwhile_is_refused(desk):
     seen = desk.entry("pnpm")
     desk.replace("general.md", "pnpm", "bun")
     with pytest.raises(DreamError, match="changed meanwhile"):
-        desk.do(editing.forget, seen)
+        desk.do(edits.forget, seen)
     assert desk.texts() == ["Use bun."]
 
 
@@ -122,8 +123,8 @@ def test_the_index_keeps_within_its_limits_and_warns(desk):
 def test_pins_repetition_and_feedback_move_an_entry_in_the_index(desk):
     first, second, third = (learned(f"Rule {name}.", f"2026-03-0{day}") for day, name in enumerate("abc", 1))
     desk.put(first, second, third)
-    desk.do(editing.rate, first, False)
-    desk.do(editing.pin, third)
+    desk.do(edits.rate, first, False)
+    desk.do(edits.pin, third)
     assert [line[7] for line in desk.read().splitlines() if line.startswith("- Rule")] == ["c", "b", "a"]
     assert desk.entry("Rule a").status == "active"
 
@@ -132,7 +133,7 @@ def test_pins_repetition_and_feedback_move_an_entry_in_the_index(desk):
 def test_forgetting_a_hand_written_line_leaves_its_twin_as_it_was(desk, twin):
     desk.write("MEMORY.md", f"- Use pnpm.\n- {twin}\n")
     first, second = desk.entries()
-    desk.do(editing.forget, first)
+    desk.do(edits.forget, first)
     assert desk.entries() == [second]
 
 
@@ -150,7 +151,7 @@ def test_a_change_that_comes_to_nothing_fixes_no_layout(project):
 
 def test_files_that_appear_during_the_first_change_are_kept(desk):
     with desk.memory.changing() as draft:
-        editing.add(draft, "Use pnpm.")
+        edits.add(draft, "Use pnpm.")
         desk.write("MEMORY.md", "- Written meanwhile\n")
     assert desk.texts() == ["Use pnpm.", "Written meanwhile"]
     assert desk.published() == desk.committed()

@@ -6,7 +6,8 @@ from dream_tui import settings
 from dream_tui.actions import purging
 from dream_tui.cli import execute
 from dream_tui.errors import DreamError
-from dream_tui.memory import editing, review, sync
+from dream_tui.memory import edits, review
+from dream_tui.memory.sync import remote as sync
 from tests.memory.helpers import KEY, Desk, learned, run_git, traces
 
 
@@ -59,7 +60,7 @@ def test_changes_to_neighbours_merge_and_tombstones_unite(pair):
     undone = [one.entry("pnpm"), two.entry("tabs")]
     for machine, entry, text in zip(pair, undone, ["Use bun.", "Use black."], strict=True):
         machine.add(text)
-        machine.do(editing.forget, entry)
+        machine.do(edits.forget, entry)
     meet(one, two)
     assert one.texts() == ["Use black.", "Use bun."]
     assert all(map(two.memory.graveyard().holds_words_of, undone))
@@ -67,7 +68,7 @@ def test_changes_to_neighbours_merge_and_tombstones_unite(pair):
 
 def test_an_entry_that_both_changed_is_disputed(pair):
     one, two = pair
-    one.do(editing.edit, one.entry("pnpm"), "Use pnpm 9.")
+    one.do(edits.edit, one.entry("pnpm"), "Use pnpm 9.")
     two.replace("general.md", "pnpm.", "pnpm 10.")
     meet(one, two)
     assert one.texts("disputed") == ["Use pnpm 10.", "Use pnpm 9."]
@@ -79,8 +80,8 @@ def test_an_entry_that_both_changed_is_disputed(pair):
 
 def test_an_edit_against_a_removal_is_disputed(pair):
     one, two = pair
-    one.do(editing.edit, one.entry("pnpm"), "Use pnpm 9.")
-    two.do(editing.forget, two.entry("pnpm"))
+    one.do(edits.edit, one.entry("pnpm"), "Use pnpm 9.")
+    two.do(edits.forget, two.entry("pnpm"))
     meet(one, two)
     assert one.texts("disputed") == ["Use pnpm 9."]
 
@@ -134,7 +135,7 @@ def test_a_secret_is_not_pushed_even_from_history(pair, remote):
     settings.change(None, "mask", False)
     one.add(f"Log in with {KEY}")
     entry = one.entry("Log in")
-    one.do(editing.forget, entry)
+    one.do(edits.forget, entry)
     with pytest.raises(DreamError, match="looks like a secret") as refusal:
         one.sync()
     assert KEY not in str(refusal.value)
@@ -147,7 +148,7 @@ def test_a_purge_is_forced_only_when_confirmed_and_never_merged_back(pair, remot
     one, two = pair
     one.put(entry := learned("The vault opens with quince."))
     meet(one, two)
-    two.do(editing.pin, entry)
+    two.do(edits.pin, entry)
     two.add("Use black.")
     two.sync()
     two.add("Use ruff.")
@@ -209,10 +210,10 @@ def test_frontmatter_that_both_changed_has_each_key_once(pair):
 def test_forgetting_after_a_purge_of_secrets_needs_no_forced_push(pair):
     one, two = pair
     one.add(f"Log in with {KEY} on staging.")
-    one.do(editing.forget, one.entry("staging"))
+    one.do(edits.forget, one.entry("staging"))
     purging.purge(one.memory, None)
     meet(one, two)
     assert not any(each.terms for each in two.memory.snapshot().tombstones.values())
-    two.do(editing.forget, two.entry("tabs"))
+    two.do(edits.forget, two.entry("tabs"))
     meet(two, one)
     assert one.texts() == ["Use pnpm."]

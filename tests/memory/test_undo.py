@@ -1,7 +1,8 @@
 import pytest
 
 from dream_tui.errors import DreamError
-from dream_tui.memory import editing, history, review, undo
+from dream_tui.memory import edits, review, undo
+from dream_tui.memory.git import history
 from tests.memory.helpers import learned
 
 
@@ -62,7 +63,7 @@ def test_retry_leaves_no_tombstone_and_names_the_turns(desk):
 
 def test_an_entry_that_changed_later_is_asked_about(desk):
     commit = desk.put(entry := learned("Use pnpm."), learned("Use tabs."))
-    desk.do(editing.edit, entry, "Use pnpm 9.")
+    desk.do(edits.edit, entry, "Use pnpm 9.")
     assert [each.id for each in desk.revert(commit).conflicts] == [entry.id]
     assert desk.texts() == ["Use pnpm 9."]
     desk.revert(commit, overrule=[entry.id])
@@ -71,8 +72,8 @@ def test_an_entry_that_changed_later_is_asked_about(desk):
 
 def test_later_changes_to_other_fields_stay(desk):
     desk.put(entry := learned("Use pnpm."))
-    commit = desk.do(editing.edit, entry, "Use bun.")
-    desk.do(editing.pin, desk.entry("bun"))
+    commit = desk.do(edits.edit, entry, "Use bun.")
+    desk.do(edits.pin, desk.entry("bun"))
     desk.revert(commit)
     assert desk.entry("pnpm").pinned
 
@@ -95,7 +96,7 @@ def test_undoing_the_middle_of_three_leaves_the_newest_alone(desk):
 
 def test_forgetting_hand_written_text_is_undone_in_its_place(desk):
     desk.write("mine.md", content := "# Mine\n\n1. one thing\n   - nested\n2. another thing\n\nThe end.\n")
-    commit = desk.do(editing.forget, desk.entry("one thing"))
+    commit = desk.do(edits.forget, desk.entry("one thing"))
     desk.add("Use pnpm.")
     desk.revert(commit)
     assert desk.read("mine.md") == content
@@ -130,7 +131,7 @@ def test_an_unknown_commit_is_named(desk, name):
 def test_an_entrys_history_ends_with_the_commit_that_brought_it(desk):
     first = desk.add("Use pnpm.")
     desk.add("Use tabs.")
-    second = desk.do(editing.pin, desk.entry("pnpm"))
+    second = desk.do(edits.pin, desk.entry("pnpm"))
     assert [each.id for each in history.of_entry(desk.memory.repo, desk.entry("pnpm"))] == [second, first]
 
 
@@ -153,5 +154,5 @@ def test_an_entry_that_keeps_its_later_text_gets_no_tombstone_back(desk):
 def test_forgetting_again_by_revert_leaves_the_predecessor_retired(desk):
     desk.put(old := learned("Use npm."))
     _, new = supersede(desk, old, "Use pnpm.")
-    desk.revert(desk.revert(desk.do(editing.forget, new)).commit)
+    desk.revert(desk.revert(desk.do(edits.forget, new)).commit)
     assert [each.status for each in desk.entries()] == ["retired"]

@@ -8,8 +8,8 @@ from pathlib import Path
 import zstandard
 
 from dream_tui import clock
-from dream_tui.sessions.catalog import Catalog
-from dream_tui.sessions.indexing import refresh
+from dream_tui.sessions.catalog.indexer import refresh
+from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.sessions.search import search
 from dream_tui.settings import Settings
 

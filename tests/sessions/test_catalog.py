@@ -4,7 +4,8 @@ import pytest
 
 from dream_tui import paths, storage
 from dream_tui.errors import DreamError
-from dream_tui.sessions import database, indexing, scan, search
+from dream_tui.sessions import search
+from dream_tui.sessions.catalog import database, indexer, scan
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 from tests.sessions import stores as s
@@ -27,7 +28,7 @@ def test_workers_and_slices_give_what_one_pass_gives(monkeypatch):
     s.append(s.dsh_file(), s.frames(s.dsh_start(), *(s.dsh_prompt(each, f"dsh {each}") for each in range(30))))
     expected = s.turns(), {name: session[1:] for name, session in s.sessions().items()}
     database.discard()
-    monkeypatch.setattr(indexing, "_WORTH_A_POOL", 0)
+    monkeypatch.setattr(indexer, "_WORTH_A_POOL", 0)
     monkeypatch.setattr(scan, "SLICE", 500)
     assert (s.turns(), {name: session[1:] for name, session in s.sessions().items()}) == expected
 
@@ -43,7 +44,7 @@ def test_an_unsaved_catalog_is_fresh_and_writes_nothing(home):
     for number in 1, 2:
         s.claude_session("Hello.", first=number)
         before = {path: path.stat().st_mtime_ns for path in home.rglob("*")}
-        with indexing.unsaved(Settings()) as catalog:
+        with indexer.unsaved(Settings()) as catalog:
             assert catalog.session("one").prompts == number
         assert {path: path.stat().st_mtime_ns for path in home.rglob("*")} == before
         s.sessions()

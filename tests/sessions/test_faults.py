@@ -10,17 +10,20 @@ import pytest
 import zstandard
 
 from dream_tui.errors import DreamError
-from dream_tui.sessions import database, files, indexing, lines, scan, workers
-from dream_tui.sessions.catalog import UNAVAILABLE
-from dream_tui.sessions.recording import Recorder
+from dream_tui.sessions.catalog import database, indexer, scan, workers
+from dream_tui.sessions.catalog.queries import UNAVAILABLE
+from dream_tui.sessions.catalog.turn_rows import Recorder
+from dream_tui.sessions.readers import files, lines
 from tests.sessions import stores as s
 
 PROMPTS = [f"prompt {number} {'x' * 200}" for number in range(40)]
 ROLLOUT = [s.codex_start(), *(s.codex_prompt(number, text) for number, text in enumerate(PROMPTS, 1))]
 OTHER = s.lines(s.codex_start(), *(s.codex_prompt(number, "other " * 60) for number in range(1, 41)))
-REFRESH = (
-    "from dream_tui.sessions.indexing import refresh; from dream_tui.settings import Settings; refresh(Settings())"
-)
+REFRESH = """
+from dream_tui.sessions.catalog.indexer import refresh
+from dream_tui.settings import Settings
+refresh(Settings())
+"""
 
 
 def compress(path):
@@ -165,7 +168,7 @@ def test_indexing_goes_on_after_a_kill(commits, encode, monkeypatch):
             original(recorder)
 
         try:
-            Recorder.commit, indexing._FIRST_COMMIT, indexing._RAREST_COMMIT = commit, 0, 0
+            Recorder.commit, indexer._FIRST_COMMIT, indexer._RAREST_COMMIT = commit, 0, 0
             s.sessions()
         finally:
             os._exit(0)
@@ -178,7 +181,7 @@ def test_indexing_goes_on_after_a_kill(commits, encode, monkeypatch):
 def test_a_dead_worker_is_reported(monkeypatch):
     s.claude_session("Hello.")
     with monkeypatch.context() as patch, pytest.raises(DreamError, match="died"):
-        patch.setattr(indexing, "_WORTH_A_POOL", 0)
+        patch.setattr(indexer, "_WORTH_A_POOL", 0)
         patch.setattr(workers, "scan", lambda *_: os._exit(1))
         s.sessions()
     assert s.typed() == ["Hello."]

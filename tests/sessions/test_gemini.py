@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dream_tui.sessions import gemini
+from dream_tui.sessions.readers import gemini
 from tests.sessions import stores as s
 
 

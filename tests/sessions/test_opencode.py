@@ -3,7 +3,7 @@ from contextlib import closing
 
 import pytest
 
-from dream_tui.sessions import opencode_database
+from dream_tui.sessions.readers import opencode_database
 from tests.sessions import stores as s
 
 

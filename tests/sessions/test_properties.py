@@ -5,7 +5,7 @@ import copy
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dream_tui.sessions import database
+from dream_tui.sessions.catalog import database
 from dream_tui.text import printable
 from tests.sessions import stores as s
 

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from dream_tui.sessions.catalog import UNAVAILABLE, Catalog
-from dream_tui.sessions.indexing import refresh
+from dream_tui.sessions.catalog.indexer import refresh
+from dream_tui.sessions.catalog.queries import UNAVAILABLE, Catalog
 from dream_tui.settings import Settings
 
 SAMPLES = Path(__file__).parents[3] / "shared" / "transcripts"

@@ -10,9 +10,9 @@ from textual.keys import _character_to_key
 
 from dream_tui import clock, settings
 from dream_tui.actions.workspaces import open_memory
-from dream_tui.memory import history
 from dream_tui.memory.entry import Entry, new_id
-from dream_tui.sessions.indexing import refresh
+from dream_tui.memory.git import history
+from dream_tui.sessions.catalog.indexer import refresh
 from dream_tui.ui.shell import DreamApp
 
 RULE = "always use pnpm"

@@ -1,8 +1,8 @@
 from dream_tui.actions import dreams
 from dream_tui.actions.workspaces import open_memory
 from dream_tui.dreaming import journal
-from dream_tui.dreaming.runs import Options
-from dream_tui.memory import editing
+from dream_tui.dreaming.run.runs import Options
+from dream_tui.memory import edits
 from tests.ui.driving import commits, entries, store, using
 
 
@@ -39,7 +39,7 @@ async def test_one_entry_is_reverted_out_of_a_commit(shop):
 async def test_text_that_changed_later_goes_only_when_overruled(shop):
     (entry,) = store(shop, "Use pnpm.")
     with open_memory(shop).changing() as draft:
-        editing.edit(draft, entry, "Use pnpm 9.")
+        edits.edit(draft, entry, "Use pnpm 9.")
     async with using(shop) as user:
         await user.press("5")
         await answer(user, "jz", "Changed later, so it stays: Use pnpm 9.", "o")
@@ -49,7 +49,7 @@ async def test_text_that_changed_later_goes_only_when_overruled(shop):
 async def test_a_forgotten_entry_is_purged_from_its_commit(shop):
     (entry,) = store(shop, "The door code is heron.")
     with open_memory(shop).changing() as draft:
-        editing.forget(draft, entry)
+        edits.forget(draft, entry)
     async with using(shop) as user:
         await user.press("5")
         await answer(user, "X", "Purge which entry?", "enter")

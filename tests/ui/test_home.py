@@ -5,7 +5,7 @@ import time
 from dream_tui import clock, settings
 from dream_tui.actions.invented import Transcript
 from dream_tui.delivery import switches
-from dream_tui.sessions import database
+from dream_tui.sessions.catalog import database
 from dream_tui.workspace import Workspace
 from tests.ui.driving import entries, store, using
 

@@ -3,8 +3,8 @@ from contextlib import nullcontext
 
 from dream_tui.actions import dreams
 from dream_tui.actions.workspaces import open_memory
-from dream_tui.dreaming.runs import Options
-from dream_tui.memory import editing
+from dream_tui.dreaming.run.runs import Options
+from dream_tui.memory import edits
 from dream_tui.memory.entry import Evidence
 from tests.ui.driving import RULE, commits, entries, store, using
 
@@ -56,7 +56,7 @@ async def test_an_edit_of_an_entry_that_changed_meanwhile_is_refused_and_not_los
         await user.press("2")
         await user.press("e", *" Mine.")
         with open_memory(shop).changing() as draft:
-            editing.edit(draft, entry, "Use yarn.")
+            edits.edit(draft, entry, "Use yarn.")
         await user.press("enter")
         await user.sees("changed meanwhile", "Use pnpm. Mine.")
     assert list(entries(shop)) == ["Use yarn."]

@@ -1,7 +1,7 @@
 import pytest
 
 from dream_tui.actions.workspaces import open_memory
-from dream_tui.memory import editing, review
+from dream_tui.memory import edits, review
 from dream_tui.memory.entry import Evidence, Proposal
 from dream_tui.workspace import Workspace
 from tests.ui.driving import commits, entries, statuses, store, using
@@ -50,7 +50,7 @@ async def test_a_batch_is_one_commit_and_leaves_what_changed_meanwhile(shop):
         await user.press("space", "space", "space")
         user.app.workers.cancel_group(user.app, "watchers")
         with open_memory(shop).changing() as draft:
-            editing.edit(draft, entries(shop)["Two."], "Deux.")
+            edits.edit(draft, entries(shop)["Two."], "Deux.")
         before = len(commits(shop))
         await user.press("a")
         await user.is_told("changed meanwhile")

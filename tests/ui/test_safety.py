@@ -2,8 +2,9 @@ import pytest
 
 from dream_tui.actions import dreams
 from dream_tui.actions.invented import Reply, Run, Transcript
-from dream_tui.dreaming import events, journal, runs
-from dream_tui.dreaming.runs import Options
+from dream_tui.dreaming import journal
+from dream_tui.dreaming.run import events, runs
+from dream_tui.dreaming.run.runs import Options
 from dream_tui.memory.entry import Evidence
 from dream_tui.text import printable
 from dream_tui.ui import keys

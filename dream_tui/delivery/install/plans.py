@@ -8,7 +8,7 @@ from pathlib import Path
 from dream_tui import storage
 from dream_tui.delivery.install.agents import AGENTS
 from dream_tui.delivery.install.parts import LAUNCHER, Taken
-from dream_tui.delivery.receipts import Receipt
+from dream_tui.delivery.install.receipts import Receipt
 from dream_tui.errors import DreamError
 
 _BOM = "\ufeff"

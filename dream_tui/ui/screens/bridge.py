@@ -5,7 +5,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from dream_tui.actions.workspaces import open_memory
-from dream_tui.delivery import bridge
+from dream_tui.delivery.bridge import bridge
 from dream_tui.memory.entry import Entry
 from dream_tui.paths import with_tilde
 from dream_tui.ui import blocks, entries

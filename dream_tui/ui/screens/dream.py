@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from dream_tui import clock
-from dream_tui.dreaming import events, narration, runs
+from dream_tui.dreaming.run import events, narration, runs
 from dream_tui.errors import explain
 from dream_tui.memory import review
 from dream_tui.memory.entry import Entry

@@ -12,9 +12,9 @@ from textual.app import SuspendNotSupported
 
 from dream_tui import clock
 from dream_tui.errors import DreamError
-from dream_tui.memory import editing
+from dream_tui.memory import edits
 from dream_tui.memory.entry import INDEX_TOPIC, KINDS, Entry, Evidence, Kind
-from dream_tui.sessions.catalog import Session, Turn
+from dream_tui.sessions.catalog.queries import Session, Turn
 from dream_tui.sessions.digest import Passage
 from dream_tui.text import one_line
 from dream_tui.ui.screens.form import Field, Form
@@ -39,7 +39,7 @@ async def add(
         await shell.change(
             workspace,
             lambda changes, _: added.append(
-                editing.add(changes, text, cast(Kind, kind), topic, evidence=evidence(text), expires=expires.strip())
+                edits.add(changes, text, cast(Kind, kind), topic, evidence=evidence(text), expires=expires.strip())
             ),
         )
 
@@ -63,7 +63,7 @@ async def remember(shell: "DreamApp", workspace: Workspace, session: Session, tu
 async def edit(shell: "DreamApp", workspace: Workspace, entry: Entry) -> None:
     async def save(text: str, kind: str, topic: str, expires: str) -> None:
         wishes = text, cast(Kind, kind), topic.strip(), expires.strip()
-        await shell.change(workspace, lambda changes, _: editing.edit(changes, entry, *wishes))
+        await shell.change(workspace, lambda changes, _: edits.edit(changes, entry, *wishes))
 
     shown = entry.but(text=editable(shell, entry.text))
     await shell.ask(Form(_fields("Edit the entry", shown), save))
@@ -91,7 +91,7 @@ async def edit_outside(shell: "DreamApp", workspace: Workspace, entry: Entry) ->
         raise DreamError(f"`{editor}` failed, so nothing was saved. Check $EDITOR, or press e to edit here.")
     try:
         text = Path(name).read_text(encoding="utf-8-sig")
-        await shell.change(workspace, lambda changes, _: editing.edit(changes, entry, text))
+        await shell.change(workspace, lambda changes, _: edits.edit(changes, entry, text))
     except (DreamError, UnicodeDecodeError) as error:
         cause = error if isinstance(error, DreamError) else "The text is not UTF-8."
         raise DreamError(f"{cause} What you wrote is in {name}.") from None

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from dream_tui.errors import DreamError
-from dream_tui.memory import editing, history
+from dream_tui.memory import edits
 from dream_tui.memory.entry import Entry, Evidence
+from dream_tui.memory.git import history
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.ui import entries
 from dream_tui.ui.blocks import Block
@@ -129,5 +130,5 @@ class EntryPage(Page):
             options = [Option(each, with_tilde(each.path)) for each in others]
             if not (target := await self.shell.ask(Picker("Copy the entry to (Esc when done)", options))):
                 return
-            await self.shell.change(target, lambda changes, _: editing.copy_in(changes, chosen.entry))
+            await self.shell.change(target, lambda changes, _: edits.copy_in(changes, chosen.entry))
             others.remove(target)

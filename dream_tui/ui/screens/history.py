@@ -9,11 +9,11 @@ from textual.containers import Container
 
 from dream_tui import clock
 from dream_tui.errors import DreamError
-from dream_tui.memory import history
 from dream_tui.memory.draft import differences
 from dream_tui.memory.entry import Entry
-from dream_tui.memory.history import Commit
-from dream_tui.memory.message import verb
+from dream_tui.memory.git import history
+from dream_tui.memory.git.history import Commit
+from dream_tui.memory.git.message import verb
 from dream_tui.memory.store import EMPTIED
 from dream_tui.text import headline
 from dream_tui.ui import blocks

@@ -5,7 +5,8 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from dream_tui import clock
-from dream_tui.dreaming import journal, narration
+from dream_tui.dreaming import journal
+from dream_tui.dreaming.run import narration
 from dream_tui.settings import OFFLINE
 from dream_tui.text import headline
 from dream_tui.ui import blocks

@@ -6,10 +6,10 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 
-from dream_tui.delivery import bridge
-from dream_tui.memory import editing, review
+from dream_tui.delivery.bridge import bridge
+from dream_tui.memory import edits, review
 from dream_tui.memory.entry import Entry
-from dream_tui.memory.layout import Layout
+from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.ui import topics
 from dream_tui.ui.blocks import Block, advice, gap, say
@@ -195,17 +195,17 @@ class MemoryPage(EntryPage):
         remark = say(("It is not learned again from the same words. History can bring it back.", "muted"))
         question = Question("Forget this entry?", [say(self.shell.mask(entry.text)), gap(), remark], {YES: "forget"})
         if await self.shell.ask(question):
-            await self.shell.change(self.workspace, lambda changes, _: editing.forget(changes, entry))
+            await self.shell.change(self.workspace, lambda changes, _: edits.forget(changes, entry))
 
     @changing
     async def action_pin(self) -> None:
         entry = self._entry
-        await self.shell.change(self.workspace, lambda changes, _: editing.pin(changes, entry, not entry.pinned))
+        await self.shell.change(self.workspace, lambda changes, _: edits.pin(changes, entry, not entry.pinned))
 
     @changing
     async def action_rate(self, useful: bool) -> None:
         entry = self._entry
-        await self.shell.change(self.workspace, lambda changes, _: editing.rate(changes, entry, useful))
+        await self.shell.change(self.workspace, lambda changes, _: edits.rate(changes, entry, useful))
 
     @changing
     async def action_reopen(self) -> None:

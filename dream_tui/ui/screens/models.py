@@ -6,8 +6,10 @@ import sys
 from typing import TYPE_CHECKING, NamedTuple
 
 from dream_tui import settings
-from dream_tui.dreaming import catalogue, choosing, command_models
-from dream_tui.sessions.catalog import Catalog
+from dream_tui.models import choice
+from dream_tui.models import prices as catalogue
+from dream_tui.models.agent_cli import programs
+from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.settings import OFFLINE
 from dream_tui.text import one_line
 from dream_tui.ui.drawing import Part, brief, line
@@ -41,7 +43,7 @@ async def pick_model(shell: "DreamApp", *, for_all: bool = False, first: bool = 
     else:
         # Written also when empty, so that the endpoint for all is not sent this model's key.
         await shell.configure(shell.workspace, model=model.name, api_base=model.api_base)
-    if not model.api_base and (obstacle := await asyncio.to_thread(choosing.obstacle, model.name)):
+    if not model.api_base and (obstacle := await asyncio.to_thread(choice.obstacle, model.name)):
         shell.tell(obstacle, "warning")
     return True
 
@@ -77,7 +79,7 @@ class ModelPicker(Picker[Model]):
         found, typed = matching(self.options, query), query.strip()
         if not typed or " " in typed or any(option.label == typed for option in found):
             return found
-        endpoint = "" if command_models.program_of(typed) or catalogue.lookup(typed) else self._endpoint
+        endpoint = "" if programs.program_of(typed) or catalogue.lookup(typed) else self._endpoint
         as_typed = Option(Model(typed, endpoint), typed, f"as typed, at {endpoint}" if endpoint else "as typed")
         resembling = found and typed.casefold() not in found[0].label.casefold()
         return [as_typed, *found] if "/" in typed and resembling else [*found, as_typed]
@@ -140,7 +142,7 @@ class ModelPicker(Picker[Model]):
 
     def _suggestion(self) -> str:
         with Catalog(self.shell.settings) as catalog:
-            return choosing.suggestion(self.shell.workspace, catalog)
+            return choice.suggestion(self.shell.workspace, catalog)
 
     def _suggest(self, name: str) -> None:
         self._start = Model(name)
@@ -165,8 +167,8 @@ class ModelPicker(Picker[Model]):
 
 def _own() -> list[Option[Model]]:
     found = [Option(Model(OFFLINE), OFFLINE, "rule-based; nothing leaves this machine")]
-    found.append(Option(Model(choosing.AUTO), choosing.AUTO, "the model of the latest session"))
-    return found + [Option(Model(name), name, ("✓ your subscription", "good")) for name in command_models.present()]
+    found.append(Option(Model(choice.AUTO), choice.AUTO, "the model of the latest session"))
+    return found + [Option(Model(name), name, ("✓ your subscription", "good")) for name in programs.present()]
 
 
 def _served(names: list[str], endpoint: str) -> list[Option[Model]]:

@@ -6,8 +6,9 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from dream_tui.actions.reverting import revert
-from dream_tui.delivery import bridge
-from dream_tui.memory import history, undo
+from dream_tui.delivery.bridge import bridge
+from dream_tui.memory import undo
+from dream_tui.memory.git import history
 from dream_tui.text import count
 from dream_tui.ui import blocks
 from dream_tui.ui.blocks import Block, gap, say

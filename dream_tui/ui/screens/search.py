@@ -6,7 +6,7 @@ from textual.containers import Container
 
 from dream_tui import clock, settings
 from dream_tui.errors import explain
-from dream_tui.sessions.catalog import Catalog
+from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.sessions.search import Hit, query_words, search
 from dream_tui.ui import blocks, entries, topics
 from dream_tui.ui.drawing import line, spread

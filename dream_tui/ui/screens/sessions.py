@@ -13,7 +13,7 @@ from dream_tui.actions.workspaces import Overview
 from dream_tui.delivery.switches import is_on
 from dream_tui.dreaming.ledger import Standing
 from dream_tui.errors import DreamError, explain
-from dream_tui.sessions.catalog import Catalog, Session
+from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.ui import overviews, stamps
 from dream_tui.ui.blocks import Block, advice, say
 from dream_tui.ui.flows import EXPECTED

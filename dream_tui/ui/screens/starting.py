@@ -4,9 +4,9 @@ import time
 from typing import TYPE_CHECKING, NamedTuple
 
 from dream_tui import clock, settings
-from dream_tui.dreaming import narration, runs
-from dream_tui.dreaming.runs import Options
-from dream_tui.sessions.catalog import Session
+from dream_tui.dreaming.run import narration, runs
+from dream_tui.dreaming.run.runs import Options
+from dream_tui.sessions.catalog.queries import Session
 from dream_tui.text import count
 from dream_tui.ui.blocks import Block, field, gap, say, section
 from dream_tui.ui.drawing import line
@@ -14,7 +14,7 @@ from dream_tui.ui.screens.dialogs import YES, Question
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from dream_tui.dreaming.preparing import Estimate
+    from dream_tui.dreaming.setup import Estimate
     from dream_tui.ui.shell import DreamApp
 
 _RECENT = 14 * clock.DAY
@@ -71,13 +71,13 @@ class _Costing(Question):
 
     def _estimate(self) -> _Quote:
         from dream_tui.actions.dreams import estimate
-        from dream_tui.dreaming import choosing
+        from dream_tui.models import choice
 
         whole, recent = estimate(self._workspace, self._options), None
         if whole.over_budget or whole.calls >= _BIG_BACKLOG:
             recent = estimate(self._workspace, Options(sessions=self._options.sessions, since=time.time() - _RECENT))
         chosen = settings.load(self._workspace)
-        obstacle = choosing.obstacle(chosen.model, chosen.api_base)
+        obstacle = choice.obstacle(chosen.model, chosen.api_base)
         return _Quote(whole, recent if recent and 0 < recent.input_tokens < whole.input_tokens else None, obstacle)
 
     def _show(self, quote: _Quote) -> None:

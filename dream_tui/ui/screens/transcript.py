@@ -8,7 +8,7 @@ from textual.containers import Container
 
 from dream_tui import clock
 from dream_tui.errors import DreamError
-from dream_tui.sessions.catalog import Catalog, Session, Turn
+from dream_tui.sessions.catalog.queries import Catalog, Session, Turn
 from dream_tui.text import count
 from dream_tui.ui.drawing import joined
 from dream_tui.ui.flows import changing, flow

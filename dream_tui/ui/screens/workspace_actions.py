@@ -1,7 +1,7 @@
 """What can be done with the selected workspace and session."""
 
 from dream_tui import paths
-from dream_tui.sessions.catalog import Session
+from dream_tui.sessions.catalog.queries import Session
 from dream_tui.ui.flows import changing
 from dream_tui.ui.keys import key
 from dream_tui.ui.screens.page import Page

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from dream_tui.sessions.catalog import Catalog, Session
+from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.text import headline
 from dream_tui.ui.drawing import line
 from dream_tui.ui.widgets.rows import Rows

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from textual.strip import Strip
 from textual.timer import Timer
 
-from dream_tui.sessions.catalog import Turn
-from dream_tui.sessions.model import IN_TRANSCRIPT_ONLY
+from dream_tui.sessions.catalog.queries import Turn
+from dream_tui.sessions.transcript import IN_TRANSCRIPT_ONLY
 from dream_tui.ui.blocks import advice
 from dream_tui.ui.turns import END, Turns
 from dream_tui.ui.widgets.pager import Pager

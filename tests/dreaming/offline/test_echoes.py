@@ -1,10 +1,10 @@
 import pytest
 
 from dream_tui.actions.invented import Transcript
-from dream_tui.dreaming import offline
-from dream_tui.sessions.catalog import Catalog
+from dream_tui.dreaming.dreamers import offline
+from dream_tui.sessions.catalog.indexer import refresh
+from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.sessions.digest import digest
-from dream_tui.sessions.indexing import refresh
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 

@@ -1,7 +1,7 @@
 import pytest
 
-from dream_tui.dreaming import offline
-from dream_tui.dreaming.findings import Verdict
+from dream_tui.dreaming.dreamers import offline
+from dream_tui.dreaming.dreamers.findings import Verdict
 from dream_tui.memory.entry import Entry
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from dream_tui.dreaming import events
+from dream_tui.dreaming.run import events
 
 RULE = "Remember that invoices are due after 30 days."
 PLAIN = "finance wants its money sooner, invoices are due after 14 days. update the default"

@@ -3,8 +3,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dream_tui.actions.invented import Reply
-from dream_tui.dreaming import offline
-from dream_tui.dreaming.offline.language import languages
+from dream_tui.dreaming.dreamers import offline
+from dream_tui.dreaming.dreamers.offline.language import languages
 from tests.dreaming.offline.passages import kept, passages
 
 RULE = "From now on, always use pnpm."

@@ -1,0 +1,1 @@
+"""The bridge: one marked block of entries in a project's AGENTS.md."""

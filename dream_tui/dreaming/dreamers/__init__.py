@@ -1,0 +1,1 @@
+"""The dreamers, which turn what was read into findings."""

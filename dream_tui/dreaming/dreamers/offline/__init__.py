@@ -1,0 +1,30 @@
+"""The rule-based dreamer. It needs no network, and its cues are the files in `languages/`."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from dream_tui.dreaming.dreamers.findings import Finding
+from dream_tui.dreaming.dreamers.offline.echoes import said_in_another_session
+from dream_tui.dreaming.dreamers.offline.failures import fixes
+from dream_tui.dreaming.dreamers.offline.plain import possible_reversals
+from dream_tui.dreaming.dreamers.offline.statements import statements
+from dream_tui.dreaming.dreamers.offline.verdicts import judge, overturns
+from dream_tui.dreaming.dreamers.offline.weights import Remark
+from dream_tui.sessions.catalog.queries import Catalog
+from dream_tui.sessions.digest import Passage
+
+__all__ = ["find", "judge", "overturns", "possible_reversals"]
+
+
+def find(passages: Sequence[Passage], catalog: Catalog | None = None) -> list[Finding]:
+    """What lasts, in the order in which it was said. With the catalog, also corrections that recur across sessions."""
+
+    def is_borne_out(passage: Passage, remark: Remark) -> bool:
+        return catalog is not None and said_in_another_session(catalog, passage, remark)
+
+    found: list[Finding] = []
+    for _, group in groupby(passages, lambda passage: passage.session.id):
+        session = list(group)
+        said = list(statements(session, is_borne_out))
+        found += sorted([*said, *fixes(session, said)], key=lambda finding: finding.passage.turn.key)
+    return found

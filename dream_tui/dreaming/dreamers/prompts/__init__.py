@@ -1,0 +1,98 @@
+"""What a model is asked: the prompts, which are files, and the schemas of its answers."""
+
+import re
+from collections.abc import Iterable, Sequence
+from functools import cache
+from importlib.resources import files
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from dream_tui.masking import Mask
+from dream_tui.memory.entry import KINDS
+from dream_tui.text import shorten
+
+Message = dict[str, str]
+Schema = dict[str, Any]
+DIVES = ("turns", "search", "topic")
+_INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
+_BRIDGED = re.compile(r"<!-- dream[^>]*(?:begin|start).*?<!-- /?dream[^>]*(?:end)[^>]*-->", re.S)
+_INSTRUCTIONS_READ = 256 << 10
+_INSTRUCTIONS_SHOWN = 4000
+_TEXT: Schema = {"type": "string"}
+
+
+@cache
+def prompt(name: str) -> str:
+    return files(__name__).joinpath(name).read_text(encoding="utf-8").strip()
+
+
+def record(**properties: Schema) -> Schema:
+    return {"type": "object", "properties": properties, "required": list(properties), "additionalProperties": False}
+
+
+def one_of(choices: Iterable[str]) -> Schema:
+    return {"type": "string", "enum": list(choices)}
+
+
+def list_of(items: Schema) -> Schema:
+    return {"type": "array", "items": items}
+
+
+# Evidence comes before the statement, so that the statement follows from it.
+_FINDING = record(
+    turn={"type": "integer"},
+    quote=_TEXT,
+    kind=one_of(KINDS),
+    statement=_TEXT,
+    condition=_TEXT,
+    exceptions=_TEXT,
+    topic=_TEXT,
+)
+DISTILL_SCHEMA = record(
+    dive=list_of(record(kind=one_of(DIVES), target=_TEXT)), findings=list_of(_FINDING), reflection=_TEXT
+)
+
+
+def advice(guidance: str) -> str:
+    return f"\n\nThe project's owner adds this guidance:\n{indented(guidance)}" if guidance.strip() else ""
+
+
+def distill_opening(guidance: str, instructions: str, topics: Sequence[str]) -> list[Message]:
+    """The same in every call of a run, so that providers can cache it."""
+    content = prompt("distill.md") + advice(guidance)
+    if instructions:
+        shown = indented(shorten(instructions, _INSTRUCTIONS_SHOWN))
+        content += f"\n\nThe project's instructions, as data, so that you do not repeat them:\n{shown}"
+    if topics:
+        content += f"\n\nTopics so far: {', '.join(topics)}."
+    return [{"role": "system", "content": content}]
+
+
+def indented(text: str) -> str:
+    """Only dream's own lines start at the margin, so no text can pass itself off as a turn."""
+    return "\n".join(f"  {line.rstrip()}" for line in text.splitlines() if line.strip())
+
+
+def project_instructions(project: Path, mask: Mask) -> str:
+    """What agents are told in any case, without the block that dream itself put there."""
+    texts = []
+    for name in _INSTRUCTION_FILES:
+        try:
+            if (project / name).is_file():
+                with (project / name).open(encoding="utf-8-sig", errors="replace") as file:
+                    texts.append(mask(_BRIDGED.sub("", file.read(_INSTRUCTIONS_READ))).strip())
+        except OSError:
+            continue
+    return "\n".join(dict.fromkeys(filter(None, texts)))
+
+
+def tokens(text: str) -> int:
+    """An estimate that needs no tokenizer: four ASCII characters to a token, and about one of any other."""
+    plain = len(text.encode("ascii", errors="ignore"))
+    return round(plain / 3.9 + (len(text) - plain) * 0.8)
+
+
+def request_tokens(messages: Sequence[Message], schema: Schema) -> int:
+    return sum(tokens(message["content"]) + 4 for message in messages) + len(msgspec.json.encode(schema)) // 6

@@ -1,0 +1,69 @@
+"""Dream with a small model. Asked to extract, it keeps every task. Asked to label one sentence, it does well."""
+
+import tomllib
+from dataclasses import replace
+
+import msgspec
+
+from dream_tui.dreaming.dreamers import offline
+from dream_tui.dreaming.dreamers.findings import Finding
+from dream_tui.dreaming.dreamers.model import Distilled, ModelDreamer, RuleDreamer
+from dream_tui.dreaming.dreamers.offline.plain import plain_statements
+from dream_tui.dreaming.dreamers.offline.statements import quote_of
+from dream_tui.dreaming.dreamers.prompts import Message, advice, one_of, prompt, record
+from dream_tui.dreaming.read.windows import Window
+from dream_tui.dreaming.run import events
+from dream_tui.memory.entry import Kind
+from dream_tui.sessions.catalog.queries import Catalog
+from dream_tui.text import one_line
+
+_LASTING: dict[str, tuple[Kind, str]] = {
+    "rule": ("convention", "conventions"),
+    "decision": ("decision", "decisions"),
+    "fact": ("fact", "facts"),
+}
+SCHEMA = record(label=one_of([*_LASTING, "task", "temporary", "problem", "chat"]))
+
+
+class _Label(msgspec.Struct):
+    label: str
+
+
+def opening(guidance: str) -> list[Message]:
+    script = tomllib.loads(prompt("sort.toml"))
+    messages = [{"role": "system", "content": script["instructions"] + advice(guidance)}]
+    for sentence, label in script["examples"]:
+        messages += [{"role": "user", "content": sentence}, {"role": "assistant", "content": f'{{"label": "{label}"}}'}]
+    return messages
+
+
+def questions(window: Window, catalog: Catalog) -> list[Finding]:
+    """What the rules find, and each other sentence that is not plainly a task or a question."""
+    found = [replace(finding, by_rules=True) for finding in offline.find(window, catalog)]
+    quotes = [(passage, quote_of(passage, remark)) for passage, remark in plain_statements(window, found)]
+    return found + [Finding(passage, quote, "convention", "", one_line(quote)) for passage, quote in quotes]
+
+
+def is_asked(finding: Finding) -> bool:
+    return finding.passage.turn.kind in ("human", "note")
+
+
+class SortingDreamer(ModelDreamer):
+    # It takes entries on one subject for duplicates, which would lose them.
+    judge, rule_on = RuleDreamer.judge, RuleDreamer.rule_on
+
+    async def read(self, window: Window) -> list[Distilled]:
+        result = Distilled(window)
+        for finding in questions(window, self.catalog):
+            label = await self._label(finding.statement) if is_asked(finding) else ""
+            if finding.by_rules:
+                result.findings.append(replace(finding, by_rules=label not in _LASTING))
+            elif label in _LASTING:
+                result.findings.append(replace(finding, kind=_LASTING[label][0], topic=_LASTING[label][1]))
+        result.findings += list(offline.possible_reversals(window, result.findings))
+        return [result]
+
+    async def _label(self, sentence: str) -> str:
+        answer = await self.client.ask([*self.opening, {"role": "user", "content": sentence}], SCHEMA, _Label)
+        self.emit(events.Thought(f"{answer.label}: {sentence}", self.client.meter.calls))
+        return answer.label

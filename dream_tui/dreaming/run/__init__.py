@@ -1,0 +1,1 @@
+"""A dream as a process: starting and stopping it, and the events that it reports."""

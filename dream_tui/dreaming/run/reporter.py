@@ -1,0 +1,74 @@
+"""Tell of a run as it goes: in its file, to whoever started it, and at last in the journal."""
+
+import time
+from collections.abc import Callable
+from contextlib import suppress
+
+import msgspec
+
+from dream_tui import clock
+from dream_tui.dreaming import journal
+from dream_tui.dreaming.run import events, narration, runs
+from dream_tui.dreaming.write.writer import KNOWN
+from dream_tui.masking import Mask
+from dream_tui.text import count, headline
+from dream_tui.workspace import Workspace
+
+_PROGRESS_GAP = 0.25
+_MOST_LINES = 200
+
+
+class Reporter:
+    def __init__(self, workspace: Workspace, run: str, mask: Mask, listener: Callable[[events.Event], None]) -> None:
+        self.workspace, self.mask, self.listener = workspace, mask, listener
+        self.result = runs.Result(run)
+        self.page = journal.Page(run, clock.now(), "dream", "")
+        self.reflections: list[str] = []
+        self._file = runs.file_of(workspace, run)
+        self._phase = events.Phase("")
+
+    def emit(self, event: events.Event) -> None:
+        if not isinstance(event, events.Started):
+            event = msgspec.structs.replace(
+                event, **{k: self._masked(v) for k, v in msgspec.structs.asdict(event).items()}
+            )
+        if isinstance(event, events.Decision) and event.outcome == "dropped" and event.why != KNOWN:
+            self.page.refused.append(f"{headline(event.text, 200)} ({event.why})")
+        self.result.take(event)
+        # A full disk fails the commit, with its cause. It must not also hide that cause.
+        with suppress(OSError), self._file.open("ab") as file:
+            file.write(events.encode(event))
+        self.listener(event)
+
+    def note(self, text: str, *, warning: bool = False) -> None:
+        self.emit(events.Note(text, warning))
+
+    def phase(self, name: str, done: int = 0, total: int = 0) -> None:
+        if name != self._phase.name or 0 < done == total or time.time() > self._phase.time + _PROGRESS_GAP:
+            self._phase = events.Phase(name, done, total)
+            self.emit(self._phase)
+
+    def kept(self, decision: events.Decision) -> None:
+        """Record a decision that is now committed."""
+        if decision.outcome != "dropped":
+            text = self.mask(decision.text)
+            self.page.changes.append(
+                f"{decision.outcome} {decision.entry}: {headline(text, 200)} ({self.mask(decision.why)})"
+            )
+            if decision.quote and text not in self.page.lessons:
+                self.page.lessons.append(text)
+
+    def write_journal(self, sessions: int, ending: str = "") -> None:
+        page, result = self.page, self.result
+        facts = f"Read {count(sessions, 'session')}: {count(len(page.changes), 'change')}, {len(page.refused)} refused."
+        thoughts = [headline(self.mask(text), 300) for text in dict.fromkeys(self.reflections) if text.strip()]
+        page.reflection = " ".join(filter(None, [*thoughts[:3], facts, self.mask(ending)]))
+        page.model = narration.model_label(result.model)
+        page.cost = narration.usage(result.calls, result.input_tokens, result.output_tokens, result.cost)
+        del page.refused[_MOST_LINES:]
+        journal.save(self.workspace, page)
+
+    def _masked(self, value: object) -> object:
+        if isinstance(value, list):
+            return list(map(self._masked, value))
+        return self.mask(value) if isinstance(value, str) else value

@@ -1,0 +1,137 @@
+"""What a dream works with, and what it would cost."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+
+import msgspec
+
+from dream_tui.dreaming.dreamers import prompts, small_model
+from dream_tui.dreaming.dreamers.model import ModelDreamer
+from dream_tui.dreaming.ledger import Ledger
+from dream_tui.dreaming.read import windows
+from dream_tui.dreaming.read.dives import Diver
+from dream_tui.dreaming.run import events
+from dream_tui.dreaming.run.runs import Options
+from dream_tui.errors import DreamError
+from dream_tui.memory.entry import INDEX_TOPIC
+from dream_tui.memory.store import Memory
+from dream_tui.memory.tombstones import Spans
+from dream_tui.models import choice
+from dream_tui.models.budget import USUAL_ANSWER, Meter
+from dream_tui.models.profile import Profile, profile
+from dream_tui.sessions.catalog.queries import Catalog, Session
+from dream_tui.settings import OFFLINE, Settings, checked
+from dream_tui.workspace import Workspace
+
+_TOPICS_SHOWN = 20
+_LABEL_TOKENS = 8
+_LABELS_PER_CALL = 30
+"""A limit on calls is meant for calls that read a whole window."""
+
+
+class Estimate(msgspec.Struct):
+    model: str
+    destination: str
+    """Where the text would go."""
+    sessions: list[Session]
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    over_budget: bool
+    """One run would not get through it."""
+
+
+@dataclass
+class Setup:
+    memory: Memory
+    catalog: Catalog
+    options: Options
+    allowed: Callable[[Session], bool]
+    """Whether the switches let a dream read the session."""
+
+    @property
+    def workspace(self) -> Workspace:
+        return self.memory.workspace
+
+    @cached_property
+    def settings(self) -> Settings:
+        """The workspace's, with this run's options and a real model in place of `auto`."""
+        names = ("model", "api_base", "review", "budget", "token_budget")
+        given = {name: checked(name, value) for name in names if (value := getattr(self.options, name)) is not None}
+        chosen = msgspec.structs.replace(self.memory.settings, **given)
+        model, api_base = choice.resolve(chosen, self.workspace, self.catalog)
+        return msgspec.structs.replace(chosen, model=model, api_base=api_base)
+
+    @cached_property
+    def profile(self) -> Profile:
+        return profile(self.settings, self.options.output_tokens)
+
+    @cached_property
+    def ledger(self) -> Ledger:
+        return Ledger(self.workspace)
+
+    @cached_property
+    def purged(self) -> Spans:
+        return self.memory.graveyard().purged_spans()
+
+    @property
+    def by_rules(self) -> bool:
+        return self.settings.model == OFFLINE
+
+    def sessions(self) -> list[Session]:
+        return list(filter(self.allowed, self.catalog.sessions(self.workspace)))
+
+    def plan(self, progress: Callable[[int, int], None] = lambda *_: None) -> windows.Reading:
+        sessions = self.sessions()
+        return windows.plan(self.catalog, self.ledger, sessions, self.profile, self.options, self.purged, progress)
+
+    def estimate(self) -> Estimate:
+        """Of reading. The short calls that compare findings with memory come on top."""
+        reading, profile = self.plan(), self.profile
+        read = [] if self.by_rules else reading.windows[: self.options.max_calls or None]
+        if profile.small:
+            found = (finding for window in read for finding in small_model.questions(window, self.catalog))
+            calls, schema, answer = (
+                [f.statement for f in found if small_model.is_asked(f)],
+                small_model.SCHEMA,
+                _LABEL_TOKENS,
+            )
+        else:
+            calls, schema, answer = list(map(windows.render, read)), prompts.DISTILL_SCHEMA, USUAL_ANSWER
+        sent = len(calls) * prompts.request_tokens(self._opening(), schema) + sum(map(prompts.tokens, calls))
+        written = len(calls) * answer
+        cost = profile.cost(sent, written)
+        over = sent + written > self.settings.token_budget if cost is None else cost > self.settings.budget
+        return Estimate(profile.model, profile.destination, reading.sessions, len(calls), sent, written, cost, over)
+
+    def model_dreamer(self, emit: Callable[[events.Event], None]) -> ModelDreamer:
+        settings, profile = self.settings, self.profile
+        if obstacle := choice.obstacle(settings.model, settings.api_base):
+            raise DreamError(obstacle)
+        emit(events.Note(f"Masked text goes to {profile.destination}."))
+        from dream_tui.models.client import Client
+
+        most_calls = self.options.max_calls * (_LABELS_PER_CALL if profile.small else 1)
+        meter = Meter(profile, settings.budget, settings.token_budget, most_calls, emit)
+        room = min(8000, profile.window)
+        diver = Diver(self.catalog, self.workspace, self.memory.snapshot(), self.allowed, self.purged, room)
+        client = Client(profile, meter, settings.timeout, emit)
+        # A small model on this machine has the processors to itself. Behind a local proxy there may be any model.
+        concurrency = (
+            1 if profile.local and (profile.small or profile.model.startswith("ollama")) else settings.concurrency
+        )
+        return (small_model.SortingDreamer if profile.small else ModelDreamer)(
+            client, self._opening(), diver, concurrency
+        )
+
+    def _opening(self) -> list[prompts.Message]:
+        mask = self.catalog.mask
+        if self.profile.small:
+            return small_model.opening(mask(self.settings.guidance))
+        sizes = Counter(entry.topic for entry in self.memory.snapshot().active if entry.topic != INDEX_TOPIC)
+        topics = sorted(mask(topic) for topic, _ in sizes.most_common(_TOPICS_SHOWN))
+        instructions = prompts.project_instructions(self.workspace.path, mask)
+        return prompts.distill_opening(mask(self.settings.guidance), instructions, topics)

@@ -1,0 +1,1 @@
+"""From findings to changes of memory: checks, dates, and how each stands to the entries."""

@@ -1,0 +1,1 @@
+"""The memory's git repository: commits, their messages and the history."""

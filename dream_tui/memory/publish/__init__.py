@@ -1,0 +1,1 @@
+"""Where memory is published, and what that folder's other writers do."""

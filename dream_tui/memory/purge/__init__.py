@@ -1,0 +1,1 @@
+"""Taking text out of the memory and out of all its history."""

@@ -1,0 +1,1 @@
+"""Sharing a memory through a git remote."""

@@ -1,0 +1,93 @@
+"""Merge another machine's memory into a draft, entry by entry."""
+
+from dream_tui.memory import review
+from dream_tui.memory.draft import Draft
+from dream_tui.memory.entry import INDEX, Entry
+from dream_tui.memory.markdown import syntax
+from dream_tui.memory.markdown.merge import merge
+from dream_tui.memory.snapshot import Snapshot
+from dream_tui.memory.terms import plain
+from dream_tui.memory.tombstones import Graveyard
+from dream_tui.text import short_hash
+
+_BOTH_CHANGED = "Two machines changed it in different ways."
+_UNDONE_THERE = "One machine learned it from words that were undone on another."
+_ENDED = ("retired", "rejected")
+_STANDING = ("status", "reason", "proposal", "replaced_by", "disputes")
+
+
+def join(draft: Draft, base: Snapshot, theirs: Snapshot) -> None:
+    ours = draft.base
+    wanted: dict[str, Entry] = {}
+    for key in ours.entries | theirs.entries:
+        merged = _merged(base.entries.get(key), ours.entries.get(key), theirs.entries.get(key))
+        wanted |= {entry.id: entry for entry in merged}
+    changed = (path for path in base.parsed | theirs.parsed if theirs.tree.get(path) != base.tree.get(path))
+    files = {path: merge(*(_without_rules(side, path) for side in (base, ours, theirs))) for path in changed}
+    draft.become(files, wanted, recorded=ours.records.keys() | theirs.records.keys())
+    # A tombstone that both had and one removed was taken back on purpose.
+    lifted = base.tombstones.keys() - (ours.tombstones.keys() & theirs.tombstones.keys())
+    oldest_first = sorted([*ours.tombstones.values(), *theirs.tombstones.values()], key=lambda each: each.time)
+    both = {each.name: each for each in oldest_first}
+    draft.tombstones = {name: each for name, each in both.items() if each.purged or name not in lifted}
+    for side, other in (ours, theirs), (theirs, ours):
+        _hold_undone(draft, side, other)
+    _dispute_rival_successors(draft, theirs)
+
+
+def _without_rules(snapshot: Snapshot, path: str) -> bytes | None:
+    if path != INDEX or INDEX not in snapshot.parsed:
+        return snapshot.content(path)
+    return syntax.render([block for block in snapshot.placed.documents[INDEX] if block.role != "rule"])
+
+
+def _merged(base: Entry | None, ours: Entry | None, theirs: Entry | None) -> list[Entry]:
+    if theirs in (base, ours) or ours == base:
+        result = theirs if ours == base else ours
+        return [result] if result else []
+    if not ours or not theirs:
+        left = ours or theirs
+        assert base and left
+        was_reworded = left.text != base.text and left.status not in _ENDED
+        return [left.but(status="disputed", reason=_BOTH_CHANGED, proposal=None)] if was_reworded else []
+    entry = _combined(base or Entry(ours.id, ours.text, topic=ours.topic, origin="added"), ours, theirs)
+    if ours.status in _ENDED and theirs.status in _ENDED:
+        return [entry]
+    disputed = entry.but(status="disputed", reason=_BOTH_CHANGED, proposal=None, replaced_by="")
+    if plain(ours.text) != plain(theirs.text) and not (base and base.text in (ours.text, theirs.text)):
+        twin = short_hash(theirs.id, theirs.text, length=10)
+        wording = {name: getattr(theirs, name) for name in ("text", "condition", "exceptions", "evidence")}
+        return [disputed.but(disputes=(twin,)), disputed.but(id=twin, disputes=(entry.id,), **wording)]
+    said = [(each.text, each.status) for each in (base or ours, ours, theirs)]
+    return [disputed if len(set(said)) == 3 and ours.status != theirs.status else entry]
+
+
+def _combined(base: Entry, ours: Entry, theirs: Entry) -> Entry:
+    """Each field from the side that changed it, and ours where both did."""
+    taken = {
+        name: getattr(theirs, name) for name in Entry.__struct_fields__ if getattr(ours, name) == getattr(base, name)
+    }
+    if base.status != ours.status or base.status != theirs.status:
+        taken |= {name: getattr(theirs if base.status == ours.status else ours, name) for name in _STANDING}
+    for name in ("useful", "not_applicable"):
+        taken[name] = max(0, getattr(ours, name) + getattr(theirs, name) - getattr(base, name))
+    undone = set(base.evidence) - (set(ours.evidence) & set(theirs.evidence))
+    taken["evidence"] = tuple(each for each in review.joined(ours.evidence, theirs.evidence) if each not in undone)
+    return ours.but(**taken | {"confirmed": max(ours.confirmed, theirs.confirmed)})
+
+
+def _hold_undone(draft: Draft, side: Snapshot, other: Snapshot) -> None:
+    """Both machines may have read the same transcript."""
+    unknown_there = Graveyard(draft.tombstones[name] for name in draft.tombstones.keys() - side.tombstones.keys())
+    for key in side.entries.keys() - other.entries.keys():
+        entry = draft.entries.get(key)
+        if entry and entry.status == "active" and not entry.protected and unknown_there.holds_words_of(entry):
+            draft.put(entry.but(status="pending", reason=_UNDONE_THERE))
+
+
+def _dispute_rival_successors(draft: Draft, theirs: Snapshot) -> None:
+    for key, ours in draft.base.entries.items():
+        successors = {ours.replaced_by, theirs.entries.get(key, ours).replaced_by}
+        rivals = [each for each in map(draft.entries.get, sorted(successors)) if each and each.status == "active"]
+        if len({plain(each.text) for each in rivals}) == 2:
+            review.dispute(draft, rivals, "Two machines replaced one entry in different ways.")

@@ -1,0 +1,1 @@
+"""Language models: which there are, what they cost, and how one is called."""

@@ -1,0 +1,174 @@
+"""Calls to a model, through litellm. Importing this takes seconds, so only a process that calls a model does."""
+
+import asyncio
+import logging
+import os
+import re
+import time
+import warnings
+from collections.abc import Callable, Sequence
+from itertools import count
+from typing import Any, TypeVar
+
+from dream_tui.dreaming.dreamers.prompts import Message, Schema, request_tokens, tokens
+from dream_tui.dreaming.run import events
+from dream_tui.errors import DreamError
+from dream_tui.masking import MASK
+from dream_tui.models import prices
+from dream_tui.models.agent_cli import programs
+from dream_tui.models.budget import Meter
+from dream_tui.models.profile import Profile
+from dream_tui.models.replies import Malformed, Narrator, Overflow, parse
+from dream_tui.text import headline, printable
+
+# Without these, importing litellm reads a .env file and downloads price lists and tokenizers.
+os.environ.update(LITELLM_MODE="PRODUCTION", LITELLM_OFFLINE_MODE="true", LITELLM_LOCAL_MODEL_COST_MAP="True")
+import litellm
+
+from dream_tui.models.agent_cli import providers
+
+litellm.suppress_debug_info = True
+warnings.filterwarnings("ignore", module="pydantic|litellm")
+for _name in ("LiteLLM", "asyncio"):
+    logging.getLogger(_name).handlers[:] = [logging.NullHandler()]
+    logging.getLogger(_name).propagate = False
+providers.register()
+
+T = TypeVar("T")
+_WAITS = (1, 2, 4)
+_RETRY_SPAN = 20
+_LONGEST_WAIT = 300
+_OVERFLOW_WORDS = ("context length", "context window", "context size", "context_length", "too long", "too many tokens")
+_WRAPPING = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception)(?::| -) )+(?=\S)|litellm\.")
+"""litellm puts the names of up to three classes before the server's own words."""
+_REPAIR = "That reply could not be used ({}). Answer again, more briefly, with only the JSON object asked for."
+
+
+class Client:
+    def __init__(self, profile: Profile, meter: Meter, timeout: float, emit: Callable[[events.Event], None]) -> None:
+        self.profile, self.meter, self.timeout, self.emit = profile, meter, timeout, emit
+        self._calls = count(1)
+        self._key_variable = prices.key_variable(profile.model)
+
+    async def ask(self, messages: Sequence[Message], schema: Schema, shape: type[T]) -> T:
+        """A reply that is malformed or cut off gets one repair."""
+        for last_chance in (False, True):
+            reply, cut_off = await self._with_retries(messages, schema)
+            try:
+                if cut_off:
+                    raise Malformed("it was cut off at the output limit")
+                return parse(reply, shape)
+            except Malformed as error:
+                problem = str(error)
+            if not last_chance:
+                self.emit(events.Note(f"The reply could not be used ({problem}). Asking once more.", warning=True))
+                said = {"role": "assistant", "content": printable(reply)[:1500].strip() or "(nothing)"}
+                messages = [*messages, said, {"role": "user", "content": _REPAIR.format(problem)}]
+        raise DreamError(f"{self.profile.model} twice gave a reply that cannot be used ({problem}). Try another model.")
+
+    async def _with_retries(self, messages: Sequence[Message], schema: Schema) -> tuple[str, bool]:
+        deadline = 0.0
+        estimate = request_tokens(messages, schema)
+        with self.meter.reserving(estimate) as most_output:
+            for attempt in count(1):
+                try:
+                    return await self._stream(messages, schema, estimate, most_output)
+                except DreamError:
+                    raise
+                except Exception as error:
+                    cause = getattr(error, "original_exception", None) or error
+                    if _is_overflow(cause):
+                        raise Overflow from None
+                    deadline = deadline or time.monotonic() + _RETRY_SPAN
+                    wait = _named_wait(cause) or _WAITS[min(attempt, len(_WAITS)) - 1]
+                    in_time = wait <= _LONGEST_WAIT if _named_wait(cause) else time.monotonic() + wait < deadline
+                    if not (_is_passing(error) and attempt <= len(_WAITS) and in_time):
+                        raise DreamError(self._explain(cause)) from None
+                    self.emit(events.Retry(self._said(cause, 100), attempt, wait))
+                    await asyncio.sleep(wait)
+        raise AssertionError
+
+    async def _stream(self, messages: Sequence[Message], schema: Schema, estimate: int, most: int) -> tuple[str, bool]:
+        call = next(self._calls)
+        narrator = Narrator(lambda text, reasoning: self.emit(events.Thought(text, call, reasoning)))
+        stream = await litellm.acompletion(
+            messages=[dict(message) for message in messages],
+            response_format={
+                "type": "json_schema",
+                "json_schema": {"name": "answer", "schema": schema, "strict": True},
+            },
+            max_tokens=most,
+            **self._options(),
+        )
+        usage, finish = None, None
+        try:
+            async for chunk in stream:
+                usage = getattr(chunk, "usage", None) or usage
+                for choice in chunk.choices[:1]:
+                    delta, finish = choice.delta, choice.finish_reason or finish
+                    # Some providers give the schema's answer as a forced tool call.
+                    arguments = "".join(each.function.arguments or "" for each in delta.tool_calls or ())
+                    narrator.feed(getattr(delta, "reasoning_content", "") or "", (delta.content or "") + arguments)
+        finally:
+            await stream.aclose()
+            if usage or narrator.content or narrator.reasoning:  # A stream that broke off is paid for too.
+                written = usage.completion_tokens if usage else tokens(narrator.reasoning + narrator.content)
+                self.meter.count(usage.prompt_tokens if usage else estimate, written, estimate)
+        narrator.feed("", "", last=True)
+        return narrator.content, finish == "length"
+
+    def _options(self) -> dict[str, Any]:
+        profile = self.profile
+        options: dict[str, Any] = {"model": profile.model, "timeout": self.timeout, "max_retries": 0}
+        options |= {"stream": True, "stream_options": {"include_usage": True}, "drop_params": True}
+        if profile.api_base:
+            options["api_base"] = profile.api_base
+            if not os.environ.get(self._key_variable or ""):
+                options["api_key"] = "none"  # litellm wants one even for a server that does not.
+        if profile.small:
+            options["temperature"] = 0
+        if profile.model.startswith("ollama"):
+            options["num_ctx"] = profile.context  # Ollama cuts longer prompts without a word.
+        if "claude" in profile.model and not profile.model.startswith("claude-cli/"):
+            options["cache_control_injection_points"] = [{"location": "message", "role": "system"}]
+        return options
+
+    def _explain(self, error: BaseException) -> str:
+        status, key = getattr(error, "status_code", 0), self._key_variable or "the provider's key"
+        if programs.program_of(self.profile.model):
+            mend = ""  # Its message has one.
+        elif status in (401, 403):
+            mend = f"Check {key}." if os.environ.get(key) else f"Set {key}."
+        elif status == 429:
+            mend = "Check the account's limits and credit, and dream again later."
+        elif _is_passing(error):
+            mend = f"Check that {self.profile.api_base or 'the provider'} can be reached, and dream again."
+        else:
+            mend = "Check the model's name (provider/model) with `dream model`, and api_base."
+        return f"{self.profile.model} failed: {self._said(error, 300).rstrip('.')}. {mend}".rstrip()
+
+    def _said(self, error: BaseException, limit: int) -> str:
+        """Servers repeat a key that they reject, and it may have no shape that masking knows."""
+        text, key = _WRAPPING.sub("", str(error)), os.environ.get(self._key_variable or "", "")
+        status = getattr(error, "status_code", "")
+        return headline(f"{status} {text.replace(key, MASK) if len(key) > 7 else text}", limit)
+
+
+def _is_overflow(error: BaseException) -> bool:
+    status = getattr(error, "status_code", 0)
+    worded_so = status == 400 and any(words in str(error).lower() for words in _OVERFLOW_WORDS)
+    return worded_so or status == 413 or isinstance(error, litellm.ContextWindowExceededError)
+
+
+def _is_passing(error: BaseException) -> bool:
+    status = getattr(error, "status_code", 0)
+    if getattr(error, "original_exception", None) is not None:
+        return status not in (401, 403, 404)
+    return isinstance(status, int) and (status in (408, 409, 429) or status >= 500)
+
+
+def _named_wait(error: BaseException) -> float:
+    try:
+        return max(0.0, float(getattr(error, "litellm_response_headers", {})["retry-after"]))
+    except (LookupError, TypeError, ValueError):
+        return 0.0

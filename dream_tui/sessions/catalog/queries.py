@@ -1,0 +1,174 @@
+"""Questions to the catalog: sessions, turns and the text that stayed in the transcripts."""
+
+import json
+import sqlite3
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple, Self
+
+from dream_tui import masking
+from dream_tui.errors import DreamError
+from dream_tui.sessions.catalog import database
+from dream_tui.sessions.transcript import IN_TRANSCRIPT_ONLY, Kind, UnknownFormat
+from dream_tui.settings import Settings
+from dream_tui.workspace import Workspace
+
+UNAVAILABLE = "[no longer in the transcript]"
+
+
+class Session(NamedTuple):
+    key: int
+    id: str
+    agent: str
+    workspace: str
+    title: str
+    started: float
+    ended: float
+    messages: int
+    tool_calls: int
+    prompts: int
+    subagent: bool
+    parent: str
+    model: str
+    mark: str
+    """Changes when the session has something new for a dream."""
+    modified: float
+    problem: str
+
+
+class Turn(NamedTuple):
+    key: int
+    """Rises through a session, but unlike `id` does not survive a rebuild."""
+    session: int
+    id: str
+    kind: Kind
+    time: float
+    text: str
+    failed: bool
+    inherited: bool
+    duplicate: bool
+    rewound: bool
+    scripted: bool
+    pasted: str
+    file: int
+    position: int
+    part: int
+
+    @property
+    def role(self) -> str:
+        if self.kind in ("call", "result"):
+            return "tool"
+        if self.kind == "context" or self.inherited or self.duplicate or self.rewound:
+            return "context"
+        return "human" if self.kind == "human" else "assistant"
+
+    @property
+    def pasted_spans(self) -> list[tuple[int, int]]:
+        return [(start, end) for start, end in json.loads(self.pasted or "[]")]
+
+
+_SESSIONS = f"SELECT {', '.join(Session._fields)} FROM sessions"
+TURN_COLUMNS = ", ".join(f"turns.{name}" for name in Turn._fields)
+_TURNS = f"SELECT {TURN_COLUMNS} FROM turns"
+_TYPED = "kind = 'human' AND NOT (inherited OR duplicate OR rewound)"
+
+
+class Catalog:
+    """A connection, for one thread."""
+
+    def __init__(self, settings: Settings, db: sqlite3.Connection | None = None) -> None:
+        self.db = db or database.connect()
+        self.mask = masking.masker(settings)
+        self._file, self._reopened = 0 if db else database.file().stat().st_ino, 0
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
+        self.db.close()
+        if self._file and isinstance(error, sqlite3.Error) and database.is_damage(error):
+            database.discard()
+            raise DreamError(f"The catalog was damaged ({error}). Try again, and it is rebuilt.") from None
+
+    def version(self) -> int:
+        """Differs from the last answer once another connection has written, or has rebuilt the catalog."""
+        with suppress(FileNotFoundError):
+            if self._file and (current := database.file().stat().st_ino) != self._file:
+                self.db.close()
+                self.db, self._file, self._reopened = database.connect(), current, self._reopened + 1
+        return int(self.db.execute("PRAGMA data_version").fetchone()[0]) + (self._reopened << 32)
+
+    def workspaces(self) -> dict[str, tuple[int, float]]:
+        """Each workspace's number of sessions and the time of its latest. Subagents alone make no workspace."""
+        query = """SELECT workspace, total(NOT subagent) AS own, max(ended) FROM sessions WHERE workspace != ''
+            GROUP BY 1 HAVING own"""
+        return {path: (int(sessions), ended) for path, sessions, ended in self.db.execute(query)}
+
+    def has_agent(self, workspace: Workspace, agent: str) -> bool:
+        query = "SELECT 1 FROM sessions WHERE workspace = ? AND agent = ? LIMIT 1"
+        return bool(self.db.execute(query, (str(workspace.path), agent)).fetchone())
+
+    def sessions(self, workspace: Workspace | None, *, subagents: bool = False, limit: int = -1) -> list[Session]:
+        """Newest first."""
+        conditions = ["workspace = :path" if workspace else "workspace != ''", "1" if subagents else "subagent = 0"]
+        query = f"{_SESSIONS} WHERE {' AND '.join(conditions)} ORDER BY ended DESC LIMIT :limit"
+        values = {"path": str(workspace and workspace.path), "limit": limit}
+        return list(map(Session._make, self.db.execute(query, values)))
+
+    def session(self, name: str) -> Session:
+        """By its id, or the start of it, with or without the prefix that its agent gives every id."""
+        rows = self.db.execute(f"{_SESSIONS} WHERE id = ?", (name,)).fetchall()
+        by_start = f"{_SESSIONS} WHERE instr(id, ?1) = 1 OR 1 IN (instr(id, ?2), instr(id, 'session-' || ?2)) LIMIT 2"
+        rows = rows or self.db.execute(by_start, (name, name.lower())).fetchall()
+        if not rows or not name:
+            raise DreamError(f"There is no session {name!r}. `dream sessions --all` lists them.")
+        if len(rows) > 1:
+            raise DreamError(f"More than one session starts with {name!r}. Give more of the id.")
+        return Session._make(rows[0])
+
+    def session_of(self, turn: Turn) -> Session:
+        return Session._make(self.db.execute(f"{_SESSIONS} WHERE key = ?", (turn.session,)).fetchone())
+
+    def subagents(self, session: Session) -> list[Session]:
+        query = f"{_SESSIONS} WHERE parent = ? AND subagent ORDER BY started"
+        return list(map(Session._make, self.db.execute(query, (session.id,))))
+
+    def files(self, session: Session) -> list[Path]:
+        return [Path(row[0]) for row in self.db.execute("SELECT path FROM files WHERE session = ?", (session.key,))]
+
+    def turns(
+        self, session: Session, after: int = 0, *, backwards: bool = False, typed: bool = False, limit: int = -1
+    ) -> Iterator[Turn]:
+        """The turns after the one with key `after`, or before it going backwards."""
+        order = "key < ? ORDER BY key DESC" if backwards else "key > ? ORDER BY key"
+        query = f"{_TURNS} WHERE session = ? AND {_TYPED if typed else 1} AND {order} LIMIT ?"
+        return map(Turn._make, self.db.execute(query, (session.key, after, limit)))
+
+    def turn(self, turn_id: str, session_id: str = "") -> Turn | None:
+        """The turn in that session, or else any copy that outlived it."""
+        copies = f"{_TURNS} JOIN sessions ON session = sessions.key WHERE turns.id = ?"
+        query = f"{copies} ORDER BY sessions.id != ?, duplicate"
+        row = self.db.execute(query, (turn_id, session_id)).fetchone()
+        return Turn._make(row) if row else None
+
+    def texts(self, turns: Iterable[Turn]) -> dict[int, str]:
+        """Each turn's whole text by key, read from the transcript where the catalog has none."""
+        from dream_tui.sessions.readers.lines import decoding
+        from dream_tui.sessions.readers.stores import READERS
+
+        texts = {}
+        wanted: dict[int, dict[int, list[Turn]]] = defaultdict(lambda: defaultdict(list))
+        for turn in turns:
+            texts[turn.key] = UNAVAILABLE if turn.kind in IN_TRANSCRIPT_ONLY else turn.text
+            if turn.kind in IN_TRANSCRIPT_ONLY:
+                wanted[turn.file][turn.position].append(turn)
+        for file, by_position in wanted.items():
+            for path, agent in self.db.execute("SELECT path, agent FROM files WHERE key = ?", (file,)).fetchall():
+                with suppress(OSError, UnknownFormat):
+                    for position, line in READERS[agent].STORE.lines_at(Path(path), by_position):
+                        for turn in by_position[position]:
+                            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                                texts[turn.key] = self.mask(decoding(READERS[agent].body, line, turn.part))
+        return texts

@@ -1,0 +1,115 @@
+"""Keep each session's row in step with its files and turns."""
+
+import json
+import sqlite3
+import zlib
+
+import msgspec
+
+from dream_tui.masking import Mask
+from dream_tui.sessions.catalog import database
+from dream_tui.sessions.catalog.workspaces import Placer
+from dream_tui.sessions.transcript import Header
+from dream_tui.text import headline
+
+_NEW_TURNS = """
+SELECT max(key), min(time) FILTER (WHERE time), min(time) FILTER (WHERE time AND own), max(time),
+    count() FILTER (WHERE (kind = 'human' OR kind = 'assistant' OR kind = 'note') AND own),
+    count() FILTER (WHERE kind = 'call' AND own), count() FILTER (WHERE kind IN ('human', 'note') AND due),
+    max(key) FILTER (WHERE due AND kind != 'context'), min(key) FILTER (WHERE kind = 'human' AND own)
+FROM (
+    SELECT key, kind, time, NOT (inherited OR duplicate OR rewound) AS own, NOT (duplicate OR rewound) AS due
+    FROM turns WHERE session = ? AND key > ?
+)"""
+
+
+class _Tally(msgspec.Struct):
+    """Of a session's turns up to the key `counted`, so that an append costs only its own turns."""
+
+    counted: int = 0
+    first: float = 0
+    first_own: float = 0
+    last: float = 0
+    messages: int = 0
+    calls: int = 0
+    prompts: int = 0
+    last_due: str = ""
+    opener: str = ""
+
+
+class Summaries:
+    def __init__(self, db: sqlite3.Connection, mask: Mask, placer: Placer) -> None:
+        self.db, self.mask, self.placer = db, mask, placer
+        self.titles: dict[str, str] = {}
+        self.due: set[int] = set()
+
+    def use_titles(self, titles: dict[str, str]) -> None:
+        self.titles = titles
+        # Hashed, since they are not masked yet.
+        sums = {session: zlib.crc32(title.encode()) for session, title in titles.items()}
+        before = json.loads(database.swap_meta(self.db, "titles", json.dumps(sums)) or "{}")
+        for session, _ in sums.items() ^ before.items():
+            self.due.update(row[0] for row in self.db.execute("SELECT key FROM sessions WHERE id = ?", (session,)))
+
+    def recount(self, session: int) -> None:
+        """For when turns that were counted have changed."""
+        self.db.execute("UPDATE sessions SET tally = NULL WHERE key = ?", (session,))
+        self.due.add(session)
+
+    def update(self) -> None:
+        for session in self.due:
+            self._update(session)
+        self.due = set()
+
+    def _update(self, session: int) -> None:
+        query = "SELECT header, mtime, problem FROM files WHERE session = ? ORDER BY name, key"
+        files = self.db.execute(query, (session,)).fetchall()
+        if not files:
+            self.db.execute("UPDATE sessions SET mark = '', prompts = 0 WHERE key = ?", (session,))
+            return
+        first, last = (msgspec.msgpack.decode(file[0], type=Header) for file in (files[0], files[-1]))
+        cwd, tally = (first.cwd or last.cwd).replace("\0", ""), self._tally(session)
+        named = headline(self.mask(self.titles[first.id]), 200) if first.id in self.titles else ""
+        modified = max(file[1] for file in files) / 1e9
+        values = {
+            "cwd": cwd,
+            "workspace": cwd and self.placer.workspace_of(cwd),
+            "title": named or last.title or first.title or tally.opener,
+            "subagent": first.subagent,
+            "parent": first.parent,
+            "model": last.model or first.model,
+            "created": first.created,
+            "modified": modified,
+            "problem": "; ".join(dict.fromkeys(file[2] for file in files if file[2])),
+            "started": tally.first_own or tally.first or first.created or modified,
+            "ended": tally.last or first.created or modified,
+            "messages": tally.messages,
+            "tool_calls": tally.calls,
+            "prompts": tally.prompts,
+            "mark": f"{tally.prompts}:{tally.last_due}",
+            "tally": msgspec.msgpack.encode(tally),
+        }
+        statement = f"UPDATE sessions SET ({', '.join(values)}) = ({', '.join('?' * len(values))}) WHERE key = ?"
+        self.db.execute(statement, (*values.values(), session))
+
+    def _tally(self, session: int) -> _Tally:
+        (saved,) = self.db.execute("SELECT tally FROM sessions WHERE key = ?", (session,)).fetchone()
+        old = msgspec.msgpack.decode(saved, type=_Tally) if saved else _Tally()
+        new = self.db.execute(_NEW_TURNS, (session, old.counted)).fetchone()
+        counted, first, first_own, last, messages, calls, prompts, last_due, opening = new
+        if counted is None:
+            return old
+        return _Tally(
+            counted,
+            min(filter(None, (old.first, first)), default=0),
+            min(filter(None, (old.first_own, first_own)), default=0),
+            max(old.last, last),
+            old.messages + messages,
+            old.calls + calls,
+            old.prompts + prompts,
+            self._of_turn("id", last_due) or old.last_due,
+            old.opener or headline(self._of_turn("substr(text, 1, 2000)", opening), 200),
+        )
+
+    def _of_turn(self, column: str, key: int | None) -> str:
+        return str(self.db.execute(f"SELECT {column} FROM turns WHERE key = ?", (key,)).fetchone()[0]) if key else ""

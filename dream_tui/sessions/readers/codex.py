@@ -1,0 +1,243 @@
+"""Codex: rollouts in the paginated, legacy and oldest formats, also archived or compressed."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Raw, Struct
+
+from dream_tui import clock, paths
+from dream_tui.sessions.readers import files
+from dream_tui.sessions.transcript import Cursor, Header, Parsed, Parser, Store, command_line, describe_call, text_of
+from dream_tui.text import short_hash
+
+AGENT = "codex"
+STORE: Store = files
+_INJECTED = re.compile(
+    r"\s*(?:# AGENTS\.md instructions|<(?:user_instructions|environment_context|user_shell_command|hook_prompt"
+    r"|turn_aborted|skill|subagent_notification|user_action|permissions)[\s>])"
+)
+_IDE_PREAMBLE = re.compile(r"\A# Context from my IDE setup:.*?## My request for Codex:\s*", re.S)
+_CWD = re.compile(r"<cwd>(.*?)</cwd>|Current working directory: (.*)")
+_EXIT_CODE = re.compile(rb'(?:exited with code |Exit code: |exit_code\\*": ?)(-?\d+)')
+_SESSION_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_COPYING_SECONDS = 1.0
+_LAST_ORDINAL = 2**62
+
+
+class _Completed(Struct, gc=False):
+    type: str = ""
+    id: str = ""
+    content: Raw = Raw(b'""')
+    text: str = ""
+    command: Any = None
+    exit_code: int | None = None
+    source: Any = None
+    aggregated_output: Raw = Raw(b'""')
+
+
+class _Item(Struct, gc=False):
+    """A line's payload. In the oldest format it is the line itself."""
+
+    type: str = ""
+    id: str | None = None
+    role: str = ""
+    content: Raw = Raw(b'""')
+    summary: Raw = Raw(b'""')
+    message: Raw = Raw(b'""')
+    name: str = ""
+    call_id: str | None = None
+    arguments: Any = None
+    input: Any = None
+    action: Any = None
+    output: Raw = Raw(b'""')
+    item: _Completed | None = None
+    turn_id: str | None = None
+    model: str | None = None
+    num_turns: int = 0
+
+
+class _Line(_Item, gc=False):
+    timestamp: str | None = None
+    ordinal: Annotated[int, msgspec.Meta(ge=0, le=_LAST_ORDINAL)] = 0
+    payload: _Item | None = None
+
+
+_decode = msgspec.json.Decoder(_Line).decode
+
+
+class _Parser(Parser):
+    started: bool = False
+    own_from_ordinal: int = 0
+    copies_history: bool = False
+    task: str = ""
+    seen_in_task: dict[str, int] = {}
+    prompts: list[int] = []
+    reported_by_event: bool = False
+
+    def feed(self, line: bytes, position: int) -> Iterable[Parsed]:
+        record = _decode(line)
+        if not self.started and (record.type == "session_meta" or (not record.type and record.id)):
+            meta = msgspec.json.decode(line)
+            self._start(meta.get("payload", meta), clock.seconds(record.timestamp))
+            return ()
+        item = record.payload or record
+        if record.ordinal < self.own_from_ordinal:
+            return ()
+        if record.type == "turn_context":
+            self.header.model = item.model or self.header.model
+            return ()
+        if record.type == "event_msg":
+            turn = self._event(item, position)
+        elif record.type == "compacted":
+            turn = Parsed("context", "", 0)
+        else:
+            turn = self._response(item, bare=record.payload is None)
+        if turn is None:
+            return ()
+        turn.time = clock.seconds(record.timestamp) or self.header.created
+        turn.ordinal, turn.position = record.ordinal, position
+        turn.id = turn.id or self._identify(turn, timed=bool(record.timestamp))
+        turn.inherited = self.copies_history and self._is_copy(turn)
+        if turn.kind == "human":
+            self.prompts.append(position)
+            turn.scripted = self.header.scripted
+            # Without a task id a copy cannot be matched to its original, so only the original counts.
+            if self.header.subagent or (turn.inherited and not self.task):
+                turn.kind, turn.text = "context", ""
+        return (turn,)
+
+    def _start(self, meta: dict[str, Any], time: float) -> None:
+        header, source, base = self.header, meta.get("source"), meta.get("history_base")
+        self.started, header.created = True, time
+        header.id, header.cwd = str(meta.get("id") or header.id), str(meta.get("cwd") or "")
+        header.subagent = meta.get("thread_source") == "subagent" or (isinstance(source, dict) and "subagent" in source)
+        header.scripted = meta.get("originator") == "codex_exec" or source == "exec"
+        header.parent = str(meta.get("parent_thread_id") or meta.get("forked_from_id") or "")
+        self.own_from_ordinal = int(meta.get("subagent_history_start_ordinal") or 0) % _LAST_ORDINAL
+        self.copies_history = bool(meta.get("forked_from_id") and not base and not self.own_from_ordinal)
+        if isinstance(base, dict):
+            header.cuts_at = int(base.get("end_ordinal_exclusive") or 0) % _LAST_ORDINAL
+
+    def _event(self, event: _Item, position: int) -> Parsed | None:
+        done = event.item
+        if event.type == "task_started":
+            self.task, self.seen_in_task = event.turn_id or "", {}
+        elif event.type == "thread_rolled_back" and event.num_turns > 0 and self.prompts:
+            self.rewound.append((self.prompts[-event.num_turns :][0], position))
+            del self.prompts[-event.num_turns :]
+        elif event.type == "user_message":
+            return _prompt("", _text(event.message))
+        elif event.type == "item_completed" and done:
+            if done.type == "UserMessage":
+                return _prompt(done.id, _text(done.content))
+            if done.type == "Plan":
+                return Parsed("assistant", done.id, 0, done.text)
+            if done.type == "CommandExecution" and done.source != "user_shell":
+                self.reported_by_event = True
+                return Parsed("result", done.id, 0, f"shell: {command_line(done.command)}", failed=bool(done.exit_code))
+        return None
+
+    def _response(self, item: _Item, *, bare: bool) -> Parsed | None:
+        call_id = item.call_id or ""
+        if item.type == "message" and item.role == "assistant":
+            text = _text(item.content)
+            return Parsed("assistant", item.id or "", 0, text) if text.strip() else None
+        if item.type == "message" and item.role == "user":
+            return self._user_message(item, bare=bare)
+        if item.type == "agent_message":
+            return Parsed("context", item.id or "", 0)
+        if item.type == "reasoning":
+            return Parsed("thinking", item.id or "", 0) if len(item.summary) > 4 else None
+        if item.type.endswith("_call"):
+            given = item.arguments or item.input or item.action or ""
+            arguments = given if isinstance(given, str) else msgspec.json.encode(given).decode()
+            call = self.open_calls[call_id] = describe_call(item.name or item.type.removesuffix("_call"), arguments)
+            self.reported_by_event = False
+            return Parsed("call", call_id, 0, call)
+        if item.type.endswith("_call_output"):
+            call = self.open_calls.pop(call_id, "")
+            if self.reported_by_event and call.startswith(("exec", "shell")):
+                return None
+            output = memoryview(item.output)
+            code = _EXIT_CODE.search(output[:300]) or _EXIT_CODE.search(output[-120:])
+            return Parsed("result", call_id and f"{call_id}:out", 0, call, failed=bool(code and int(code[1])))
+        return None
+
+    def _user_message(self, item: _Item, *, bare: bool) -> Parsed | None:
+        content = msgspec.json.decode(item.content)
+        parts = [text_of(part) for part in content] if isinstance(content, list) else [text_of(content)]
+        injected = [part for part in parts if _INJECTED.match(part)]
+        if not self.header.cwd and (found := _CWD.search("\n".join(injected))):
+            self.header.cwd = found[1] or found[2]
+        if bare and len(injected) < len(parts):
+            return _prompt("", "\n".join(part for part in parts if part not in injected))
+        return Parsed("context", item.id or "", 0) if injected else None
+
+    def _identify(self, turn: Parsed, *, timed: bool) -> str:
+        # A fork gives copied records new times but keeps their task ids, so those are the better anchor.
+        anchor = self.task or (turn.time if timed else self.header.id)
+        key = short_hash(anchor, turn.kind, turn.text)
+        repeats = self.seen_in_task[key] = self.seen_in_task.get(key, -1) + 1
+        return f"{key}:{repeats}" if repeats else key
+
+    def _is_copy(self, turn: Parsed) -> bool:
+        if self.task[14:15] == "7" == self.header.id[14:15]:  # Version 7 UUIDs sort by time.
+            return self.task < self.header.id
+        return turn.time < self.header.created + _COPYING_SECONDS
+
+
+def _prompt(own_id: str, text: str) -> Parsed:
+    text = _IDE_PREAMBLE.sub("", text).strip()
+    return Parsed("human", own_id, 0, text) if text and not _INJECTED.match(text) else Parsed("context", own_id, 0)
+
+
+def _text(raw: Raw) -> str:
+    return text_of(msgspec.json.decode(raw))
+
+
+def home() -> Path:
+    return paths.from_environment("CODEX_HOME", "~/.codex")
+
+
+def find(root: Path) -> Iterator[str]:
+    folders = [folder for name in ("sessions", "archived_sessions") if (folder := root / name).is_dir()] or [root]
+    found = {path for folder in folders for path in files.walk(folder, "rollout-")}
+    for path in found:
+        if path.endswith(".jsonl") or (path.endswith(".jsonl.zst") and path.removesuffix(".zst") not in found):
+            yield path
+
+
+def parser(path: Path, saved: bytes | None) -> Parser:
+    if saved:
+        return msgspec.msgpack.decode(saved, type=_Parser)
+    named = _SESSION_ID.search(path.name)
+    return _Parser(Header(named[0] if named else path.name.partition(".")[0]))
+
+
+def body(line: bytes, part: int) -> str:
+    record = _decode(line)
+    item = record.payload or record
+    if item.item:
+        return _text(item.item.aggregated_output) or _text(item.item.content)
+    text = _text(item.summary) or _text(item.content) or _text(item.message) or _text(item.output)
+    with suppress(ValueError, KeyError, TypeError):  # The oldest format wraps output in a second layer of JSON.
+        return str(msgspec.json.decode(text)["output"])
+    return text
+
+
+def titles(root: Path) -> dict[str, str]:
+    names = {}
+    with suppress(OSError):
+        for _, line in files.read_lines(root / "session_index.jsonl", Cursor()):
+            with suppress(ValueError, KeyError, TypeError):
+                row = msgspec.json.decode(line)
+                names[str(row["id"])] = str(row["thread_name"] or "")
+    return names
+
+
+def retention_days(root: Path) -> float | None:
+    return None

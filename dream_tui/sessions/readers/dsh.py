@@ -1,0 +1,186 @@
+"""DeepSeek Harness: `sessions/<project>/<session>/session[.vN].jsonl[.zstd]`, formats 0 to 4."""
+
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec import Struct
+
+from dream_tui import paths
+from dream_tui.sessions.readers import files
+from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, UnknownFormat, describe_call, text_of
+from dream_tui.text import short_hash
+
+AGENT = "dsh"
+STORE: Store = files
+NEWEST_FORMAT = 4
+_LOG = re.compile(r"(.*)/session(?:\.v([1-9][0-9]*))?\.jsonl(?:\.zstd)?", re.S)
+_EXIT_CODE = re.compile(r"\[exit code: -?[1-9]\d*\]\s*$")
+_Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
+
+
+class _Source(Struct, gc=False):
+    kind: str = ""
+    model: Any = None
+
+
+class _Data(Struct, rename="camel", gc=False):
+    """An event's data, or the message in it: early logs have no wrapper around the message."""
+
+    id: str = ""
+    source: _Source | None = None
+    content: Any = None
+    message: "_Data | None" = None
+    call_id: str = ""
+    tool_call_id: str = ""
+    is_error: bool | None = None
+    name: str = ""
+    arguments: str = ""
+    title: str = ""
+    inherited: bool = False
+
+
+class _Event(Struct, rename="camel", gc=False):
+    type: str = ""
+    seq: _Count | None = None
+    time: float = 0
+    data: msgspec.Raw = msgspec.Raw(b"{}")
+    surface_op: Any = None
+
+
+class _Start(Struct, rename="camel"):
+    id: str = ""
+    version: Any = 0
+    created_at: float = 0
+    cwd: str | None = None
+    parent_session: str | None = None
+    origin: str | None = None
+    seed_length: _Count | None = None
+
+
+_decode_event = msgspec.json.Decoder(_Event).decode
+_decode_data = msgspec.json.Decoder(_Data).decode
+_CONVERSATION = ("user/message", "steering/message", "assistant/message", "tool/call", "tool/result")
+
+
+class _Parser(Parser):
+    seed_length: int = 0
+    next_seq: int = 0
+    named_format: int = 0
+
+    def feed(self, line: bytes, position: int) -> Iterable[Parsed]:
+        if self.named_format > NEWEST_FORMAT:
+            with suppress(ValueError):
+                self._start(msgspec.json.decode(line, type=_Start))
+            raise _unknown(self.named_format)
+        event = _decode_event(line)
+        if event.type == "session":
+            self._start(msgspec.json.decode(line, type=_Start))
+            return ()
+        seq = self._count(event)
+        if event.type == "session/title":
+            self.header.title = _decode_data(event.data).title
+        elif event.type == "session/end-seed" and _decode_data(event.data).inherited:
+            self.inherited_before = position
+        if event.type not in _CONVERSATION or isinstance(event.surface_op, dict):
+            return ()
+        data = _decode_data(event.data)
+        turns = list(self._turns(event.type, data, data.message or data))
+        for number, turn in enumerate(turns):
+            own_id = (data.message or data).id or short_hash(event.time or seq, turn.kind, turn.text, data.call_id)
+            turn.id = f"{own_id}:{number}" if number else own_id
+            turn.time = event.time / 1000 or self.header.created
+            turn.position, turn.inherited = position, seq < self.seed_length
+        return turns
+
+    def _start(self, start: _Start) -> None:
+        self.header = Header(
+            start.id or self.header.id,
+            start.cwd or "",
+            parent=start.parent_session or "",
+            subagent=start.origin == "subagent",
+            created=start.created_at / 1000,
+        )
+        self.seed_length = start.seed_length or 0
+        if start.version not in range(NEWEST_FORMAT + 1):
+            raise _unknown(start.version)
+
+    def _count(self, event: _Event) -> int:
+        """Exported logs have no `seq`. A packed row there stands for one event per chunk."""
+        seq = self.next_seq if event.seq is None else event.seq
+        events = 1
+        if seq < self.seed_length and event.type.endswith("-chunks"):
+            packed = msgspec.json.decode(event.data)
+            events = len(packed.get("texts") or packed.get("args") or ())
+        self.next_seq = seq + events
+        return seq
+
+    def _turns(self, kind: str, data: _Data, message: _Data) -> Iterator[Parsed]:
+        source = message.source or data.source or _Source()
+        if kind == "tool/call":
+            call = self.open_calls[data.call_id] = describe_call(data.name, data.arguments)
+            yield Parsed("call", "", 0, call)
+        elif kind == "tool/result":
+            yield from self._result(message)
+        elif kind == "assistant/message":
+            self.header.model = source.model if isinstance(source.model, str) else self.header.model
+            for part, block in enumerate(message.content or ()):
+                if block.get("type") == "text" and text_of(block).strip():
+                    yield Parsed("assistant", "", 0, text_of(block), part)
+                elif block.get("type") == "reasoning":
+                    yield Parsed("thinking", "", 0, part=part)
+        elif source.kind in ("user", "user-question-reply") and not self.header.subagent:
+            yield Parsed("human", "", 0, text_of(message.content).strip())
+        else:
+            yield Parsed("context", "", 0, part=-1)
+
+    def _result(self, result: _Data) -> Iterator[Parsed]:
+        if not (result.call_id or result.tool_call_id) and result.content:  # Formats 0 to 3 nest the result.
+            result = msgspec.convert(result.content[0], _Data)
+        call, output = self.open_calls.pop(result.call_id or result.tool_call_id, ""), text_of(result.content)
+        yield Parsed("result", "", 0, call, -1, bool(result.is_error or _EXIT_CODE.search(output[-40:])))
+        if call.startswith("ask_user_question") and not self.header.subagent:
+            with suppress(ValueError, KeyError, TypeError, AttributeError):
+                answers = msgspec.json.decode(output)["answers"]
+                if typed := "\n".join(answer["custom"] for answer in answers if answer.get("custom")):
+                    yield Parsed("human", "", 0, typed)
+
+
+def _unknown(version: object) -> UnknownFormat:
+    return UnknownFormat(f"DeepSeek Harness format {version!r:.20} is not known; upgrade dream-tui")
+
+
+def home() -> Path:
+    return paths.from_environment("DSH_HOME", "~/.dsh")
+
+
+def find(root: Path) -> Iterable[str]:
+    projects = files.entries(root / "sessions" if (root / "sessions").is_dir() else root)
+    sessions = (session for project in projects for session in files.entries(project.path))
+    logs = [log for session in sessions for file in files.entries(session.path) if (log := _LOG.fullmatch(file.path))]
+    newest_last = sorted(logs, key=lambda log: (int(log[2] or 0), log[0]))
+    return {log[1]: log[0] for log in newest_last}.values()
+
+
+def parser(path: Path, saved: bytes | None) -> Parser:
+    if saved:
+        return msgspec.msgpack.decode(saved, type=_Parser)
+    named = _LOG.fullmatch(str(path))
+    return _Parser(Header(path.parent.name), named_format=int(named[2] or 0) if named else 0)
+
+
+def body(line: bytes, part: int) -> str:
+    data = _decode_data(_decode_event(line).data)
+    content = (data.message or data).content
+    return text_of(content if part < 0 else content[part])
+
+
+def titles(root: Path) -> dict[str, str]:
+    return {}
+
+
+def retention_days(root: Path) -> float | None:
+    return None
