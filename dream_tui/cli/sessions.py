@@ -88,8 +88,8 @@ def show(workspace: Workspace, session_id: str, digest: bool) -> None:
     with open_catalog(workspace) as catalog:
         session = catalog.session(session_id)
         if digest:
-            passages = digests.digest(catalog, session)[0]
-            turns, texts = [each.turn for each in passages], {each.turn.key: each.shown for each in passages}
+            excerpts = digests.digest(catalog, session)[0]
+            turns, texts = [each.turn for each in excerpts], {each.turn.key: each.shown for each in excerpts}
         else:
             turns = list(catalog.turns(session))
             texts = catalog.texts(turns)

@@ -120,7 +120,7 @@ class Dream:
         setup, report = self.setup, self.report
         report.reflections += [result.reflection for result in results]
         found = [(finding, result.window) for result in results for finding in result.findings]
-        found.sort(key=lambda pair: pair[0].passage.time)
+        found.sort(key=lambda pair: pair[0].excerpt.time)
         done, total = 0, sum(not finding.only_as_reversal for finding, _ in found)
         report.phase("write", done, total)
         if not found:
@@ -136,7 +136,7 @@ class Dream:
             try:
                 decision, changes = writer.write(checks.check(finding, window, report.mask))
             except checks.Refused as why:
-                source = (finding.quote, finding.passage.session.id, finding.passage.turn.id)
+                source = (finding.quote, finding.excerpt.session.id, finding.excerpt.turn.id)
                 report.emit(events.Decision("dropped", finding.statement, str(why), "", *source))
             else:
                 decided.append(decision)

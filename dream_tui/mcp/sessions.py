@@ -36,10 +36,10 @@ def register(toolbox: Toolbox) -> None:
 
 def _digest(catalog: Catalog, session: Session, room: int) -> Answer:
     """Where not all fits, the user's words come before the rest, and later turns before earlier ones."""
-    passages, _ = digest(catalog, session)
-    lines = [f"{each.speaker}: {shorten(each.shown, min(_LONGEST_TURN, room // 2))}" for each in passages]
+    excerpts, _ = digest(catalog, session)
+    lines = [f"{each.speaker}: {shorten(each.shown, min(_LONGEST_TURN, room // 2))}" for each in excerpts]
     kept = set()
-    for number in sorted(range(len(lines)), key=lambda n: (passages[n].turn.kind != "human", -n)):
+    for number in sorted(range(len(lines)), key=lambda n: (excerpts[n].turn.kind != "human", -n)):
         if len(lines[number]) <= room:
             kept.add(number)
             room -= len(lines[number])

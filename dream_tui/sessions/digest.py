@@ -30,7 +30,7 @@ _FILE_TOOL = re.compile(r"(?i)(?:read|write|(?:multi|notebook)?edit|glob|grep|ls
 
 
 @dataclass
-class Passage:
+class Excerpt:
     """One turn in a digest: `text` is all of it, and `shown` what the model gets."""
 
     session: Session
@@ -38,7 +38,7 @@ class Passage:
     text: str
     shown: str
     settles: list[str] = field(default_factory=list)
-    """The ids of the turns that count as read once this passage is."""
+    """The ids of the turns that count as read once this excerpt is."""
 
     @property
     def time(self) -> float:
@@ -77,8 +77,8 @@ def heading(session: Session) -> str:
 
 def digest(
     catalog: Catalog, session: Session, already_read: Container[str] = (), limit: int = -1
-) -> tuple[list[Passage], list[str]]:
-    """The passages of the turns not yet read, and the ids of new turns that no passage settles."""
+) -> tuple[list[Excerpt], list[str]]:
+    """The excerpts of the turns not yet read, and the ids of new turns that no excerpt settles."""
     chosen: list[tuple[Turn, list[str]]] = []
     unsettled: list[str] = []
     last_reply_read = None
@@ -95,10 +95,10 @@ def digest(
             chosen.append((last_reply_read, []))  # "Yes, always do that" needs the reply before it.
         chosen += [(turn, ids if turn is picked[-1] else []) for turn in picked]
     texts = catalog.texts(turn for turn, _ in chosen)
-    return [passage(session, turn, texts[turn.key], ids) for turn, ids in chosen], unsettled
+    return [excerpt(session, turn, texts[turn.key], ids) for turn, ids in chosen], unsettled
 
 
-def passage(session: Session, turn: Turn, text: str, settles: list[str]) -> Passage:
+def excerpt(session: Session, turn: Turn, text: str, settles: list[str]) -> Excerpt:
     if turn.kind == "human":
         shown, position = "", 0
         for start, end in borrowed_spans(turn):
@@ -109,7 +109,7 @@ def passage(session: Session, turn: Turn, text: str, settles: list[str]) -> Pass
         shown = f"{shorten(turn.text, _COMMAND)}\n{shorten(text.strip(), _FAILURE)}"
     else:
         shown = text if turn.kind == "note" else shorten(text.strip(), _COMMAND if turn.kind == "call" else _REPLY)
-    return Passage(session, turn, text, shown, settles)
+    return Excerpt(session, turn, text, shown, settles)
 
 
 def _without_dumps(text: str) -> str:

@@ -6,12 +6,12 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 import msgspec
 
-Kind = Literal["human", "assistant", "thinking", "call", "result", "context", "note"]
+TurnKind = Literal["human", "assistant", "thinking", "call", "result", "context", "note"]
 IN_TRANSCRIPT_ONLY = ("thinking", "result", "context")
 """Kinds whose text the catalog does not hold. It is fetched by position."""
 
 
-class Source(NamedTuple):
+class TranscriptSource(NamedTuple):
     """A transcript as it stood when it was listed."""
 
     agent: str
@@ -35,7 +35,7 @@ class Cursor(msgspec.Struct):
 class Parsed(msgspec.Struct, array_like=True, gc=False):
     """A turn as a reader finds it. For a result, `text` is the command that it answers."""
 
-    kind: Kind
+    kind: TurnKind
     id: str
     time: float
     text: str = ""
@@ -89,7 +89,7 @@ class Parser(msgspec.Struct):
 class Store(Protocol):
     """How an agent's records are got at. For all but a database, this is the module `files`."""
 
-    def sources(self, agent: str, paths: Iterable[str]) -> Iterator[Source]: ...
+    def sources(self, agent: str, paths: Iterable[str]) -> Iterator[TranscriptSource]: ...
 
     def read_lines(self, path: Path, cursor: Cursor) -> Iterator[tuple[int, bytes]]: ...
 

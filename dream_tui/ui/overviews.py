@@ -129,10 +129,10 @@ def digest_of(catalog: Catalog, session: Session, standings: Standings, limit: i
         found.append(say(("This session is given no memory. u switches that on.", "warning")))
     if left is not None:
         found.append(say((f"{session.agent} deletes it in {count(left, 'day')}, undreamed. d dreams now.", "bad")))
-    for passage in digest(catalog, session, limit=limit)[0]:
-        human = passage.speaker == "user"
-        found += [gap()] * human + [say((passage.speaker, _SPEAKER_STYLES.get(passage.speaker, "info")))]
-        found += blocks.plain(passage.shown, "" if human else "muted", lead=("┃ " if human else "  ", "accent"))
+    for excerpt in digest(catalog, session, limit=limit)[0]:
+        human = excerpt.speaker == "user"
+        found += [gap()] * human + [say((excerpt.speaker, _SPEAKER_STYLES.get(excerpt.speaker, "info")))]
+        found += blocks.plain(excerpt.shown, "" if human else "muted", lead=("┃ " if human else "  ", "accent"))
     if 0 < limit < session.messages + session.tool_calls:
         found += [gap(), say(("This is its start. Enter opens the whole session.", "muted"))]
     return found

@@ -4,14 +4,14 @@ from dataclasses import dataclass
 from typing import Literal
 
 from dream_tui.memory.entry import Entry, Kind
-from dream_tui.sessions.digest import Passage
+from dream_tui.sessions.digest import Excerpt
 
 Relation = Literal["add", "reinforce", "revise", "supersede", "dispute"]
 
 
 @dataclass(frozen=True)
 class Finding:
-    passage: Passage
+    excerpt: Excerpt
     quote: str
     kind: Kind
     topic: str

@@ -40,12 +40,12 @@ def opening(guidance: str) -> list[Message]:
 def questions(window: Window, catalog: Catalog) -> list[Finding]:
     """What the rules find, and each other sentence that is not plainly a task or a question."""
     found = [replace(finding, by_rules=True) for finding in offline.find(window, catalog)]
-    quotes = [(passage, quote_of(passage, remark)) for passage, remark in plain_statements(window, found)]
-    return found + [Finding(passage, quote, "convention", "", one_line(quote)) for passage, quote in quotes]
+    quotes = [(excerpt, quote_of(excerpt, remark)) for excerpt, remark in plain_statements(window, found)]
+    return found + [Finding(excerpt, quote, "convention", "", one_line(quote)) for excerpt, quote in quotes]
 
 
 def is_asked(finding: Finding) -> bool:
-    return finding.passage.turn.kind in ("human", "note")
+    return finding.excerpt.turn.kind in ("human", "note")
 
 
 class SortingDreamer(ModelDreamer):

@@ -10,7 +10,7 @@ from dream_tui.dreaming.read.windows import Window, render
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.tombstones import Spans
 from dream_tui.sessions.catalog.queries import Catalog, Session, Turn
-from dream_tui.sessions.digest import passage
+from dream_tui.sessions.digest import excerpt
 from dream_tui.sessions.search import search
 from dream_tui.text import shorten
 from dream_tui.workspace import Workspace
@@ -43,7 +43,7 @@ class Diver:
         texts_by_key, share = self.catalog.texts(turn for _, turn in found), self.room // len(found)
         shown = []
         for session, turn in found:
-            each = without_purged(passage(session, turn, texts_by_key[turn.key], []), self.purged)
+            each = without_purged(excerpt(session, turn, texts_by_key[turn.key], []), self.purged)
             whole = each.shown if turn.kind == "human" else each.source
             shown.append(replace(each, shown=shorten(whole, share)))
         window += shown

@@ -3,10 +3,10 @@
 from dataclasses import replace
 
 from dream_tui.memory.tombstones import Spans
-from dream_tui.sessions.digest import Passage, passage
+from dream_tui.sessions.digest import Excerpt, excerpt
 
 
-def without_purged(original: Passage, purged: Spans) -> Passage:
+def without_purged(original: Excerpt, purged: Spans) -> Excerpt:
     """The quotes become spaces, so that the rest of the turn keeps its positions."""
     if not purged:
         return original
@@ -17,4 +17,4 @@ def without_purged(original: Passage, purged: Spans) -> Passage:
     for start, end in purged[turn.id]:
         source = source[:start] + " " * len(source[start:end]) + source[end:]
     text = source[len(source) - len(original.text) :]
-    return passage(session, turn._replace(text=source[: len(turn.text)]), text, original.settles)
+    return excerpt(session, turn._replace(text=source[: len(turn.text)]), text, original.settles)

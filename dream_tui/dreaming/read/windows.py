@@ -13,14 +13,14 @@ from dream_tui.dreaming.run.runs import Options
 from dream_tui.memory.tombstones import Spans
 from dream_tui.models.profile import Profile
 from dream_tui.sessions.catalog.queries import Catalog, Session
-from dream_tui.sessions.digest import Passage, digest, heading
+from dream_tui.sessions.digest import Excerpt, digest, heading
 from dream_tui.settings import OFFLINE
 from dream_tui.text import chunks, shorten
 
 RECENT = 14 * clock.DAY
-Window = list[Passage]
+Window = list[Excerpt]
 _OFFLINE_WINDOW = 3000
-"""In passages."""
+"""In excerpts."""
 _SMALL_MODELS_TURNS = 4
 """It makes a call per sentence, and only whole windows count when the budget ends."""
 _LEAD_IN = 300
@@ -32,7 +32,7 @@ class Reading:
     sessions: list[Session] = field(default_factory=list)
     windows: list[Window] = field(default_factory=list)
     leftovers: dict[str, list[str]] = field(default_factory=dict)
-    """For each session that is read to its end, the new turns that no passage stands for."""
+    """For each session that is read to its end, the new turns that no excerpt stands for."""
 
 
 def plan(
@@ -52,7 +52,7 @@ def plan(
     ]
     due.sort(key=lambda each: (ledger.status(each, model).status == "failed", each.ended < now - RECENT, each.started))
     already_read = set() if options.again or not due else ledger.read_turns(model)
-    reading, passages = Reading(), []
+    reading, excerpts = Reading(), []
     for done, session in enumerate(due):
         progress(done, len(due))
         found, leftovers = digest(catalog, session, already_read)
@@ -61,25 +61,25 @@ def plan(
             reading.leftovers[session.id] = leftovers
         if any(each.settles for each in wanted):
             reading.sessions.append(session)
-            passages += wanted
+            excerpts += wanted
         elif not found:
             reading.sessions.append(session)
-    reading.windows = list(_by_session(passages) if model == OFFLINE else _packed(passages, profile, options.max_turns))
+    reading.windows = list(_by_session(excerpts) if model == OFFLINE else _packed(excerpts, profile, options.max_turns))
     return reading
 
 
 def render(window: Window, first: int = 1) -> str:
     lines: list[str] = []
     session, day = None, None
-    for number, passage in enumerate(window, first):
-        said_on = clock.day(passage.time)
-        if passage.session.id != session:
-            lines.append(f"\n{heading(passage.session)}")
-            session, day = passage.session.id, clock.day(passage.session.started)
+    for number, excerpt in enumerate(window, first):
+        said_on = clock.day(excerpt.time)
+        if excerpt.session.id != session:
+            lines.append(f"\n{heading(excerpt.session)}")
+            session, day = excerpt.session.id, clock.day(excerpt.session.started)
         if said_on != day:
             lines.append(f"On {said_on}:")
             day = said_on
-        lines.append(f"[{number}] {passage.speaker}: {indented(passage.shown).lstrip()}")
+        lines.append(f"[{number}] {excerpt.speaker}: {indented(excerpt.shown).lstrip()}")
     return "\n".join(lines).strip()
 
 
@@ -93,32 +93,32 @@ def halves(window: Window) -> list[Window]:
     return [[piece] for piece in _pieces(window[0], size * 2 // 3)] if size > 300 else []
 
 
-def _by_session(passages: list[Passage]) -> Iterator[Window]:
-    for _, group in groupby(passages, key=lambda each: each.session.id):
+def _by_session(excerpts: list[Excerpt]) -> Iterator[Window]:
+    for _, group in groupby(excerpts, key=lambda each: each.session.id):
         window: Window = []
-        for passage in group:
-            if len(window) >= _OFFLINE_WINDOW and passage.turn.kind in _OPENS_EXCHANGE:
+        for excerpt in group:
+            if len(window) >= _OFFLINE_WINDOW and excerpt.turn.kind in _OPENS_EXCHANGE:
                 yield window
                 window = []
-            window.append(passage)
+            window.append(excerpt)
         yield window
 
 
-def _packed(passages: list[Passage], profile: Profile, max_turns: int) -> Iterator[Window]:
+def _packed(excerpts: list[Excerpt], profile: Profile, max_turns: int) -> Iterator[Window]:
     """Small sessions share a window. A long one is cut before a human turn, which gets the reply that it answers."""
     window: Window = []
     size = prompts = 0
-    most_prompts = max_turns or (_SMALL_MODELS_TURNS if profile.small else len(passages))
-    for exchange in _exchanges(passages):
+    most_prompts = max_turns or (_SMALL_MODELS_TURNS if profile.small else len(excerpts))
+    for exchange in _exchanges(excerpts):
         needed = sum(map(_size, exchange)) + 40 * (not window or window[-1].session != exchange[0].session)
         if prompts and (prompts >= most_prompts or size + needed > profile.window):
             yield window
             last, window, size, prompts = window[-1], [], 0, 0
             if last.turn.kind == "assistant" and last.session == exchange[0].session:
                 window = [replace(last, shown=shorten(last.shown, _LEAD_IN), settles=[])]
-        for passage in exchange:
-            fitting = len(passage.shown) * profile.window // _size(passage)
-            for piece in _pieces(passage, max(100, fitting)):
+        for excerpt in exchange:
+            fitting = len(excerpt.shown) * profile.window // _size(excerpt)
+            for piece in _pieces(excerpt, max(100, fitting)):
                 if size and size + _size(piece) > profile.window * 1.1:
                     yield window
                     window, size = [], 0
@@ -130,18 +130,18 @@ def _packed(passages: list[Passage], profile: Profile, max_turns: int) -> Iterat
         yield window
 
 
-def _exchanges(passages: list[Passage]) -> Iterator[Window]:
+def _exchanges(excerpts: list[Excerpt]) -> Iterator[Window]:
     start = 0
-    for end, passage in enumerate(passages, 1):
-        if passage.settles or end == len(passages):
-            yield passages[start:end]
+    for end, excerpt in enumerate(excerpts, 1):
+        if excerpt.settles or end == len(excerpts):
+            yield excerpts[start:end]
             start = end
 
 
-def _pieces(passage: Passage, characters: int) -> list[Passage]:
-    *leading, last = chunks(passage.shown, characters)
-    return [*(replace(passage, shown=text, settles=[]) for text in leading), replace(passage, shown=last)]
+def _pieces(excerpt: Excerpt, characters: int) -> list[Excerpt]:
+    *leading, last = chunks(excerpt.shown, characters)
+    return [*(replace(excerpt, shown=text, settles=[]) for text in leading), replace(excerpt, shown=last)]
 
 
-def _size(passage: Passage) -> int:
-    return tokens(passage.shown) + 6
+def _size(excerpt: Excerpt) -> int:
+    return tokens(excerpt.shown) + 6

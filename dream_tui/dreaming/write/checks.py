@@ -11,7 +11,7 @@ from dream_tui.masking import MASK, Mask
 from dream_tui.memory.draft import topic_name
 from dream_tui.memory.entry import Entry, Evidence, new_id
 from dream_tui.memory.terms import plain, terms
-from dream_tui.sessions.digest import Passage, borrowed_spans
+from dream_tui.sessions.digest import Excerpt, borrowed_spans
 from dream_tui.text import one_line
 
 _LONGEST_QUOTE = 1500
@@ -49,8 +49,8 @@ class Candidate:
 
 
 def check(finding: Finding, window: Window, mask: Mask) -> Candidate:
-    passage, source = finding.passage, finding.passage.source
-    start, end = _locate(finding.quote, passage, source)
+    excerpt, source = finding.excerpt, finding.excerpt.source
+    start, end = _locate(finding.quote, excerpt, source)
     statement = one_line(mask(finding.statement)).removeprefix("- ")
     condition, exceptions = (_limit(mask(each), statement) for each in (finding.condition, finding.exceptions))
     text = statement + f" (when: {condition})" * bool(condition) + f" (except: {exceptions})" * bool(exceptions)
@@ -58,11 +58,11 @@ def check(finding: Finding, window: Window, mask: Mask) -> Candidate:
         raise Refused("The statement is empty, or far too long for an entry.")
     if MASK in statement and len(terms(statement)) < 8:
         raise Refused("It is about a secret.")
-    doubt = _weigh(finding, text, source[start:end], _neighbours(passage, window))
-    said = passage.time
+    doubt = _weigh(finding, text, source[start:end], _neighbours(excerpt, window))
+    said = excerpt.time
     evidence = Evidence(
-        *(passage.session.id, passage.turn.id, source[start:end], (start, end)),
-        *(clock.iso(said), passage.speaker, passage.session.agent),
+        *(excerpt.session.id, excerpt.turn.id, source[start:end], (start, end)),
+        *(clock.iso(said), excerpt.speaker, excerpt.session.agent),
     )
     text, condition, exceptions = (
         relative_dates.absolute(each, clock.day(said)) for each in (text, condition, exceptions)
@@ -83,12 +83,12 @@ def unfounded(text: str, source: str) -> list[str]:
     return [word for word in words if any(part not in known for part in re.findall(r"[^\W_]+", word.casefold()))]
 
 
-def _locate(quote: str, passage: Passage, source: str) -> tuple[int, int]:
+def _locate(quote: str, excerpt: Excerpt, source: str) -> tuple[int, int]:
     """Case, spacing and the kind of quotation marks do not count."""
     wanted = "".join(quote.split()).strip(_QUOTE_MARKS + "…")[:_LONGEST_QUOTE]
     if len(wanted.encode(errors="replace")) < 2:
         raise Refused("It has no quote.")
-    borrowed = borrowed_spans(passage.turn) if passage.turn.kind == "human" else []
+    borrowed = borrowed_spans(excerpt.turn) if excerpt.turn.kind == "human" else []
     for version in filter(None, (wanted, wanted.rstrip(".。"))):
         pattern = r"\s*".join(f"[{_QUOTE_MARKS}]" if each in _QUOTE_MARKS else re.escape(each) for each in version)
         exact = source.find(quote) if len(quote) <= _LONGEST_QUOTE else -1
@@ -102,8 +102,8 @@ def _locate(quote: str, passage: Passage, source: str) -> tuple[int, int]:
     raise Refused("Its quote is not in the turn that it cites.")
 
 
-def _weigh(finding: Finding, text: str, quote: str, nearby: list[Passage]) -> str:
-    passage = finding.passage
+def _weigh(finding: Finding, text: str, quote: str, nearby: list[Excerpt]) -> str:
+    excerpt = finding.excerpt
     typed = " ".join(_own_words(each) for each in nearby if each.turn.kind in ("human", "note"))
     replied = " ".join(each.text for each in nearby if each.turn.kind == "assistant")
     commands = " ".join(each.turn.text for each in nearby if each.turn.kind in ("call", "result"))
@@ -115,17 +115,17 @@ def _weigh(finding: Finding, text: str, quote: str, nearby: list[Passage]) -> st
     def share(*sources: str) -> float:
         return len(words.intersection(terms(" ".join(sources)))) / len(words)
 
-    if passage.turn.kind in ("human", "note"):
+    if excerpt.turn.kind in ("human", "note"):
         only_foreign = share(typed, replied, commands, foreign) - share(typed, replied, commands)
         if only_foreign > share(typed) or (share(foreign) >= 0.7 and share(typed) < 0.3):
             raise Refused("It stands only in pasted text or tool output.")
-        if passage.turn.scripted:
+        if excerpt.turn.scripted:
             return "It comes from a scripted run."
-        if passage.turn.kind == "note":
+        if excerpt.turn.kind == "note":
             return "It rests on an agent's daily log."
         return "" if share(typed) >= 0.3 else "Little of it is in your own words."
     about_a_failure = finding.kind in ("pitfall", "procedure", "fact") and share(commands) > 0
-    if passage.turn.kind == "assistant":
+    if excerpt.turn.kind == "assistant":
         echoes = share(foreign) >= 0.6 and share(typed) < 0.5
         if echoes and (not about_a_failure or _ADDRESSES_AN_AGENT.search(foreign)):
             raise Refused("It stands only in pasted text or tool output.")
@@ -135,20 +135,20 @@ def _weigh(finding: Finding, text: str, quote: str, nearby: list[Passage]) -> st
     return "It rests on a command and its output."
 
 
-def _neighbours(passage: Passage, window: Window) -> list[Passage]:
-    at = next((number for number, each in enumerate(window) if each.turn.key == passage.turn.key), 0)
+def _neighbours(excerpt: Excerpt, window: Window) -> list[Excerpt]:
+    at = next((number for number, each in enumerate(window) if each.turn.key == excerpt.turn.key), 0)
     around = window[max(0, at - _NEARBY) : at + _NEARBY + 1]
-    return list({each.turn.key: each for each in (*around, passage) if each.session == passage.session}.values())
+    return list({each.turn.key: each for each in (*around, excerpt) if each.session == excerpt.session}.values())
 
 
-def _own_words(passage: Passage) -> str:
-    edges = [0, *(edge for span in borrowed_spans(passage.turn) for edge in span), len(passage.text)]
-    return " ".join(passage.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
+def _own_words(excerpt: Excerpt) -> str:
+    edges = [0, *(edge for span in borrowed_spans(excerpt.turn) for edge in span), len(excerpt.text)]
+    return " ".join(excerpt.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
 
 
-def _pasted(passage: Passage) -> str:
-    spans = borrowed_spans(passage.turn) if passage.turn.kind == "human" else []
-    return " ".join(passage.text[start:end] for start, end in spans)
+def _pasted(excerpt: Excerpt) -> str:
+    spans = borrowed_spans(excerpt.turn) if excerpt.turn.kind == "human" else []
+    return " ".join(excerpt.text[start:end] for start, end in spans)
 
 
 def _limit(text: str, statement: str) -> str:

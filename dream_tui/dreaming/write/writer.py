@@ -83,7 +83,7 @@ class Writer:
 
     def would_overturn(self, finding: Finding) -> bool:
         nearest = self.neighbours.nearest(finding.statement, _NEAREST_TO_OVERTURN)
-        earlier = (entry for entry in nearest if not entry.evidence or entry.last_said < finding.passage.time)
+        earlier = (entry for entry in nearest if not entry.evidence or entry.last_said < finding.excerpt.time)
         return any(offline.overturns(finding.statement, entry) for entry in earlier)
 
     def final_steps(self) -> list[Step]:

@@ -17,11 +17,11 @@ from dream_tui.sessions.catalog.scan import Job, Scan, scan
 from dream_tui.sessions.catalog.turn_rows import Recorder
 from dream_tui.sessions.readers import daily_logs, files
 from dream_tui.sessions.readers.stores import roots
-from dream_tui.sessions.transcript import Source
+from dream_tui.sessions.transcript import TranscriptSource
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
-Progress = Callable[[int, int], None]
+IndexProgress = Callable[[int, int], None]
 """Told the bytes read so far and the bytes to read."""
 _WORTH_A_POOL = 8 << 20
 _FIRST_COMMIT, _RAREST_COMMIT = 0.5, 5.0
@@ -31,7 +31,7 @@ _SESSION_IN_NAME = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 
 
 def refresh(
-    settings: Settings, also: Iterable[Workspace] = (), progress: Progress | None = None, patience: float = 0
+    settings: Settings, also: Iterable[Workspace] = (), progress: IndexProgress | None = None, patience: float = 0
 ) -> None:
     """Does nothing if another process is at it for longer than `patience` seconds."""
     also = list(also)
@@ -58,7 +58,7 @@ def unsaved(settings: Settings, also: Iterable[Workspace] = ()) -> Catalog:
     return Catalog(settings, db)
 
 
-def _refresh(settings: Settings, also: list[Workspace], progress: Progress | None) -> None:
+def _refresh(settings: Settings, also: list[Workspace], progress: IndexProgress | None) -> None:
     with closing(database.connect()) as db:
         db.execute("PRAGMA cache_size = -32000")
         database.verify(db)
@@ -66,7 +66,7 @@ def _refresh(settings: Settings, also: list[Workspace], progress: Progress | Non
         database.seal(db)
 
 
-def _update(db: sqlite3.Connection, settings: Settings, also: list[Workspace], progress: Progress | None) -> None:
+def _update(db: sqlite3.Connection, settings: Settings, also: list[Workspace], progress: IndexProgress | None) -> None:
     recorder = Recorder(db, settings)
     recorder.require_masking(masking.signature(settings))
     stores = roots(settings)
@@ -83,7 +83,7 @@ def _update(db: sqlite3.Connection, settings: Settings, also: list[Workspace], p
     _read(_due(recorder, set(logs), "agent = ?"), recorder, settings, None)
 
 
-def _due(recorder: Recorder, found: set[Source], scope: str) -> list[Job]:
+def _due(recorder: Recorder, found: set[TranscriptSource], scope: str) -> list[Job]:
     """What has to be read. A session with a file that did more than grow is emptied, and read again whole."""
     db = recorder.db
     query = f"SELECT agent, path, size, mtime, complete FROM files WHERE {scope}"
@@ -107,13 +107,13 @@ def _due(recorder: Recorder, found: set[Source], scope: str) -> list[Job]:
     return list(jobs.values())
 
 
-def _only_grew(source: Source, size: int, mtime: int, checksum: int | None) -> bool:
+def _only_grew(source: TranscriptSource, size: int, mtime: int, checksum: int | None) -> bool:
     if checksum is None or not (source.size > size or (source.size, source.mtime) == (size, mtime)):
         return False
     return files.checksum(source.path, size) == checksum
 
 
-def _read(jobs: list[Job], recorder: Recorder, settings: Settings, progress: Progress | None) -> None:
+def _read(jobs: list[Job], recorder: Recorder, settings: Settings, progress: IndexProgress | None) -> None:
     by_path = {job.source.path: job for job in jobs}
     left = {job.source.path: job.source.size - job.size_before for job in jobs}
     total, done, started = sum(left.values()), 0, time.monotonic()

@@ -11,7 +11,7 @@ from typing import NamedTuple, Self
 from dream_tui import masking
 from dream_tui.errors import DreamError
 from dream_tui.sessions.catalog import database
-from dream_tui.sessions.transcript import IN_TRANSCRIPT_ONLY, Kind, UnknownFormat
+from dream_tui.sessions.transcript import IN_TRANSCRIPT_ONLY, TurnKind, UnknownFormat
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
@@ -43,7 +43,7 @@ class Turn(NamedTuple):
     """Rises through a session, but unlike `id` does not survive a rebuild."""
     session: int
     id: str
-    kind: Kind
+    kind: TurnKind
     time: float
     text: str
     failed: bool

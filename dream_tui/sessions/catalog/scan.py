@@ -12,7 +12,7 @@ from dream_tui.masking import Mask, masker
 from dream_tui.sessions.readers import daily_logs
 from dream_tui.sessions.readers.lines import decoding
 from dream_tui.sessions.readers.stores import READERS
-from dream_tui.sessions.transcript import Cursor, Header, Parsed, Parser, Source, UnknownFormat
+from dream_tui.sessions.transcript import Cursor, Header, Parsed, Parser, TranscriptSource, UnknownFormat
 from dream_tui.settings import Settings
 from dream_tui.text import headline, one_line, printable, short_hash
 
@@ -30,7 +30,7 @@ _NEEDED_RECORD = re.compile(
 
 
 class Job(msgspec.Struct):
-    source: Source
+    source: TranscriptSource
     checksum: int | None = None
     cursor: bytes | None = None
     state: bytes | None = None

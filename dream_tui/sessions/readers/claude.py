@@ -11,7 +11,7 @@ from msgspec import Raw, Struct
 
 from dream_tui import clock, paths
 from dream_tui.sessions.readers import files
-from dream_tui.sessions.transcript import Header, Kind, Parsed, Parser, Store, describe_call, text_of
+from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, TurnKind, describe_call, text_of
 from dream_tui.text import short_hash
 
 AGENT = "claude"
@@ -149,7 +149,7 @@ class _Parser(Parser):
         if record.type == "assistant":
             if message.model and not message.model.startswith("<"):
                 self.header.model = message.model
-            said: Kind = "context" if record.is_sidechain and not self.header.subagent else "assistant"
+            said: TurnKind = "context" if record.is_sidechain and not self.header.subagent else "assistant"
             for part, block in enumerate(blocks):
                 if block.type == "tool_use":
                     call = self.open_calls[block.id] = describe_call(block.name, block.input)

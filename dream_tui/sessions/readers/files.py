@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 
 from dream_tui.sessions.readers.lines import lines_at, read_lines
-from dream_tui.sessions.transcript import Source
+from dream_tui.sessions.transcript import TranscriptSource
 
 __all__ = ["checksum", "entries", "lines_at", "read_lines", "sources", "walk"]
 _DEEPEST = 6  # Also ends a loop of symbolic links.
@@ -29,14 +29,14 @@ def walk(folder: str | os.PathLike[str], prefix: str, depth: int = _DEEPEST) -> 
             yield from walk(entry.path, prefix, depth - 1)
 
 
-def sources(agent: str, paths: Iterable[str]) -> Iterator[Source]:
+def sources(agent: str, paths: Iterable[str]) -> Iterator[TranscriptSource]:
     for path in paths:
         try:
             status = os.stat(path.encode())
         except (OSError, UnicodeEncodeError):  # Deleted since it was listed, or not an agent's own name.
             continue
         if stat.S_ISREG(status.st_mode):
-            yield Source(agent, path, status.st_size, status.st_mtime_ns)
+            yield TranscriptSource(agent, path, status.st_size, status.st_mtime_ns)
 
 
 def checksum(path: str, size: int) -> int | None:

@@ -12,7 +12,7 @@ from msgspec import Raw, Struct, field
 
 from dream_tui import clock, paths
 from dream_tui.sessions.readers import files
-from dream_tui.sessions.transcript import Header, Kind, Parsed, Parser, Store, describe_call
+from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, TurnKind, describe_call
 
 AGENT = "gemini"
 STORE: Store = files
@@ -144,7 +144,7 @@ class _Parser(Parser):
             self.revised += [turn.id for turn in turns]
         return turns
 
-    def _said(self, message: _Message, role: str) -> tuple[Kind, str]:
+    def _said(self, message: _Message, role: str) -> tuple[TurnKind, str]:
         if role == "gemini":
             return "assistant", "".join(_texts(message.content)).strip()
         if role == "user" and not self.header.subagent:

@@ -10,7 +10,7 @@ import msgspec
 from dream_tui.sessions.catalog.database import read_only_uri
 from dream_tui.sessions.readers import files
 from dream_tui.sessions.readers.lines import OVERSIZED, RECORD_LIMIT
-from dream_tui.sessions.transcript import Cursor, Source, UnknownFormat
+from dream_tui.sessions.transcript import Cursor, TranscriptSource, UnknownFormat
 
 _SESSION_TABLES = ("session", "message", "part", "session_message")
 _SESSION_COLUMNS = ("id", "parent_id", "directory", "title", "time_created", "revert", "permission")
@@ -26,12 +26,14 @@ SELECT id, (SELECT count(*) FROM message WHERE session_id = session.id),
 FROM session"""
 
 
-def sources(agent: str, paths: Iterable[str]) -> Iterator[Source]:
+def sources(agent: str, paths: Iterable[str]) -> Iterator[TranscriptSource]:
     for database in files.sources(agent, paths):
         try:
             with _opened(Path(database.path)) as db:
                 sessions = [
-                    Source(agent, f"{database.path}/{name}", _size(messages, last_row), int(updated) * 10**6 % 2**63)
+                    TranscriptSource(
+                        agent, f"{database.path}/{name}", _size(messages, last_row), int(updated) * 10**6 % 2**63
+                    )
                     for name, messages, last_row, updated in db.execute(_CHANGES)
                 ]
         except (OSError, ValueError, TypeError):

@@ -15,7 +15,7 @@ from dream_tui.errors import DreamError
 from dream_tui.memory import edits
 from dream_tui.memory.entry import INDEX_TOPIC, KINDS, Entry, Evidence, Kind
 from dream_tui.sessions.catalog.queries import Session, Turn
-from dream_tui.sessions.digest import Passage
+from dream_tui.sessions.digest import Excerpt
 from dream_tui.text import one_line
 from dream_tui.ui.screens.form import Field, Form
 from dream_tui.workspace import Workspace
@@ -53,7 +53,7 @@ async def remember(shell: "DreamApp", workspace: Workspace, session: Session, tu
 
     def evidence(kept: str) -> tuple[Evidence, ...]:
         quote = kept.strip() if kept.strip() in text else opening
-        start, speaker = text.find(quote), Passage(session, turn, text, text).speaker
+        start, speaker = text.find(quote), Excerpt(session, turn, text, text).speaker
         span = (start, start + len(quote))
         return (Evidence(session.id, turn.id, quote, span, clock.iso(turn.time), speaker, session.agent),)
 

@@ -1,7 +1,7 @@
 import pytest
 
 from dream_tui.actions.invented import Reply, Run
-from tests.dreaming.offline.passages import kept
+from tests.dreaming.offline.excerpts import kept
 
 
 def failed(command, output="error"):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from dream_tui.actions.invented import Reply
 from dream_tui.dreaming.dreamers import offline
 from dream_tui.dreaming.dreamers.offline.language import languages
-from tests.dreaming.offline.passages import kept, passages
+from tests.dreaming.offline.excerpts import excerpts, kept
 
 RULE = "From now on, always use pnpm."
 
@@ -75,7 +75,7 @@ def test_a_rule_is_cut_out_of_its_task(said, statements):
     ],
 )
 def test_what_lasts_is_kept_whole(said, kind):
-    (finding,) = offline.find(passages(said))
+    (finding,) = offline.find(excerpts(said))
     assert (finding.quote, finding.kind) == (said, kind)
 
 
@@ -153,7 +153,7 @@ def test_a_weak_cue_needs_more_support_in_a_longer_turn():
 
 
 def test_a_reply_does_not_reach_into_the_next_session():
-    window = passages(Reply("Shall I run the linter first?")) + passages("yes, always do that", session="two")
+    window = excerpts(Reply("Shall I run the linter first?")) + excerpts("yes, always do that", session="two")
     assert offline.find(window) == []
 
 
@@ -186,6 +186,6 @@ MARKS = [", ", ". ", ": ", "\n", "\r\n", "，", "。", "?", "`", '"', "(", ")", 
 @settings(max_examples=300)
 @given(st.lists(st.sampled_from(PIECES + MARKS), max_size=25).map("".join))
 def test_a_quote_is_always_part_of_the_turn(text):
-    for finding in offline.find(passages(text)):
+    for finding in offline.find(excerpts(text)):
         assert finding.quote.strip() and finding.quote in text
         assert "\n" not in finding.statement

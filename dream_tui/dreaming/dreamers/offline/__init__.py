@@ -11,20 +11,20 @@ from dream_tui.dreaming.dreamers.offline.statements import statements
 from dream_tui.dreaming.dreamers.offline.verdicts import judge, overturns
 from dream_tui.dreaming.dreamers.offline.weights import Remark
 from dream_tui.sessions.catalog.queries import Catalog
-from dream_tui.sessions.digest import Passage
+from dream_tui.sessions.digest import Excerpt
 
 __all__ = ["find", "judge", "overturns", "possible_reversals"]
 
 
-def find(passages: Sequence[Passage], catalog: Catalog | None = None) -> list[Finding]:
+def find(excerpts: Sequence[Excerpt], catalog: Catalog | None = None) -> list[Finding]:
     """What lasts, in the order in which it was said. With the catalog, also corrections that recur across sessions."""
 
-    def is_borne_out(passage: Passage, remark: Remark) -> bool:
-        return catalog is not None and said_in_another_session(catalog, passage, remark)
+    def is_borne_out(excerpt: Excerpt, remark: Remark) -> bool:
+        return catalog is not None and said_in_another_session(catalog, excerpt, remark)
 
     found: list[Finding] = []
-    for _, group in groupby(passages, lambda passage: passage.session.id):
+    for _, group in groupby(excerpts, lambda excerpt: excerpt.session.id):
         session = list(group)
         said = list(statements(session, is_borne_out))
-        found += sorted([*said, *fixes(session, said)], key=lambda finding: finding.passage.turn.key)
+        found += sorted([*said, *fixes(session, said)], key=lambda finding: finding.excerpt.turn.key)
     return found

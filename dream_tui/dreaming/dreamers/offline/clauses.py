@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import count
 
 from dream_tui.dreaming.dreamers.offline.language import Language, fold, language_of
-from dream_tui.sessions.digest import Passage, borrowed_spans
+from dream_tui.sessions.digest import Excerpt, borrowed_spans
 
 _LONGEST_SENTENCE = 600
 _LONGEST_NAME = 40
@@ -48,13 +48,13 @@ class Clause:
         return self.language.has(cue, self.words)
 
 
-def own_words(passage: Passage) -> str:
+def own_words(excerpt: Excerpt) -> str:
     """The turn's text, place for place, with line feeds over all that is pasted and `x` over quoted names."""
     pieces, position = [], 0
-    for start, end in borrowed_spans(passage.turn):
-        pieces += [passage.text[position:start], "\n" * len(passage.text[start:end])]
+    for start, end in borrowed_spans(excerpt.turn):
+        pieces += [excerpt.text[position:start], "\n" * len(excerpt.text[start:end])]
         position = end
-    text = fold("".join(pieces) + passage.text[position:])
+    text = fold("".join(pieces) + excerpt.text[position:])
     text = _MACHINE_LINE.sub(lambda line: "\n" * len(line[0]), text)
     text = _QUOTED.sub(_blank_quotation, text)
     handover = language_of(text)["handover"].search(text)

@@ -7,7 +7,7 @@ from itertools import takewhile
 from dream_tui.dreaming.dreamers.findings import Finding
 from dream_tui.dreaming.dreamers.offline.language import data_file, fold, language_of
 from dream_tui.memory.terms import terms
-from dream_tui.sessions.digest import Passage
+from dream_tui.sessions.digest import Excerpt
 from dream_tui.text import one_line
 
 _LONGEST_COMMAND = 200
@@ -18,20 +18,20 @@ _IDENTIFIER = re.compile(r"`[^`]+`|[A-Za-z]+_\w+|--\w+|\w+=\S+|[a-z]+[A-Z]\w+", 
 _DECORATION = re.compile(r"^cd \S+ && | 2>&1| 2>/dev/null| \| .*")
 
 
-def fixes(passages: Sequence[Passage], said: Sequence[Finding]) -> Iterator[Finding]:
+def fixes(excerpts: Sequence[Excerpt], said: Sequence[Finding]) -> Iterator[Finding]:
     """Fixes that the user also put into words (`said`) are left to those words.
 
     A statement holds only what the agent ran or wrote. A command's output is a stranger's text, and stays out.
     """
-    wording = language_of(" ".join(each.text[:200] for each in passages if each.turn.kind == "human")).data["fixes"]
+    wording = language_of(" ".join(each.text[:200] for each in excerpts if each.turn.kind == "human")).data["fixes"]
     explained = [set(terms(finding.statement)) for finding in said]
-    for index, passage in enumerate(passages):
-        if not passage.turn.failed or not (failed := _command(passage)) or _is("looking", failed):
+    for index, excerpt in enumerate(excerpts):
+        if not excerpt.turn.failed or not (failed := _command(excerpt)) or _is("looking", failed):
             continue
-        sequel = list(takewhile(lambda each: each.turn.kind != "human", passages[index + 1 : index + 1 + _LOOK_AHEAD]))
+        sequel = list(takewhile(lambda each: each.turn.kind != "human", excerpts[index + 1 : index + 1 + _LOOK_AHEAD]))
         tried = _succeeded(sequel)
-        if fix := _fix(failed, tried, passage.text):
-            finding = Finding(passage, failed, "pitfall", "pitfalls", wording.format(failed=failed, fix=fix))
+        if fix := _fix(failed, tried, excerpt.text):
+            finding = Finding(excerpt, failed, "pitfall", "pitfalls", wording.format(failed=failed, fix=fix))
             news = set(terms(fix)) - set(terms(failed))
         elif failed in tried and (cause := _stated_cause(sequel[0])):
             finding = Finding(sequel[0], cause, "pitfall", "pitfalls", one_line(cause))
@@ -42,7 +42,7 @@ def fixes(passages: Sequence[Passage], said: Sequence[Finding]) -> Iterator[Find
             yield finding
 
 
-def _stated_cause(reply: Passage) -> str:
+def _stated_cause(reply: Excerpt) -> str:
     """The agent's sentence on what the command needs, if it names something exact."""
     if reply.turn.kind == "assistant":
         for sentence in _SENTENCE.findall(reply.text[:_OPENING]):
@@ -55,21 +55,21 @@ def _is(cue: str, text: str) -> bool:
     return re.search(data_file("software.toml")["commands"][cue], text, re.X | re.I) is not None
 
 
-def _command(passage: Passage) -> str:
-    tool, _, command = passage.turn.text.partition(": ")
+def _command(excerpt: Excerpt) -> str:
+    tool, _, command = excerpt.turn.text.partition(": ")
     if len(command) > _LONGEST_COMMAND or "\n" in command or "`" in command or not _is("shell", tool):
         return ""
     return _DECORATION.sub("", command).strip()
 
 
-def _succeeded(passages: Sequence[Passage]) -> list[str]:
+def _succeeded(excerpts: Sequence[Excerpt]) -> list[str]:
     """The commands that ran without failing. Another tool's call counts as empty."""
     tried: list[str] = []
-    for passage in passages:
-        if passage.turn.kind == "call":
-            tried.append(_command(passage))
-        elif passage.turn.failed and _command(passage) in tried:
-            tried.remove(_command(passage))
+    for excerpt in excerpts:
+        if excerpt.turn.kind == "call":
+            tried.append(_command(excerpt))
+        elif excerpt.turn.failed and _command(excerpt) in tried:
+            tried.remove(_command(excerpt))
     return tried
 
 

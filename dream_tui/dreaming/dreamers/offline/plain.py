@@ -8,36 +8,36 @@ from dream_tui.dreaming.dreamers.offline.clauses import clauses, own_words
 from dream_tui.dreaming.dreamers.offline.remarks import is_taken_back, runs_of
 from dream_tui.dreaming.dreamers.offline.statements import LONGEST_MESSAGE, as_sentence, quote_of
 from dream_tui.dreaming.dreamers.offline.weights import Remark
-from dream_tui.sessions.digest import Passage
+from dream_tui.sessions.digest import Excerpt
 
 _FEWEST_TERMS = 3
 _FLEETING = ("passing", "particular", "report")
 
 
-def plain_statements(passages: Sequence[Passage], found: Sequence[Finding]) -> Iterator[tuple[Passage, Remark]]:
+def plain_statements(excerpts: Sequence[Excerpt], found: Sequence[Finding]) -> Iterator[tuple[Excerpt, Remark]]:
     """What is neither `found` already, nor plainly a task, a question or about the moment."""
-    for passage in passages:
-        if passage.turn.kind not in ("human", "note") or len(passage.text) > LONGEST_MESSAGE:
+    for excerpt in excerpts:
+        if excerpt.turn.kind not in ("human", "note") or len(excerpt.text) > LONGEST_MESSAGE:
             continue
-        taken = [finding.quote for finding in found if finding.passage is passage]
-        said = list(clauses(own_words(passage)))
+        taken = [finding.quote for finding in found if finding.excerpt is excerpt]
+        said = list(clauses(own_words(excerpt)))
         for _, sentence in groupby(said, lambda clause: clause.sentence):
             for run in runs_of(list(sentence)):
-                quote = quote_of(passage, run)
+                quote = quote_of(excerpt, run)
                 is_new = not any(quote in other or other in quote for other in taken)
                 is_fleeting = any(map(run.has, _FLEETING)) or is_taken_back(said, run.clauses[-1].number + 1)
                 if is_new and _stands_alone(run) and not is_fleeting:
-                    yield passage, run
+                    yield excerpt, run
 
 
-def possible_reversals(passages: Sequence[Passage], found: Sequence[Finding]) -> Iterator[Finding]:
+def possible_reversals(excerpts: Sequence[Excerpt], found: Sequence[Finding]) -> Iterator[Finding]:
     """Such as "invoices are due after 14 days", where memory says 30. Each is tried whole, then clause by clause."""
-    for passage, run in plain_statements(passages, found):
+    for excerpt, run in plain_statements(excerpts, found):
         parts = [Remark((clause,)) for clause in run.clauses] if len(run.clauses) > 1 else []
         for remark in (run, *filter(_stands_alone, parts)):
-            quote = quote_of(passage, remark)
+            quote = quote_of(excerpt, remark)
             statement = as_sentence(quote, remark)
-            yield Finding(passage, quote, "decision", "decisions", statement, by_rules=True, only_as_reversal=True)
+            yield Finding(excerpt, quote, "decision", "decisions", statement, by_rules=True, only_as_reversal=True)
 
 
 def _stands_alone(remark: Remark) -> bool:

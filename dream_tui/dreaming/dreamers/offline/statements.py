@@ -10,7 +10,7 @@ from dream_tui.dreaming.dreamers.offline.language import fold
 from dream_tui.dreaming.dreamers.offline.remarks import remarks
 from dream_tui.dreaming.dreamers.offline.weights import ENOUGH, Remark
 from dream_tui.memory.entry import Kind
-from dream_tui.sessions.digest import Passage
+from dream_tui.sessions.digest import Excerpt
 from dream_tui.text import one_line
 
 _LONGEST_STATEMENT = 500
@@ -25,40 +25,40 @@ _KINDS: tuple[tuple[set[str], Kind, str], ...] = (
 )
 
 
-def statements(passages: Sequence[Passage], is_borne_out: Callable[[Passage, Remark], bool]) -> Iterator[Finding]:
+def statements(excerpts: Sequence[Excerpt], is_borne_out: Callable[[Excerpt, Remark], bool]) -> Iterator[Finding]:
     """A remark that falls just short is kept if something outside its turn bears it out."""
     reply = ""
-    for passage in passages:
-        if passage.turn.kind == "assistant":
-            reply = passage.text
-        elif passage.turn.kind in ("human", "note"):
-            for remark in candidates(passage):
-                if remark.score >= ENOUGH or (not remark.thin and is_borne_out(passage, remark)):
-                    yield from _finding(passage, remark, reply)
+    for excerpt in excerpts:
+        if excerpt.turn.kind == "assistant":
+            reply = excerpt.text
+        elif excerpt.turn.kind in ("human", "note"):
+            for remark in candidates(excerpt):
+                if remark.score >= ENOUGH or (not remark.thin and is_borne_out(excerpt, remark)):
+                    yield from _finding(excerpt, remark, reply)
             reply = ""
 
 
-def candidates(passage: Passage) -> list[Remark]:
-    text = own_words(passage)
+def candidates(excerpt: Excerpt) -> list[Remark]:
+    text = own_words(excerpt)
     is_long = len(text) - text.count("\n") > LONGEST_MESSAGE
-    is_document = passage.turn.kind == "human" and bool(is_long or _HEADING.search(text))
+    is_document = excerpt.turn.kind == "human" and bool(is_long or _HEADING.search(text))
     found = remarks(list(islice(clauses(text, explicit_only=is_document), _MOST_CLAUSES)))
     return [remark for remark in found if remark.score >= ENOUGH - 1]
 
 
-def quote_of(passage: Passage, remark: Remark) -> str:
-    return passage.text[remark.clauses[0].start : remark.clauses[-1].end]
+def quote_of(excerpt: Excerpt, remark: Remark) -> str:
+    return excerpt.text[remark.clauses[0].start : remark.clauses[-1].end]
 
 
-def _finding(passage: Passage, remark: Remark, reply: str) -> Iterator[Finding]:
-    quote = quote_of(passage, remark)
+def _finding(excerpt: Excerpt, remark: Remark, reply: str) -> Iterator[Finding]:
+    quote = quote_of(excerpt, remark)
     statement = as_sentence(quote, remark)
     if remark.thin:
         if not (offer := _offer(reply, remark)):
             return
         statement = remark.language.data["agreed"].format(offer=offer)
     if len(statement) <= _LONGEST_STATEMENT:
-        yield Finding(passage, quote, *_kind_and_topic(remark), statement)
+        yield Finding(excerpt, quote, *_kind_and_topic(remark), statement)
 
 
 def _offer(reply: str, remark: Remark) -> str:

@@ -1,19 +1,19 @@
-"""Passages as a digest gives them, without a catalog."""
+"""Excerpts as a digest gives them, without a catalog."""
 
 from dream_tui.actions.invented import Reply, Run
 from dream_tui.dreaming.dreamers import offline
 from dream_tui.sessions.catalog.queries import Session, Turn
-from dream_tui.sessions.digest import Passage
+from dream_tui.sessions.digest import Excerpt
 
 
-def passages(*steps, session="one"):
+def excerpts(*steps, session="one"):
     owner = Session(1, session, "claude", "", "", 0, 0, 0, 0, 0, False, "", "", "", 0, "")
     made = []
 
     def add(kind, text, command="", failed=False):
         key = len(made)
         turn = Turn(key, 1, f"t{key}", kind, 0, command or text, failed, False, False, False, False, "", 0, 0, 0)
-        made.append(Passage(owner, turn, text, text))
+        made.append(Excerpt(owner, turn, text, text))
 
     for step in steps:
         if isinstance(step, Run):
@@ -28,4 +28,4 @@ def passages(*steps, session="one"):
 
 
 def kept(*steps):
-    return [finding.statement for finding in offline.find(passages(*steps))]
+    return [finding.statement for finding in offline.find(excerpts(*steps))]
