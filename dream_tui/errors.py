@@ -1,8 +1,15 @@
-"""Failures that a user can act on. Each message names the cause and the mend."""
+"""Failures that a user can act on. Each names its cause and, where there is one, the next step."""
 
 
 class DreamError(Exception):
+    """`cause` and `fix` are whole sentences. The message is one after the other."""
+
     exit_code = 1
+
+    def __init__(self, cause: str, fix: str = "") -> None:
+        super().__init__(f"{cause} {fix}" if fix else cause)
+        self.cause = cause
+        self.fix = fix
 
 
 class UsageError(DreamError):
@@ -13,10 +20,15 @@ class AlreadyRunning(DreamError):
     exit_code = 3
 
 
-def explain(error: Exception) -> str:
+def as_dream_error(error: Exception) -> DreamError:
+    """Any exception, with a cause and a next step that a user can read."""
     if isinstance(error, DreamError):
-        return str(error)
+        return error
     if isinstance(error, OSError) and error.strerror:
         place = f"{error.filename2 or error.filename}: " if error.filename else ""
-        return f"{place}{error.strerror}. Check the path, its permissions and the free disk space."
-    return f"Unexpected {type(error).__name__}: {error}. Please report this."
+        return DreamError(f"{place}{error.strerror}.", "Check the path, its permissions and the free disk space.")
+    return DreamError(f"Unexpected {type(error).__name__}: {error}.", "Please report this.")
+
+
+def explain(error: Exception) -> str:
+    return str(as_dream_error(error))
