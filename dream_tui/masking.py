@@ -69,32 +69,52 @@ def _is_literal(found: re.Match[str]) -> bool:
 
 
 def _is_assigned_secret(found: re.Match[str]) -> bool:
-    text, name, value, sign = found.string, found["name"].lower(), found["secret"], found["sign"]
-    if name == "key" and not _compiled(_SECRET_KEY).search(text, max(0, found.start() - 12), found.end("name")):
+    name, value = found["name"].lower(), found["secret"]
+    if name == "key" and not _names_a_secret_key(found):
         return bool(_compiled(_RANDOM).match(value[:200]))
+    if _is_about_a_secret(found) or _repeats_its_name(found):
+        return False
+    is_password = name.startswith(("passw", "passp"))
+    if len(value) < (3 if is_password else 6):
+        return False
+    if found["quote"]:
+        return is_password or " " not in value
+    return _is_bare_secret(found)
+
+
+def _names_a_secret_key(found: re.Match[str]) -> bool:
+    return bool(_compiled(_SECRET_KEY).search(found.string, max(0, found.start() - 12), found.end("name")))
+
+
+def _is_about_a_secret(found: re.Match[str]) -> bool:
+    """A placeholder, a setting such as `token_ttl`, a path, or a number of tokens."""
+    value = found["secret"]
     if (
         not _is_literal(found)
         or _compiled(_DESCRIBES_A_SECRET).search(found["suffix"])
         or _compiled(_PATH).match(value)
     ):
-        return False
-    is_password = name.startswith(("passw", "passp"))
-    if len(value) < (3 if is_password else 6) or (name == "token" and _compiled(_AMOUNT).match(value)):
-        return False
-    variable = value.rstrip(",;:.)]}")
-    before = text[max(0, found.end("suffix") - len(variable)) : found.end("suffix")].replace("-", "_")
-    if variable == before or ("_" in variable and variable.lower() == before.lower()):
-        return False  # api_key=api_key
-    if found["quote"]:
-        return is_password or " " not in value
+        return True
+    return found["name"].lower() == "token" and bool(_compiled(_AMOUNT).match(value))
+
+
+def _repeats_its_name(found: re.Match[str]) -> bool:
+    """As in `api_key=api_key`."""
+    variable, end = found["secret"].rstrip(",;:.)]}"), found.end("suffix")
+    before = found.string[max(0, end - len(variable)) : end].replace("-", "_")
+    return variable == before or ("_" in variable and variable.lower() == before.lower())
+
+
+def _is_bare_secret(found: re.Match[str]) -> bool:
+    value = found["secret"]
     if _compiled(_CODE).match(value):
         return False
     if not re.fullmatch(r"[A-Za-z_]+[,;:.)\]}]*", value):
         return True
-    if sign == "=" and value[-1] not in ",:)]}":
+    if found["sign"] == "=" and value[-1] not in ",:)]}":
         return True
     # A bare word is a secret in a config file, but prose or a variable anywhere else.
-    ends_line = text[found.end() : found.end() + 2].strip(" ")[:1] in ("", "\n", "\r", "#")
+    ends_line = found.string[found.end() : found.end() + 2].strip(" ")[:1] in ("", "\n", "\r", "#")
     return ends_line and value.isalpha() and not re.search(_NAME, value, re.I)
 
 
