@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from dream_tui.actions.invented import Reply, Run, Transcript
+from dream_tui.actions.demo.transcripts import Reply, Run, Transcript
 from dream_tui.cli import execute
 from dream_tui.dreaming.run import runs
 from dream_tui.workspace import Workspace

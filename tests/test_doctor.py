@@ -5,8 +5,8 @@ import shutil
 import pytest
 
 from dream_tui import settings
-from dream_tui.actions import doctor, installing
-from dream_tui.actions.invented import Transcript
+from dream_tui.actions import doctor, install
+from dream_tui.actions.demo.transcripts import Transcript
 from dream_tui.actions.workspaces import open_memory
 from dream_tui.cli import execute
 from dream_tui.memory import edits
@@ -48,7 +48,7 @@ def test_on_a_new_machine_it_makes_no_folder(home, workspace, capsys):
 
 
 def test_it_sees_what_is_new_and_writes_nothing(home, workspace, memory):
-    installing.install(["claude"], {}, workspace)
+    install.install(["claude"], {}, workspace)
     memory.snapshots.discard_cache()
     Transcript(home, workspace.path, "codex", start=4e9).add("New work")
     (memory.layout.place("notes.md")).write_text("- A note\n")
@@ -94,7 +94,7 @@ def test_a_missing_key_fails_the_command(workspace, capsys):
 
 def test_hooks_that_were_lost(home, workspace, memory):
     assert "dream install claude" in faults(workspace, "hooks")
-    installing.install(["claude"], {}, workspace)
+    install.install(["claude"], {}, workspace)
     assert faults(workspace, "hooks") == ""
     (home / ".claude" / "settings.json").write_text("{}")
     assert faults(workspace, "hooks").startswith("error")

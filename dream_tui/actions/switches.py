@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from dream_tui import settings
-from dream_tui.actions.configuring import configure
+from dream_tui.actions.settings import configure
 from dream_tui.delivery import holds, switches
 from dream_tui.delivery.switches import Switch
 from dream_tui.workspace import Workspace

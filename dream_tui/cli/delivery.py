@@ -6,8 +6,8 @@ from collections.abc import Iterator
 import click
 
 from dream_tui import paths
-from dream_tui.actions import configuring, switches
 from dream_tui.actions import recall as recalling
+from dream_tui.actions import settings, switches
 from dream_tui.cli.common import answer, command, open_catalog, open_memory, warn
 from dream_tui.cli.entries import as_json, mask_for_screen
 from dream_tui.delivery.hooks import files
@@ -98,4 +98,4 @@ def stop(workspace: Workspace, spelled: str, session: str) -> None:
 
 @command(group=hook)
 def prepare(workspace: Workspace) -> None:
-    configuring.prepare_again(workspace)
+    settings.prepare_again(workspace)

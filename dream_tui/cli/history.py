@@ -46,7 +46,7 @@ def diff(workspace: Workspace, name: str) -> None:
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 def revert(workspace: Workspace, name: str, entry: str, retry: bool, force: bool, yes: bool) -> None:
     """Take a commit back, with a commit of its own."""
-    from dream_tui.actions import reverting
+    from dream_tui.actions import history as reverting
 
     memory, mask = open_memory(workspace), mask_for_screen()
     request = undo.Request(history.find(memory.repo, name), entry, retry)

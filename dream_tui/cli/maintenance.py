@@ -17,7 +17,7 @@ from dream_tui.workspace import Workspace
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
 def purge(workspace: Workspace, name: str | None, secrets: bool, yes: bool) -> None:
     """Remove an entry and its quotes from all history, run files and the journal. This cannot be undone."""
-    from dream_tui.actions import purging
+    from dream_tui.actions import purge as purging
     from dream_tui.memory.purge.purges import find, secret_mask
 
     if bool(name) == secrets:
@@ -42,7 +42,7 @@ def purge(workspace: Workspace, name: str | None, secrets: bool, yes: bool) -> N
 @click.option("--force", "--yes", is_flag=True, help="After a purge, replace the remote's history without asking.")
 def sync(workspace: Workspace, force: bool) -> None:
     """Share the memory through the git remote in the `remote` setting. The entries' quotes travel with it."""
-    from dream_tui.actions import purging
+    from dream_tui.actions import purge as purging
 
     question = "The remote's history still holds what was purged. Replace it with a forced push?"
     outcome = purging.sync(open_memory(workspace), lambda: force or confirm(question, default=False))
@@ -59,7 +59,7 @@ def sync(workspace: Workspace, force: bool) -> None:
 @click.argument("new", required=False)
 def relink(workspace: Workspace, old: str, new: str | None) -> None:
     """Move the memory of a project that was at OLD to its place now: NEW, or else this workspace."""
-    from dream_tui.actions import relinking
+    from dream_tui.actions import relink as relinking
 
     before = Workspace(Path(os.path.realpath(os.path.expanduser(old))))
     after = Workspace.containing(new) if new else workspace

@@ -163,6 +163,6 @@ class DreamApp(TerminalApp[Literal["demo"]]):
 
     async def configure(self, level: Workspace | None, **values: object) -> None:
         """None unsets a value."""
-        from dream_tui.actions.configuring import configure
+        from dream_tui.actions.settings import configure
 
         await self.write(lambda: configure(level, values))

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from dream_tui.actions.invented import Reply, Transcript
+from dream_tui.actions.demo.transcripts import Reply, Transcript
 from dream_tui.actions.workspaces import open_memory
 from dream_tui.memory.entry import Entry, new_id
 from dream_tui.workspace import Workspace

@@ -8,9 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dream_tui import settings as dream_settings
-from dream_tui.actions import installing
+from dream_tui.actions import install
 from dream_tui.cli import execute
-from dream_tui.cli import installing as install_command
+from dream_tui.cli import install as install_command
 from dream_tui.delivery.install import jsonc
 from dream_tui.delivery.install.agents import AGENTS
 from dream_tui.delivery.install.json_parts import JsonHook
@@ -68,7 +68,7 @@ def write(file, text):
 
 
 def states():
-    return {each.agent: each.state for each in installing.status()}
+    return {each.agent: each.state for each in install.status()}
 
 
 @pytest.mark.parametrize(("agent", "name", "text"), CASES)

@@ -4,7 +4,7 @@ import os
 import pytest
 
 from dream_tui import settings
-from dream_tui.actions.invented import Transcript
+from dream_tui.actions.demo.transcripts import Transcript
 from dream_tui.models import choice
 from dream_tui.sessions.catalog.indexer import refresh
 from dream_tui.sessions.catalog.queries import Catalog

@@ -5,9 +5,9 @@ import json
 import pytest
 
 from dream_tui import paths
-from dream_tui.actions import dreams, purging
-from dream_tui.actions.invented import Reply as Said
-from dream_tui.actions.invented import Run
+from dream_tui.actions import dreams, purge
+from dream_tui.actions.demo.transcripts import Reply as Said
+from dream_tui.actions.demo.transcripts import Run
 from dream_tui.dreaming import journal
 from dream_tui.dreaming.run import events, runs
 from dream_tui.dreaming.run.runs import Options
@@ -239,7 +239,7 @@ def test_a_purged_quote_is_not_sent_to_the_model_again(world):
     world.session(f"{secret} Now fix the lock file.")
     world.server.default = keeping(secret)
     world.dream()
-    purging.purge(world.memory, world.entries()[0])
+    purge.purge(world.memory, world.entries()[0])
     world.server.requests.clear()
     dive = {"findings": [], "dive": [{"kind": "search", "target": "vault"}, {"kind": "turns", "target": "1"}]}
     world.server.script, world.server.default = [Reply(json.dumps(dive))], keeping()

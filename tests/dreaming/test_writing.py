@@ -5,8 +5,8 @@ import time
 import pytest
 
 from dream_tui import clock
-from dream_tui.actions import reverting
-from dream_tui.actions.invented import Reply, Run
+from dream_tui.actions import history as reverting
+from dream_tui.actions.demo.transcripts import Reply, Run
 from dream_tui.dreaming.write import writer
 from dream_tui.memory import edits, review, undo
 from dream_tui.memory.git import history

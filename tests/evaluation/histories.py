@@ -8,7 +8,7 @@ from datetime import UTC, date, datetime, time, timedelta
 from pathlib import Path
 from typing import Any
 
-from dream_tui.actions.invented import Reply, Run, Say, Step, Transcript
+from dream_tui.actions.demo.transcripts import Reply, Run, Say, Step, Transcript
 
 FOLDER = Path(__file__).parent
 _AGENTS = ("claude", "codex", "dsh")

@@ -5,7 +5,7 @@ import shutil
 import pytest
 
 from dream_tui import settings
-from dream_tui.actions.relinking import relink
+from dream_tui.actions.relink import relink
 from dream_tui.errors import AlreadyRunning, DreamError
 from dream_tui.memory.publish import claude_folder
 from dream_tui.workspace import Workspace

@@ -5,7 +5,7 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from dream_tui.actions import dreams
-from dream_tui.actions.invented import Transcript
+from dream_tui.actions.demo.transcripts import Transcript
 from dream_tui.dreaming.run.runs import Options
 from dream_tui.memory import edits
 from dream_tui.memory.draft import Draft, differences

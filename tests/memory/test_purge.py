@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from dream_tui.actions import dreams, purging
-from dream_tui.actions.invented import Transcript
+from dream_tui.actions import dreams, purge
+from dream_tui.actions.demo.transcripts import Transcript
 from dream_tui.cli import execute
 from dream_tui.dreaming import journal
 from dream_tui.dreaming.run import events, runs
@@ -18,7 +18,7 @@ SECRET = "The vault opens with quince-marmalade, says ops."
 
 def purged(desk, name):
     memory = desk.memory
-    return purging.purge(memory, purges.find(memory, name))
+    return purge.purge(memory, purges.find(memory, name))
 
 
 def test_a_purge_leaves_no_trace_and_the_rest_of_history(desk, home):
@@ -83,7 +83,7 @@ def test_a_purge_that_was_cut_off_is_finished_by_doing_it_again(desk, home, monk
 def test_a_secret_that_is_in_no_entry_is_masked_everywhere(desk, home):
     desk.write("mine.md", f"Log in so:\r\n\r\n```\r\nlogin {KEY}\r\n```\r\n")
     desk.add(f"The key is {KEY}")
-    purging.purge(desk.memory, None)
+    purge.purge(desk.memory, None)
     assert traces(home, KEY[:16]) == []
     assert desk.file("mine.md").read_bytes() == b"Log in so:\r\n\r\n```\r\nlogin [masked]\r\n```\r\n"
 

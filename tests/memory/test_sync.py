@@ -3,7 +3,7 @@ import json
 import pytest
 
 from dream_tui import settings
-from dream_tui.actions import purging
+from dream_tui.actions import purge
 from dream_tui.cli import execute
 from dream_tui.errors import DreamError
 from dream_tui.memory import edits, review
@@ -18,7 +18,7 @@ class Machine(Desk):
         settings.change(self.workspace, "remote", str(remote))
 
     def sync(self, force=False):
-        return purging.sync(self.memory, lambda: force)
+        return purge.sync(self.memory, lambda: force)
 
 
 @pytest.fixture
@@ -139,7 +139,7 @@ def test_a_secret_is_not_pushed_even_from_history(pair, remote):
     with pytest.raises(DreamError, match="looks like a secret") as refusal:
         one.sync()
     assert KEY not in str(refusal.value)
-    purging.purge(one.memory, entry)
+    purge.purge(one.memory, entry)
     assert not one.sync().forced
     assert KEY not in run_git(remote, "log", "-p", "main")
 
@@ -152,7 +152,7 @@ def test_a_purge_is_forced_only_when_confirmed_and_never_merged_back(pair, remot
     two.add("Use black.")
     two.sync()
     two.add("Use ruff.")
-    purging.purge(one.memory, entry)
+    purge.purge(one.memory, entry)
     tip = run_git(remote, "rev-parse", "main")
     with pytest.raises(DreamError, match="--force"):
         one.sync()
@@ -177,9 +177,9 @@ def test_a_remote_that_is_no_memory_is_left_alone(home, remote, project):
 
 def test_two_workspaces_do_not_mix_through_a_global_remote(desk, home, remote):
     settings.change(None, "remote", str(remote))
-    purging.sync(desk.memory, bool)
+    purge.sync(desk.memory, bool)
     with pytest.raises(DreamError, match="would mix"):
-        purging.sync(Desk(home / "other").memory, bool)
+        purge.sync(Desk(home / "other").memory, bool)
 
 
 def test_the_command(desk, project, home, remote, capsys):
@@ -211,7 +211,7 @@ def test_forgetting_after_a_purge_of_secrets_needs_no_forced_push(pair):
     one, two = pair
     one.add(f"Log in with {KEY} on staging.")
     one.do(edits.forget, one.entry("staging"))
-    purging.purge(one.memory, None)
+    purge.purge(one.memory, None)
     meet(one, two)
     assert not any(each.terms for each in two.memory.snapshot().tombstones.values())
     two.do(edits.forget, two.entry("tabs"))

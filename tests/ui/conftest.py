@@ -1,7 +1,7 @@
 import pytest
 
 from dream_tui import settings
-from dream_tui.actions.invented import Reply, Run, Transcript
+from dream_tui.actions.demo.transcripts import Reply, Run, Transcript
 from dream_tui.workspace import Workspace
 
 

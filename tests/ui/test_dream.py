@@ -6,7 +6,7 @@ from textual.events import Key
 
 from dream_tui import clock, settings
 from dream_tui.actions import dreams
-from dream_tui.actions.invented import Transcript
+from dream_tui.actions.demo.transcripts import Transcript
 from dream_tui.dreaming.run import events, runs
 from dream_tui.dreaming.run.runs import Options
 from tests.model_server import Failure, ModelServer, Reply, answer, finding

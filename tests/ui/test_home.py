@@ -3,7 +3,7 @@ import shutil
 import time
 
 from dream_tui import clock, settings
-from dream_tui.actions.invented import Transcript
+from dream_tui.actions.demo.transcripts import Transcript
 from dream_tui.delivery import switches
 from dream_tui.sessions.catalog import database
 from dream_tui.workspace import Workspace

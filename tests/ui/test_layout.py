@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from dream_tui import clock
-from dream_tui.actions.invented import Reply, Run, Transcript
+from dream_tui.actions.demo.transcripts import Reply, Run, Transcript
 from dream_tui.dreaming.run import events, runs
 from dream_tui.memory.entry import Evidence, Proposal
 from tests.ui.driving import store, using

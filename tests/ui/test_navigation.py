@@ -1,6 +1,6 @@
 import threading
 
-from dream_tui.actions.invented import Transcript
+from dream_tui.actions.demo.transcripts import Transcript
 from dream_tui.workspace import Workspace
 from tests.ui.driving import store, using
 

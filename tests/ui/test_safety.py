@@ -1,7 +1,7 @@
 import pytest
 
 from dream_tui.actions import dreams
-from dream_tui.actions.invented import Reply, Run, Transcript
+from dream_tui.actions.demo.transcripts import Reply, Run, Transcript
 from dream_tui.dreaming import journal
 from dream_tui.dreaming.run import events, runs
 from dream_tui.dreaming.run.runs import Options

@@ -1,6 +1,6 @@
 import json
 
-from dream_tui.actions.invented import Reply, Run, Transcript
+from dream_tui.actions.demo.transcripts import Reply, Run, Transcript
 from tests.ui.driving import entries, store, using
 
 

@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from dream_tui.actions.purging import purge
+from dream_tui.actions.purge import purge
 from dream_tui.actions.workspaces import open_memory
 from dream_tui.errors import DreamError
 from dream_tui.memory.entry import Entry

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
-from dream_tui.actions.reverting import revert
+from dream_tui.actions.history import revert
 from dream_tui.delivery.bridge import bridge
 from dream_tui.memory import undo
 from dream_tui.memory.git import history

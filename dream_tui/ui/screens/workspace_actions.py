@@ -53,7 +53,7 @@ class WorkspaceActions(Page):
 
     @changing
     async def action_relink(self) -> None:
-        from dream_tui.actions.relinking import relink
+        from dream_tui.actions.relink import relink
         from dream_tui.ui.screens.form import Field, Form
 
         old = self.shell.workspace

@@ -1,6 +1,6 @@
 """Excerpts as a digest gives them, without a catalog."""
 
-from dream_tui.actions.invented import Reply, Run
+from dream_tui.actions.demo.transcripts import Reply, Run
 from dream_tui.dreaming.dreamers import offline
 from dream_tui.sessions.catalog.queries import Session, Turn
 from dream_tui.sessions.digest import Excerpt

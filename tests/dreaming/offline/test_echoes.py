@@ -1,6 +1,6 @@
 import pytest
 
-from dream_tui.actions.invented import Transcript
+from dream_tui.actions.demo.transcripts import Transcript
 from dream_tui.dreaming.dreamers import offline
 from dream_tui.sessions.catalog.indexer import refresh
 from dream_tui.sessions.catalog.queries import Catalog

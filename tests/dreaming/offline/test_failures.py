@@ -1,6 +1,6 @@
 import pytest
 
-from dream_tui.actions.invented import Reply, Run
+from dream_tui.actions.demo.transcripts import Reply, Run
 from tests.dreaming.offline.excerpts import kept
 
 

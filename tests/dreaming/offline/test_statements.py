@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from dream_tui.actions.invented import Reply
+from dream_tui.actions.demo.transcripts import Reply
 from dream_tui.dreaming.dreamers import offline
 from dream_tui.dreaming.dreamers.offline.language import languages
 from tests.dreaming.offline.excerpts import excerpts, kept

@@ -9,8 +9,9 @@ from functools import partial
 from pathlib import Path
 
 from dream_tui import clock, masking, paths, settings
-from dream_tui.actions import doctor_memory, installing, schedule
-from dream_tui.actions.checks import Check, Verdict, error, ok, warning
+from dream_tui.actions import install, schedule
+from dream_tui.actions.doctor import memory_checks
+from dream_tui.actions.doctor.checks import Check, Verdict, error, ok, warning
 from dream_tui.dreaming.ledger import Ledger
 from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError, explain
@@ -62,10 +63,10 @@ def examine(workspace: Workspace) -> list[Check]:
         memory.snapshots.saves = False
         if catalog:
             run("sessions", partial(_sessions, workspace, catalog))
-        if has_git and run("repository", partial(doctor_memory.repository, memory)):
-            run("publishing", partial(doctor_memory.publishing, memory))
-            run("secrets", partial(doctor_memory.secrets, memory))
-            run("bridge", partial(doctor_memory.agents_file, memory))
+        if has_git and run("repository", partial(memory_checks.repository, memory)):
+            run("publishing", partial(memory_checks.publishing, memory))
+            run("secrets", partial(memory_checks.secrets, memory))
+            run("bridge", partial(memory_checks.agents_file, memory))
         run("hooks", _hooks)
         run("dreams", partial(_dreams, workspace))
         if catalog:
@@ -92,7 +93,7 @@ def _settings(workspace: Workspace) -> Iterator[Check]:
 
 def _folders() -> Iterator[Check]:
     folders = (paths.config_dir(), paths.data_dir(), paths.cache_dir())
-    found = [error("folders", obstacle) for obstacle in map(doctor_memory.unwritable, folders) if obstacle]
+    found = [error("folders", obstacle) for obstacle in map(memory_checks.unwritable, folders) if obstacle]
     for folder in folders[1:]:
         if folder.is_dir() and folder.stat().st_mode & 0o077:
             found.append(warning("folders", f"Other users can look into {folder}.", f"Run `chmod 700 {folder}`."))
@@ -141,7 +142,7 @@ def _git() -> Iterator[Check]:
 
 
 def _hooks() -> Iterator[Check]:
-    found = [each for each in installing.status() if each.state != "absent"]
+    found = [each for each in install.status() if each.state != "absent"]
     for agent in found:
         kind, said = _HOOKS[agent.state]
         yield Check("hooks", kind, f"{agent.title}: {said}.", agent.mend)

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dream_tui import paths, settings, storage
-from dream_tui.actions.configuring import settings_changed
+from dream_tui.actions.settings import settings_changed
 from dream_tui.delivery.install import agents, plans, receipts
 from dream_tui.delivery.install.agents import AGENTS
 from dream_tui.delivery.install.parts import LAUNCHER

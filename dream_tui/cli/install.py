@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import click
 
 from dream_tui import paths, settings
-from dream_tui.actions import installing, schedule
+from dream_tui.actions import install as installing
+from dream_tui.actions import schedule
 from dream_tui.cli.common import answer, command, confirm, interactive, open_catalog, say, warn
 from dream_tui.delivery.install.agents import AGENTS
 from dream_tui.delivery.install.plans import Plan

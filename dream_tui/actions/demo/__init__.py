@@ -12,7 +12,7 @@ from typing import Any
 
 from dream_tui import clock, settings
 from dream_tui.actions import dreams
-from dream_tui.actions.invented import Reply, Run, Say, Step, Transcript
+from dream_tui.actions.demo.transcripts import Reply, Run, Say, Step, Transcript
 from dream_tui.actions.workspaces import open_memory
 from dream_tui.dreaming.run import runs
 from dream_tui.dreaming.run.runs import Options
@@ -52,7 +52,7 @@ def furnish(home: Path, model: str | None = None, api_base: str | None = None) -
     settings.change(None, "api_base", api_base)
     if settings.load().model == settings.OFFLINE:
         settings.change(None, "review", "none")  # Or else its findings would all wait, and nothing would show.
-    story = tomllib.loads(files("dream_tui.actions").joinpath("demo.toml").read_text(encoding="utf-8"))
+    story = tomllib.loads(files(__name__).joinpath("story.toml").read_text(encoding="utf-8"))
     for name, project in story["projects"].items():
         folder = home / "code" / name
         (folder / ".git").mkdir(parents=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 import msgspec
 
 from dream_tui import masking, paths
-from dream_tui.actions.checks import Check, error, ok, warning
+from dream_tui.actions.doctor.checks import Check, error, ok, warning
 from dream_tui.delivery.bridge import bridge
 from dream_tui.memory import review
 from dream_tui.memory.entry import INDEX
