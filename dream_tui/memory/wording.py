@@ -1,0 +1,145 @@
+"""Changes and their reasons in words. Any of these can be reworded, since no code acts on them."""
+
+from collections import defaultdict
+
+from dream_tui.memory.change import Action, Author, Change, Reason, ReasonCode
+
+SENTENCES: dict[ReasonCode, str] = {
+    "no_such_turn": "It cites turn {turn}, which there is not.",
+    "no_quote": "It has no quote.",
+    "quote_not_found": "Its quote is not in the turn that it cites.",
+    "bad_length": "The statement is empty, or far too long for an entry.",
+    "secret": "It is about a secret.",
+    "unfounded": "The cited turns do not mention {words}.",
+    "only_pasted": "It stands only in pasted text.",
+    "only_tool_output": "It stands only in tool output.",
+    "only_pasted_or_tool_output": "It stands only in pasted text or tool output.",
+    "words_known": "Memory has already dealt with these words.",
+    "words_undone": "You undid what was learned from these words.",
+    "lesson_undone": "You undid this lesson after it was said.",
+    "in_memory": "Memory already says so.",
+    "in_instructions": "The project's instructions already say so.",
+    "already_superseded": "A later statement has superseded it.",
+    "later_stands": "A later statement stands: {other}",
+    "new": "New, from the {speaker}.",
+    "revises": "It revises: {other}",
+    "supersedes": "It supersedes: {other}",
+    "conflicts": "It conflicts with: {other}",
+    "said_again": "You had to say it again.",
+    "another_quote": "One more quote.",
+    "by_rules": "The rule-based dreamer found it.",
+    "scripted_run": "It comes from a scripted run.",
+    "daily_log": "It rests on an agent's daily log.",
+    "few_own_words": "Little of it is in your own words.",
+    "assistant_words": "It rests on the assistant's words.",
+    "command_output": "It rests on a command and its output.",
+    "review_all": "You review every change.",
+    "protected_text": "It would change text that you wrote or pinned.",
+    "removes_too_much": "This dream would remove over a quarter of the memory.",
+    "said_after_undo": "You undid this before, and have said it again.",
+    "target_changed": "The entry that it concerns changed during the dream.",
+    "conflicts_with_pending": "It conflicts with an entry that awaits review.",
+    "agent_proposed": "An agent proposed it.",
+    "written_back": "It was written back into the memory files after it had been taken out.",
+    "reopened": "You reopened it.",
+    "successor_reverted": "What had replaced it was reverted.",
+    "undone_elsewhere": "One machine learned it from words that were undone on another.",
+    "unclear_conflict": "They conflict, and it is not clear which holds.",
+    "both_changed": "Two machines changed it in different ways.",
+    "both_replaced": "Two machines replaced one entry in different ways.",
+    "vanished": "Its text was removed outside dream.",
+    "superseded": "Superseded on {day}.",
+    "rejected": "You rejected it.",
+    "other_side_preferred": "You preferred the other side.",
+    "sides_merged": "You merged the sides.",
+    "sides_dropped": "You dropped it.",
+    "expired": "It expired on {day}.",
+    "unconfirmed": "Nobody confirmed it for 30 days.",
+    "relative_date": "It was written on {day}.",
+    "unknown_day": "It says “{phrase}”, and the day that was meant is unknown.",
+    "missing_file": "It names {file}, which is not in the project now.",
+    "duplicate": "Another entry says the same.",
+    "contradicted": "A newer entry contradicts it.",
+    "contradiction": "They contradict each other, and it is unclear which holds.",
+    "dead_link": "{file} is not there.",
+    "long_line": "The line is long, and agents load the whole index into every session.",
+    "index_full": "Agents load only {lines} lines and {characters} characters of the index.",
+    "unlisted_topic": "Agents find a topic only through the index.",
+    "step_review_all": "You review everything.",
+    "step_protected_text": "It changes hand-written or pinned text.",
+    "step_removes_too_much": "Over a quarter of the memory would go.",
+    "step_by_rules": "Only rules found the contradiction.",
+    "emptied": "The memory folder was emptied.",
+    "verbatim": "{text}",
+}
+_VERBS: dict[Action, str] = {
+    "add": "added",
+    "reinforce": "reinforced",
+    "revise": "edited",
+    "supersede": "superseded",
+    "dispute": "disputed",
+    "pause": "paused",
+    "retire": "retired",
+    "move": "moved",
+    "propose": "proposed",
+    "accept": "accepted",
+    "reject": "rejected",
+    "restore": "restored",
+    "remove": "removed",
+    "pin": "pinned",
+    "unpin": "unpinned",
+    "flag": "flagged",
+    "rate": "rated",
+    "drop": "dropped",
+}
+_OUTCOMES: dict[Action, str] = {"reinforce": "merged", "revise": "merged", "dispute": "held", "drop": "dropped"}
+_AUTHORS: dict[Author, str] = {"outside": "outside edit", "git": "you, with git"}
+
+
+def sentence(reason: Reason | None) -> str:
+    return fill(SENTENCES[reason.code], reason) if reason else ""
+
+
+def fill(template: str, reason: Reason) -> str:
+    words = template.format_map(defaultdict(str, reason.details))
+    note = reason.details.get("note")
+    return f"{words.removesuffix('.')}: {note}" if note else words
+
+
+def verb(action: Action) -> str:
+    """As commits and their previews say it."""
+    return _VERBS.get(action, "updated")
+
+
+def author(by: Author) -> str:
+    return _AUTHORS.get(by, by)
+
+
+def outcome(change: Change) -> str:
+    """A dream's change in one word: kept, merged, held, dropped or tidied."""
+    if change.action == "propose":
+        return "held"
+    if change.tidying:
+        return "tidied"
+    return _OUTCOMES.get(change.action, "kept")
+
+
+def why(change: Change) -> str:
+    """All that a dream has to say for a change."""
+    sentences = [sentence(change.reason), sentence(change.hold)]
+    # A tidying step's text says what it does. These have only the entry's own text.
+    if change.reason and change.reason.code in ("expired", "unconfirmed", "unknown_day"):
+        sentences.insert(0, f"{verb(change.action).capitalize()}.")
+    return " ".join(filter(None, sentences))
+
+
+def commit_line(change: Change) -> str:
+    """It names the entry's id, by which a purge finds the line."""
+    return f"{verb(change.action)} {change.entry}: {change.text}"
+
+
+def journal_line(change: Change) -> str:
+    if not change.reason:
+        return change.text
+    explained = f"{change.text} ({why(change)})"
+    return explained if change.action == "drop" else f"{outcome(change)} {change.entry}: {explained}"
