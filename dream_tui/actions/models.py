@@ -6,11 +6,11 @@ import time
 import msgspec
 
 from dream_tui.dreaming.dreamers import prompts
-from dream_tui.dreaming.run import narration
 from dream_tui.errors import DreamError
 from dream_tui.masking import masker
 from dream_tui.models import choice
 from dream_tui.models.budget import BudgetSpent, Meter
+from dream_tui.models.prices import money
 from dream_tui.models.profile import profile
 from dream_tui.models.replies import Overflow
 from dream_tui.sessions.catalog.queries import Catalog
@@ -40,4 +40,4 @@ def try_model(workspace: Workspace, settings: Settings) -> str:
         asyncio.run(client.ask(question, prompts.record(ready={"type": "boolean"}), _Ready))
     except (DreamError, BudgetSpent, Overflow) as error:
         raise DreamError(masker(settings)(str(error)) or f"The context of {model} is too small.") from None
-    return f"{model} answered in {time.monotonic() - start:.1f} s ({narration.money(meter.usage.cost)})."
+    return f"{model} answered in {time.monotonic() - start:.1f} s ({money(meter.usage.cost)})."

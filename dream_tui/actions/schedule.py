@@ -18,25 +18,25 @@ from dream_tui.dreaming import due_work, schedule
 from dream_tui.dreaming.ledger import DUE, Ledger
 from dream_tui.dreaming.run import runs
 from dream_tui.dreaming.run.events import Event
-from dream_tui.dreaming.schedule import Neighbour, Status, Work
+from dream_tui.dreaming.schedule import Neighbour, ScheduleStatus, Work
 from dream_tui.errors import AlreadyRunning, DreamError
 from dream_tui.sessions.catalog import database
 from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
-_NOT_INSTALLED = Status("No automatic dream: dream is installed in no agent. Run `dream install`.", "off")
+_NOT_INSTALLED = ScheduleStatus("No automatic dream: dream is installed in no agent. Run `dream install`.", "off")
 _WORTH_WAITING = ("running", "quiet", "gap", "crowded")
 _RUNS_ASKED = 200
 _POLL = 0.2
 
 
-def status(workspace: Workspace, catalog: Catalog | None = None) -> Status:
+def status(workspace: Workspace, catalog: Catalog | None = None) -> ScheduleStatus:
     """By the catalog as it is. Writes nothing."""
     return _decide(workspace, catalog) if receipts.load().installs else _NOT_INSTALLED
 
 
-def start_if_due(workspace: Workspace) -> Status:
+def start_if_due(workspace: Workspace) -> ScheduleStatus:
     """For the open app, which keeps the catalog fresh. Gives the status as it was before the start."""
     found = status(workspace)
     if found.due and not storage.is_locked(workspace.data / "schedule.lock"):
@@ -94,7 +94,7 @@ def hold_stop_hook(workspace: Workspace | None, spelled: str = "") -> None:
             holds.place("", holds.FOR_EVER)
 
 
-def _try_to_start(workspace: Workspace) -> tuple[Status, str | None]:
+def _try_to_start(workspace: Workspace) -> tuple[ScheduleStatus, str | None]:
     found = _decide(workspace, refresh=True)
     if not found.due:
         return found, None
@@ -104,10 +104,10 @@ def _try_to_start(workspace: Workspace) -> tuple[Status, str | None]:
         try:
             return found, runs.start_detached(workspace, found.options) if found.options else None
         except AlreadyRunning as error:
-            return Status(str(error), "running", time.time() + 1), None
+            return ScheduleStatus(str(error), "running", time.time() + 1), None
 
 
-def _attend(workspace: Workspace, run: str, started: Status, on_event: Callable[[Event], None]) -> None:
+def _attend(workspace: Workspace, run: str, started: ScheduleStatus, on_event: Callable[[Event], None]) -> None:
     """Follow a dream to its end. An after-task dream gives way to new input."""
     began, gives_way = time.time(), bool(started.options and started.options.max_calls)
 
@@ -135,7 +135,7 @@ def _sleep(workspace: Workspace, until: float, began: float) -> bool:
     return True
 
 
-def _hold(found: Status, spelled: str, session: str, began: float) -> None:
+def _hold(found: ScheduleStatus, spelled: str, session: str, began: float) -> None:
     if found.gate == "idle":
         holds.place_idle(session, began)
     elif found.gate == "sessions":  # This one is counted, and no turn of it makes it two.
@@ -145,7 +145,7 @@ def _hold(found: Status, spelled: str, session: str, began: float) -> None:
         holds.place(spelled, found.until - time.time() if found.until else holds.FOR_EVER)
 
 
-def _decide(workspace: Workspace, catalog: Catalog | None = None, *, refresh: bool = False) -> Status:
+def _decide(workspace: Workspace, catalog: Catalog | None = None, *, refresh: bool = False) -> ScheduleStatus:
     chosen, since = settings.load(workspace), receipts.load().since
     find = partial(_find_work, workspace, chosen, since, catalog, refresh)
     return schedule.decide(chosen, since, runs.past(workspace, _RUNS_ASKED), _neighbours(), find)

@@ -14,8 +14,8 @@ from dream_tui.settings import OFFLINE
 from dream_tui.workspace import Workspace
 
 FORMAT = 1
-Status = Literal["new", "grown", "dreamed", "skipped", "failed"]
-DUE: tuple[Status, ...] = ("new", "grown", "failed")
+SessionStatus = Literal["new", "grown", "dreamed", "skipped", "failed"]
+DUE: tuple[SessionStatus, ...] = ("new", "grown", "failed")
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE IF NOT EXISTS turns (id TEXT PRIMARY KEY, session TEXT, by_model INTEGER, run TEXT) WITHOUT ROWID;
@@ -27,14 +27,14 @@ COMMIT;
 
 
 class Standing(NamedTuple):
-    status: Status
+    status: SessionStatus
     reason: str
 
 
 class _Row(NamedTuple):
     mark: str
     by_model: bool
-    status: Status
+    status: SessionStatus
     reason: str
 
 
@@ -92,7 +92,7 @@ class Ledger:
             )
             db.executemany("INSERT OR IGNORE INTO judged VALUES (?)", ((pair,) for pair in pairs))
 
-    def note(self, sessions: Iterable[Session], status: Status, reason: str) -> None:
+    def note(self, sessions: Iterable[Session], status: SessionStatus, reason: str) -> None:
         with self._writing() as db:
             rows = ((session.id, session.mark, status, reason) for session in sessions)
             db.executemany("INSERT OR REPLACE INTO sessions VALUES (?, ?, 0, ?, ?)", rows)

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 from dream_tui.dreaming.dreamers import prompts
 from dream_tui.dreaming.dreamers.findings import Relation
-from dream_tui.dreaming.dreamers.model import Distilled, RuleDreamer
+from dream_tui.dreaming.dreamers.offline.dreamer import OfflineDreamer
+from dream_tui.dreaming.dreamers.protocol import Distilled, Dreamer
 from dream_tui.dreaming.ledger import Ledger
 from dream_tui.dreaming.read import windows
 from dream_tui.dreaming.read.windows import Reading, Window
@@ -35,10 +36,10 @@ class Dream:
     at_work: list[Session] = field(default_factory=list)
     """The sessions of the batch that is under way."""
     windows_done: int = 0
-    dreamer: RuleDreamer = field(init=False)
+    dreamer: Dreamer = field(init=False)
 
     def __post_init__(self) -> None:
-        self.dreamer = RuleDreamer(self.setup.catalog)
+        self.dreamer = OfflineDreamer(self.setup.catalog)
 
     def run(self) -> str:
         """Gives the reason if it ended before all was read."""

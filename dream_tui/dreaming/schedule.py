@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable, Sequence
+from itertools import takewhile
 from typing import Literal, NamedTuple
 
 from dream_tui import clock
@@ -15,7 +16,7 @@ _BUSY_RETRY = 15
 Gate = Literal["off", "running", "backoff", "hours", "calls", "cap", "idle", "sessions", "quiet", "gap", "crowded"]
 
 
-class Status(NamedTuple):
+class ScheduleStatus(NamedTuple):
     text: str
     """A sentence on when the next dream is due, or on what holds it."""
     gate: Gate | None = None
@@ -43,100 +44,155 @@ class Neighbour(NamedTuple):
     settings: Settings
 
 
-def switched_off(settings: Settings) -> Status | None:
+class _Allowance(NamedTuple):
+    """What is left of this machine's daily caps."""
+
+    dollars: float
+    tokens: int
+
+    def holds_back(self, settings: Settings) -> bool:
+        return settings.model != OFFLINE and (self.dollars <= 0 or self.tokens <= 0)
+
+
+def switched_off(settings: Settings) -> ScheduleStatus | None:
     if settings.schedule == "off":
-        return Status("Automatic dreams are off. `dream config set schedule daily` turns them on.", "off")
+        return ScheduleStatus("Automatic dreams are off. `dream config set schedule daily` turns them on.", "off")
     if settings.excluded:
-        return Status("No automatic dream: the workspace is excluded.", "off")
+        return ScheduleStatus("No automatic dream: the workspace is excluded.", "off")
     if not settings.contribute:
-        return Status("No automatic dream: contributing to memory is switched off.", "off")
+        return ScheduleStatus("No automatic dream: contributing to memory is switched off.", "off")
     return None
 
 
-def too_early(settings: Settings, past: Sequence[Result]) -> Status | None:
+def too_early(settings: Settings, past: Sequence[Result]) -> ScheduleStatus | None:
     """The gates that need only this workspace's runs, newest first."""
-    now = time.time()
     if past and past[0].status is None:
-        return Status("A dream is running.", "running", now + _BUSY_RETRY)
-    failures = next((number for number, run in enumerate(past) if run.status != "failed"), len(past))
-    if failures and now < (until := past[0].ended + min(_FIRST_BACKOFF * 2 ** (failures - 1), clock.DAY)):
-        cause = f"backing off after {count(failures, 'failure')}"
-        return Status(f"{_not_before(until, cause)} {past[0].message}".strip(), "backoff", until)
+        return ScheduleStatus("A dream is running.", "running", time.time() + _BUSY_RETRY)
+    if held := _backoff(past):
+        return held
     if settings.schedule == "daily":
-        last = next((run.started for run in past if run.status != "failed"), 0)
-        if last and now < (until := last + settings.daily_hours * 3600):
-            return Status(_not_before(until, f"{settings.daily_hours:g} hours after the last"), "hours", until)
-        return None
-    calls = 0
-    for run in past:
-        calls += max(run.calls, 1) if run.automatic and run.started > now - clock.DAY else 0
-        if calls >= settings.task_calls_per_day:
-            until = run.started + clock.DAY
-            return Status(_not_before(until, f"the limit of {count(calls, 'call')} a day is reached"), "calls", until)
-    return None
+        return _hours_since_last(settings, past)
+    return _calls_today(settings, past)
 
 
 def decide(
     settings: Settings, since: float, past: Sequence[Result], others: Sequence[Neighbour], find: Callable[[], Work]
-) -> Status:
+) -> ScheduleStatus:
     """`find` reads sessions, so it is called only once the cheap gates are open."""
     if held := switched_off(settings) or too_early(settings, past):
         return held
-    spent = [neighbour.run for neighbour in others]
-    dollars, tokens = _left(settings, spent)
-    if settings.model != OFFLINE and (dollars <= 0 or tokens <= 0):
-        until = min((run.started for run in spent), default=time.time()) + clock.DAY
-        cap = f"${settings.daily_budget:g}" if dollars <= 0 else count(settings.daily_token_budget, "token")
-        return Status(_not_before(until, f"this machine's daily cap of {cap} is reached"), "cap", until)
+    left = _left_today(settings, others)
+    if left.holds_back(settings):
+        return _capped(settings, left, others)
     work = find()
     if held := _waits_for_work(settings, past, work):
         return held
     running = [neighbour for neighbour in others if neighbour.run.status is None]
-    for run, its in running:  # What a running dream may still spend is not there for this one.
-        dollars -= 0 if its.model == OFFLINE else max(its.budget - (run.cost or 0), 0)
-        tokens -= 0 if its.model == OFFLINE else max(its.token_budget - _unpriced_tokens(run), 0)
-    if len(running) >= MOST_AT_ONCE or (settings.model != OFFLINE and (dollars <= 0 or tokens <= 0)):
+    left = _not_promised(left, running)
+    if len(running) >= MOST_AT_ONCE or left.holds_back(settings):
         text = f"A dream is due, and waits for {count(len(running), 'automatic dream')} running elsewhere."
-        return Status(text, "crowded", time.time() + _BUSY_RETRY)
-    task = settings.schedule == "after-task"
-    options = Options(
-        automatic=True,
-        since=since,
-        budget=max(min(settings.budget, dollars), 0),
-        token_budget=max(min(settings.token_budget, tokens), 0),
-        sessions=tuple(work.sessions) if task else (),
-        max_turns=settings.task_turns if task else 0,
-        max_calls=int(task),
-        output_tokens=settings.task_output_tokens if task else 0,
-    )
-    return Status(f"A dream is due now, for {count(len(work.sessions), 'session')}.", options=options)
+        return ScheduleStatus(text, "crowded", time.time() + _BUSY_RETRY)
+    text = f"A dream is due now, for {count(len(work.sessions), 'session')}."
+    return ScheduleStatus(text, options=_options(settings, since, work, left))
 
 
-def _waits_for_work(settings: Settings, past: Sequence[Result], work: Work) -> Status | None:
-    if settings.schedule == "daily":
-        if (missing := settings.daily_sessions - len(work.sessions)) > 0:
-            more = count(missing, "more new session" if work.sessions else "new session")
-            return Status(f"The next dream is due after {more}.", "sessions" if work.sessions else "idle")
+def _backoff(past: Sequence[Result]) -> ScheduleStatus | None:
+    failures = list(takewhile(lambda run: run.status == "failed", past))
+    if not failures:
         return None
-    if not work.sessions:
-        return Status("The next dream is due after a turn with a correction, a preference or two tool calls.", "idle")
-    quiet = work.active + settings.task_quiet_seconds
-    gap = next((run.ended + settings.task_gap_minutes * 60 for run in past if run.automatic), 0)
-    if time.time() < gap and gap > quiet:
-        return Status(_not_before(gap, f"{settings.task_gap_minutes:g} minutes after the last"), "gap", gap)
-    if time.time() < quiet:
-        return Status(_not_before(quiet, f"after {settings.task_quiet_seconds:g} quiet seconds"), "quiet", quiet)
+    latest = failures[0]
+    until = latest.ended + min(_FIRST_BACKOFF * 2 ** (len(failures) - 1), clock.DAY)
+    if time.time() >= until:
+        return None
+    held = _held("backoff", until, f"backing off after {count(len(failures), 'failure')}")
+    return held._replace(text=f"{held.text} {latest.message}".strip())
+
+
+def _hours_since_last(settings: Settings, past: Sequence[Result]) -> ScheduleStatus | None:
+    last = next((run.started for run in past if run.status != "failed"), 0)
+    until = last + settings.daily_hours * 3600
+    if last and time.time() < until:
+        return _held("hours", until, f"{settings.daily_hours:g} hours after the last")
     return None
 
 
-def _left(settings: Settings, spent: Sequence[Result]) -> tuple[float, int]:
-    dollars, tokens = sum(run.cost or 0 for run in spent), sum(map(_unpriced_tokens, spent))
-    return settings.daily_budget - dollars, settings.daily_token_budget - tokens
+def _calls_today(settings: Settings, past: Sequence[Result]) -> ScheduleStatus | None:
+    a_day_ago = time.time() - clock.DAY
+    calls = 0
+    for run in past:
+        if run.automatic and run.started > a_day_ago:
+            calls += max(run.calls, 1)
+        if calls >= settings.task_calls_per_day:
+            return _held("calls", run.started + clock.DAY, f"the limit of {count(calls, 'call')} a day is reached")
+    return None
+
+
+def _capped(settings: Settings, left: _Allowance, others: Sequence[Neighbour]) -> ScheduleStatus:
+    earliest = min((neighbour.run.started for neighbour in others), default=time.time())
+    cap = f"${settings.daily_budget:g}" if left.dollars <= 0 else count(settings.daily_token_budget, "token")
+    return _held("cap", earliest + clock.DAY, f"this machine's daily cap of {cap} is reached")
+
+
+def _waits_for_work(settings: Settings, past: Sequence[Result], work: Work) -> ScheduleStatus | None:
+    if settings.schedule == "daily":
+        return _waits_for_sessions(settings, work)
+    if not work.sessions:
+        text = "The next dream is due after a turn with a correction, a preference or two tool calls."
+        return ScheduleStatus(text, "idle")
+    quiet = work.active + settings.task_quiet_seconds
+    gap = next((run.ended + settings.task_gap_minutes * 60 for run in past if run.automatic), 0)
+    if time.time() < gap and gap > quiet:
+        return _held("gap", gap, f"{settings.task_gap_minutes:g} minutes after the last")
+    if time.time() < quiet:
+        return _held("quiet", quiet, f"after {settings.task_quiet_seconds:g} quiet seconds")
+    return None
+
+
+def _waits_for_sessions(settings: Settings, work: Work) -> ScheduleStatus | None:
+    missing = settings.daily_sessions - len(work.sessions)
+    if missing <= 0:
+        return None
+    if work.sessions:
+        return ScheduleStatus(f"The next dream is due after {count(missing, 'more new session')}.", "sessions")
+    return ScheduleStatus(f"The next dream is due after {count(missing, 'new session')}.", "idle")
+
+
+def _options(settings: Settings, since: float, work: Work, left: _Allowance) -> Options:
+    budget = max(min(settings.budget, left.dollars), 0)
+    token_budget = max(min(settings.token_budget, left.tokens), 0)
+    if settings.schedule != "after-task":
+        return Options(automatic=True, since=since, budget=budget, token_budget=token_budget)
+    return Options(
+        automatic=True,
+        since=since,
+        budget=budget,
+        token_budget=token_budget,
+        sessions=tuple(work.sessions),
+        max_turns=settings.task_turns,
+        max_calls=1,
+        output_tokens=settings.task_output_tokens,
+    )
+
+
+def _left_today(settings: Settings, others: Sequence[Neighbour]) -> _Allowance:
+    dollars = sum(neighbour.run.cost or 0 for neighbour in others)
+    tokens = sum(_unpriced_tokens(neighbour.run) for neighbour in others)
+    return _Allowance(settings.daily_budget - dollars, settings.daily_token_budget - tokens)
+
+
+def _not_promised(left: _Allowance, running: Sequence[Neighbour]) -> _Allowance:
+    """What a running dream may still spend is not there for this one."""
+    dollars, tokens = left
+    for run, its_settings in running:
+        if its_settings.model != OFFLINE:
+            dollars -= max(its_settings.budget - (run.cost or 0), 0)
+            tokens -= max(its_settings.token_budget - _unpriced_tokens(run), 0)
+    return _Allowance(dollars, tokens)
 
 
 def _unpriced_tokens(run: Result) -> int:
     return 0 if run.cost else run.input_tokens + run.output_tokens
 
 
-def _not_before(until: float, cause: str) -> str:
-    return f"The next dream is due from {clock.local(until)}: {cause}."
+def _held(gate: Gate, until: float, cause: str) -> ScheduleStatus:
+    return ScheduleStatus(f"The next dream is due from {clock.local(until)}: {cause}.", gate, until)

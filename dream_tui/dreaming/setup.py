@@ -8,7 +8,9 @@ from functools import cached_property
 import msgspec
 
 from dream_tui.dreaming.dreamers import prompts, small_model
+from dream_tui.dreaming.dreamers.caller import ModelCaller, event_of
 from dream_tui.dreaming.dreamers.model import ModelDreamer
+from dream_tui.dreaming.dreamers.protocol import Dreamer
 from dream_tui.dreaming.ledger import Ledger
 from dream_tui.dreaming.read import windows
 from dream_tui.dreaming.read.dives import Diver
@@ -20,12 +22,15 @@ from dream_tui.memory.store import Memory
 from dream_tui.memory.tombstones import Spans
 from dream_tui.models import choice
 from dream_tui.models.budget import USUAL_ANSWER, Meter
+from dream_tui.models.messages import Message, request_tokens, tokens
+from dream_tui.models.notices import CallNotice
 from dream_tui.models.profile import Profile, profile
 from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.settings import OFFLINE, Settings, checked
 from dream_tui.workspace import Workspace
 
 _TOPICS_SHOWN = 20
+_LONGEST_DIVE = 8000
 _LABEL_TOKENS = 8
 _LABELS_PER_CALL = 30
 """A limit on calls is meant for calls that read a whole window."""
@@ -91,43 +96,51 @@ class Setup:
     def estimate(self) -> Estimate:
         """Of reading. The short calls that compare findings with memory come on top."""
         reading, profile = self.plan(), self.profile
-        read = [] if self.by_rules else reading.windows[: self.options.max_calls or None]
-        if profile.small:
-            found = (finding for window in read for finding in small_model.questions(window, self.catalog))
-            calls, schema, answer = (
-                [f.statement for f in found if small_model.is_asked(f)],
-                small_model.SCHEMA,
-                _LABEL_TOKENS,
-            )
-        else:
-            calls, schema, answer = list(map(windows.render, read)), prompts.DISTILL_SCHEMA, USUAL_ANSWER
-        sent = len(calls) * prompts.request_tokens(self._opening(), schema) + sum(map(prompts.tokens, calls))
-        written = len(calls) * answer
+        questions = self._questions(reading)
+        schema = small_model.SCHEMA if profile.small else prompts.DISTILL_SCHEMA
+        answer_tokens = _LABEL_TOKENS if profile.small else USUAL_ANSWER
+        calls = len(questions)
+        sent = calls * request_tokens(self._opening(), schema) + sum(map(tokens, questions))
+        written = calls * answer_tokens
         cost = profile.cost(sent, written)
         over = sent + written > self.settings.token_budget if cost is None else cost > self.settings.budget
-        return Estimate(profile.model, profile.destination, reading.sessions, len(calls), sent, written, cost, over)
+        return Estimate(profile.model, profile.destination, reading.sessions, calls, sent, written, cost, over)
 
-    def model_dreamer(self, emit: Callable[[events.Event], None]) -> ModelDreamer:
-        settings, profile = self.settings, self.profile
-        if obstacle := choice.obstacle(settings.model, settings.api_base):
+    def model_dreamer(self, emit: Callable[[events.Event], None]) -> Dreamer:
+        if obstacle := choice.obstacle(self.settings.model, self.settings.api_base):
             raise DreamError(obstacle)
-        emit(events.Note(f"Masked text goes to {profile.destination}."))
+        emit(events.Note(f"Masked text goes to {self.profile.destination}."))
+        if self.profile.small:
+            return small_model.SmallModelDreamer(self._caller(emit), self._opening(), self.catalog)
+        room = min(_LONGEST_DIVE, self.profile.window)
+        diver = Diver(self.catalog, self.workspace, self.memory.snapshot(), self.allowed, self.purged, room)
+        return ModelDreamer(self._caller(emit), self._opening(), diver)
+
+    def _caller(self, emit: Callable[[events.Event], None]) -> ModelCaller:
         from dream_tui.models.client import Client
 
-        most_calls = self.options.max_calls * (_LABELS_PER_CALL if profile.small else 1)
-        meter = Meter(profile, settings.budget, settings.token_budget, most_calls, emit)
-        room = min(8000, profile.window)
-        diver = Diver(self.catalog, self.workspace, self.memory.snapshot(), self.allowed, self.purged, room)
-        client = Client(profile, meter, settings.timeout, emit)
-        # A small model on this machine has the processors to itself. Behind a local proxy there may be any model.
-        concurrency = (
-            1 if profile.local and (profile.small or profile.model.startswith("ollama")) else settings.concurrency
-        )
-        return (small_model.SortingDreamer if profile.small else ModelDreamer)(
-            client, self._opening(), diver, concurrency
-        )
+        def notify(notice: CallNotice) -> None:
+            emit(event_of(notice))
 
-    def _opening(self) -> list[prompts.Message]:
+        settings, profile = self.settings, self.profile
+        most_calls = self.options.max_calls * (_LABELS_PER_CALL if profile.small else 1)
+        meter = Meter(profile, settings.budget, settings.token_budget, most_calls, notify)
+        client = Client(profile, meter, settings.timeout, notify)
+        # A small model on this machine has the processors to itself. Behind a local proxy there may be any model.
+        runs_here = profile.local and (profile.small or profile.model.startswith("ollama"))
+        return ModelCaller(client, 1 if runs_here else settings.concurrency, emit)
+
+    def _questions(self, reading: windows.Reading) -> list[str]:
+        """The text that each call would send after the opening."""
+        if self.by_rules:
+            return []
+        read = reading.windows[: self.options.max_calls or None]
+        if not self.profile.small:
+            return [windows.render(window) for window in read]
+        found = (finding for window in read for finding in small_model.questions(window, self.catalog))
+        return [finding.statement for finding in found if small_model.is_asked(finding)]
+
+    def _opening(self) -> list[Message]:
         mask = self.catalog.mask
         if self.profile.small:
             return small_model.opening(mask(self.settings.guidance))

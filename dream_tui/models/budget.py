@@ -1,10 +1,10 @@
 """Count what a run spends, and refuse the call that would take it past its budget."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
-from dream_tui.dreaming.run import events
-from dream_tui.dreaming.run.narration import money
+from dream_tui.models.notices import Notify, Spent
+from dream_tui.models.prices import money
 from dream_tui.models.profile import Profile
 
 USUAL_ANSWER = 250
@@ -16,10 +16,8 @@ class BudgetSpent(Exception):
 
 
 class Meter:
-    def __init__(
-        self, profile: Profile, budget: float, token_budget: int, max_calls: int, emit: Callable[[events.Event], None]
-    ) -> None:
-        self.profile, self.max_calls, self.emit = profile, max_calls, emit
+    def __init__(self, profile: Profile, budget: float, token_budget: int, max_calls: int, notify: Notify) -> None:
+        self.profile, self.max_calls, self.notify = profile, max_calls, notify
         self.limit = budget if profile.prices else token_budget
         self.calls = self.input_tokens = self.output_tokens = 0
         self._reserved = 0.0
@@ -27,9 +25,9 @@ class Meter:
         self._surprise = 1.0
 
     @property
-    def usage(self) -> events.Usage:
+    def usage(self) -> Spent:
         cost = self.profile.cost(self.input_tokens, self.output_tokens)
-        return events.Usage(self.calls, self.input_tokens, self.output_tokens, cost)
+        return Spent(self.calls, self.input_tokens, self.output_tokens, cost)
 
     @contextmanager
     def reserving(self, input_tokens: int) -> Iterator[int]:
@@ -56,7 +54,7 @@ class Meter:
         self.output_tokens += output_tokens
         # Reasoning and other tokenizers make calls dearer than they looked.
         self._surprise = max(1.0, self._price(input_tokens, output_tokens) / self._price(estimated_input, USUAL_ANSWER))
-        self.emit(self.usage)
+        self.notify(self.usage)
 
     def _price(self, input_tokens: int, output_tokens: int) -> float:
         cost = self.profile.cost(input_tokens, output_tokens)

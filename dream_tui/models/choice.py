@@ -1,11 +1,11 @@
 """Which model a dream uses: what `auto` stands for, and what to preselect when the user is asked."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from typing import Protocol
 
 from dream_tui.models import prices
 from dream_tui.models.agent_cli import programs
-from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.settings import OFFLINE, Settings, load, stored
 from dream_tui.workspace import Workspace
 
@@ -15,7 +15,21 @@ _SMALL_MODELS = ("anthropic/claude-haiku-4-5", "openai/gpt-5-mini", "deepseek/de
 _SESSIONS_ASKED = 20
 
 
-def resolve(settings: Settings, workspace: Workspace, catalog: Catalog) -> tuple[str, str]:
+class _PastSession(Protocol):
+    @property
+    def agent(self) -> str: ...
+
+    @property
+    def model(self) -> str: ...
+
+
+class SessionHistory(Protocol):
+    """The little that is needed of the catalog: which agent and model the user worked with, newest first."""
+
+    def sessions(self, workspace: Workspace, *, limit: int) -> Sequence[_PastSession]: ...
+
+
+def resolve(settings: Settings, workspace: Workspace, history: SessionHistory) -> tuple[str, str]:
     """The model and its endpoint. `auto` is the latest session's model, or else the user's default."""
     if settings.model.lower() != AUTO:
         return settings.model, settings.api_base
@@ -26,7 +40,7 @@ def resolve(settings: Settings, workspace: Workspace, catalog: Catalog) -> tuple
         # An endpoint that came with the default model must not be sent another provider's key.
         inherited = settings.api_base == default.api_base and "api_base" not in stored(workspace)
         api_base = "" if inherited else settings.api_base
-    for name in _of_latest_session(workspace, catalog, api_base):
+    for name in _of_latest_session(workspace, history, api_base):
         endpoint = "" if programs.program_of(name) else api_base
         if reachable(name, endpoint):
             return name, endpoint
@@ -58,24 +72,24 @@ def obstacle(model: str, api_base: str = "") -> str:
     return ""
 
 
-def suggestion(workspace: Workspace, catalog: Catalog) -> str:
+def suggestion(workspace: Workspace, history: SessionHistory) -> str:
     """A model that can be reached: the user's choice, the one they work with, or any other. `offline` if none can."""
-    return next(filter(reachable, _candidates(workspace, catalog)), OFFLINE)
+    return next(filter(reachable, _candidates(workspace, history)), OFFLINE)
 
 
-def _candidates(workspace: Workspace, catalog: Catalog) -> Iterator[str]:
+def _candidates(workspace: Workspace, history: SessionHistory) -> Iterator[str]:
     chosen = load(workspace)
     if chosen.model.lower() not in (OFFLINE, AUTO) and not chosen.api_base:
         yield chosen.model
-    yield from _of_latest_session(workspace, catalog, "")
+    yield from _of_latest_session(workspace, history, "")
     yield from programs.present()
     yield from filter(prices.lookup, _SMALL_MODELS)
     yield from (name for name in prices.ollama_models() if "embed" not in name)
 
 
-def _of_latest_session(workspace: Workspace, catalog: Catalog, api_base: str) -> Iterator[str]:
+def _of_latest_session(workspace: Workspace, history: SessionHistory, api_base: str) -> Iterator[str]:
     """The names that may reach its model: by the provider's key first, then by the agent's own program."""
-    session = next((each for each in catalog.sessions(workspace, limit=_SESSIONS_ASKED) if each.model), None)
+    session = next((each for each in history.sessions(workspace, limit=_SESSIONS_ASKED) if each.model), None)
     if not session:
         return
     model = session.model.removesuffix("[1m]")

@@ -6,17 +6,17 @@ import os
 import re
 import time
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from itertools import count
 from typing import Any, TypeVar
 
-from dream_tui.dreaming.dreamers.prompts import Message, Schema, request_tokens, tokens
-from dream_tui.dreaming.run import events
 from dream_tui.errors import DreamError
 from dream_tui.masking import MASK
 from dream_tui.models import prices
 from dream_tui.models.agent_cli import programs
 from dream_tui.models.budget import Meter
+from dream_tui.models.messages import Message, Schema, request_tokens, tokens
+from dream_tui.models.notices import Notify, Repairing, Retrying, Streamed
 from dream_tui.models.profile import Profile
 from dream_tui.models.replies import Malformed, Narrator, Overflow, parse
 from dream_tui.text import headline, printable
@@ -45,8 +45,8 @@ _REPAIR = "That reply could not be used ({}). Answer again, more briefly, with o
 
 
 class Client:
-    def __init__(self, profile: Profile, meter: Meter, timeout: float, emit: Callable[[events.Event], None]) -> None:
-        self.profile, self.meter, self.timeout, self.emit = profile, meter, timeout, emit
+    def __init__(self, profile: Profile, meter: Meter, timeout: float, notify: Notify) -> None:
+        self.profile, self.meter, self.timeout, self.notify = profile, meter, timeout, notify
         self._calls = count(1)
         self._key_variable = prices.key_variable(profile.model)
 
@@ -61,7 +61,7 @@ class Client:
             except Malformed as error:
                 problem = str(error)
             if not last_chance:
-                self.emit(events.Note(f"The reply could not be used ({problem}). Asking once more.", warning=True))
+                self.notify(Repairing(problem))
                 said = {"role": "assistant", "content": printable(reply)[:1500].strip() or "(nothing)"}
                 messages = [*messages, said, {"role": "user", "content": _REPAIR.format(problem)}]
         raise DreamError(f"{self.profile.model} twice gave a reply that cannot be used ({problem}). Try another model.")
@@ -80,17 +80,16 @@ class Client:
                     if _is_overflow(cause):
                         raise Overflow from None
                     deadline = deadline or time.monotonic() + _RETRY_SPAN
-                    wait = _named_wait(cause) or _WAITS[min(attempt, len(_WAITS)) - 1]
-                    in_time = wait <= _LONGEST_WAIT if _named_wait(cause) else time.monotonic() + wait < deadline
-                    if not (_is_passing(error) and attempt <= len(_WAITS) and in_time):
+                    wait = _wait_before_retry(cause, attempt, deadline)
+                    if wait is None or not _is_passing(error):
                         raise DreamError(self._explain(cause)) from None
-                    self.emit(events.Retry(self._said(cause, 100), attempt, wait))
+                    self.notify(Retrying(self._said(cause, 100), attempt, wait))
                     await asyncio.sleep(wait)
         raise AssertionError
 
     async def _stream(self, messages: Sequence[Message], schema: Schema, estimate: int, most: int) -> tuple[str, bool]:
         call = next(self._calls)
-        narrator = Narrator(lambda text, reasoning: self.emit(events.Thought(text, call, reasoning)))
+        narrator = Narrator(lambda text, reasoning: self.notify(Streamed(text, call, reasoning)))
         stream = await litellm.acompletion(
             messages=[dict(message) for message in messages],
             response_format={
@@ -105,15 +104,14 @@ class Client:
             async for chunk in stream:
                 usage = getattr(chunk, "usage", None) or usage
                 for choice in chunk.choices[:1]:
-                    delta, finish = choice.delta, choice.finish_reason or finish
-                    # Some providers give the schema's answer as a forced tool call.
-                    arguments = "".join(each.function.arguments or "" for each in delta.tool_calls or ())
-                    narrator.feed(getattr(delta, "reasoning_content", "") or "", (delta.content or "") + arguments)
+                    finish = choice.finish_reason or finish
+                    narrator.feed(*_reasoning_and_answer(choice.delta))
         finally:
             await stream.aclose()
-            if usage or narrator.content or narrator.reasoning:  # A stream that broke off is paid for too.
-                written = usage.completion_tokens if usage else tokens(narrator.reasoning + narrator.content)
-                self.meter.count(usage.prompt_tokens if usage else estimate, written, estimate)
+            if usage:
+                self.meter.count(usage.prompt_tokens, usage.completion_tokens, estimate)
+            elif written := narrator.reasoning + narrator.content:  # A stream that broke off is paid for too.
+                self.meter.count(estimate, tokens(written), estimate)
         narrator.feed("", "", last=True)
         return narrator.content, finish == "length"
 
@@ -154,6 +152,12 @@ class Client:
         return headline(f"{status} {text.replace(key, MASK) if len(key) > 7 else text}", limit)
 
 
+def _reasoning_and_answer(delta: Any) -> tuple[str, str]:
+    # Some providers give the schema's answer as a forced tool call.
+    arguments = "".join(each.function.arguments or "" for each in delta.tool_calls or ())
+    return getattr(delta, "reasoning_content", "") or "", (delta.content or "") + arguments
+
+
 def _is_overflow(error: BaseException) -> bool:
     status = getattr(error, "status_code", 0)
     worded_so = status == 400 and any(words in str(error).lower() for words in _OVERFLOW_WORDS)
@@ -165,6 +169,16 @@ def _is_passing(error: BaseException) -> bool:
     if getattr(error, "original_exception", None) is not None:
         return status not in (401, 403, 404)
     return isinstance(status, int) and (status in (408, 409, 429) or status >= 500)
+
+
+def _wait_before_retry(error: BaseException, attempt: int, deadline: float) -> float | None:
+    """In seconds. None if it is time to give up. A wait that the server names may pass the deadline."""
+    if attempt > len(_WAITS):
+        return None
+    if named := _named_wait(error):
+        return named if named <= _LONGEST_WAIT else None
+    wait = _WAITS[attempt - 1]
+    return wait if time.monotonic() + wait < deadline else None
 
 
 def _named_wait(error: BaseException) -> float:

@@ -72,6 +72,12 @@ def lookup(name: str) -> ModelInfo | None:
     return _info(name, row) if row and _provider(row) == prefix else None
 
 
+def money(cost: float | None) -> str:
+    if cost is None:
+        return "price unknown"
+    return f"${cost:.4f}" if cost and cost < 0.1 else f"${cost:.2f}"
+
+
 def key_variable(name: str) -> str | None:
     """The variable that holds the provider's key. None where it needs none, or has other ways to sign in."""
     info = lookup(name)

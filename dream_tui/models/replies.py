@@ -42,16 +42,25 @@ class Narrator:
     def feed(self, reasoning: str, content: str, *, last: bool = False) -> None:
         self.reasoning += reasoning
         self.content += content
-        inline = _THINKING.match(self.content)
-        untold = (self.reasoning or (inline[1] if inline else ""))[self._reasoning_told :]
-        answering = self.content[inline.end() if inline else 0 :].strip()
-        whole = untold if last or answering else (found[0] if (found := _WHOLE_LINES.match(untold)) else "")
-        if whole.strip():
-            self.tell(whole.strip(), True)
-        self._reasoning_told += len(whole)
-        if '"' not in content:
-            return
-        for field in _SHOWN_FIELD.finditer(self.content, max(self._content_told, inline.end() if inline else 0)):
+        all_reasoning, answer_start = self.reasoning, 0
+        if inline := _THINKING.match(self.content):
+            all_reasoning, answer_start = self.reasoning or inline[1], inline.end()
+        is_answering = bool(self.content[answer_start:].strip())
+        self._tell_reasoning(all_reasoning, is_complete=last or is_answering)
+        if '"' in content:  # Only a quotation mark can complete a value.
+            self._tell_values(answer_start)
+
+    def _tell_reasoning(self, reasoning: str, *, is_complete: bool) -> None:
+        untold = reasoning[self._reasoning_told :]
+        if not is_complete:
+            lines = _WHOLE_LINES.match(untold)
+            untold = lines[0] if lines else ""
+        if untold.strip():
+            self.tell(untold.strip(), True)
+        self._reasoning_told += len(untold)
+
+    def _tell_values(self, answer_start: int) -> None:
+        for field in _SHOWN_FIELD.finditer(self.content, max(self._content_told, answer_start)):
             self._content_told = field.end()
             try:
                 value = json.loads(field[1], strict=False)

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from dream_tui.dreaming.run import events, narration
 from dream_tui.dreaming.run.runs import Result
+from dream_tui.models.prices import money
 from dream_tui.ui import blocks
 from dream_tui.ui.blocks import Block, gap, say
 from dream_tui.ui.changes import without_id
@@ -80,7 +81,7 @@ class Progress:
         rules = [line(" ", self._rule(name, length), " ") for name in events.PHASES[:-1]]
         elapsed = int(max(0, (result.ended if result.status else now) - result.started)) if result.started else 0
         tokens = f"{brief(result.input_tokens)} in, {brief(result.output_tokens)} out"
-        spent = [tokens, narration.money(result.cost)] if result.calls else []
+        spent = [tokens, money(result.cost)] if result.calls else []
         figures = joined([f"{elapsed // 60}:{elapsed % 60:02}", *spent, *self._tally()])
         phases = line(*(part for pair in zip_longest(steps, rules, fillvalue="") for part in pair))
         return [say(phases, wrap=False), say(figures, wrap=False)]

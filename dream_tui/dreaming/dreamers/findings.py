@@ -7,6 +7,8 @@ from dream_tui.memory.entry import Entry, Kind
 from dream_tui.sessions.digest import Excerpt
 
 Relation = Literal["add", "reinforce", "revise", "supersede", "dispute"]
+Rulings = dict[tuple[str, str], Relation]
+"""How a model finds that two entries stand to each other, by the ids of the older and the newer."""
 
 
 @dataclass(frozen=True)

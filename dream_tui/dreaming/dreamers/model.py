@@ -1,15 +1,15 @@
-"""The two dreamers, rules and a model, behind one interface."""
+"""Dream with a model that reads whole windows, and may ask to see more."""
 
-import asyncio
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 import msgspec
 
 from dream_tui.dreaming.dreamers import offline, prompts
-from dream_tui.dreaming.dreamers.findings import Finding, Relation, Verdict
-from dream_tui.dreaming.dreamers.prompts import Message, indented, list_of, one_of, prompt, record
+from dream_tui.dreaming.dreamers.caller import ModelCaller
+from dream_tui.dreaming.dreamers.findings import Finding, Relation, Rulings, Verdict
+from dream_tui.dreaming.dreamers.prompts import indented, list_of, one_of, prompt, record
+from dream_tui.dreaming.dreamers.protocol import Distilled, EntryPair
 from dream_tui.dreaming.read import windows
 from dream_tui.dreaming.read.dives import Diver
 from dream_tui.dreaming.read.windows import Window
@@ -17,50 +17,15 @@ from dream_tui.dreaming.run import events
 from dream_tui.errors import DreamError
 from dream_tui.memory.entry import KINDS, Entry, Kind
 from dream_tui.models.budget import BudgetSpent
+from dream_tui.models.messages import Message
 from dream_tui.models.replies import Overflow
-from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.text import headline
 
-if TYPE_CHECKING:
-    from dream_tui.models.client import Client
-
-Pair = tuple[Entry, Entry]
 _SHOWN = 5
 _DIVE_ROUNDS = 2
 _DIVES_PER_ROUND = 3
 _RELATIONS: tuple[Relation, ...] = ("add", "reinforce", "revise", "supersede", "dispute")
 _RULINGS: dict[str, Relation] = {"same": "reinforce", "contradict": "dispute", "apart": "add"}
-
-
-@dataclass
-class Distilled:
-    window: Window
-    """With the turns that dives added."""
-    findings: list[Finding] = field(default_factory=list)
-    reflection: str = ""
-
-
-class RuleDreamer:
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
-
-    def distill(self, batch: Sequence[Window], progress: Callable[[], None]) -> tuple[list[list[Distilled]], str]:
-        """The results of the leading windows that could be read, and why the others could not."""
-        results = []
-        for window in batch:
-            found = [replace(each, by_rules=True) for each in offline.find(window, self.catalog)]
-            results.append([Distilled(window, [*found, *offline.possible_reversals(window, found)])])
-            progress()
-        return results, ""
-
-    def judge(self, text: str, nearest: Sequence[Entry]) -> Verdict:
-        return offline.judge(text, nearest)
-
-    def rule_on(self, pairs: Sequence[Pair]) -> dict[tuple[str, str], Relation]:
-        return {}
-
-    def close(self) -> None:
-        pass
 
 
 class _Found(msgspec.Struct):
@@ -90,46 +55,25 @@ class _Judgement(msgspec.Struct):
     text: str | None = None
 
 
-class _Ruling(msgspec.Struct):
+class _RuledPair(msgspec.Struct):
     pair: int
     relation: Literal["same", "contradict", "apart"]
 
 
-class _Rulings(msgspec.Struct):
-    pairs: list[_Ruling]
+class _RuledPairs(msgspec.Struct):
+    pairs: list[_RuledPair]
 
 
-class ModelDreamer(RuleDreamer):
-    def __init__(self, client: "Client", opening: list[Message], diver: Diver, concurrency: int) -> None:
-        super().__init__(diver.catalog)
-        self.client, self.opening, self.diver, self.concurrency = client, opening, diver, concurrency
-        self.emit, self.mask = client.emit, diver.catalog.mask
-        self.runner = asyncio.Runner()
+class ModelDreamer:
+    def __init__(self, caller: ModelCaller, opening: list[Message], diver: Diver) -> None:
+        self.caller = caller
+        self.opening = opening
+        self.diver = diver
+        self.emit = caller.emit
+        self.mask = diver.catalog.mask
 
     def distill(self, batch: Sequence[Window], progress: Callable[[], None]) -> tuple[list[list[Distilled]], str]:
-        results: dict[int, list[Distilled]] = {}
-        waiting, spent = list(enumerate(batch)), ""
-
-        async def work(*, once: bool = False) -> None:
-            nonlocal spent
-            while waiting and not spent:
-                number, window = waiting.pop(0)
-                try:
-                    results[number] = await self.read(window)
-                    progress()
-                except BudgetSpent as reason:
-                    spent = str(reason)
-                if once:
-                    return
-
-        async def read_all() -> None:
-            if not self.client.meter.calls:
-                await work(once=True)  # It fills the provider's cache, and shows what a call really costs.
-            await asyncio.gather(*(work() for _ in range(self.concurrency)))
-
-        self.runner.run(read_all())
-        finished = next((number for number in range(len(batch)) if number not in results), len(batch))
-        return [results[number] for number in range(finished)], spent
+        return self.caller.read_all(batch, self._read, progress)
 
     def judge(self, text: str, nearest: Sequence[Entry]) -> Verdict:
         # Some providers refuse double quotes in a schema's choices.
@@ -138,64 +82,85 @@ class ModelDreamer(RuleDreamer):
         listed = indented("\n".join(f"- {choice}" for choice in choices))
         question = f"Entries:\n{listed}\nNew note:\n{indented(text)}"
         try:
-            answer = self.runner.run(self.client.ask(_conversation("judge.md", question), schema, _Judgement))
+            answer = self.caller.ask_and_wait(_conversation("judge.md", question), schema, _Judgement)
         except (BudgetSpent, Overflow):
-            return super().judge(text, nearest)
+            return offline.judge(text, nearest)
         target = choices.get((answer.closest or "").replace('"', "'"))
-        return Verdict(answer.action, (target,), answer.text or "") if target and answer.action != "add" else Verdict()
+        if not target or answer.action == "add":
+            return Verdict()
+        return Verdict(answer.action, (target,), answer.text or "")
 
-    def rule_on(self, pairs: Sequence[Pair]) -> dict[tuple[str, str], Relation]:
+    def rule_on(self, pairs: Sequence[EntryPair]) -> Rulings:
         if not pairs:
             return {}
-        shown = ["\n".join(f"- ({e.topic}) {headline(self.mask(e.text), 300)}" for e in pair) for pair in pairs]
-        question = "\n".join(f"Pair {number}:\n{indented(text)}" for number, text in enumerate(shown, 1))
+        question = "\n".join(f"Pair {number}:\n{self._listed(pair)}" for number, pair in enumerate(pairs, 1))
         schema = record(pairs=list_of(record(pair={"type": "integer"}, relation=one_of(_RULINGS))))
         try:
-            answer = self.runner.run(self.client.ask(_conversation("tidy.md", question), schema, _Rulings))
+            answer = self.caller.ask_and_wait(_conversation("tidy.md", question), schema, _RuledPairs)
         except (BudgetSpent, Overflow):
             return {}
         relations = {each.pair: _RULINGS[each.relation] for each in answer.pairs}
         return {(a.id, b.id): relations.get(number, "add") for number, (a, b) in enumerate(pairs, 1)}
 
     def close(self) -> None:
-        self.runner.close()
+        self.caller.close()
 
-    async def read(self, window: Window) -> list[Distilled]:
+    def _listed(self, pair: EntryPair) -> str:
+        return indented("\n".join(f"- ({entry.topic}) {headline(self.mask(entry.text), 300)}" for entry in pair))
+
+    async def _read(self, window: Window) -> list[Distilled]:
         try:
             return [await self._converse(list(window))]
         except Overflow:
             parts = windows.halves(window)
         if not parts:
-            raise DreamError(f"Even one short turn overflows the context of {self.client.profile.model}. Raise it.")
+            raise DreamError(
+                f"Even one short turn overflows the context of {self.caller.client.profile.model}. Raise it."
+            )
         self.emit(events.Note("That was too long for the model's context. Splitting it."))
-        return [result for part in parts for result in await self.read(part)]
+        return [result for part in parts for result in await self._read(part)]
 
     async def _converse(self, window: Window) -> Distilled:
         messages = [*self.opening, {"role": "user", "content": windows.render(window)}]
         found: list[_Found] = []
         for rounds_left in range(_DIVE_ROUNDS, -1, -1):
-            answer = await self.client.ask(messages, prompts.DISTILL_SCHEMA, _Answer)
+            answer = await self.caller.client.ask(messages, prompts.DISTILL_SCHEMA, _Answer)
             found = answer.findings or found
             if not answer.dive or not rounds_left:
                 break
-            shown = []
-            for request in answer.dive[:_DIVES_PER_ROUND]:
-                self.emit(events.Dive(headline(self.mask(f"{request.kind} {request.target}"))))
-                shown.append(self.diver.answer(request.kind, request.target, window))
-            shown.append("Now give all your findings." + " No more dives are possible." * (rounds_left == 1))
-            asked = msgspec.json.encode({"dive": answer.dive, "findings": []}).decode()
-            messages += [{"role": "assistant", "content": asked}, {"role": "user", "content": "\n\n".join(shown)}]
-        result = Distilled(window, reflection=answer.reflection or "")
+            messages += self._dive(answer.dive, window, is_last=rounds_left == 1)
+        return Distilled(window, self._findings(found, window), answer.reflection or "")
+
+    def _dive(self, requests: list[_Request], window: Window, *, is_last: bool) -> list[Message]:
+        """The model's requests and their answers, as the next two messages."""
+        shown = []
+        for request in requests[:_DIVES_PER_ROUND]:
+            self.emit(events.Dive(headline(self.mask(f"{request.kind} {request.target}"))))
+            shown.append(self.diver.answer(request.kind, request.target, window))
+        closing = "Now give all your findings."
+        if is_last:
+            closing += " No more dives are possible."
+        asked = msgspec.json.encode({"dive": requests, "findings": []}).decode()
+        return [{"role": "assistant", "content": asked}, {"role": "user", "content": "\n\n".join([*shown, closing])}]
+
+    def _findings(self, found: list[_Found], window: Window) -> list[Finding]:
+        findings = []
         for each in found:
             if not 1 <= each.turn <= len(window):
                 self.emit(events.Decision("dropped", each.statement, f"It cites turn {each.turn}, which there is not."))
                 continue
             kind: Kind = next((kind for kind in KINDS if kind == each.kind.lower()), "convention")
-            limits = (each.condition or "", each.exceptions or "")
-            result.findings.append(
-                Finding(window[each.turn - 1], each.quote, kind, each.topic or "", each.statement, *limits)
+            finding = Finding(
+                excerpt=window[each.turn - 1],
+                quote=each.quote,
+                kind=kind,
+                topic=each.topic or "",
+                statement=each.statement,
+                condition=each.condition or "",
+                exceptions=each.exceptions or "",
             )
-        return result
+            findings.append(finding)
+        return findings
 
 
 def _conversation(instructions: str, question: str) -> list[Message]:

@@ -1,19 +1,22 @@
 """Dream with a small model. Asked to extract, it keeps every task. Asked to label one sentence, it does well."""
 
 import tomllib
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 import msgspec
 
 from dream_tui.dreaming.dreamers import offline
-from dream_tui.dreaming.dreamers.findings import Finding
-from dream_tui.dreaming.dreamers.model import Distilled, ModelDreamer, RuleDreamer
+from dream_tui.dreaming.dreamers.caller import ModelCaller
+from dream_tui.dreaming.dreamers.findings import Finding, Rulings, Verdict
 from dream_tui.dreaming.dreamers.offline.plain import plain_statements
 from dream_tui.dreaming.dreamers.offline.statements import quote_of
-from dream_tui.dreaming.dreamers.prompts import Message, advice, one_of, prompt, record
+from dream_tui.dreaming.dreamers.prompts import advice, one_of, prompt, record
+from dream_tui.dreaming.dreamers.protocol import Distilled, EntryPair
 from dream_tui.dreaming.read.windows import Window
 from dream_tui.dreaming.run import events
-from dream_tui.memory.entry import Kind
+from dream_tui.memory.entry import Entry, Kind
+from dream_tui.models.messages import Message
 from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.text import one_line
 
@@ -48,22 +51,40 @@ def is_asked(finding: Finding) -> bool:
     return finding.excerpt.turn.kind in ("human", "note")
 
 
-class SortingDreamer(ModelDreamer):
-    # It takes entries on one subject for duplicates, which would lose them.
-    judge, rule_on = RuleDreamer.judge, RuleDreamer.rule_on
+class SmallModelDreamer:
+    """It leaves comparing to the rules: a small model takes entries on one subject for duplicates, and loses them."""
 
-    async def read(self, window: Window) -> list[Distilled]:
+    def __init__(self, caller: ModelCaller, opening: list[Message], catalog: Catalog) -> None:
+        self.caller = caller
+        self.opening = opening
+        self.catalog = catalog
+
+    def distill(self, batch: Sequence[Window], progress: Callable[[], None]) -> tuple[list[list[Distilled]], str]:
+        return self.caller.read_all(batch, self._read, progress)
+
+    def judge(self, text: str, nearest: Sequence[Entry]) -> Verdict:
+        return offline.judge(text, nearest)
+
+    def rule_on(self, pairs: Sequence[EntryPair]) -> Rulings:
+        return {}
+
+    def close(self) -> None:
+        self.caller.close()
+
+    async def _read(self, window: Window) -> list[Distilled]:
         result = Distilled(window)
         for finding in questions(window, self.catalog):
             label = await self._label(finding.statement) if is_asked(finding) else ""
             if finding.by_rules:
                 result.findings.append(replace(finding, by_rules=label not in _LASTING))
             elif label in _LASTING:
-                result.findings.append(replace(finding, kind=_LASTING[label][0], topic=_LASTING[label][1]))
+                kind, topic = _LASTING[label]
+                result.findings.append(replace(finding, kind=kind, topic=topic))
         result.findings += list(offline.possible_reversals(window, result.findings))
         return [result]
 
     async def _label(self, sentence: str) -> str:
-        answer = await self.client.ask([*self.opening, {"role": "user", "content": sentence}], SCHEMA, _Label)
-        self.emit(events.Thought(f"{answer.label}: {sentence}", self.client.meter.calls))
+        client = self.caller.client
+        answer = await client.ask([*self.opening, {"role": "user", "content": sentence}], SCHEMA, _Label)
+        self.caller.emit(events.Thought(f"{answer.label}: {sentence}", client.meter.calls))
         return answer.label

@@ -6,11 +6,12 @@ from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from dream_tui import clock
-from dream_tui.dreaming.dreamers.prompts import indented, tokens
+from dream_tui.dreaming.dreamers.prompts import indented
 from dream_tui.dreaming.ledger import Ledger
 from dream_tui.dreaming.read.purged import without_purged
 from dream_tui.dreaming.run.runs import Options
 from dream_tui.memory.tombstones import Spans
+from dream_tui.models.messages import tokens
 from dream_tui.models.profile import Profile
 from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.sessions.digest import Excerpt, digest, heading

@@ -1,6 +1,7 @@
 """A run's events in words, for the command line and the app alike."""
 
 from dream_tui.dreaming.run import events
+from dream_tui.models.prices import money
 from dream_tui.settings import OFFLINE
 from dream_tui.text import count, printable
 
@@ -9,10 +10,6 @@ _ENDINGS = {"changed": "Memory changed", "unchanged": "Nothing changed", "failed
 
 def model_label(model: str) -> str:
     return f"{OFFLINE} (rule-based)" if model == OFFLINE else model
-
-
-def money(cost: float | None) -> str:
-    return "price unknown" if cost is None else f"${cost:.2f}" if cost >= 0.1 or not cost else f"${cost:.4f}"
 
 
 def usage(calls: int, input_tokens: int, output_tokens: int, cost: float | None) -> str:

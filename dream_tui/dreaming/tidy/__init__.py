@@ -6,9 +6,10 @@ from itertools import islice
 
 from dream_tui import clock
 from dream_tui.dreaming.dreamers import offline
+from dream_tui.dreaming.dreamers.findings import Rulings
 from dream_tui.dreaming.run.events import Decision
 from dream_tui.dreaming.tidy import dates, index_lines, pairs, project_files
-from dream_tui.dreaming.tidy.pairs import Judge, Rulings
+from dream_tui.dreaming.tidy.pairs import Judge
 from dream_tui.dreaming.write import relative_dates
 from dream_tui.memory import review
 from dream_tui.memory.draft import Draft

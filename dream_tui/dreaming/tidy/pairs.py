@@ -7,7 +7,7 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from dream_tui.dreaming.dreamers.findings import Relation, Verdict
+from dream_tui.dreaming.dreamers.findings import Relation, Rulings, Verdict
 from dream_tui.dreaming.tidy.dates import written_days
 from dream_tui.dreaming.tidy.steps import quoted, step
 from dream_tui.memory.draft import Draft
@@ -16,8 +16,6 @@ from dream_tui.memory.terms import terms
 
 Judge = Callable[[str, Sequence[Entry]], Verdict]
 """How a newer text stands to older entries."""
-Rulings = Mapping[tuple[str, str], Relation]
-"""The same from a model, by the ids of the older and the newer entry."""
 _COMMON = 25
 """A word that more entries have is no reason to compare them."""
 _NEIGHBOURS = 3

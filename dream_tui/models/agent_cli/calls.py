@@ -8,21 +8,21 @@ from typing import Any, NamedTuple
 
 from dream_tui import paths, storage
 
-Record = dict[str, Any]
+JsonObject = dict[str, Any]
 
 
-class Question(NamedTuple):
+class AgentQuestion(NamedTuple):
     model: str
     system: str
     prompt: str
-    schema: Record | None
+    schema: JsonObject | None
     max_tokens: int | None
 
 
-class Call(NamedTuple):
+class Invocation(NamedTuple):
     arguments: list[str]
     environment: dict[str, str]
-    read: Callable[[Record], Iterator["Piece"]]
+    read: Callable[[JsonObject], Iterator["Piece"]]
 
 
 class Piece(NamedTuple):
@@ -69,7 +69,7 @@ _CODEX_NO_TOOLS: dict[str, object] = {
 }
 
 
-def claude(question: Question, folder: Path) -> Call:
+def claude(question: AgentQuestion, folder: Path) -> Invocation:
     system = question.system
     if question.schema:  # Its --json-schema works through a tool, and through more calls.
         system += (
@@ -77,10 +77,10 @@ def claude(question: Question, folder: Path) -> Call:
         )
     arguments = [*_CLAUDE_FLAGS.split(), f"--system-prompt-file={_saved(folder / 'system.md', system)}"]
     limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(question.max_tokens)} if question.max_tokens else {}
-    return Call([*arguments, *_model_flag(question)], _CLAUDE_ENVIRONMENT | limit, _ClaudeReader())
+    return Invocation([*arguments, *_model_flag(question)], _CLAUDE_ENVIRONMENT | limit, _ClaudeReader())
 
 
-def codex(question: Question, folder: Path, catalog: Record) -> Call:
+def codex(question: AgentQuestion, folder: Path, catalog: JsonObject) -> Invocation:
     """Codex takes some tools from its catalog of models whatever the settings say, so it gets a copy without them."""
     models = {"models": [model | _CODEX_NO_TOOLS for model in catalog["models"]]}
     files = {
@@ -98,40 +98,46 @@ def codex(question: Question, folder: Path, catalog: Record) -> Call:
     arguments += [f"--config={setting}" for setting in settings]
     if question.schema:
         arguments.append(f"--output-schema={_saved(folder / 'schema.json', json.dumps(question.schema))}")
-    return Call([*arguments, *_model_flag(question), "-"], {}, _read_codex)
+    return Invocation([*arguments, *_model_flag(question), "-"], {}, _read_codex)
 
 
 class _ClaudeReader:
     def __init__(self) -> None:
         self.streamed = False
-        self.usage: Record = {}
+        self.usage: JsonObject = {}
 
-    def __call__(self, record: Record) -> Iterator[Piece]:
-        event = record.get("event") if record.get("type") == "stream_event" else None
-        if event:
-            delta = event.get("delta") or {}
-            self.usage |= event.get("usage") or event.get("message", {}).get("usage") or {}
-            if delta.get("text"):
-                self.streamed = True
-                yield Piece(delta["text"])
-            elif delta.get("stop_reason") == "max_tokens":  # Left alone, it would go on in further calls.
-                yield self._end("length", self.usage)
+    def __call__(self, record: JsonObject) -> Iterator[Piece]:
+        if record.get("type") == "stream_event" and record.get("event"):
+            yield from self._event(record["event"])
         elif record.get("type") == "result":
-            text = record.get("result") or ""
-            if record.get("is_error"):
-                cause = text or " ".join(map(str, record.get("errors") or [record.get("subtype")]))
-                yield Piece(failure=cause, status=record.get("api_error_status") or 0)
-            if not self.streamed:
-                yield Piece(text)
-            yield self._end("stop", record.get("usage") or self.usage)
+            yield from self._result(record)
+
+    def _event(self, event: JsonObject) -> Iterator[Piece]:
+        delta = event.get("delta") or {}
+        self.usage |= event.get("usage") or event.get("message", {}).get("usage") or {}
+        if delta.get("text"):
+            self.streamed = True
+            yield Piece(delta["text"])
+        elif delta.get("stop_reason") == "max_tokens":  # Left alone, it would go on in further calls.
+            yield self._end("length", self.usage)
+
+    def _result(self, record: JsonObject) -> Iterator[Piece]:
+        text = record.get("result") or ""
+        if record.get("is_error"):
+            errors = record.get("errors") or [record.get("subtype")]
+            cause = text or " ".join(map(str, errors))
+            yield Piece(failure=cause, status=record.get("api_error_status") or 0)
+        if not self.streamed:
+            yield Piece(text)
+        yield self._end("stop", record.get("usage") or self.usage)
 
     @staticmethod
-    def _end(finish: str, usage: Record) -> Piece:
+    def _end(finish: str, usage: JsonObject) -> Piece:
         read = sum(usage.get(f"{kind}input_tokens") or 0 for kind in ("", "cache_creation_", "cache_read_"))
         return Piece(finish=finish, input_tokens=read, output_tokens=usage.get("output_tokens") or 0)
 
 
-def _read_codex(record: Record) -> Iterator[Piece]:
+def _read_codex(record: JsonObject) -> Iterator[Piece]:
     kind, item, usage = record.get("type"), record.get("item") or {}, record.get("usage") or {}
     if kind == "item.completed" and item.get("type") == "agent_message" and item.get("phase") != "commentary":
         yield Piece(item.get("text") or "")
@@ -149,7 +155,7 @@ def _codex_servers() -> list[str]:
     return list(storage.parse_toml(file, storage.read_if_present(file) or b"").get("mcp_servers", ()))
 
 
-def _model_flag(question: Question) -> list[str]:
+def _model_flag(question: AgentQuestion) -> list[str]:
     return [] if question.model == "default" else [f"--model={question.model}"]
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import litellm
 
 from dream_tui.models.agent_cli import programs, streams
-from dream_tui.models.agent_cli.calls import Piece, Record
+from dream_tui.models.agent_cli.calls import JsonObject, Piece
 
 
 class _Provider(litellm.CustomLLM):  # type: ignore[misc]
@@ -16,8 +16,8 @@ class _Provider(litellm.CustomLLM):  # type: ignore[misc]
         self.name = name
 
     async def astreaming(
-        self, model: str, messages: list[Record], optional_params: Record, timeout: Any = None, **_: Any
-    ) -> AsyncIterator[Record]:
+        self, model: str, messages: list[JsonObject], optional_params: JsonObject, timeout: Any = None, **_: Any
+    ) -> AsyncIterator[JsonObject]:
         schema = (optional_params.get("response_format") or {}).get("json_schema", {}).get("schema")
         silence = getattr(timeout, "read", timeout)
         pieces = streams.stream(f"{self.name}/{model}", messages, schema, optional_params.get("max_tokens"), silence)
@@ -26,9 +26,8 @@ class _Provider(litellm.CustomLLM):  # type: ignore[misc]
                 async for piece in pieces:
                     yield _chunk(piece)
         except streams.CommandFailure as failure:
-            kind = _ERRORS.get(
-                failure.status, litellm.InternalServerError if failure.status >= 500 else litellm.BadRequestError
-            )
+            otherwise = litellm.InternalServerError if failure.status >= 500 else litellm.BadRequestError
+            kind = _ERRORS.get(failure.status, otherwise)
             raise kind(message=str(failure), model=model, llm_provider=self.name) from failure
 
 
@@ -49,7 +48,7 @@ def register() -> None:
     litellm.utils.custom_llm_setup()
 
 
-def _chunk(piece: Piece) -> Record:
+def _chunk(piece: Piece) -> JsonObject:
     usage = {"prompt_tokens": piece.input_tokens, "completion_tokens": piece.output_tokens}
     return {
         "text": piece.text,

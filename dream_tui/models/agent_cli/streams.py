@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from dream_tui.errors import DreamError
 from dream_tui.models.agent_cli import calls, programs
-from dream_tui.models.agent_cli.calls import Call, Piece, Question, Record
+from dream_tui.models.agent_cli.calls import AgentQuestion, Invocation, JsonObject, Piece
 from dream_tui.text import headline
 
 _LONGEST_LINE = 64 << 20
@@ -41,8 +41,8 @@ class _Running(NamedTuple):
 
 async def stream(
     name: str,
-    messages: Sequence[Record],
-    schema: Record | None = None,
+    messages: Sequence[JsonObject],
+    schema: JsonObject | None = None,
     max_tokens: int | None = None,
     timeout: float | None = None,
 ) -> AsyncGenerator[Piece]:
@@ -50,8 +50,8 @@ async def stream(
     program = programs.program_of(name)
     if mend := programs.missing(program):
         raise CommandFailure(mend, 404)
-    system = "\n\n".join(each["content"] for each in messages if each["role"] == "system") or "Answer the user."
-    question = Question(name.partition("/")[2] or "default", system, _prompt(messages), schema, max_tokens)
+    model = name.partition("/")[2] or "default"
+    question = AgentQuestion(model, _system_prompt(messages), _prompt(messages), schema, max_tokens)
     # An empty folder, so that no project's instructions or settings are picked up.
     with tempfile.TemporaryDirectory(prefix="dream-") as scratch:
         folder = Path(scratch)
@@ -70,7 +70,7 @@ async def stream(
             raise CommandFailure(f"`{program}` was silent for {timeout:g} seconds.", 408) from None
 
 
-async def _call(program: str, question: Question, folder: Path) -> Call:
+async def _call(program: str, question: AgentQuestion, folder: Path) -> Invocation:
     if program == "claude":
         return calls.claude(question, folder)
     async with _running([program, "debug", "models"], {}, folder, "") as running:
@@ -106,13 +106,17 @@ async def _running(command: list[str], extra: dict[str, str], folder: Path, prom
         await process.wait()
 
 
-def _prompt(messages: Sequence[Record]) -> str:
+def _system_prompt(messages: Sequence[JsonObject]) -> str:
+    return "\n\n".join(each["content"] for each in messages if each["role"] == "system") or "Answer the user."
+
+
+def _prompt(messages: Sequence[JsonObject]) -> str:
     """Both programs take one message, so a longer exchange is written out. It never opens with a / or a !."""
     turns = (each for each in messages if each["role"] != "system")
     return "\n\n".join(f"<{each['role']}>\n{each['content']}\n</{each['role']}>" for each in turns)
 
 
-def _record(line: bytes) -> Record:
+def _record(line: bytes) -> JsonObject:
     try:
         record = json.loads(line)
     except ValueError:

@@ -11,6 +11,7 @@ from dream_tui.dreaming.run import events, narration, runs
 from dream_tui.errors import explain
 from dream_tui.memory import review
 from dream_tui.memory.entry import Entry
+from dream_tui.models.prices import money
 from dream_tui.ui.blocks import Block, advice, say
 from dream_tui.ui.deciding import decide_each
 from dream_tui.ui.drawing import joined
@@ -174,7 +175,7 @@ class DreamPage(Page):
         options = []
         for number, run in reversed(list(enumerate(reversed(runs.past(self.workspace)), 1))):
             label = f"{number}. {clock.local(run.started)} {run.model}{' (automatic)' * run.automatic}"
-            options.append(Option(run.run, label, f"{run.status or 'running'} · {narration.money(run.cost)}"))
+            options.append(Option(run.run, label, f"{run.status or 'running'} · {money(run.cost)}"))
         if picked := await self.shell.ask(Picker("Past dreams", options, self.progress.result.run)):
             self._watch(picked)
 

@@ -6,8 +6,7 @@ import sys
 from typing import TYPE_CHECKING, NamedTuple
 
 from dream_tui import settings
-from dream_tui.models import choice
-from dream_tui.models import prices as catalogue
+from dream_tui.models import choice, prices
 from dream_tui.models.agent_cli import programs
 from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.settings import OFFLINE
@@ -69,9 +68,9 @@ class ModelPicker(Picker[Model]):
         self.rows.note = ("$ per million tokens in/out · context", "muted")
         self._relist()
         self.load("listed", _listed, lambda found: self._add("listed", found))
-        self.load("ollama", lambda: _served(catalogue.ollama_models(), ""), lambda found: self._add("ollama", found))
+        self.load("ollama", lambda: _served(prices.ollama_models(), ""), lambda found: self._add("ollama", found))
         if endpoint := self._endpoint:
-            self.load("served", lambda: _served(catalogue.served_models(endpoint), endpoint), self._add_served)
+            self.load("served", lambda: _served(prices.served_models(endpoint), endpoint), self._add_served)
         if self._first:
             self.load("suggestion", self._suggestion, self._suggest)
 
@@ -79,7 +78,7 @@ class ModelPicker(Picker[Model]):
         found, typed = matching(self.options, query), query.strip()
         if not typed or " " in typed or any(option.label == typed for option in found):
             return found
-        endpoint = "" if programs.program_of(typed) or catalogue.lookup(typed) else self._endpoint
+        endpoint = "" if programs.program_of(typed) or prices.lookup(typed) else self._endpoint
         as_typed = Option(Model(typed, endpoint), typed, f"as typed, at {endpoint}" if endpoint else "as typed")
         resembling = found and typed.casefold() not in found[0].label.casefold()
         return [as_typed, *found] if "/" in typed and resembling else [*found, as_typed]
@@ -96,7 +95,7 @@ class ModelPicker(Picker[Model]):
     async def action_endpoint(self) -> None:
         async def connect(typed: str) -> None:
             endpoint = settings.checked("api_base", typed)
-            names = await asyncio.to_thread(catalogue.served_models, endpoint) if endpoint else []
+            names = await asyncio.to_thread(prices.served_models, endpoint) if endpoint else []
             self._endpoint, self._touched = endpoint, False
             self._start = Model(names[0], endpoint) if names else self._start
             self._add_served(_served(names, endpoint))
@@ -177,10 +176,10 @@ def _served(names: list[str], endpoint: str) -> list[Option[Model]]:
 
 def _listed() -> list[Option[Model]]:
     found = []
-    for info in sorted(catalogue.chat_models(), key=lambda each: each.provider not in _MAKERS):
-        variable = catalogue.key_variable(info.name)
+    for info in sorted(prices.chat_models(), key=lambda each: each.provider not in _MAKERS):
+        variable = prices.key_variable(info.name)
         tier = _UNKNOWN if not variable else _USABLE if os.environ.get(variable) else _NO_KEY
-        prices = [f"{1e6 * price:.3g}" for price in (info.input_price, info.output_price) if price is not None]
-        facts = f"{'$' + '/'.join(prices) if prices else '':>11} {brief(info.context) if info.context else '':>5}  "
+        costs = [f"{1e6 * price:.3g}" for price in (info.input_price, info.output_price) if price is not None]
+        facts = f"{'$' + '/'.join(costs) if costs else '':>11} {brief(info.context) if info.context else '':>5}  "
         found.append(Option(Model(info.name), info.name, line(facts, _KEY_STATES[tier]), tier))
     return found

@@ -5,16 +5,12 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
-
-import msgspec
 
 from dream_tui.masking import Mask
 from dream_tui.memory.entry import KINDS
+from dream_tui.models.messages import Message, Schema
 from dream_tui.text import shorten
 
-Message = dict[str, str]
-Schema = dict[str, Any]
 DIVES = ("turns", "search", "topic")
 _INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
 _BRIDGED = re.compile(r"<!-- dream[^>]*(?:begin|start).*?<!-- /?dream[^>]*(?:end)[^>]*-->", re.S)
@@ -86,13 +82,3 @@ def project_instructions(project: Path, mask: Mask) -> str:
         except OSError:
             continue
     return "\n".join(dict.fromkeys(filter(None, texts)))
-
-
-def tokens(text: str) -> int:
-    """An estimate that needs no tokenizer: four ASCII characters to a token, and about one of any other."""
-    plain = len(text.encode("ascii", errors="ignore"))
-    return round(plain / 3.9 + (len(text) - plain) * 0.8)
-
-
-def request_tokens(messages: Sequence[Message], schema: Schema) -> int:
-    return sum(tokens(message["content"]) + 4 for message in messages) + len(msgspec.json.encode(schema)) // 6

@@ -4,7 +4,6 @@ from contextlib import suppress
 
 import pytest
 
-from dream_tui.dreaming.run import stopper as stopping
 from dream_tui.dreaming.run.stopper import Cancelled, Stopper
 
 
@@ -23,7 +22,7 @@ def swallows_the_stop():
 
 @pytest.mark.parametrize("library", [wraps_the_stop, swallows_the_stop])
 def test_a_stop_gets_through_a_library_that_catches_it(library, monkeypatch):
-    monkeypatch.setattr(stopping, "_SECONDS_TO_UNWIND", 1)
+    monkeypatch.setattr("dream_tui.dreaming.run.stopper._SECONDS_TO_UNWIND", 1)
     stopper = Stopper()
     with pytest.raises(Cancelled), stopper.listening(), stopper.stoppable():
         library()

@@ -1,0 +1,3 @@
+from tests.dreaming.conftest import world
+
+__all__ = ["world"]
