@@ -74,7 +74,8 @@ def test_a_kill_at_any_step_loses_nothing(offline, step, has_memory):
     killed = subprocess.run([sys.executable, "-c", KILLED_AT, str(offline.workspace.path), step])
     assert killed.returncode == -signal.SIGKILL
     assert (runs.past(offline.workspace)[0].status, runs.is_running(offline.workspace)) == ("failed", False)
-    assert list(runs.follow(offline.workspace, runs.ids(offline.workspace)[0]))[-1].message == runs.DIED
+    assert runs.past(offline.workspace)[0].died
+    assert list(runs.follow(offline.workspace, runs.ids(offline.workspace)[0]))[-1].status == "failed"
     assert offline.dream().status in ("changed", "unchanged")
     assert_learned_once(offline)
 

@@ -1,5 +1,10 @@
-"""Dreams as processes: start one, stop it, follow it, and look at past ones."""
+"""Dreams as processes: start one, stop it, follow it, and look at past ones.
 
+A dream lives for as long as it holds the workspace's lock, whose file names it. That name is written before the run's
+own file is made. So whoever finds a run's file and then finds the lock free, or under another name, knows it is over.
+"""
+
+import fcntl
 import os
 import signal
 import subprocess
@@ -10,6 +15,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 
@@ -20,8 +26,10 @@ from dream_tui.errors import AlreadyRunning, DreamError
 from dream_tui.settings import Policy
 from dream_tui.workspace import Workspace
 
-DIED = "The dream's process ended before it finished. What it had not committed is still due: dream again."
+_DIED = "The dream's process ended before it finished. What it had not committed is still due: dream again."
 _TAIL = 64 << 10
+_HOLDER_BYTES = 60
+_FIRST_FREE_DESCRIPTOR = 3
 
 
 class Options(msgspec.Struct, frozen=True):
@@ -61,6 +69,8 @@ class Result(msgspec.Struct):
     started: float = 0.0
     ended: float = 0.0
     pid: int = 0
+    died: bool = False
+    """Its process ended without telling how the dream went."""
 
     def take(self, event: Event) -> None:
         self.ended = event.time
@@ -78,6 +88,12 @@ class Result(msgspec.Struct):
                 self.commit = event.commit or self.commit
 
 
+class _Holder(NamedTuple):
+    run: str
+    pid: int
+    """0 while its process is being started."""
+
+
 def file_of(workspace: Workspace, run: str) -> Path:
     return workspace.data / "runs" / f"{run}.jsonl"
 
@@ -93,6 +109,7 @@ def ids(workspace: Workspace) -> list[str]:
 
 
 def find(workspace: Workspace, name: str | None) -> str:
+    """The run whose id starts with `name`, or without a name the newest."""
     found = [run for run in ids(workspace) if run.startswith(name or "")]
     if not found:
         raise DreamError(f"There is no run {name!r} here." if name else "No dream has run here yet. Try `dream run`.")
@@ -102,16 +119,22 @@ def find(workspace: Workspace, name: str | None) -> str:
 
 
 def result(workspace: Workspace, run: str) -> Result:
-    """From the file's first line and its last ones, so that a long run costs no more than a short one."""
-    path, found = file_of(workspace, run), Result(run)
-    alive = running(workspace) == run
-    with path.open("rb") as file:
-        opening, size = file.readline(), file.seek(0, os.SEEK_END)
-    for event in (*events.decode(path, opening), *events.read(path, max(len(opening), size - _TAIL))[0]):
+    alive = running(workspace) == run  # Asked first: a dream that is over by now has written all that it will.
+    found = Result(run)
+    for event in _first_and_last_events(file_of(workspace, run)):
         found.take(event)
     if found.status is None and not alive:
-        found.status, found.message = "failed", DIED
+        found.status, found.message, found.died = "failed", _DIED, True
     return found
+
+
+def _first_and_last_events(path: Path) -> list[Event]:
+    """Enough for a result, so that a long run costs no more than a short one."""
+    with path.open("rb") as file:
+        first_line = file.readline()
+        size = file.seek(0, os.SEEK_END)
+    last_events, _ = events.read(path, max(len(first_line), size - _TAIL))
+    return events.decode(path, first_line) + last_events
 
 
 def past(workspace: Workspace, limit: int | None = None) -> list[Result]:
@@ -120,57 +143,94 @@ def past(workspace: Workspace, limit: int | None = None) -> list[Result]:
 
 
 def is_running(workspace: Workspace) -> bool:
-    return storage.is_locked(workspace.data / "dream.lock")
+    return storage.is_locked(_lock_file(workspace))
 
 
 def running(workspace: Workspace) -> str | None:
-    return (workspace.data / "dream.lock").read_text().partition(" ")[0] or None if is_running(workspace) else None
+    """The id of the dream that is running."""
+    holder = _holder(workspace)
+    return holder.run if holder else None
+
+
+def _lock_file(workspace: Workspace) -> Path:
+    return workspace.data / "dream.lock"
+
+
+def _holder(workspace: Workspace) -> _Holder | None:
+    """None also while the lock is held for other work, such as a purge."""
+    if not is_running(workspace):
+        return None
+    match _lock_file(workspace).read_text().split():
+        case [run, pid] if pid.isdecimal():
+            return _Holder(run, int(pid))
+        case _:
+            return None
 
 
 @contextmanager
 def exclusively(workspace: Workspace) -> Iterator[int]:
-    # The short patience outlasts a watcher that is only testing the lock.
-    with storage.locked(workspace.register() / "dream.lock", patience=0.1) as lock:
-        if lock is None:
+    workspace.register()
+    while True:
+        with storage.locked(_lock_file(workspace), patience=0.1) as lock:
+            if lock is not None:
+                os.ftruncate(lock, 0)
+                yield lock
+                return
+        if is_running(workspace):  # If not, a watcher that was testing the lock was in the way.
             raise AlreadyRunning(f"A dream is already running in {workspace.name}. Try `dream watch` or `dream stop`.")
-        os.ftruncate(lock, 0)
-        yield lock
 
 
 def announce(workspace: Workspace, lock: int, run: str, pid: int) -> None:
-    """Say in the lock's file who holds it."""
-    storage.private_dir(file_of(workspace, run).parent)
-    file_of(workspace, run).touch(0o600)
-    os.pwrite(lock, f"{run} {pid}".encode().ljust(60), 0)
+    """Name the run as the lock's holder, and only then make its file."""
+    file = file_of(workspace, run)
+    storage.private_dir(file.parent)
+    _name_holder(lock, _Holder(run, pid))
+    file.touch(0o600)
+
+
+def _name_holder(lock: int, holder: _Holder) -> None:
+    os.pwrite(lock, f"{holder.run} {holder.pid}".encode().ljust(_HOLDER_BYTES), 0)
 
 
 def start_detached(workspace: Workspace, options: Options) -> str:
     """Start a dream that outlives this process and its terminal, and give its id."""
     with exclusively(workspace) as lock:
         run = new_id()
-        order = msgspec.json.encode(options).decode()
-        command = [sys.executable, "-P", "-m", "dream_tui.actions.detached", str(workspace.path), run, str(lock), order]
-        # Blocked until the child can take it, so that an early stop is a cancellation and not a death.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
-        try:
-            quiet = subprocess.DEVNULL
-            child = subprocess.Popen(
-                command, stdin=quiet, stdout=quiet, stderr=quiet, pass_fds=[lock], start_new_session=True
-            )
-        finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-        announce(workspace, lock, run, child.pid)
+        announce(workspace, lock, run, pid=0)
+        child = _start_process(workspace, run, lock, options)
+        _name_holder(lock, _Holder(run, child.pid))
     threading.Thread(target=child.wait, daemon=True).start()
     return run
+
+
+def _start_process(workspace: Workspace, run: str, lock: int, options: Options) -> "subprocess.Popen[bytes]":
+    # Where a standard stream is closed the lock may have its number, and the child would get /dev/null in its place.
+    handed_lock = fcntl.fcntl(lock, fcntl.F_DUPFD_CLOEXEC, _FIRST_FREE_DESCRIPTOR)
+    arguments = [str(workspace.path), run, str(handed_lock), msgspec.json.encode(options).decode()]
+    # Blocked until the child can take it, so that an early stop is a cancellation and not a death.
+    blocked_before = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGTERM})
+    try:
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "dream_tui.actions.detached", *arguments],
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            pass_fds=[handed_lock],
+            start_new_session=True,
+        )
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, blocked_before)
+        os.close(handed_lock)
 
 
 def stop(workspace: Workspace) -> str | None:
     """Ask the running dream to stop, and give its id."""
     while is_running(workspace):
-        if holder := (workspace.data / "dream.lock").read_text().split():
+        holder = _holder(workspace)
+        if holder and holder.pid:
             with suppress(ProcessLookupError):
-                os.kill(int(holder[1]), signal.SIGTERM)
-            return holder[0]
+                os.kill(holder.pid, signal.SIGTERM)
+            return holder.run
         time.sleep(0.02)
     return None
 
@@ -179,8 +239,8 @@ def poll(workspace: Workspace, run: str, offset: int) -> tuple[list[Event], int]
     """The events since `offset`, and the next offset. A dream that died ends in a `Finished` too."""
     alive = running(workspace) == run
     found, offset = events.read(file_of(workspace, run), offset)
-    if not found and not alive and result(workspace, run).message == DIED:
-        return [events.Finished("failed", DIED)], offset
+    if not found and not alive and result(workspace, run).died:
+        return [events.Finished("failed", _DIED)], offset
     return found, offset
 
 
