@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dream_tui.actions import demo, dreams
 from dream_tui.dreaming.run.runs import Options
-from dream_tui.ui.shell import DreamApp
+from dream_tui.ui.app import DreamApp
 from dream_tui.workspace import Workspace
 
 SIZE = (134, 27)

@@ -157,7 +157,7 @@ def open_catalog(workspace: Workspace) -> "Catalog":
 def open_app(read_only: bool) -> None:
     if not (interactive() and sys.stdout.isatty()):
         raise UsageError("The app needs a terminal. Over SSH, pass -t. `dream --help` lists the commands.")
-    from dream_tui.ui.app import run
+    from dream_tui.ui.launcher import run
 
     if run(current_workspace(), read_only) == "demo":
         from dream_tui.actions import demo

@@ -106,9 +106,9 @@ def demo(_: Workspace, model: str | None, api_base: str | None) -> None:
 
     with demo.throwaway_home(model, api_base) as workspace:
         if interactive() and sys.stdout.isatty() and not wants_json():
-            from dream_tui.ui import app
+            from dream_tui.ui import launcher
 
-            app.run(workspace, False)
+            launcher.run(workspace, False)
             return
         result = dreams.run(workspace, Options(), _tell)
         answer(_as_json(result, workspace))

@@ -1,1 +1,5 @@
-"""The terminal app. It shows and steers; the work is done by the packages below it."""
+"""The terminal app. It calls `actions` and shows the result.
+
+`launcher` starts `app`, which holds the `screens`, lays `dialogs` over them, and is kept current by `live`. Both are
+made of `widgets`, which show the lines and blocks from `render`. They all reach the app through `shell`.
+"""

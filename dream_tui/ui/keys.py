@@ -6,7 +6,7 @@ from textual.binding import Binding
 from textual.dom import DOMNode
 from textual.keys import key_to_character
 
-from dream_tui.ui.drawing import line
+from dream_tui.ui.render.lines import line
 from dream_tui.ui.widgets.bars import Label
 
 _NAMES = {"escape": "Esc", "space": "Space", "pagedown": "PgDn", "pageup": "PgUp", "up": "↑", "down": "↓"}

@@ -15,8 +15,8 @@ from dream_tui.errors import DreamError
 from dream_tui.masking import Mask
 from dream_tui.text import printable, shorten
 from dream_tui.ui import themes
-from dream_tui.ui.drawing import Painter
-from dream_tui.ui.screens.base import Base
+from dream_tui.ui.render.painter import Painter
+from dream_tui.ui.view import View
 
 T = TypeVar("T")
 _SECONDS_SHOWN = {"information": 3, "warning": 8, "error": 12}
@@ -34,9 +34,7 @@ class TerminalApp(App[T]):
         self.animation_level = "none"
         self.mask, self._depth = mask, depth
         self.drawn = asyncio.Event()
-        """Set after the first frame, which nothing in the background should hold up."""
         self.key_arrived = 0.0
-        """When the key that was last handled came in, by the monotonic clock."""
         self._told: set[str] = set()
         self._theme_problem = ""
         try:
@@ -87,9 +85,9 @@ class TerminalApp(App[T]):
             await super().on_event(event)
             return
         self.key_arrived = event.time
-        while isinstance(self.screen, Base) and not self.screen.ready.is_set():
+        while isinstance(self.screen, View) and not self.screen.ready.is_set():
             await self.screen.ready.wait()
-        if isinstance(self.screen, Base) and self.focused is None:
+        if isinstance(self.screen, View) and self.focused is None:
             self.screen.focus_first()  # A click on a screen that is still being laid out takes the focus away.
         if isinstance(event, events.Paste):
             event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))

@@ -13,7 +13,7 @@ from dream_tui.actions.workspaces import open_memory
 from dream_tui.memory.entry import Entry, new_id
 from dream_tui.memory.git import history
 from dream_tui.sessions.catalog.indexer import refresh
-from dream_tui.ui.shell import DreamApp
+from dream_tui.ui.app import DreamApp
 
 RULE = "always use pnpm"
 _PATIENCE = 60

@@ -10,7 +10,7 @@ from dream_tui.text import printable
 from dream_tui.ui import keys
 from dream_tui.ui.screens.page import page_class
 from dream_tui.ui.screens.sessions import SessionsPage
-from dream_tui.ui.screens.tabs import TABS
+from dream_tui.ui.widgets.tabs import TABS
 from dream_tui.workspace import Workspace
 from tests.ui.driving import store, using
 

@@ -7,7 +7,7 @@ from rich.color import ColorType
 from dream_tui import settings
 from dream_tui.errors import DreamError
 from dream_tui.ui import themes
-from dream_tui.ui.screens.picker import Option, matching
+from dream_tui.ui.dialogs.picker import Option, matching
 from tests.model_server import ModelServer, Reply
 from tests.ui.driving import using
 from tests.ui.listing_server import serving

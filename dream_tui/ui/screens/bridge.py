@@ -8,12 +8,12 @@ from dream_tui.actions.workspaces import open_memory
 from dream_tui.delivery.bridge import bridge
 from dream_tui.memory.entry import Entry
 from dream_tui.paths import with_tilde
-from dream_tui.ui import blocks, entries
-from dream_tui.ui.blocks import say
-from dream_tui.ui.drawing import line
+from dream_tui.ui.dialogs.basic import YES, Question
 from dream_tui.ui.flows import changing
 from dream_tui.ui.keys import key
-from dream_tui.ui.screens.dialogs import YES, Question
+from dream_tui.ui.render import blocks, entries
+from dream_tui.ui.render.blocks import say
+from dream_tui.ui.render.lines import line
 from dream_tui.ui.screens.page import Page
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.rows import Rows

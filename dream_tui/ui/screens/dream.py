@@ -12,14 +12,14 @@ from dream_tui.errors import explain
 from dream_tui.memory import review
 from dream_tui.memory.entry import Entry
 from dream_tui.models.prices import money
-from dream_tui.ui.blocks import Block, advice, say
-from dream_tui.ui.deciding import decide_each
-from dream_tui.ui.drawing import joined
+from dream_tui.ui.decisions import decide_each
+from dream_tui.ui.dialogs.picker import Option, Picker
 from dream_tui.ui.flows import EXPECTED, changing, flow
 from dream_tui.ui.keys import key
-from dream_tui.ui.progress import SIGNS, Progress, Source
+from dream_tui.ui.render.blocks import Block, advice, say
+from dream_tui.ui.render.lines import joined
+from dream_tui.ui.render.progress import SIGNS, Progress, Source
 from dream_tui.ui.screens.page import Page
-from dream_tui.ui.screens.picker import Option, Picker
 from dream_tui.ui.widgets.pager import Pager
 
 _TICK = 0.15
@@ -145,7 +145,7 @@ class DreamPage(Page):
             self.changes.show(progress.diff(), keep_place=True)
             self.remove_class("-no-diff")
         if progress.result.run == self._newest and not self._unshown:
-            awaited = self.shell.watcher.awaited
+            awaited = self.shell.awaited
             (awaited.discard if progress.result.status else awaited.add)(self.workspace)
         if progress.result.status:
             self._resume_at = None
@@ -189,7 +189,7 @@ class DreamPage(Page):
     async def action_review(self) -> None:
         from dream_tui.ui.screens.review import ReviewPage
 
-        await self.app.push_screen(ReviewPage(self.workspace))
+        await self.shell.push(ReviewPage(self.workspace))
 
     @changing
     async def action_stop(self) -> None:
@@ -203,6 +203,6 @@ class DreamPage(Page):
 
     @changing
     async def action_revert(self) -> None:
-        from dream_tui.ui.screens.reverting import ask_and_revert
+        from dream_tui.ui.dialogs.revert import ask_and_revert
 
         await ask_and_revert(self.shell, self.workspace, self.progress.commits[::-1])

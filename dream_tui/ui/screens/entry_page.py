@@ -7,12 +7,12 @@ from dream_tui.memory import edits
 from dream_tui.memory.entry import Entry, Evidence
 from dream_tui.memory.git import history
 from dream_tui.memory.snapshot import Snapshot
-from dream_tui.ui import entries
-from dream_tui.ui.blocks import Block
+from dream_tui.ui.dialogs.picker import Option, Picker
 from dream_tui.ui.flows import changing, flow
 from dream_tui.ui.keys import key
+from dream_tui.ui.render import entries
+from dream_tui.ui.render.blocks import Block
 from dream_tui.ui.screens.page import Page
-from dream_tui.ui.screens.picker import Option, Picker
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.workspace import Workspace
 
@@ -106,7 +106,7 @@ class EntryPage(Page):
         elif isinstance(item, Evidence):
             await open_quote(self.shell, item.session, item.turn, item.quote, (chosen.workspace, chosen.entry))
         elif isinstance(item, history.Commit):
-            await self.app.push_screen(HistoryPage(chosen.workspace, item.id))
+            await self.shell.push(HistoryPage(chosen.workspace, item.id))
 
     @flow
     async def action_commit(self) -> None:

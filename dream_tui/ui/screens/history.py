@@ -1,7 +1,6 @@
 """The memory's commits, who made them, and their diffs."""
 
 import asyncio
-from typing import TYPE_CHECKING
 
 from rich.text import Text
 from textual.app import ComposeResult
@@ -16,33 +15,31 @@ from dream_tui.memory.git.history import Commit
 from dream_tui.memory.git.message import verb
 from dream_tui.memory.store import EMPTIED
 from dream_tui.text import headline
-from dream_tui.ui import blocks
-from dream_tui.ui.blocks import Block, advice, gap, say
-from dream_tui.ui.changes import changes_in, without_id
-from dream_tui.ui.drawing import joined, line, spread
+from dream_tui.ui.dialogs.picker import Option, Picker
+from dream_tui.ui.dialogs.revert import ask_and_revert
 from dream_tui.ui.flows import changing
 from dream_tui.ui.keys import key
+from dream_tui.ui.render import blocks
+from dream_tui.ui.render.blocks import Block, advice, gap, say
+from dream_tui.ui.render.changes import changes_in, without_id
+from dream_tui.ui.render.lines import joined, line, spread
 from dream_tui.ui.screens.page import Page
-from dream_tui.ui.screens.picker import Option, Picker
-from dream_tui.ui.screens.reverting import ask_and_revert
+from dream_tui.ui.shell import Shell
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.panel import Moved
 from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from dream_tui.ui.shell import DreamApp
 
 _LISTED = 12
 _AUTHOR_STYLES = {"dream": "primary", "you": "accent", "outside edit": "info"}
 _EMPTY = advice("Each change to memory is a commit, and there is none yet.", ("d", "Dream now"), ("2", "Add an entry"))
 
 
-async def show_origin(shell: "DreamApp", workspace: Workspace, entry: Entry) -> None:
+async def show_origin(shell: Shell, workspace: Workspace, entry: Entry) -> None:
     commits = await asyncio.to_thread(lambda: history.of_entry(shell.memory(workspace).repo, entry))
     if not commits:
         raise DreamError("This entry is in no commit yet. The first change to this memory makes one.")
-    await shell.push_screen(HistoryPage(workspace, commits[-1].id))
+    await shell.push(HistoryPage(workspace, commits[-1].id))
 
 
 class HistoryPage(Page):
@@ -145,14 +142,14 @@ class HistoryPage(Page):
 
     @changing
     async def action_purge_entry(self) -> None:
-        from dream_tui.ui.screens.purging import ask_and_purge
+        from dream_tui.ui.dialogs.purge import ask_and_purge
 
         if (commit := self.commits.current) and (entry := await self._pick_entry(commit, "Purge which entry?")):
             await ask_and_purge(self.shell, self.workspace, entry)
 
     @changing
     async def action_purge_secrets(self) -> None:
-        from dream_tui.ui.screens.purging import ask_and_purge
+        from dream_tui.ui.dialogs.purge import ask_and_purge
 
         await ask_and_purge(self.shell, self.workspace, None)
 

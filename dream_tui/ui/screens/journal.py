@@ -9,13 +9,13 @@ from dream_tui.dreaming import journal
 from dream_tui.dreaming.run import narration
 from dream_tui.settings import OFFLINE
 from dream_tui.text import headline
-from dream_tui.ui import blocks
-from dream_tui.ui.blocks import Block, advice, gap, say, section
-from dream_tui.ui.drawing import joined, line
+from dream_tui.ui.dialogs.basic import Prompt
+from dream_tui.ui.dialogs.form import Field, Form
 from dream_tui.ui.flows import changing, flow
 from dream_tui.ui.keys import key
-from dream_tui.ui.screens.dialogs import Prompt
-from dream_tui.ui.screens.form import Field, Form
+from dream_tui.ui.render import blocks
+from dream_tui.ui.render.blocks import Block, advice, gap, say, section
+from dream_tui.ui.render.lines import joined, line
 from dream_tui.ui.screens.page import Page
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.panel import Moved
@@ -121,7 +121,7 @@ class JournalPage(Page):
         from dream_tui.ui.screens.history import HistoryPage
 
         if isinstance(page := self.rows.current, journal.Page) and page.commits:
-            await self.app.push_screen(HistoryPage(self.shell.workspace, page.commits[-1]))
+            await self.shell.push(HistoryPage(self.shell.workspace, page.commits[-1]))
 
     @flow
     async def action_search(self) -> None:

@@ -11,15 +11,15 @@ from dream_tui.memory import edits, review
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
-from dream_tui.ui import topics
-from dream_tui.ui.blocks import Block, advice, gap, say
-from dream_tui.ui.drawing import line, spread
+from dream_tui.ui.dialogs import entry_forms
+from dream_tui.ui.dialogs.basic import YES, Prompt, Question
 from dream_tui.ui.flows import changing, flow
 from dream_tui.ui.keys import key
-from dream_tui.ui.screens import entry_forms
-from dream_tui.ui.screens.dialogs import YES, Prompt, Question
+from dream_tui.ui.render import topics
+from dream_tui.ui.render.blocks import Block, advice, gap, say
+from dream_tui.ui.render.lines import line, spread
+from dream_tui.ui.render.topics import Link, Topic
 from dream_tui.ui.screens.entry_page import Chosen, EntryPage
-from dream_tui.ui.topics import Link, Topic
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.panel import Moved
 from dream_tui.ui.widgets.rows import Rows
@@ -214,7 +214,7 @@ class MemoryPage(EntryPage):
 
     @changing
     async def action_purge(self) -> None:
-        from dream_tui.ui.screens.purging import ask_and_purge
+        from dream_tui.ui.dialogs.purge import ask_and_purge
 
         await ask_and_purge(self.shell, self.workspace, self._entry)
 

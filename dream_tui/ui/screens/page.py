@@ -10,13 +10,13 @@ from textual.binding import Binding
 from dream_tui.ui import keys
 from dream_tui.ui.flows import changing, flow
 from dream_tui.ui.keys import key
-from dream_tui.ui.screens import tabs
-from dream_tui.ui.screens.base import Base
-from dream_tui.ui.screens.tabs import TABS
+from dream_tui.ui.view import View
+from dream_tui.ui.widgets import tabs
 from dream_tui.ui.widgets.bars import Bar, Labels
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.panel import Panel
 from dream_tui.ui.widgets.rows import Rows
+from dream_tui.ui.widgets.tabs import TABS
 
 _BACK = key("escape", "back", "back", "Clear the filter, or go back")
 _HELP, _QUIT = key("question_mark", "help", "keys", "List the keys"), key("q,ctrl+c", "app.quit", "quit", "Quit")
@@ -27,7 +27,7 @@ def page_class(name: str) -> type["Page"]:
     return kind
 
 
-class Page(Base[None]):
+class Page(View[None]):
     ALLOW_IN_MAXIMIZED_VIEW = "Bar"
     TAB = ""
     PREVIEW = ""
@@ -165,43 +165,43 @@ class Page(Base[None]):
 
     @flow
     async def filter_rows(self, rows: Rows[Any]) -> None:
-        from dream_tui.ui.screens.dialogs import Prompt
+        from dream_tui.ui.dialogs.basic import Prompt
 
         rows.filter(await self.shell.ask(Prompt("Filter", rows.filter_text, rows.filter, rows.action_move)) or "")
 
     @flow
     async def action_help(self) -> None:
-        from dream_tui.ui.screens.palette import show_help
+        from dream_tui.ui.dialogs.palette import show_help
 
         await show_help(self)
 
     @flow
     async def action_palette(self) -> None:
-        from dream_tui.ui.screens.palette import run_palette
+        from dream_tui.ui.dialogs.palette import run_palette
 
         await run_palette(self)
 
     @flow
     async def action_pick_theme(self) -> None:
-        from dream_tui.ui.screens.palette import pick_theme
+        from dream_tui.ui.dialogs.palette import pick_theme
 
         await pick_theme(self.shell)
 
     @changing
     async def action_pick_model(self) -> None:
-        from dream_tui.ui.screens.models import pick_model
+        from dream_tui.ui.dialogs.models import pick_model
 
         await pick_model(self.shell)
 
     @changing
     async def action_dream(self) -> None:
-        from dream_tui.ui.screens.starting import start_dream
+        from dream_tui.ui.dialogs.dream_start import start_dream
 
         await start_dream(self.shell)
 
     @flow
     async def action_pick_workspace(self) -> None:
-        from dream_tui.ui.screens.palette import pick_workspace
+        from dream_tui.ui.dialogs.palette import pick_workspace
 
         await pick_workspace(self)
 

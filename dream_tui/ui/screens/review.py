@@ -12,17 +12,17 @@ from dream_tui.memory import review
 from dream_tui.memory.entry import AWAITING_REVIEW
 from dream_tui.paths import with_tilde
 from dream_tui.text import count
-from dream_tui.ui import entries
-from dream_tui.ui.blocks import Block, advice, say
-from dream_tui.ui.deciding import Decide, decide_each
-from dream_tui.ui.drawing import joined, line, spread
+from dream_tui.ui.decisions import Decide, decide_each
+from dream_tui.ui.dialogs import entry_forms
+from dream_tui.ui.dialogs.basic import YES, Question
+from dream_tui.ui.dialogs.form import Field, Form
+from dream_tui.ui.dialogs.picker import Option, Picker
 from dream_tui.ui.flows import EXPECTED, changing, flow
 from dream_tui.ui.keys import key
-from dream_tui.ui.screens import entry_forms
-from dream_tui.ui.screens.dialogs import YES, Question
+from dream_tui.ui.render import entries
+from dream_tui.ui.render.blocks import Block, advice, say
+from dream_tui.ui.render.lines import joined, line, spread
 from dream_tui.ui.screens.entry_page import Chosen, EntryPage
-from dream_tui.ui.screens.form import Field, Form
-from dream_tui.ui.screens.picker import Option, Picker
 from dream_tui.ui.widgets.panel import Moved
 from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace

@@ -8,14 +8,14 @@ from dream_tui import clock, settings
 from dream_tui.errors import explain
 from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.sessions.search import Hit, query_words, search
-from dream_tui.ui import blocks, entries, topics
-from dream_tui.ui.drawing import line, spread
+from dream_tui.ui.dialogs.basic import Prompt
 from dream_tui.ui.flows import EXPECTED, flow
 from dream_tui.ui.keys import key
-from dream_tui.ui.screens.dialogs import Prompt
+from dream_tui.ui.render import blocks, entries, topics
+from dream_tui.ui.render.lines import line, spread
+from dream_tui.ui.render.turns import Turns
 from dream_tui.ui.screens.entry_page import Chosen
 from dream_tui.ui.screens.page import Page
-from dream_tui.ui.turns import Turns
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.panel import Moved
 from dream_tui.ui.widgets.rows import Rows
@@ -133,10 +133,10 @@ class SearchPage(Page):
 
         result = self.rows.current
         if isinstance(result, Hit):
-            await self.app.push_screen(TranscriptPage(result.session, result.turn, query_words(self._text)))
+            await self.shell.push(TranscriptPage(result.session, result.turn, query_words(self._text)))
         elif result:
             self.shell.select(result.workspace)
-            await self.app.push_screen(MemoryPage(result.entry.id))
+            await self.shell.push(MemoryPage(result.entry.id))
 
 
 def _key_of(result: Result) -> object:

@@ -14,11 +14,12 @@ from dream_tui.delivery.switches import is_on
 from dream_tui.dreaming.ledger import Standing
 from dream_tui.errors import DreamError, explain
 from dream_tui.sessions.catalog.queries import Catalog, Session
-from dream_tui.ui import overviews, stamps
-from dream_tui.ui.blocks import Block, advice, say
 from dream_tui.ui.flows import EXPECTED
 from dream_tui.ui.keys import key
-from dream_tui.ui.overviews import Fold, Standings
+from dream_tui.ui.live import stamps
+from dream_tui.ui.render import overviews
+from dream_tui.ui.render.blocks import Block, advice, say
+from dream_tui.ui.render.overviews import Fold, Standings
 from dream_tui.ui.screens.workspace_actions import WorkspaceActions
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.panel import Moved
@@ -280,7 +281,7 @@ class SessionsPage(WorkspaceActions):
         elif self.spaces.has_focus:
             self.action_side(1)
         elif self.session:
-            await self.app.push_screen(TranscriptPage(self.session))
+            await self.shell.push(TranscriptPage(self.session))
 
 
 def _key_of(row: Overview | Fold) -> object:

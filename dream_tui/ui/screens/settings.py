@@ -8,13 +8,13 @@ from textual.app import ComposeResult
 from dream_tui import settings
 from dream_tui.paths import with_tilde
 from dream_tui.text import one_line
-from dream_tui.ui.blocks import field, say
-from dream_tui.ui.drawing import fitted, line, spread
+from dream_tui.ui.dialogs.form import Field, Form
+from dream_tui.ui.dialogs.picker import Option, Picker
 from dream_tui.ui.flows import changing
 from dream_tui.ui.keys import key
-from dream_tui.ui.screens.form import Field, Form
+from dream_tui.ui.render.blocks import field, say
+from dream_tui.ui.render.lines import fitted, line, spread
 from dream_tui.ui.screens.page import Page
-from dream_tui.ui.screens.picker import Option, Picker
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace
@@ -96,7 +96,7 @@ class SettingsPage(Page):
 
     @changing
     async def action_open(self) -> None:
-        from dream_tui.ui.screens.models import pick_model
+        from dream_tui.ui.dialogs.models import pick_model
 
         if not (each := self.rows.current):
             return

@@ -10,11 +10,12 @@ from dream_tui import clock
 from dream_tui.errors import DreamError
 from dream_tui.sessions.catalog.queries import Catalog, Session, Turn
 from dream_tui.text import count
-from dream_tui.ui.drawing import joined
 from dream_tui.ui.flows import changing, flow
 from dream_tui.ui.keys import key
+from dream_tui.ui.render.lines import joined
+from dream_tui.ui.render.turns import SIGNS, Turns, glimpses, is_foldable, next_match, quick_to_glimpse
 from dream_tui.ui.screens.page import Page
-from dream_tui.ui.turns import SIGNS, Turns, glimpses, is_foldable, next_match, quick_to_glimpse
+from dream_tui.ui.shell import Shell
 from dream_tui.ui.widgets.outline import Heading, Outline, headings
 from dream_tui.ui.widgets.panel import Moved
 from dream_tui.ui.widgets.turn_pager import TurnPager
@@ -22,21 +23,18 @@ from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
     from dream_tui.memory.entry import Entry
-    from dream_tui.ui.shell import DreamApp
 
 _LONGEST_COPY = 70_000
 """Terminals drop a longer OSC 52 sequence without a word."""
 
 
 async def open_quote(
-    shell: "DreamApp", session_id: str, turn_id: str, quote: str, source: "tuple[Workspace, Entry] | None" = None
+    shell: Shell, session_id: str, turn_id: str, quote: str, source: "tuple[Workspace, Entry] | None" = None
 ) -> None:
     if not (turn := shell.catalog.turn(turn_id, session_id)):
         raise DreamError("That transcript is no longer on this machine. The quote stays with the entry.")
     opening = " ".join(quote.split()[:4])  # The whole quote may be wrapped over lines.
-    await shell.push_screen(
-        TranscriptPage(shell.catalog.session_of(turn), turn, list(filter(None, [quote, opening])), source)
-    )
+    await shell.push(TranscriptPage(shell.catalog.session_of(turn), turn, list(filter(None, [quote, opening])), source))
 
 
 class TranscriptPage(Page):
@@ -179,7 +177,7 @@ class TranscriptPage(Page):
 
     @flow
     async def action_find(self) -> None:
-        from dream_tui.ui.screens.dialogs import Prompt
+        from dream_tui.ui.dialogs.basic import Prompt
 
         text = await self.shell.ask(Prompt("Find"))
         if text is not None:
@@ -193,7 +191,7 @@ class TranscriptPage(Page):
 
     @changing
     async def action_remember(self) -> None:
-        from dream_tui.ui.screens.entry_forms import remember
+        from dream_tui.ui.dialogs.entry_forms import remember
 
         if self.turn:
             await remember(self.shell, self.workspace, self.session, self.turn, self.turns.text(self.turn))
@@ -207,12 +205,12 @@ class TranscriptPage(Page):
 
     @flow
     async def action_subagent(self) -> None:
-        from dream_tui.ui.screens.picker import Option, Picker
+        from dream_tui.ui.dialogs.picker import Option, Picker
 
         found = self.shell.catalog.subagents(self.session)
         options = [Option(each, f"{n}. {each.title}", clock.local(each.started)) for n, each in enumerate(found, 1)]
         if session := found[0] if len(found) == 1 else await self.shell.ask(Picker("Subagents", options)):
-            await self.app.push_screen(TranscriptPage(session))
+            await self.shell.push(TranscriptPage(session))
 
     def _cited_by(self) -> "tuple[Workspace, Entry] | None":
         entry = self._citing.get(self.turn.id) if self.turn else None

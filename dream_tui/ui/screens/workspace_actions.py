@@ -46,7 +46,7 @@ class WorkspaceActions(Page):
 
     @changing
     async def action_dream_one(self) -> None:
-        from dream_tui.ui.screens.starting import start_dream
+        from dream_tui.ui.dialogs.dream_start import start_dream
 
         assert self.session
         await start_dream(self.shell, (self.session.id,))
@@ -54,7 +54,7 @@ class WorkspaceActions(Page):
     @changing
     async def action_relink(self) -> None:
         from dream_tui.actions.relink import relink
-        from dream_tui.ui.screens.form import Field, Form
+        from dream_tui.ui.dialogs.form import Field, Form
 
         old = self.shell.workspace
 

@@ -8,8 +8,8 @@ from textual import events
 from textual.strip import Strip
 from textual.widget import Widget
 
-from dream_tui.ui.drawing import line
-from dream_tui.ui.widgets.panel import painter_of
+from dream_tui.ui.render.lines import line
+from dream_tui.ui.shell import shell_of
 
 
 class Label(NamedTuple):
@@ -36,7 +36,7 @@ class Bar(Widget):
             self.refresh()
 
     def render_line(self, y: int) -> Strip:
-        painter, self._drawn = painter_of(self), self._arranged()
+        painter, self._drawn = shell_of(self).painter, self._arranged()
         strip = painter.strip(line(*(label.text for label in self._drawn))).adjust_cell_length(self.size.width)
         return strip.apply_style(painter.base + painter.styles["raised"])
 

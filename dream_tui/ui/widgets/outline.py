@@ -7,7 +7,7 @@ from rich.text import Text
 
 from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.text import headline
-from dream_tui.ui.drawing import line
+from dream_tui.ui.render.lines import line
 from dream_tui.ui.widgets.rows import Rows
 
 

@@ -10,8 +10,9 @@ from rich.text import Text
 from textual import events
 from textual.strip import Strip
 
-from dream_tui.ui.blocks import Block
-from dream_tui.ui.drawing import Painter, Part, fitted, line
+from dream_tui.ui.render.blocks import Block
+from dream_tui.ui.render.lines import Part, fitted, line
+from dream_tui.ui.render.painter import Painter
 from dream_tui.ui.widgets.panel import Panel
 from dream_tui.ui.widgets.rows import MOVES
 

@@ -1,7 +1,5 @@
 """A framed pane. It compares each frame with the last, so that a slow link carries only what changed."""
 
-from typing import TYPE_CHECKING, cast
-
 from rich.segment import Segment
 from rich.style import Style
 from textual.geometry import Region
@@ -9,17 +7,12 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from dream_tui.ui.drawing import Painter, Part, fitted, line
-
-if TYPE_CHECKING:
-    from dream_tui.ui.shell import DreamApp
+from dream_tui.ui.render.lines import Part, fitted, line
+from dream_tui.ui.render.painter import Painter
+from dream_tui.ui.shell import shell_of
 
 _Row = tuple[Strip, Strip, Strip]
 """The left edge, the content without its padding, and the right edge."""
-
-
-def painter_of(widget: Widget) -> Painter:
-    return cast("DreamApp", widget.app).painter
 
 
 class Moved(Message):
@@ -48,7 +41,7 @@ class Panel(Widget):
 
     @property
     def painter(self) -> Painter:
-        return painter_of(self)
+        return shell_of(self).painter
 
     @property
     def inner_width(self) -> int:

@@ -8,7 +8,7 @@ from textual import events
 from textual.binding import Binding
 from textual.strip import Strip
 
-from dream_tui.ui.drawing import Part, fitted, line
+from dream_tui.ui.render.lines import Part, fitted, line
 from dream_tui.ui.widgets.panel import Panel
 
 T = TypeVar("T")

@@ -3,7 +3,7 @@
 import re
 
 from dream_tui.text import headline
-from dream_tui.ui.blocks import Block, say
+from dream_tui.ui.render.blocks import Block, say
 
 _ID = re.compile(r" [0-9a-f]{10}(?=: )")
 _CHANGE = re.compile(r"^([a-z]+) [0-9a-z]{10}: (.*)", re.M)

@@ -2,8 +2,11 @@
 
 import asyncio
 import time
+from collections.abc import Callable
 from contextlib import aclosing, suppress
-from typing import TYPE_CHECKING
+from typing import Protocol
+
+from textual.notifications import Notification
 
 from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError, explain
@@ -11,26 +14,36 @@ from dream_tui.memory import review
 from dream_tui.memory.git import history
 from dream_tui.memory.store import EMPTIED
 from dream_tui.sessions.catalog import database
-from dream_tui.ui import keeper, stamps
 from dream_tui.ui.flows import EXPECTED
+from dream_tui.ui.live import keeper, stamps
+from dream_tui.ui.screens.page import Page
+from dream_tui.ui.shell import Shell
 from dream_tui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from dream_tui.ui.shell import DreamApp
 
 _EVERY = 0.7
 _TYPING_PAUSE, _LONGEST_WAIT = 0.3, 3.0
 
 
+class Watched(Shell, Protocol):
+    """What the watcher needs of the app, beyond what screens do."""
+
+    @property
+    def page(self) -> Page: ...
+
+    def refresh_page(self) -> None: ...
+
+    def reopen_catalog(self) -> None: ...
+
+    def withdraw(self, outdated: Callable[[Notification], bool]) -> None: ...
+
+
 class Watcher:
-    def __init__(self, shell: "DreamApp") -> None:
+    def __init__(self, shell: Watched) -> None:
         self.shell = shell
         self._catalog_seen = self._catalog_stamp()
         self._seen: dict[object, object] = {}
         self._waiting: dict[Workspace, int] = {}
         self._looking = asyncio.Lock()
-        self.awaited: set[Workspace] = set()
-        """Where the user saw a dream run, and has not seen it end."""
 
     async def watch(self) -> None:
         while True:
@@ -69,8 +82,8 @@ class Watcher:
 
     def _tell_of_ending(self) -> None:
         shell = self.shell
-        for workspace in [each for each in self.awaited if not runs.is_running(each)]:
-            self.awaited.remove(workspace)
+        for workspace in [each for each in shell.awaited if not runs.is_running(each)]:
+            shell.awaited.remove(workspace)
             here = workspace == shell.workspace
             if not (here and shell.page.kind == "dream"):
                 failed = any(run.status == "failed" for run in runs.past(workspace, 1))

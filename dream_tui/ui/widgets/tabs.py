@@ -1,12 +1,8 @@
 """The bar at the top of every page: the tabs, the way that led here, and the workspace."""
 
-from typing import TYPE_CHECKING
-
-from dream_tui.ui.drawing import fitted, joined, line
+from dream_tui.ui.render.lines import fitted, joined, line
+from dream_tui.ui.shell import Shell
 from dream_tui.ui.widgets.bars import Label, Labels
-
-if TYPE_CHECKING:
-    from dream_tui.ui.shell import DreamApp
 
 TABS = {
     "sessions": "Workspaces and their sessions",
@@ -18,7 +14,7 @@ TABS = {
 }
 
 
-def labels(shell: "DreamApp", current: str, trail: list[str], width: int) -> Labels:
+def labels(shell: Shell, current: str, trail: list[str], width: int) -> Labels:
     tabs = [Label(line((" ☾ dream " * (width >= 100), "heading")))]
     marks = {"review": f" {shell.waiting}" * bool(shell.waiting), "dream": " ●" * shell.dreaming}
     for number, name in enumerate(TABS, 1):

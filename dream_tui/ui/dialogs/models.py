@@ -3,7 +3,7 @@
 import asyncio
 import os
 import sys
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from dream_tui import settings
 from dream_tui.models import choice, prices
@@ -11,14 +11,12 @@ from dream_tui.models.agent_cli import programs
 from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.settings import OFFLINE
 from dream_tui.text import one_line
-from dream_tui.ui.drawing import Part, brief, line
+from dream_tui.ui.dialogs.form import Field, Form
+from dream_tui.ui.dialogs.picker import Option, Picker, matching
 from dream_tui.ui.flows import flow
 from dream_tui.ui.keys import key
-from dream_tui.ui.screens.form import Field, Form
-from dream_tui.ui.screens.picker import Option, Picker, matching
-
-if TYPE_CHECKING:
-    from dream_tui.ui.shell import DreamApp
+from dream_tui.ui.render.lines import Part, brief, line
+from dream_tui.ui.shell import Shell
 
 _USABLE, _NO_KEY, _UNKNOWN = range(3)
 _KEY_STATES: tuple[Part, ...] = (("✓ key set", "good"), "✗ no key ", "? key    ")
@@ -31,7 +29,7 @@ class Model(NamedTuple):
     api_base: str = ""
 
 
-async def pick_model(shell: "DreamApp", *, for_all: bool = False, first: bool = False) -> bool:
+async def pick_model(shell: Shell, *, for_all: bool = False, first: bool = False) -> bool:
     picker = ModelPicker(shell, for_all, first)
     if not (model := await shell.ask(picker)):
         return False
@@ -55,7 +53,7 @@ class ModelPicker(Picker[Model]):
         key("ctrl+o", "endpoint", "endpoint", "List the models of an endpoint"),
     ]
 
-    def __init__(self, shell: "DreamApp", for_all: bool, first: bool) -> None:
+    def __init__(self, shell: Shell, for_all: bool, first: bool) -> None:
         super().__init__("", [])
         self.for_all, self._first = for_all, first
         self._in_use = self._start = Model(shell.settings.model, shell.settings.api_base)

@@ -1,20 +1,16 @@
 """Ask before history is rewritten."""
 
-from typing import TYPE_CHECKING
-
 from dream_tui.actions.purge import purge
 from dream_tui.actions.workspaces import open_memory
 from dream_tui.errors import DreamError
 from dream_tui.memory.entry import Entry
 from dream_tui.text import headline
-from dream_tui.ui.screens.form import Field, Form
+from dream_tui.ui.dialogs.form import Field, Form
+from dream_tui.ui.shell import Shell
 from dream_tui.workspace import Workspace
 
-if TYPE_CHECKING:
-    from dream_tui.ui.shell import DreamApp
 
-
-async def ask_and_purge(shell: "DreamApp", workspace: Workspace, entry: Entry | None) -> None:
+async def ask_and_purge(shell: Shell, workspace: Workspace, entry: Entry | None) -> None:
     """Without an entry, all that looks like a secret."""
     what = f"“{headline(shell.mask(entry.text), 60)}” and its quotes" if entry else "all that looks like a secret"
 

@@ -11,10 +11,10 @@ from dream_tui.memory.entry import Entry, Evidence, Proposal
 from dream_tui.memory.git.history import Commit
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.text import headline
-from dream_tui.ui import blocks
-from dream_tui.ui.blocks import Block, field, gap, say, section
-from dream_tui.ui.changes import without_id
-from dream_tui.ui.drawing import joined, line
+from dream_tui.ui.render import blocks
+from dream_tui.ui.render.blocks import Block, field, gap, say, section
+from dream_tui.ui.render.changes import without_id
+from dream_tui.ui.render.lines import joined, line
 
 _STATUS_SIGNS = {
     "active": ("•", "good"),

@@ -7,9 +7,9 @@ from dream_tui import clock
 from dream_tui.sessions.catalog.queries import Catalog, Session, Turn
 from dream_tui.sessions.transcript import IN_TRANSCRIPT_ONLY
 from dream_tui.text import headline, one_line
-from dream_tui.ui import blocks
-from dream_tui.ui.blocks import Block, gap, say
-from dream_tui.ui.drawing import Part, joined
+from dream_tui.ui.render import blocks
+from dream_tui.ui.render.blocks import Block, gap, say
+from dream_tui.ui.render.lines import Part, joined
 
 END = 1 << 62
 _PAGE = 24

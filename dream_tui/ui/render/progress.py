@@ -9,10 +9,10 @@ from rich.text import Text
 from dream_tui.dreaming.run import events, narration
 from dream_tui.dreaming.run.runs import Result
 from dream_tui.models.prices import money
-from dream_tui.ui import blocks
-from dream_tui.ui.blocks import Block, gap, say
-from dream_tui.ui.changes import without_id
-from dream_tui.ui.drawing import Part, brief, gauge, joined, line
+from dream_tui.ui.render import blocks
+from dream_tui.ui.render.blocks import Block, gap, say
+from dream_tui.ui.render.changes import without_id
+from dream_tui.ui.render.lines import Part, brief, gauge, joined, line
 
 _OUTCOMES = {
     "kept": ("+", "good"),

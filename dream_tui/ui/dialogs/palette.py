@@ -2,23 +2,20 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from typing import TYPE_CHECKING
 
 from textual.binding import Binding
 
 from dream_tui.errors import DreamError
 from dream_tui.paths import with_tilde
 from dream_tui.ui import keys, themes
-from dream_tui.ui.blocks import Block, say, section
-from dream_tui.ui.drawing import tail
-from dream_tui.ui.screens.dialogs import Question
+from dream_tui.ui.dialogs.basic import Question
+from dream_tui.ui.dialogs.picker import Option, Picker
+from dream_tui.ui.render.blocks import Block, say, section
+from dream_tui.ui.render.lines import tail
 from dream_tui.ui.screens.page import Page, page_class
-from dream_tui.ui.screens.picker import Option, Picker
-from dream_tui.ui.screens.tabs import TABS
+from dream_tui.ui.shell import Shell
 from dream_tui.ui.widgets.rows import MOVES
-
-if TYPE_CHECKING:
-    from dream_tui.ui.shell import DreamApp
+from dream_tui.ui.widgets.tabs import TABS
 
 
 class ThemePicker(Picker[str]):
@@ -72,7 +69,7 @@ async def run_palette(page: Page) -> None:
     shell.tell(f"{binding.tooltip}. {first}, then press {_key_of(binding)}.")
 
 
-async def pick_theme(shell: "DreamApp") -> None:
+async def pick_theme(shell: Shell) -> None:
     def try_out(name: str) -> None:
         with suppress(DreamError):  # Said once it is picked.
             shell.wear(name)

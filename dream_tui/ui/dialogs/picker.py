@@ -9,9 +9,9 @@ from textual.containers import Vertical
 from textual.content import Content
 
 from dream_tui.text import one_line
-from dream_tui.ui.drawing import Part, line, spread
+from dream_tui.ui.dialogs.basic import Dialog, text_input
 from dream_tui.ui.keys import key
-from dream_tui.ui.screens.dialogs import Dialog, text_input
+from dream_tui.ui.render.lines import Part, line, spread
 from dream_tui.ui.widgets.rows import Rows
 
 T = TypeVar("T")

@@ -1,21 +1,18 @@
 """Decisions on several entries at once."""
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from dream_tui.errors import DreamError
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.publish.layout import Layout
+from dream_tui.ui.shell import Shell
 from dream_tui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from dream_tui.ui.shell import DreamApp
 
 Decide = Callable[[Draft, Layout, Entry], None]
 
 
-async def decide_each(shell: "DreamApp", workspace: Workspace, entries: list[Entry], decide: Decide) -> None:
+async def decide_each(shell: Shell, workspace: Workspace, entries: list[Entry], decide: Decide) -> None:
     """One commit. An entry that is refused stays as it is, and does not hold up the others."""
     refusals = []
 

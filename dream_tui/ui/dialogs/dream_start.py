@@ -8,14 +8,14 @@ from dream_tui.dreaming.run import narration, runs
 from dream_tui.dreaming.run.runs import Options
 from dream_tui.sessions.catalog.queries import Session
 from dream_tui.text import count
-from dream_tui.ui.blocks import Block, field, gap, say, section
-from dream_tui.ui.drawing import line
-from dream_tui.ui.screens.dialogs import YES, Question
+from dream_tui.ui.dialogs.basic import YES, Question
+from dream_tui.ui.render.blocks import Block, field, gap, say, section
+from dream_tui.ui.render.lines import line
+from dream_tui.ui.shell import Shell
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
     from dream_tui.dreaming.setup import Estimate
-    from dream_tui.ui.shell import DreamApp
 
 _RECENT = 14 * clock.DAY
 _BIG_BACKLOG = 10
@@ -29,8 +29,8 @@ class _Quote(NamedTuple):
     obstacle: str
 
 
-async def start_dream(shell: "DreamApp", sessions: tuple[str, ...] = ()) -> None:
-    from dream_tui.ui.screens.models import pick_model
+async def start_dream(shell: Shell, sessions: tuple[str, ...] = ()) -> None:
+    from dream_tui.ui.dialogs.models import pick_model
 
     workspace = shell.workspace
     if not runs.is_running(workspace):

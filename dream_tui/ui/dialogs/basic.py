@@ -12,9 +12,9 @@ from textual.widgets import Input, Static
 
 from dream_tui.text import one_line
 from dream_tui.ui import keys
-from dream_tui.ui.blocks import Block
 from dream_tui.ui.keys import key
-from dream_tui.ui.screens.base import Base
+from dream_tui.ui.render.blocks import Block
+from dream_tui.ui.view import View
 from dream_tui.ui.widgets.bars import Bar
 from dream_tui.ui.widgets.pager import Pager
 
@@ -30,7 +30,7 @@ def text_input(title: str = "", value: str = "", hint: str = "", *, compact: boo
     return field
 
 
-class Dialog(Base[T | None], ModalScreen[T | None]):
+class Dialog(View[T | None], ModalScreen[T | None]):
     BINDINGS = [key("escape", "cancel", "cancel", "Close"), key("ctrl+c", "app.quit", "", "Quit")]
 
     def key_bar(self, first: Iterable[Binding] = ()) -> Bar:

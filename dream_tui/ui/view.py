@@ -3,21 +3,19 @@
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable
-from typing import TYPE_CHECKING, TypeVar, cast
+from typing import TypeVar
 
 from textual.screen import Screen
 
 from dream_tui.errors import explain
 from dream_tui.ui.flows import EXPECTED, spawn
-
-if TYPE_CHECKING:
-    from dream_tui.ui.shell import DreamApp
+from dream_tui.ui.shell import Shell, shell_of
 
 T = TypeVar("T")
-Result = TypeVar("Result")
+Answer = TypeVar("Answer")
 
 
-class Base(Screen[Result]):
+class View(Screen[Answer]):
     def __init__(self) -> None:
         super().__init__()
         self.ready = asyncio.Event()
@@ -26,8 +24,8 @@ class Base(Screen[Result]):
         self._busy: dict[str, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     @property
-    def shell(self) -> "DreamApp":
-        return cast("DreamApp", self.app)
+    def shell(self) -> Shell:
+        return shell_of(self)
 
     def on_mount(self) -> None:
         self.focus_first()

@@ -15,9 +15,9 @@ from dream_tui.dreaming.run.narration import model_label
 from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.settings import Settings
 from dream_tui.text import count
-from dream_tui.ui import blocks
-from dream_tui.ui.blocks import Block, advice, gap, say
-from dream_tui.ui.drawing import brief, fitted, joined, line, sparkline, spread, tail
+from dream_tui.ui.render import blocks
+from dream_tui.ui.render.blocks import Block, advice, gap, say
+from dream_tui.ui.render.lines import brief, fitted, joined, line, sparkline, spread, tail
 
 _STATUS_STYLES = {"new": "accent", "grown": "accent", "failed": "bad", "dreamed": "muted", "skipped": "muted"}
 _AGENT_STYLES = {"claude": "warning", "codex": "good", "dsh": "info"}

@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from textual.app import SuspendNotSupported
 
@@ -17,17 +17,15 @@ from dream_tui.memory.entry import INDEX_TOPIC, KINDS, Entry, Evidence, Kind
 from dream_tui.sessions.catalog.queries import Session, Turn
 from dream_tui.sessions.digest import Excerpt
 from dream_tui.text import one_line
-from dream_tui.ui.screens.form import Field, Form
+from dream_tui.ui.dialogs.form import Field, Form
+from dream_tui.ui.shell import Shell
 from dream_tui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from dream_tui.ui.shell import DreamApp
 
 _LONGEST_QUOTE = 1000
 
 
 async def add(
-    shell: "DreamApp",
+    shell: Shell,
     workspace: Workspace,
     draft: Entry,
     evidence: Callable[[str], tuple[Evidence, ...]] = lambda _: (),
@@ -48,7 +46,7 @@ async def add(
     return added[-1] if added else None
 
 
-async def remember(shell: "DreamApp", workspace: Workspace, session: Session, turn: Turn, text: str) -> None:
+async def remember(shell: Shell, workspace: Workspace, session: Session, turn: Turn, text: str) -> None:
     opening = text[:_LONGEST_QUOTE].rstrip()
 
     def evidence(kept: str) -> tuple[Evidence, ...]:
@@ -60,7 +58,7 @@ async def remember(shell: "DreamApp", workspace: Workspace, session: Session, tu
     await add(shell, workspace, Entry("", one_line(opening)), evidence)
 
 
-async def edit(shell: "DreamApp", workspace: Workspace, entry: Entry) -> None:
+async def edit(shell: Shell, workspace: Workspace, entry: Entry) -> None:
     async def save(text: str, kind: str, topic: str, expires: str) -> None:
         wishes = text, cast(Kind, kind), topic.strip(), expires.strip()
         await shell.change(workspace, lambda changes, _: edits.edit(changes, entry, *wishes))
@@ -69,14 +67,14 @@ async def edit(shell: "DreamApp", workspace: Workspace, entry: Entry) -> None:
     await shell.ask(Form(_fields("Edit the entry", shown), save))
 
 
-def editable(shell: "DreamApp", text: str) -> str:
+def editable(shell: Shell, text: str) -> str:
     """A form would either show the secret or save the mask over it."""
     if one_line(shell.mask(text)) != one_line(text):
         raise DreamError("This text holds a secret, which the app does not show. E edits it in your editor.")
     return text
 
 
-async def edit_outside(shell: "DreamApp", workspace: Workspace, entry: Entry) -> None:
+async def edit_outside(shell: Shell, workspace: Workspace, entry: Entry) -> None:
     editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
     descriptor, name = tempfile.mkstemp(".md", "dream-entry-")
     with open(descriptor, "w", encoding="utf-8") as file:

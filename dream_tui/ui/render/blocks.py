@@ -9,7 +9,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from dream_tui.text import chunks, printable
-from dream_tui.ui.drawing import Part, line
+from dream_tui.ui.render.lines import Part, line
 
 _CHUNK = 1500
 _FENCE = re.compile(r"^ {0,3}(?:```|~~~).{0,40}$", re.M)
@@ -97,6 +97,6 @@ def _pieces(text: str) -> list[str]:
 
 
 def _prose(source: str, style: str) -> RenderableType:
-    from dream_tui.ui.prose import Prose
+    from dream_tui.ui.render.prose import Prose
 
     return Prose(source, style) if source.strip() else Text()

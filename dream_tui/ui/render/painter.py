@@ -1,4 +1,4 @@
-"""From text to terminal cells. All text that the app draws passes through here, and is made harmless on the way."""
+"""From lines to terminal cells, in a theme's colours. Nothing that could steer the terminal gets through."""
 
 from collections.abc import Iterable
 from functools import lru_cache
@@ -12,11 +12,9 @@ from textual.color import Color
 from textual.strip import Strip
 
 from dream_tui.text import printable
+from dream_tui.ui.render.lines import line
 from dream_tui.ui.themes import Colours
 
-Part = str | tuple[str, str] | Text
-"""Plain text, or text with the name of a style: a theme's colour, `heading`, `key` or one of Rich's own."""
-_SPARKS = "▁▂▃▄▅▆▇█"
 _REVERSED = Style(color="default", dim=False, reverse=True)
 """In one colour, since each colour of the text would become a patch of background."""
 _MARKDOWN_STYLES = {
@@ -30,56 +28,6 @@ _MARKDOWN_STYLES = {
     "table.border": "border",
     "table.header": "heading",
 } | {f"h{level}": "heading" for level in range(1, 7)}
-
-
-def line(*parts: Part) -> Text:
-    text = Text(end="", tab_size=4)
-    for part in parts:
-        if isinstance(part, Text):
-            text.append_text(part)
-        else:
-            plain, style = (part, None) if isinstance(part, str) else part
-            text.append(printable(plain), style)
-    return text
-
-
-def joined(parts: Iterable[Part], separator: Part = (" · ", "muted")) -> Text:
-    """Parts without text are left out."""
-    return line(separator).join(text for text in map(line, parts) if text)
-
-
-def fitted(text: Text, width: int) -> Text:
-    text = text.copy()
-    text.truncate(max(1, width), overflow="ellipsis", pad=True)
-    return text
-
-
-def tail(path: str, width: int) -> str:
-    """A path's end tells more than its start."""
-    return path if len(path) <= width else "…" + path[len(path) + 1 - width :]
-
-
-def spread(left: Text, right: Text, width: int) -> Text:
-    """The left part gives way to the right one."""
-    return line(fitted(left, width - right.cell_len - 1), " ", right) if right else left
-
-
-def gauge(share: float, width: int, style: str) -> Text:
-    filled = min(width, round(share * width) or int(share > 0))
-    return line(("━" * filled, style), ("┄" * (width - filled), "border"))
-
-
-def sparkline(values: list[int]) -> Text:
-    most = max(values, default=0)
-    bars = ((_SPARKS[1 + 6 * value // most], "primary") if value else (_SPARKS[0], "border") for value in values)
-    return line(*bars)
-
-
-def brief(number: float) -> str:
-    for unit, size in ("M", 1e6), ("k", 1e3):
-        if number >= size:
-            return f"{number / size:.{int(number < 10 * size)}f}".removesuffix(".0") + unit
-    return f"{number:.0f}"
 
 
 class Painter:

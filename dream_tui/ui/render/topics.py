@@ -9,9 +9,9 @@ from dream_tui.memory.markdown import index, syntax
 from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.paths import with_tilde
-from dream_tui.ui import blocks, entries
-from dream_tui.ui.blocks import Block, gap, say
-from dream_tui.ui.drawing import brief, gauge, line, tail
+from dream_tui.ui.render import blocks, entries
+from dream_tui.ui.render.blocks import Block, gap, say
+from dream_tui.ui.render.lines import brief, gauge, line, tail
 
 SAID_AGAIN, NOT_ACTIVE = "Said again", "Not active"
 _LINK = re.compile(r"\[([^\]]*)\]\([^)]*\)")

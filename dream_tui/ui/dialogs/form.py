@@ -11,9 +11,9 @@ from textual.widgets import Input, Static, TextArea
 
 from dream_tui.errors import explain
 from dream_tui.text import one_line, printable
+from dream_tui.ui.dialogs.basic import Dialog, text_input
 from dream_tui.ui.flows import EXPECTED, flow
 from dream_tui.ui.keys import key
-from dream_tui.ui.screens.dialogs import Dialog, text_input
 
 
 class Field(NamedTuple):

@@ -3,26 +3,23 @@
 import asyncio
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING
 
 from dream_tui.actions.history import revert
 from dream_tui.delivery.bridge import bridge
 from dream_tui.memory import undo
 from dream_tui.memory.git import history
 from dream_tui.text import count
-from dream_tui.ui import blocks
-from dream_tui.ui.blocks import Block, gap, say
-from dream_tui.ui.changes import changes_in, without_id
-from dream_tui.ui.screens.dialogs import YES, Question
+from dream_tui.ui.dialogs.basic import YES, Question
+from dream_tui.ui.render import blocks
+from dream_tui.ui.render.blocks import Block, gap, say
+from dream_tui.ui.render.changes import changes_in, without_id
+from dream_tui.ui.shell import Shell
 from dream_tui.workspace import Workspace
-
-if TYPE_CHECKING:
-    from dream_tui.ui.shell import DreamApp
 
 _REVERT, _RETRY, _OVERRULE = "revert", "revert, and dream it again later", "revert the later text too"
 
 
-async def ask_and_revert(shell: "DreamApp", workspace: Workspace, commits: Sequence[str], entry: str = "") -> None:
+async def ask_and_revert(shell: Shell, workspace: Workspace, commits: Sequence[str], entry: str = "") -> None:
     """`commits` are newest first. With `entry`, only its change is taken back."""
     requests: list[undo.Request] = []
     conflicts: list[str] = []

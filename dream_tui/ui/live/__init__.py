@@ -1,0 +1,1 @@
+"""Keeps the app current while it is open."""
