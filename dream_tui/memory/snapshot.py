@@ -60,10 +60,13 @@ class Snapshot:
     def content(self, path: str) -> bytes | None:
         return syntax.render(self.parsed[path]) if path in self.parsed else None
 
+    def matching(self, id_start: str) -> list[Entry]:
+        return [entry for entry in self.entries.values() if entry.id.startswith(id_start)]
+
     def find(self, name: str) -> Entry:
         """By its id, or the start of it."""
         start = name.strip().lower()
-        found = [entry for entry in self.entries.values() if start and entry.id.startswith(start)]
+        found = self.matching(start) if start else []
         if not found:
             raise DreamError(f"There is no entry {name!r} in this workspace. `dream memory list` shows them.")
         if len(found) > 1:
@@ -92,19 +95,7 @@ class Snapshots:
         if commit == self.latest.commit:
             return self.latest
         snapshot, cache = Snapshot(commit, self.repo.tree(commit)), self._cache
-        unknown = {
-            path: blob
-            for path, blob in snapshot.tree.items()
-            if blob not in cache.records and blob not in cache.documents and blob not in cache.tombstones
-        }
-        if unknown.get(FORMAT_FILE) == blob_id(FORMAT_CONTENT):
-            del unknown[FORMAT_FILE]
-        contents = self.repo.blobs(unknown.values())
-        if FORMAT_FILE in unknown:
-            number = contents[unknown.pop(FORMAT_FILE)].decode("utf-8-sig", errors="replace").strip()
-            storage.check_format(self.repo.path, int(number) if number.isdecimal() else number, FORMAT)
-        for path, blob in unknown.items():
-            self._parse(path, blob, contents[blob])
+        self._read_new_files(snapshot.tree)
         for path, blob in snapshot.tree.items():
             if record := cache.records.get(blob):
                 snapshot.records[record.id] = record
@@ -131,6 +122,25 @@ class Snapshots:
             if cache.version == __version__:
                 return cache
         return _Cache()
+
+    def _read_new_files(self, tree: dict[str, str]) -> None:
+        """Parse into the cache what it lacks. The format comes first, since a newer one may not parse."""
+        cache = self._cache
+        new = {
+            path: blob
+            for path, blob in tree.items()
+            if blob not in cache.records and blob not in cache.documents and blob not in cache.tombstones
+        }
+        format_blob = new.pop(FORMAT_FILE, None)
+        if format_blob and format_blob != blob_id(FORMAT_CONTENT):
+            self._check_format(self.repo.blobs([format_blob])[format_blob])
+        contents = self.repo.blobs(new.values())
+        for path, blob in new.items():
+            self._parse(path, blob, contents[blob])
+
+    def _check_format(self, content: bytes) -> None:
+        number = content.decode("utf-8-sig", errors="replace").strip()
+        storage.check_format(self.repo.path, int(number) if number.isdecimal() else number, FORMAT)
 
     def _parse(self, path: str, blob: str, content: bytes) -> None:
         name = self.repo.path / path

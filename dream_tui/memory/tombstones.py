@@ -1,15 +1,18 @@
 """What was undone, so that it is not learned again from the same words."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
 
 from dream_tui import clock
 from dream_tui.memory.draft import Draft, differences
 from dream_tui.memory.entry import Entry, Tombstone
+from dream_tui.memory.git import history
 from dream_tui.memory.snapshot import Snapshot, Snapshots
 from dream_tui.memory.terms import plain, terms
 from dream_tui.text import short_hash
 
 _SAME_LESSON = 0.7
+_REVERTS = re.compile(r"This reverts commit ([0-9a-f]{40})")
 Spans = dict[str, list[tuple[int, int]]]
 """By turn id."""
 
@@ -20,34 +23,44 @@ def fingerprint(text: str) -> str:
 
 def for_undoing(undone: Entry, remaining: Entry | None = None, time: str = "") -> Tombstone | None:
     """The tombstone for all that `undone` has beyond what remains of the entry."""
+    time = time or clock.now()
     kept = remaining.evidence if remaining else ()
     spans = tuple((each.turn, *each.span) for each in undone.evidence if each not in kept)
-    keys = (undone.proposal.key,) if undone.proposal and undone.proposal.key and not remaining else ()
-    if undone.origin == "tidy" or (remaining and plain(remaining.text) == plain(undone.text)):
-        return Tombstone(undone.id, time or clock.now(), spans, keys=keys) if spans or keys else None
-    return Tombstone(undone.id, time or clock.now(), spans, fingerprint(undone.text), _hashed_terms(undone.text), keys)
+    keys = () if remaining else _keys_of(undone)
+    wording_stays = remaining is not None and plain(remaining.text) == plain(undone.text)
+    if undone.origin != "tidy" and not wording_stays:
+        return Tombstone(undone.id, time, spans, fingerprint(undone.text), _hashed_terms(undone.text), keys)
+    if spans or keys:
+        return Tombstone(undone.id, time, spans, keys=keys)
+    return None
+
+
+def _keys_of(entry: Entry) -> tuple[str, ...]:
+    return (entry.proposal.key,) if entry.proposal and entry.proposal.key else ()
 
 
 def all_of(snapshots: Snapshots, head: Snapshot) -> list[Tombstone]:
     """The stored ones, and those implied by commits that a person made with git itself."""
     found = list(head.tombstones.values())
-    if head.commit is None:
-        return found
-    by_hand = snapshots.repo.text("log", "--invert-grep", "--grep=^Dream-By: ", "--format=%H %ct %P", head.commit)
-    for commit, moment, *parents in map(str.split, by_hand.splitlines()):
-        if len(parents) == 1:
-            time = clock.iso(int(moment))
-            for old, new in differences(snapshots.at(parents[0]).entries, snapshots.at(commit).entries):
-                if old and head.entries.get(old.id) != old and (old.origin != "hand" or new):
-                    found += filter(None, [for_undoing(old, new, time)])
-            for key in reverted_keys(snapshots, commit):
-                found.append(Tombstone(key, time, keys=(key,)))
+    if head.commit:
+        for commit in history.made_by_hand(snapshots.repo, head.commit):
+            found += _implied_by(commit, snapshots, head)
     return found
 
 
-def reverted_keys(snapshots: Snapshots, revert: str) -> list[str]:
-    reverted = snapshots.repo.text("log", "-1", "--format=%B", revert).partition("This reverts commit ")[2][:40]
-    return tidy_keys(snapshots, reverted) if reverted.isalnum() else []
+def _implied_by(commit: history.HandCommit, snapshots: Snapshots, head: Snapshot) -> Iterator[Tombstone]:
+    time = clock.iso(commit.time)
+    before, after = snapshots.at(commit.parent), snapshots.at(commit.id)
+    for old, new in differences(before.entries, after.entries):
+        if old is None or head.entries.get(old.id) == old:
+            continue  # Nothing was undone, or it has come back since.
+        if old.origin == "hand" and new is None:
+            continue  # Whoever wrote a line may delete it and write it again.
+        if tombstone := for_undoing(old, new, time):
+            yield tombstone
+    if reverted := _REVERTS.search(snapshots.repo.message(commit.id)):
+        for key in tidy_keys(snapshots, reverted[1]):
+            yield Tombstone(key, time, keys=(key,))
 
 
 def note_tidying(draft: Draft, key: str, entry_ids: Iterable[str]) -> None:
@@ -57,8 +70,8 @@ def note_tidying(draft: Draft, key: str, entry_ids: Iterable[str]) -> None:
 
 def tidy_keys(snapshots: Snapshots, commit: str, entry: str = "") -> list[str]:
     """The commit's tidying steps, or those that changed the entry whose id starts so."""
-    noted = snapshots.repo.ask("log", "-1", "--format=%(trailers:key=Dream-Tidy,valueonly)", commit) or ""
-    steps = filter(None, map(str.split, noted.splitlines()))
+    noted = history.trailers(snapshots.repo.message(commit), "Tidy")
+    steps = [line.split() for line in noted if line]
     return [key for key, *ids in steps if not entry or any(each.startswith(entry) for each in ids)]
 
 
@@ -74,8 +87,10 @@ class Graveyard:
     def purged_spans(self) -> Spans:
         purged = {tombstone.entry for tombstone in self.tombstones if tombstone.purged}
         found: Spans = {}
-        for turn, start, end in (span for each in self.tombstones if each.entry in purged for span in each.spans):
-            found.setdefault(turn, []).append((start, end))
+        for tombstone in self.tombstones:
+            if tombstone.entry in purged:
+                for turn, start, end in tombstone.spans:
+                    found.setdefault(turn, []).append((start, end))
         return found
 
     def holds_text(self, text: str) -> bool:
@@ -85,13 +100,15 @@ class Graveyard:
     def undone_at(self, text: str) -> float | None:
         """When this lesson, or one in nearly the same words, was last undone."""
         exact, words = fingerprint(text), set(_hashed_terms(text))
-        times = (
-            clock.seconds(each.time)
-            for each in self.tombstones
-            if each.fingerprint == exact
-            or (words and len(words.intersection(each.terms)) >= _SAME_LESSON * len(words.union(each.terms)))
-        )
+        times = []
+        for tombstone in self.tombstones:
+            if tombstone.fingerprint == exact or _nearly_same(words, tombstone.terms):
+                times.append(clock.seconds(tombstone.time))
         return max(times, default=None)
+
+
+def _nearly_same(words: set[str], others: tuple[str, ...]) -> bool:
+    return bool(words) and len(words.intersection(others)) >= _SAME_LESSON * len(words.union(others))
 
 
 def _hashed_terms(text: str) -> tuple[str, ...]:

@@ -1,13 +1,22 @@
-"""Read the memory's commits."""
+"""Read the memory's commits: the log, diffs, and how commits are related."""
 
-from typing import NamedTuple
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from dream_tui.errors import DreamError
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.git.repository import Repository
 from dream_tui.memory.snapshot import RECORDS
 
-_FIELDS = "%H", "%s", "%ct", "%(trailers:key=Dream-By,valueonly)", "%(trailers:key=Dream-Run,valueonly)", "%P"
+if TYPE_CHECKING:
+    import git
+
+    from dream_tui.memory.git.gitpython import Repo
+
+# A file that is not text may hold zero bytes too, so a patch ends only where an id follows one.
+_MESSAGE_AND_PATCH = re.compile(r"\0([^\0]*)\0(.*?)(?=\0[0-9a-f]{7,}\n|\Z)", re.S)
 _WHO = {"dream": "dream", "you": "you", "outside": "outside edit", "agent": "agent", "sync": "sync"}
 
 
@@ -18,46 +27,154 @@ class Commit(NamedTuple):
     by: str
     run: str
     parent: str | None
+    message: str
+
+    @property
+    def body(self) -> str:
+        return self.message.strip().partition("\n\n")[2].strip()
+
+    def trailers(self, key: str) -> list[str]:
+        return trailers(self.message, key)
 
 
-def log(repo: Repository, *selection: str) -> list[Commit]:
-    """Newest first."""
-    if not repo.head():
+class HandCommit(NamedTuple):
+    """One that a person made with git itself."""
+
+    id: str
+    parent: str
+    time: int
+
+
+def trailers(message: str, key: str) -> list[str]:
+    """The values of the lines "Dream-KEY: value" that close the message."""
+    earlier, _, last_paragraph = message.strip().rpartition("\n\n")
+    if not earlier:
         return []
-    rows = repo.run("log", "-z", f"--format={'%x1f'.join(_FIELDS)}", *selection).decode(errors="replace")
-    commits = []
-    for row in filter(None, rows.split("\0")):
-        commit, *subject, time, by, run, parents = row.split("\x1f")
-        who = _WHO.get(by.strip(), "you, with git")
-        commits.append(Commit(commit, " ".join(subject), float(time), who, run.strip(), parents[:40] or None))
-    return commits
+    opening = f"Dream-{key}:"
+    return [line.removeprefix(opening).strip() for line in last_paragraph.split("\n") if line.startswith(opening)]
+
+
+def log(repo: Repository, limit: int | None = None) -> list[Commit]:
+    """Newest first."""
+    return _select(repo, max_count=limit)
+
+
+def newest(repo: Repository, path: str = "") -> Commit | None:
+    """The last commit of all, or the last that changed the file."""
+    paths = [path] if path else []
+    return next(iter(_select(repo, *paths, max_count=1)), None)
 
 
 def find(repo: Repository, name: str) -> Commit:
-    commit = repo.head() and repo.ask("rev-parse", "--quiet", "--verify", "--end-of-options", f"{name}^{{commit}}")
-    if not commit or not commit.isalnum():
-        raise DreamError(f"There is no commit {name!r} in this memory, or more than one. `dream log` lists them.")
-    return log(repo, "-1", commit)[0]
-
-
-def diff(repo: Repository, commit: Commit) -> str:
-    """The Markdown first, then the records."""
-    sides = (commit.parent, commit.id) if commit.parent else ("--root", commit.id)
-    command = ("-c", "core.quotePath=false", "diff-tree", "-r", "-p", "--no-commit-id", "--no-ext-diff", *sides)
-    files = ("\n" + repo.run(*command).decode(errors="replace")).split("\ndiff --git ")[1:]
-    files.sort(key=lambda file: file.startswith("a/.dream/"))
-    return "".join(f"diff --git {file.rstrip()}\n" for file in files)
+    """By any name that git knows, such as the start of an id or HEAD~2."""
+    if repo.head():
+        with _opened(repo) as reader:
+            options = ("--quiet", "--verify", "--end-of-options")
+            found = reader.git.rev_parse(*options, f"{name}^{{commit}}", with_exceptions=False)
+            if found.isalnum():
+                return _described(reader.commits([found])[0])
+    raise DreamError(f"There is no commit {name!r} in this memory, or more than one. `dream log` lists them.")
 
 
 def of_entry(repo: Repository, entry: Entry) -> list[Commit]:
     """Newest first, so the last one brought the entry."""
-    named = log(repo, f"--grep= {entry.id}: ", "--fixed-strings")
-    recorded = log(repo, "--", f"{RECORDS}{entry.id}.toml")
+    named = _select(repo, grep=f" {entry.id}: ", fixed_strings=True)
     if entry.origin == "hand" and not named:
-        named = log(repo, f"-S{entry.text.splitlines()[0]}")
+        named = _select(repo, S=entry.text.splitlines()[0])
+    recorded = _select(repo, f"{RECORDS}{entry.id}.toml")
     return sorted(dict.fromkeys(named + recorded), key=lambda commit: -commit.time)
+
+
+def naming(repo: Repository, id_start: str) -> list[Commit]:
+    """The commits whose messages name an entry whose id starts so, newest first."""
+    return _select(repo, grep=f" {id_start}[0-9a-f]*: ")
 
 
 def at_time(repo: Repository, moment: float) -> str | None:
     """The commit that was HEAD then."""
-    return repo.text("rev-list", "-1", "--first-parent", f"--before=@{int(moment)} +0000", "HEAD") or None
+    with _opened(repo) as reader:
+        found = reader.iter_commits("HEAD", max_count=1, first_parent=True, before=f"@{int(moment)} +0000")
+        ids = [commit.hexsha for commit in found]
+    return ids[0] if ids else None
+
+
+def made_by_hand(repo: Repository, tip: str) -> Iterator[HandCommit]:
+    """Merges and first commits are left out. Adding an entry may ask for these, so GitPython is not loaded."""
+    selection = ("--invert-grep", "--grep=^Dream-By: ", "--min-parents=1", "--max-parents=1")
+    for line in repo.text("log", *selection, "--format=%H %P %ct", tip).splitlines():
+        commit, parent, time = line.split()
+        yield HandCommit(commit, parent, int(time))
+
+
+def diff(repo: Repository, commit: Commit) -> str:
+    """The Markdown first, then the records."""
+    with _opened(repo) as reader:
+        output = reader.git.diff_tree(*_sides(commit), patch=True, no_ext_diff=True, stdout_as_string=False)
+    patches = ("\n" + output.decode(errors="replace")).split("\ndiff --git ")[1:]
+    patches.sort(key=lambda patch: patch.startswith("a/.dream/"))
+    return "".join(f"diff --git {patch.rstrip()}\n" for patch in patches)
+
+
+def changed_paths(repo: Repository, commit: Commit) -> list[str]:
+    with _opened(repo) as reader:
+        names: str = reader.git.diff_tree(*_sides(commit), name_only=True, z=True)
+    return [name for name in names.split("\0") if name]
+
+
+def merge_base(repo: Repository, one: str, other: str) -> str | None:
+    """The last commit that both come from. None if they share no history."""
+    with _opened(repo) as reader:
+        bases = reader.merge_base(one, other)
+    return bases[0].hexsha if bases else None
+
+
+def count(repo: Repository, tip: str, beyond: str | None = None) -> int:
+    """How many commits lead to `tip` and not to `beyond`."""
+    with _opened(repo) as reader:
+        return int(reader.git.rev_list(_span(tip, beyond), count=True))
+
+
+def patches(repo: Repository, tip: str, beyond: str | None = None) -> list[tuple[str, str]]:
+    """Of the commits that `count` counts, oldest first: the short id above the message, and the changed lines."""
+    with _opened(repo) as reader:
+        options = ("--reverse", "--patch", "--cc", "--text", "--unified=0", "--format=%x00%h%n%B%x00")
+        output = reader.git.log(*options, _span(tip, beyond), stdout_as_string=False)
+    return _MESSAGE_AND_PATCH.findall(output.decode(errors="replace"))
+
+
+def _opened(repo: Repository) -> AbstractContextManager["Repo"]:
+    from dream_tui.memory.git import gitpython
+
+    return gitpython.opened(repo)
+
+
+def _select(repo: Repository, *paths: str, **filters: Any) -> list[Commit]:
+    """The filters are options of `git log`."""
+    if not repo.head():
+        return []
+    with _opened(repo) as reader:
+        ids = reader.git.log("--", *paths, format="%H", **filters).split()
+        return [_described(commit) for commit in reader.commits(ids)]
+
+
+def _described(commit: "git.Commit") -> Commit:
+    message = str(commit.message)
+    first_paragraph = message.strip().partition("\n\n")[0]
+    return Commit(
+        id=commit.hexsha,
+        subject=" ".join(line.rstrip() for line in first_paragraph.split("\n")),
+        time=float(commit.committed_date),
+        by=_WHO.get("".join(trailers(message, "By")), "you, with git"),
+        run="".join(trailers(message, "Run")),
+        parent=commit.parents[0].hexsha if commit.parents else None,
+        message=message,
+    )
+
+
+def _sides(commit: Commit) -> tuple[str, ...]:
+    """What `git diff-tree` needs to compare all the commit's files with those of its first parent."""
+    return ("-r", "--no-commit-id", commit.parent or "--root", commit.id)
+
+
+def _span(tip: str, beyond: str | None) -> str:
+    return f"{beyond}..{tip}" if beyond else tip

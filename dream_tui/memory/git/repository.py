@@ -1,20 +1,28 @@
 """The memory's git repository, driven through plumbing commands that no user setting or hook can alter."""
 
 import hashlib
+import io
 import os
-import subprocess
+import re
 import time
+import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from dream_tui import clock, storage
 from dream_tui.errors import DreamError
+from dream_tui.memory.git.process import failure, git
 
 Files = dict[str, bytes | None]
 """Contents by path. None stands for a file that is deleted."""
 AUTHOR = "dream <dream@localhost>"
-_SWITCHES = ("core.hooksPath=/dev/null", "core.fsmonitor=false", "commit.gpgSign=false", "log.showSignature=false")
+FETCHED = "refs/dream/remote"
+"""Where a fetch leaves the other memory's newest commit."""
+FETCH_OPTIONS = ("--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules")
+_OBJECT_ID = re.compile(r"(?!0{40})[0-9a-f]{40}")
+_LEFTOVERS = ("ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG", "MERGE_MSG")
+_MOST_LOOSE_OBJECTS, _MOST_PACKS = 1000, 50
 _STALE_LOCK_AGE = 3
 _UNFINISHED = {
     "REVERT_HEAD": "revert",
@@ -29,67 +37,41 @@ def blob_id(content: bytes) -> str:
     return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
 
 
-def git(
-    folder: Path, *arguments: str, feed: bytes = b"", keep: Sequence[int] = (), as_user: bool = False
-) -> subprocess.CompletedProcess[bytes]:
-    """`as_user` leaves the user's git settings on, which a remote needs for credentials."""
-    inherited = ("GIT_SSH", "GIT_ASKPASS", "GIT_SSL", "GIT_CONFIG") if as_user else ()
-    environment = {key: value for key, value in os.environ.items() if key[:4] != "GIT_" or key.startswith(inherited)}
-    environment |= {"LC_ALL": "C", "GIT_OPTIONAL_LOCKS": "0", "GIT_TERMINAL_PROMPT": "0"}
-    if not as_user:
-        environment |= {"GIT_CONFIG_GLOBAL": os.devnull, "GIT_CONFIG_NOSYSTEM": "1"}
-    command = ["git", "-C", str(folder), *(word for switch in _SWITCHES for word in ("-c", switch)), *arguments]
-    try:
-        # In a session of its own, so that Ctrl+C cannot stop it halfway through a commit. ssh needs the terminal.
-        return subprocess.run(
-            command, input=feed, capture_output=True, env=environment, pass_fds=keep, start_new_session=not as_user
-        )
-    except FileNotFoundError:
-        raise DreamError("git is not installed, and dream keeps memory in it. Install git.") from None
-
-
 class Repository:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.dot_git = path / ".git"
         self.lock: tuple[int, ...] = ()
         """The write lock, handed to each git process so that it stays held if dream is killed first."""
-        self._last_head = ""
+        self._head_tree: tuple[str, dict[str, str]] | None = None
 
-    def run(self, *arguments: str, feed: bytes = b"", as_user: bool = False) -> bytes:
-        done = git(self.path, "--git-dir=.git", *arguments, feed=feed, keep=self.lock, as_user=as_user)
+    def run(self, *arguments: str, feed: bytes = b"") -> bytes:
+        done = git(self.path, "--git-dir=.git", *arguments, feed=feed, keep=self.lock)
         if done.returncode:
-            cause = " ".join(done.stderr.decode(errors="replace").split())[:400]
-            cause = cause or f"it ended with status {done.returncode}. Check the free disk space and memory."
-            raise DreamError(f"git {arguments[0]} failed in {self.path}: {cause} `dream doctor` may say more.")
+            raise failure(self.path, arguments[0], done.returncode, done.stderr.decode(errors="replace"))
         return done.stdout
 
     def text(self, *arguments: str) -> str:
         return self.run(*arguments).decode(errors="replace").strip()
 
-    def ask(self, *arguments: str) -> str | None:
-        """The answer, or None where git says no."""
-        done = git(self.path, "--git-dir=.git", *arguments)
-        return None if done.returncode else done.stdout.decode().strip()
-
     def create(self) -> None:
         storage.private_dir(self.path)
         self.run("init", "--quiet", "--template=", "--initial-branch=main", "--object-format=sha1")
-        self.run("config", "core.bare", "false")
         # These outrank the user's settings when they run git here themselves.
         storage.write_atomically(self.dot_git / "info" / "attributes", b"* -text -filter -ident\n")
 
     def head(self) -> str | None:
-        if not (self.dot_git / "info" / "attributes").exists() and not (self.dot_git / "index").exists():
+        was_checked_out = (self.dot_git / "index").exists()
+        if not was_checked_out and not (self.dot_git / "info" / "attributes").exists():
             return None  # Never made, or cut off while it was being made.
         with suppress(OSError, ValueError):  # Every step asks, and starting git costs more than most steps.
-            if self._last_head and (self.dot_git / self.branch()).read_text().strip() == self._last_head:
-                return self._last_head
+            commit = (self.dot_git / self.branch()).read_text().strip()
+            if _OBJECT_ID.fullmatch(commit):
+                return commit
         done = git(self.path, "--git-dir=.git", "rev-parse", "--quiet", "--verify", "HEAD")
-        if done.returncode and (done.stderr or (self.dot_git / "index").exists()):
+        if done.returncode and (done.stderr or was_checked_out):
             raise DreamError(f"The memory repository {self.path} is damaged. Run `git fsck` there, or restore it.")
-        self._last_head = done.stdout.decode().strip()
-        return self._last_head or None
+        return done.stdout.decode().strip() or None
 
     def branch(self) -> str:
         return (self.dot_git / "HEAD").read_text().removeprefix("ref:").strip()
@@ -103,38 +85,99 @@ class Repository:
             return f"{self.path} is on no branch. Run `git switch main` there."
         return ""
 
+    def damage(self) -> str | None:
+        """What `git fsck` has to say, if it fails."""
+        done = git(self.path, "--git-dir=.git", "fsck", "--no-dangling", "--no-progress")
+        return (done.stderr + done.stdout).decode(errors="replace") if done.returncode else None
+
     def tree(self, commit: str) -> dict[str, str]:
         """Blob ids by path."""
+        if self._head_tree and self._head_tree[0] == commit:
+            return self._head_tree[1]
         rows = os.fsdecode(self.run("ls-tree", "-rz", commit)).split("\0")
-        return {row[53:]: row[12:52] for row in rows if row.startswith("100")}
+        # A file's row is "100644 blob ID<tab>PATH". Links and submodules have other modes.
+        tree = {row[53:]: row[12:52] for row in rows if row.startswith("100")}
+        if commit == self.head():
+            self._head_tree = (commit, tree)
+        return tree
 
     def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
-        """Leaves out any that git no longer has."""
-        wanted = list(dict.fromkeys(ids))
-        output = self.run("cat-file", "--batch", feed="\n".join(wanted).encode()) if wanted else b""
-        found, position = {}, 0
-        for blob in wanted:
-            start = output.index(b"\n", position) + 1
-            size, position = output[position:start].split()[-1], start
+        """The contents of these objects. Leaves out any that git no longer has."""
+        found, packed = {}, []
+        for object_id in dict.fromkeys(ids):
+            content = self._loose_object(object_id)
+            if content is None:
+                packed.append(object_id)
+            else:
+                found[object_id] = content
+        return found | self._packed_objects(packed)
+
+    def _loose_object(self, object_id: str) -> bytes | None:
+        """A recent object is a file of its own, which takes a hundredth of the time to read that git takes to start."""
+        try:
+            with open(f"{self.dot_git}/objects/{object_id[:2]}/{object_id[2:]}", "rb") as file:
+                _header, _, content = zlib.decompress(file.read()).partition(b"\0")
+        except (OSError, zlib.error):
+            return None
+        return content
+
+    def _packed_objects(self, ids: list[str]) -> dict[str, bytes]:
+        if not ids:
+            return {}
+        output = io.BytesIO(self.run("cat-file", "--batch", feed="\n".join(ids).encode()))
+        found = {}
+        for object_id in ids:
+            size = output.readline().split()[-1]
             if size.isdigit():
-                found[blob] = output[start : start + int(size)]
-                position += int(size) + 1
+                found[object_id] = output.read(int(size))
+                output.readline()
         return found
+
+    def message(self, commit: str) -> str:
+        """Empty if there is no such commit."""
+        _headers, _, message = self.blobs([commit]).get(commit, b"").partition(b"\n\n")
+        return message.decode(errors="replace")
 
     def store(self, content: bytes) -> str:
         return self.run("hash-object", "-w", "--stdin", feed=content).decode().strip()
 
     def commit(self, files: Mapping[str, bytes | None], message: str, parents: Sequence[str]) -> str:
         """Moves the branch in one step. `check_out` then brings the working tree along."""
-        stream = [f"commit {self.branch()}\nmark :1\ncommitter {AUTHOR} {int(clock.stamp())} +0000\n".encode()]
-        stream.append(data(message.encode(errors="replace")))
-        stream += [f"{'merge' if number else 'from'} {parent}\n".encode() for number, parent in enumerate(parents)]
+        stream = [
+            f"commit {self.branch()}\nmark :1\ncommitter {AUTHOR} {int(clock.stamp())} +0000\n".encode(),
+            data(message.encode(errors="replace")),
+        ]
+        for keyword, parent in zip(("from", "merge"), parents, strict=False):
+            stream.append(f"{keyword} {parent}\n".encode())
         for path, content in files.items():
-            name = b'"%b"' % os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
-            stream.append(b"D %b\n" % name if content is None else b"M 100644 inline %b\n%b" % (name, data(content)))
+            if content is None:
+                stream.append(b"D %b\n" % _quoted(path))
+            else:
+                stream.append(b"M 100644 inline %b\n%b" % (_quoted(path), data(content)))
         stream.append(b"\nget-mark :1\ndone\n")
-        self._last_head = self.run("fast-import", "--quiet", "--done", feed=b"".join(stream)).decode().strip()
-        return self._last_head
+        before = self.tree(parents[0]) if parents else {}
+        commit = self.run("fast-import", "--quiet", "--done", feed=b"".join(stream)).decode().strip()
+        if _keeps_names(before, files):
+            self._head_tree = (commit, tree_with(before, files))
+        return commit
+
+    def move_head(self, commit: str, current: str | None) -> None:
+        """Fails unless HEAD is still at `current`."""
+        self.run("update-ref", "HEAD", commit, current or "")
+
+    def fetch_from(self, other: "Repository") -> str:
+        """Gives the other's newest commit."""
+        self.run("fetch", *FETCH_OPTIONS, "--", str(other.path), f"+HEAD:{FETCHED}")
+        return self.text("rev-parse", FETCHED)
+
+    def export_history(self, refs: Sequence[str]) -> bytes:
+        """As `git fast-export` writes it, with ids in place of the files' contents."""
+        options = ("--no-data", "--show-original-ids", "--signed-tags=strip", "--reencode=yes")
+        return self.run("fast-export", *options, *refs)
+
+    def import_history(self, stream: bytes) -> str:
+        """Replaces the refs that the stream names. Gives git's answers to the questions in it."""
+        return self.run("fast-import", "--quiet", "--force", "--done", feed=stream).decode()
 
     def check_out(self, files: Mapping[str, bytes | None]) -> None:
         for path, content in files.items():
@@ -146,7 +189,25 @@ class Repository:
 
     def pack(self) -> None:
         """Now and then. Each commit writes the whole list of records anew, which packs to almost nothing."""
-        self.ask("-c", "gc.auto=1000", "-c", "gc.autoDetach=false", "gc", "--auto", "--quiet")
+        # `git gc --auto` makes the same estimate, from one of the 256 folders that hold loose objects.
+        loose_objects = 256 * len(list(self.dot_git.glob("objects/17/*")))
+        packs = len(list(self.dot_git.glob("objects/pack/*.pack")))
+        if loose_objects > _MOST_LOOSE_OBJECTS or packs > _MOST_PACKS:
+            switches = ("-c", f"gc.auto={_MOST_LOOSE_OBJECTS}", "-c", "gc.autoDetach=false")
+            git(self.path, "--git-dir=.git", *switches, "gc", "--auto", "--quiet")
+
+    def drop_unreachable(self, keep: str = "") -> None:
+        """Leave nothing but what branches, tags and the commit `keep` lead to."""
+        refs = self.text("for-each-ref", "--format=%(refname)").splitlines()
+        deletions = [f"delete {ref}\n" for ref in refs if not ref.startswith(("refs/heads/", "refs/tags/"))]
+        if deletions:
+            self.run("update-ref", "--no-deref", "--stdin", feed="".join(deletions).encode())
+        if keep:
+            self.run("update-ref", FETCHED, keep)
+        for name in _LEFTOVERS:
+            (self.dot_git / name).unlink(missing_ok=True)
+        self.run("reflog", "expire", "--expire=now", "--all")
+        self.run("gc", "--quiet", "--prune=now")
 
     def clear_stale_locks(self) -> None:
         """With dream's write lock held, a lock file of git's is a person's short command or a crash's leftover."""
@@ -163,3 +224,28 @@ class Repository:
 def data(content: bytes) -> bytes:
     """Bytes as git fast-import takes them."""
     return b"data %d\n%b\n" % (len(content), content)
+
+
+def tree_with(tree: Mapping[str, str], files: Mapping[str, bytes | None]) -> dict[str, str]:
+    """The tree once these files are written, in the order in which git lists it."""
+    changed = dict(tree)
+    for path, content in files.items():
+        if content is None:
+            changed.pop(path, None)
+        else:
+            changed[path] = blob_id(content)
+    return dict(sorted(changed.items()))
+
+
+def _keeps_names(tree: Mapping[str, str], files: Mapping[str, bytes | None]) -> bool:
+    """Where letter case does not count, git gives a new path the spelling of a file or folder that it has."""
+    new = files.keys() - tree.keys()
+    if any("/" in path and not path.startswith(".dream/") for path in new):
+        return False
+    paths = [*tree, *new]
+    return len({path.casefold() for path in paths}) == len(paths)
+
+
+def _quoted(path: str) -> bytes:
+    escaped = os.fsencode(path).replace(b"\\", b"\\\\").replace(b'"', b'\\"').replace(b"\n", b"\\n")
+    return b'"%b"' % escaped

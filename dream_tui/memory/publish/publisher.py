@@ -10,7 +10,8 @@ from typing import NamedTuple
 import msgspec
 
 from dream_tui import paths, storage
-from dream_tui.memory.git.repository import Files, Repository, blob_id, git
+from dream_tui.memory.git import project
+from dream_tui.memory.git.repository import Files, Repository, blob_id
 from dream_tui.memory.publish import claude_folder
 from dream_tui.memory.publish.layout import Layout, detect
 from dream_tui.memory.snapshot import SIZE_LIMIT, Snapshot, is_markdown
@@ -173,9 +174,8 @@ class Publisher:
             storage.save_toml(self.file, self.state)
 
     def _announce(self, due: set[str]) -> None:
-        files = [str(self.layout.place(path)) for path in sorted(due) if path not in self.state.announced]
+        files = [self.layout.place(path) for path in sorted(due) if path not in self.state.announced]
         if files and self.layout.name != "claude":
-            tracked = git(Path(self.layout.folder), "--literal-pathspecs", "ls-files", "-z", "--", *files).stdout
-            for name in filter(None, os.fsdecode(tracked).split("\0")):
+            for name in project.tracked(Path(self.layout.folder), files):
                 self.notify(f"About to write to {name}, which the project's git tracks. Dream commits nothing there.")
             self.state.announced = sorted({*self.state.announced, *due})

@@ -4,22 +4,22 @@ import io
 import os
 import re
 from collections.abc import Iterator, Sequence
-from functools import cache
 
 from dream_tui.memory.git.repository import Repository, data
 from dream_tui.memory.purge.redaction import Redaction
 
-FETCHED = "refs/dream/remote"
 _FILE = re.compile(rb"M (100\d{3}) ([0-9a-f]{40}) (.*)\n")
-_EXPORT = ("fast-export", "--no-data", "--show-original-ids", "--signed-tags=strip", "--reencode=yes")
-_LEFTOVERS = ("ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG", "MERGE_MSG")
 
 
-class History:
+class HistoryExport:
     def __init__(self, repo: Repository, refs: Sequence[str]) -> None:
         self.repo = repo
-        self._commands = list(_commands(repo.run(*_EXPORT, *refs)))
-        self._files = {(found[3], found[2]) for line, _ in self._commands if (found := _FILE.fullmatch(line))}
+        self._commands = list(_commands(repo.export_history(refs)))
+        self._files = set()
+        for line, _ in self._commands:
+            if file := _FILE.fullmatch(line):
+                _mode, blob, name = file.groups()
+                self._files.add((name, blob))
         self._contents = repo.blobs(blob.decode() for _, blob in self._files)
 
     def files(self) -> Iterator[tuple[str, bytes]]:
@@ -28,45 +28,43 @@ class History:
 
     def rewrite(self, redaction: Redaction) -> dict[str, str]:
         """Gives the new id of each commit that changed. Two machines that do this to one history get the same ids."""
-
-        @cache
-        def redacted(mode: bytes, blob: bytes, name: bytes) -> bytes:
-            old = self._contents[blob.decode()]
-            new = redaction.file(_path(name), old)
-            if new is None:
-                return b"D %b\n" % name
-            return (
-                b"M %b %b %b\n" % (mode, blob, name) if new == old else b"M %b inline %b\n%b" % (mode, name, data(new))
-            )
-
-        originals: dict[bytes, str] = {}
+        original_ids: dict[bytes, str] = {}
+        redacted_lines: dict[bytes, bytes] = {}
         stream, mark = [], b""
         for line, message in self._commands:
-            if line.startswith(b"data "):
-                text = redaction.message(message.decode(errors="surrogateescape"))
-                stream.append(data(text.encode(errors="surrogateescape")))
-                continue
             if line.startswith(b"mark "):
                 mark = line.split()[1]
             elif line.startswith(b"original-oid "):
-                originals.setdefault(mark, line.split()[1].decode())
-            stream.append(redacted(*found.groups()) if (found := _FILE.fullmatch(line)) else line)
-        stream += [b"get-mark %b\n" % mark for mark in originals]
-        new_ids = self.repo.run("fast-import", "--quiet", "--force", "--done", feed=b"".join([*stream, b"done\n"]))
-        return {old: new for old, new in zip(originals.values(), new_ids.decode().split(), strict=True) if old != new}
+                original_ids.setdefault(mark, line.split()[1].decode())
+            if line.startswith(b"data "):
+                stream.append(_redacted_message(message, redaction))
+            else:
+                if line not in redacted_lines:
+                    redacted_lines[line] = self._redacted_line(line, redaction)
+                stream.append(redacted_lines[line])
+        stream += [b"get-mark %b\n" % mark for mark in original_ids]
+        stream.append(b"done\n")
+        new_ids = self.repo.import_history(b"".join(stream)).split()
+        return {old: new for old, new in zip(original_ids.values(), new_ids, strict=True) if old != new}
+
+    def _redacted_line(self, line: bytes, redaction: Redaction) -> bytes:
+        """A line that names a version of a file may have to delete the file, or give it other contents."""
+        file = _FILE.fullmatch(line)
+        if not file:
+            return line
+        mode, blob, name = file.groups()
+        old = self._contents[blob.decode()]
+        new = redaction.file(_path(name), old)
+        if new is None:
+            return b"D %b\n" % name
+        if new == old:
+            return line
+        return b"M %b inline %b\n%b" % (mode, name, data(new))
 
 
-def drop_unreachable(repo: Repository, keep: str = "") -> None:
-    """Leave nothing but what branches, tags and the commit `keep` lead to."""
-    refs = repo.text("for-each-ref", "--format=%(refname)").splitlines()
-    others = (f"delete {ref}\n" for ref in refs if not ref.startswith(("refs/heads/", "refs/tags/")))
-    repo.run("update-ref", "--no-deref", "--stdin", feed="".join(others).encode())
-    if keep:
-        repo.run("update-ref", FETCHED, keep)
-    for name in _LEFTOVERS:
-        (repo.dot_git / name).unlink(missing_ok=True)
-    repo.run("reflog", "expire", "--expire=now", "--all")
-    repo.run("gc", "--quiet", "--prune=now")
+def _redacted_message(message: bytes, redaction: Redaction) -> bytes:
+    text = redaction.message(message.decode(errors="surrogateescape"))
+    return data(text.encode(errors="surrogateescape"))
 
 
 def _commands(export: bytes) -> Iterator[tuple[bytes, bytes]]:

@@ -10,7 +10,7 @@ from dream_tui.masking import Mask, masker
 from dream_tui.memory import edits, tombstones
 from dream_tui.memory.entry import Entry, Tombstone, new_id
 from dream_tui.memory.git import history
-from dream_tui.memory.purge import history_rewrite
+from dream_tui.memory.purge.history_rewrite import HistoryExport
 from dream_tui.memory.purge.redaction import PURGED, SECRETS, Redaction
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
@@ -24,11 +24,11 @@ _OWN_REFS = ("--branches", "--tags")
 def find(memory: Memory, name: str) -> Entry:
     """An entry of today's memory, or else the last that history has of one that was forgotten or reverted."""
     head, start = memory.refreshed(), name.strip().lower()
-    if not start.isalnum() or any(key.startswith(start) for key in head.entries):
+    if not start.isalnum() or head.matching(start):
         return head.find(name)
-    for commit in history.log(memory.repo, f"--grep= {start}[0-9a-f]*: "):
+    for commit in history.naming(memory.repo, start):
         for snapshot in map(memory.snapshots.at, (commit.id, commit.parent)):
-            if any(key.startswith(start) for key in snapshot.entries):
+            if snapshot.matching(start):
                 return snapshot.find(start)
     purged = {each.entry for each in purges(head) if each.entry.startswith(start)}
     if len(purged) == 1:  # A purge that was cut off is finished by doing it again.
@@ -57,12 +57,12 @@ def carry_out(memory: Memory, marks: Collection[Tombstone], scrub: Scrub) -> int
     """Each mark records one purge, and is the same on every machine that has done it. Needs the write lock."""
     memory.settle()
     redaction = Redaction({mark.entry for mark in marks}, secret_mask(memory.settings))
-    redaction.trace(history_rewrite.History(memory.repo, _OWN_REFS).files())
+    redaction.trace(HistoryExport(memory.repo, _OWN_REFS).files())
     # Before the history goes, since that is where the words to look for come from if this has to be done again.
     scrub(redaction, {})
     _forget(memory, marks, redaction)
     with memory.moving_head():
-        renamed = history_rewrite.History(memory.repo, _OWN_REFS).rewrite(redaction)
+        renamed = HistoryExport(memory.repo, _OWN_REFS).rewrite(redaction)
     memory.settle()
     scrub(redaction, renamed)
     head = memory.snapshots.latest
@@ -76,7 +76,7 @@ def carry_out(memory: Memory, marks: Collection[Tombstone], scrub: Scrub) -> int
 
 
 def erase_leftovers(memory: Memory, keep: str = "") -> None:
-    history_rewrite.drop_unreachable(memory.repo, keep)
+    memory.repo.drop_unreachable(keep)
     memory.snapshots.discard_cache()
 
 

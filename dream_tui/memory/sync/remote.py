@@ -7,26 +7,26 @@ from dataclasses import dataclass
 
 from dream_tui import paths, settings, storage
 from dream_tui.errors import DreamError
-from dream_tui.memory.draft import Draft
-from dream_tui.memory.git.repository import Repository, blob_id, git
+from dream_tui.memory.git import history
+from dream_tui.memory.git.repository import FETCHED, Repository, tree_with
+from dream_tui.memory.git.transport import Remote
 from dream_tui.memory.markdown import index
-from dream_tui.memory.purge import history_rewrite, purges
-from dream_tui.memory.purge.history_rewrite import FETCHED
+from dream_tui.memory.purge import purges
+from dream_tui.memory.purge.history_rewrite import HistoryExport
 from dream_tui.memory.purge.redaction import Redaction
 from dream_tui.memory.snapshot import FORMAT_FILE, Snapshot
 from dream_tui.memory.store import Memory
 from dream_tui.memory.sync import entry_merge
 from dream_tui.text import one_line, printable
 
-BRANCH = "refs/heads/main"
 _LAST_REMOTE = "dream-remote"
 _ATTEMPTS = 3
-_FETCH_OPTIONS = ("--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules")
+_ADDED_LINE = re.compile(r"^\++(.*)", re.M)
 _ENTRY_LINE = re.compile(r"\b[0-9a-f]{10}: .*")
 
 
 @dataclass
-class Outcome:
+class SyncResult:
     received: int = 0
     sent: int = 0
     disputed: int = 0
@@ -34,30 +34,16 @@ class Outcome:
     commit: str | None = None
 
 
-def sync(memory: Memory, scrub: purges.Scrub, may_force: Callable[[], bool]) -> Outcome:
+def sync(memory: Memory, scrub: purges.Scrub, may_force: Callable[[], bool]) -> SyncResult:
     """The write lock is never held while the remote or the user is being waited for."""
-    remote, outcome = _Remote(memory), Outcome()
+    remote = Remote(memory.repo, _address(memory), purges.secret_mask(memory.settings))
+    result = SyncResult()
     with memory.locked():
         memory.settle()
     for _ in range(_ATTEMPTS):
-        tip = remote.fetch()
-        with memory.locked():
-            theirs = _take_in(memory, tip, scrub, outcome) if tip else None
-            outcome.commit = head = memory.snapshots.head().commit
-        assert head
-        outcome.forced = theirs != tip
-        unsent = [head, *([f"^{theirs}"] if theirs else [])]
-        outcome.sent = int(memory.repo.text("rev-list", "--count", *unsent))
-        if outcome.sent or outcome.forced:
-            _refuse_secrets(memory, unsent)
-        if outcome.forced and not may_force():
-            raise DreamError(
-                "The remote's history still holds what was purged, and only a forced push takes it out."
-                " Nothing was sent. Run `dream sync --force` to replace that history."
-            )
-        if not (outcome.sent or outcome.forced) or remote.push(head, replacing=tip if outcome.forced else None):
+        if _exchange(memory, remote, scrub, may_force, result):
             storage.write_atomically(memory.repo.dot_git / _LAST_REMOTE, os.fsencode(remote.address))
-            return outcome
+            return result
     raise DreamError("The remote changed each time before dream could push. Run `dream sync` again.")
 
 
@@ -65,110 +51,106 @@ def merge_from(memory: Memory, other: Repository, scrub: purges.Scrub) -> None:
     """Merge in another memory on this machine."""
     with memory.locked():
         memory.settle()
-        memory.repo.run("fetch", *_FETCH_OPTIONS, "--", str(other.path), f"+HEAD:{FETCHED}")
-        _take_in(memory, memory.repo.text("rev-parse", FETCHED), scrub, Outcome())
+        _take_in(memory, memory.repo.fetch_from(other), scrub, SyncResult())
 
 
-def _take_in(memory: Memory, tip: str, scrub: purges.Scrub, outcome: Outcome) -> str:
+def _exchange(
+    memory: Memory, remote: Remote, scrub: purges.Scrub, may_force: Callable[[], bool], result: SyncResult
+) -> bool:
+    """Fetch, merge and push once. False if another machine pushed meanwhile."""
+    tip = remote.fetch()
+    with memory.locked():
+        tip_after_purges = _take_in(memory, tip, scrub, result) if tip else None
+        head = memory.snapshots.head().commit
+    assert head
+    result.commit = head
+    result.forced = tip_after_purges != tip
+    result.sent = history.count(memory.repo, head, beyond=tip_after_purges)
+    if not result.sent and not result.forced:
+        return True
+    _refuse_secrets(memory, head, beyond=tip_after_purges)
+    if result.forced and not may_force():
+        raise DreamError(
+            "The remote's history still holds what was purged, and only a forced push takes it out."
+            " Nothing was sent. Run `dream sync --force` to replace that history."
+        )
+    return remote.push(head, replacing=tip if result.forced else None)
+
+
+def _take_in(memory: Memory, tip: str, scrub: purges.Scrub, result: SyncResult) -> str:
     """Gives the remote's tip as it is without what was purged."""
     memory.settle()
     repo, ours, theirs = memory.repo, memory.snapshots.head(), memory.snapshots.at(tip)
     if FORMAT_FILE not in theirs.tree:
-        history_rewrite.drop_unreachable(repo)
+        repo.drop_unreachable()
         raise DreamError("The remote's main branch is not a dream memory. Set `remote` to an empty repository.")
-    if repo.ask("merge-base", "--is-ancestor", tip, "HEAD") is not None:
+    if tip == ours.commit or history.merge_base(repo, tip, "HEAD") == tip:
         return tip
     purged = {tombstone.entry for tombstone in purges.purges(ours) | purges.purges(theirs)}
     if purged:
-        redaction, fetched = (
-            Redaction(purged, purges.secret_mask(memory.settings)),
-            history_rewrite.History(repo, [FETCHED]),
-        )
+        redaction = Redaction(purged, purges.secret_mask(memory.settings))
+        fetched = HistoryExport(repo, [FETCHED])
         redaction.trace(fetched.files())
         tip = fetched.rewrite(redaction).get(tip, tip)
     if elsewhere := purges.purges(theirs) - purges.purges(ours):
         purges.carry_out(memory, elsewhere, scrub)
         memory.notify(f"Another machine purged {purges.names(elsewhere)}, which is now gone from this one too.")
-    _merge(memory, memory.snapshots.at(tip), outcome)
+    _merge(memory, memory.snapshots.at(tip), result)
     if purged:
         purges.erase_leftovers(memory, keep=tip)
     return tip
 
 
-def _merge(memory: Memory, theirs: Snapshot, outcome: Outcome) -> None:
+def _merge(memory: Memory, theirs: Snapshot, result: SyncResult) -> None:
     assert theirs.commit
     with memory.changing("sync") as draft:
-        base = memory.repo.ask("merge-base", "HEAD", theirs.commit)
+        base = history.merge_base(memory.repo, "HEAD", theirs.commit)
         if base == theirs.commit:
             return
-        incoming = int(memory.repo.text("rev-list", "--count", theirs.commit, "^HEAD"))
+        incoming = history.count(memory.repo, theirs.commit, beyond="HEAD")
         entry_merge.join(draft, memory.snapshots.at(base), theirs)
-        outcome.disputed += sum(bool(new and new.status == "disputed") for _, new in draft.changed())
+        result.disputed += sum(bool(new and new.status == "disputed") for _, new in draft.changed())
         index.rebuild(draft, memory.layout)
-        if base == draft.base.commit and _tree_of(draft) == theirs.tree:
+        if base == draft.base.commit and tree_with(draft.base.tree, draft.files()) == theirs.tree:
             draft.fast_forward = theirs.commit
         elif base != draft.base.commit or draft.files():
             # Two layouts word the index differently. Were that alone a commit, syncing would never come to rest.
             draft.also_merges = theirs.commit
     if draft.commit:
-        outcome.received += incoming
+        result.received += incoming
 
 
-def _tree_of(draft: Draft) -> dict[str, str]:
-    changed = {path: None if content is None else blob_id(content) for path, content in draft.files().items()}
-    return {path: blob for path, blob in {**draft.base.tree, **changed}.items() if blob}
-
-
-def _refuse_secrets(memory: Memory, commits: list[str]) -> None:
+def _refuse_secrets(memory: Memory, head: str, beyond: str | None) -> None:
     mask = purges.secret_mask(memory.settings)
-    log = memory.repo.run("log", "--reverse", "-p", "--cc", "--text", "-U0", "--format=%x00%h%n%B%x00", *commits)
-    for message, patch in re.findall(r"\0([^\0]*)\0(.*?)(?=\0[0-9a-f]{7,}\n|\Z)", log.decode(errors="replace"), re.S):
+    for message, patch in history.patches(memory.repo, head, beyond):
         # A message cuts entries short, which can make a harmless one look like a secret.
-        lines = _ENTRY_LINE.sub("", message).splitlines() + re.findall(r"^\++(.*)", patch, re.M)
-        if mask(text := "\n".join(lines)) != printable(text):
-            line = next((mask(line) for line in lines if mask(line) != printable(line)), "")
-            raise DreamError(
-                f"Commit {message.split()[0]} holds what looks like a secret ({one_line(line)[:120]}), so nothing was"
-                " sent. Take it out with `dream memory purge ID`, or with `dream memory purge --secrets`."
-            )
+        lines = _ENTRY_LINE.sub("", message).splitlines() + _ADDED_LINE.findall(patch)
+        text = "\n".join(lines)
+        if mask(text) == printable(text):
+            continue
+        line = next((mask(line) for line in lines if mask(line) != printable(line)), "")
+        raise DreamError(
+            f"Commit {message.split()[0]} holds what looks like a secret ({one_line(line)[:120]}), so nothing was"
+            " sent. Take it out with `dream memory purge ID`, or with `dream memory purge --secrets`."
+        )
 
 
-class _Remote:
-    def __init__(self, memory: Memory) -> None:
-        self.memory, workspace = memory, memory.workspace
-        address = os.path.expanduser(memory.settings.remote)
-        if not address:
-            raise DreamError(
-                "This workspace has no remote. Run `dream config set remote URL` with an empty repository."
-            )
-        self.address = address if ":" in address.partition("/")[0] else os.path.normpath(workspace.path / address)
-        if "remote" not in settings.stored(workspace):
-            for file in paths.data_dir().glob(f"workspaces/*/repo/.git/{_LAST_REMOTE}"):
-                if file.parent != memory.repo.dot_git and os.fsdecode(file.read_bytes()) == self.address:
-                    raise DreamError(
-                        "Another workspace already syncs with the global remote, and their memories would mix."
-                        " Give this one its own with `dream config set remote URL`."
-                    )
+def _address(memory: Memory) -> str:
+    address = os.path.expanduser(memory.settings.remote)
+    if not address:
+        raise DreamError("This workspace has no remote. Run `dream config set remote URL` with an empty repository.")
+    is_folder = ":" not in address.partition("/")[0]
+    if is_folder:
+        address = os.path.normpath(memory.workspace.path / address)
+    is_global = "remote" not in settings.stored(memory.workspace)
+    if is_global and _another_syncs_with(address, memory.repo):
+        raise DreamError(
+            "Another workspace already syncs with the global remote, and their memories would mix."
+            " Give this one its own with `dream config set remote URL`."
+        )
+    return address
 
-    def fetch(self) -> str | None:
-        """The tip of the remote's branch, if it has one yet."""
-        if not self._run("ls-remote", "--", self.address, BRANCH):
-            return None
-        self._run("fetch", *_FETCH_OPTIONS, "--", self.address, f"+{BRANCH}:{FETCHED}")
-        return self.memory.repo.text("rev-parse", FETCHED)
 
-    def push(self, commit: str, replacing: str | None) -> bool:
-        """False if another machine pushed first."""
-        lease = [f"--force-with-lease={BRANCH}:{replacing}"] if replacing else []
-        options = ("--porcelain", "--no-follow-tags", "--signed=false", *lease)
-        return b"[rejected]" not in self._run("push", *options, "--", self.address, f"{commit}:{BRANCH}")
-
-    def _run(self, *arguments: str) -> bytes:
-        done = git(self.memory.repo.path, "--git-dir=.git", *arguments, as_user=True)
-        if done.returncode and b"[rejected]" not in done.stdout:
-            cause = one_line((done.stdout + done.stderr).decode(errors="replace"))
-            message = (
-                f"git {arguments[0]} failed for {self.address}: {cause[:400]} Check `remote` and your access to it."
-            )
-            raise DreamError(purges.secret_mask(self.memory.settings)(message))
-        return done.stdout
+def _another_syncs_with(address: str, own: Repository) -> bool:
+    files = paths.data_dir().glob(f"workspaces/*/repo/.git/{_LAST_REMOTE}")
+    return any(file.parent != own.dot_git and os.fsdecode(file.read_bytes()) == address for file in files)
