@@ -29,7 +29,7 @@ def purge(memory: Memory, entry: Entry | None) -> int:
         return history_purge.purge(memory, entry.id if entry else SECRETS, partial(scrub, memory))
 
 
-def sync(memory: Memory, may_force: Callable[[], bool]) -> remote_sync.Outcome:
+def sync(memory: Memory, may_force: Callable[[], bool]) -> remote_sync.SyncResult:
     def scrub_unless_dreaming(redaction: Redaction, renamed: dict[str, str]) -> None:
         if runs.is_running(memory.workspace):
             raise AlreadyRunning(

@@ -21,7 +21,7 @@ def log(workspace: Workspace, limit: int | None) -> None:
     """List the memory's commits, newest first."""
     memory, mask = open_memory(workspace), mask_for_screen()
     memory.refreshed()
-    commits = history.log(memory.repo, *[f"-{limit}"] * bool(limit))
+    commits = history.log(memory.repo, limit)
     cells = ((each.id[:8], clock.local(each.time), each.by, mask(each.subject)) for each in commits)
     lines = table(("COMMIT", "TIME", "BY", "SUBJECT"), cells, "No commits yet. Try `dream run`.")
     answer([_as_json(each, mask) for each in commits], lines)

@@ -147,7 +147,7 @@ class Memory:
         self._commit(draft, "outside")
 
     def _head_is_by_hand(self) -> bool:
-        return "\nDream-By: " not in self.repo.text("log", "-1", "--format=%B")
+        return "\nDream-By: " not in self.repo.message(self.snapshots.latest.commit or "HEAD")
 
     def _finish_check_out(self, before: dict[str, str]) -> None:
         after = self.snapshots.head().tree
@@ -186,7 +186,7 @@ class Memory:
     def _commit(self, draft: Draft, by: str, *, rebuild_anyway: bool = False) -> str | None:
         if draft.fast_forward:
             with self.moving_head():
-                self.repo.run("update-ref", "HEAD", draft.fast_forward, draft.base.commit or "")
+                self.repo.move_head(draft.fast_forward, draft.base.commit)
             draft.commit = draft.fast_forward
             return draft.commit
         if not (rebuild_anyway or draft.also_merges or draft.files()):

@@ -13,7 +13,7 @@ from dream_tui.memory import edits
 from dream_tui.memory.git.repository import Repository
 from tests.memory.helpers import Desk, learned
 
-_WRITING_COMMANDS = ("init", "config", "fast-import", "read-tree", "hash-object")
+_WRITING_COMMANDS = ("init", "fast-import", "read-tree", "hash-object")
 
 
 class Killed(BaseException):

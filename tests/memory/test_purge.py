@@ -10,6 +10,7 @@ from dream_tui.dreaming.run import events, runs
 from dream_tui.errors import AlreadyRunning
 from dream_tui.memory import edits
 from dream_tui.memory.entry import Proposal
+from dream_tui.memory.git.repository import Repository
 from dream_tui.memory.purge import history_rewrite, purges
 from tests.memory.helpers import KEY, learned, traces
 
@@ -69,7 +70,7 @@ def test_an_entry_that_was_forgotten_can_still_be_purged(desk, home):
 
 
 @pytest.mark.parametrize(
-    ("owner", "name"), [(history_rewrite.History, "rewrite"), (history_rewrite, "drop_unreachable")]
+    ("owner", "name"), [(history_rewrite.HistoryExport, "rewrite"), (Repository, "drop_unreachable")]
 )
 def test_a_purge_that_was_cut_off_is_finished_by_doing_it_again(desk, home, monkeypatch, owner, name):
     desk.put(entry := learned(SECRET))

@@ -15,7 +15,7 @@ from dream_tui.actions.doctor.checks import Check, Verdict, error, ok, warning
 from dream_tui.dreaming.ledger import Ledger
 from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError, explain
-from dream_tui.memory.git.repository import git
+from dream_tui.memory.git.process import version as git_version
 from dream_tui.memory.store import Memory
 from dream_tui.models import choice
 from dream_tui.sessions.catalog import indexer
@@ -133,7 +133,7 @@ def _sessions(workspace: Workspace, catalog: Catalog) -> Iterator[Check]:
 
 
 def _git() -> Iterator[Check]:
-    said = git(Path("/"), "--version").stdout.decode(errors="replace").strip()
+    said = git_version()
     if tuple(map(int, re.findall(r"\d+", said)[:2])) >= _OLDEST_GIT:
         yield ok("git", f"{said}.")
     else:

@@ -12,7 +12,6 @@ from dream_tui.actions.doctor.checks import Check, error, ok, warning
 from dream_tui.delivery.bridge import bridge
 from dream_tui.memory import review
 from dream_tui.memory.entry import INDEX
-from dream_tui.memory.git.repository import git
 from dream_tui.memory.markdown import index, syntax
 from dream_tui.memory.publish.layout import markdown_in
 from dream_tui.memory.snapshot import is_markdown
@@ -27,9 +26,8 @@ def repository(memory: Memory) -> Iterator[Check]:
     if not repo.head():
         yield ok("repository", "There is none yet. The first change to memory makes it.")
         return
-    checked = git(repo.path, "--git-dir=.git", "fsck", "--no-dangling", "--no-progress")
-    if checked.returncode:
-        cause = headline((checked.stderr + checked.stdout).decode(errors="replace"), 200)
+    if (damage := repo.damage()) is not None:
+        cause = headline(damage, 200)
         mend = "Restore it from a backup, or move it away: the next change starts anew from the published files."
         yield error("repository", f"{place} is damaged: {cause}", mend)
     elif obstacle := repo.obstacle():

@@ -8,7 +8,7 @@ from pathlib import Path
 from dream_tui import storage
 from dream_tui.delivery.bridge.block import Parts, split
 from dream_tui.errors import DreamError
-from dream_tui.memory.git.repository import git
+from dream_tui.memory.git.project import tracked
 from dream_tui.memory.snapshot import SIZE_LIMIT
 from dream_tui.memory.store import Memory
 
@@ -65,7 +65,7 @@ def warnings(path: Path, after: Parts) -> Iterator[str]:
         yield f"Codex reads only the first {_CODEX_BYTES:,} bytes of {NAME}. Move the block up, or shorten the file."
     if path.is_symlink() and not path.resolve().is_relative_to(project):
         yield f"{NAME} links to {path.resolve()}, outside the project. Whatever else uses that file gets the block too."
-    elif (project / ".git").exists() and git(project, "ls-files", "--", str(path.resolve())).stdout:
+    elif (project / ".git").exists() and tracked(project, [path.resolve()]):
         yield f"The project's git tracks {NAME}, so whoever shares it will see the block. Dream commits nothing there."
 
 

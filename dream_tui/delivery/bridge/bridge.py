@@ -126,16 +126,14 @@ def rollback(memory: Memory, by: str = "you") -> str | None:
 
 def made(memory: Memory, commit: Commit) -> bool:
     """Whether the commit is an apply or a rollback."""
-    return (
-        bool(commit.parent) and memory.repo.text("diff-tree", "-r", "--name-only", f"{commit.id}^", commit.id) == RECORD
-    )
+    return bool(commit.parent) and history.changed_paths(memory.repo, commit) == [RECORD]
 
 
 def revert(memory: Memory, commit: Commit) -> str | None:
     """Undo one of the bridge's commits. Gives the new commit."""
-    if history.log(memory.repo, "-1", "--", RECORD)[0] != commit:
+    if history.newest(memory.repo, RECORD) != commit:
         raise DreamError(f"The block in {NAME} has changed since {commit.id[:8]}. Use `dream bridge --rollback`.")
-    if "\nDream-Bridge: " not in memory.repo.text("log", "-1", "--format=%B", commit.id):
+    if not commit.trailers("Bridge"):
         return apply(memory, _plan(memory, records.applied(memory, memory.snapshots.at(commit.parent)).choice))
     return None if rollback(memory) is None else memory.repo.head()
 

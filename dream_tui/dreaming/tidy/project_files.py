@@ -9,7 +9,7 @@ from pathlib import Path
 from dream_tui.dreaming.tidy.steps import quoted, step
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry
-from dream_tui.memory.git.repository import git
+from dream_tui.memory.git import project
 from dream_tui.memory.review import pause_key
 
 _PATH = re.compile(
@@ -31,7 +31,6 @@ _NOT_SEARCHED = {".git", "node_modules", ".venv", "venv", "__pycache__", "target
 _MOST_FILES = 100_000
 _IN_PASSING = 300
 """A longer entry may name a path only as an example."""
-_RECENT_DELETIONS = ("log", "-500", "--diff-filter=D", "--no-renames", "--name-only", "--format=", "--relative", "-z")
 
 
 def gone_files(draft: Draft, root: Path) -> Iterator[Entry]:
@@ -66,7 +65,7 @@ class _Project:
         if _NOT_SEARCHED.intersection(name.split("/")):
             return False
         # What git ignores, such as build output, comes and goes.
-        return git(self.root, "check-ignore", "--quiet", "--no-index", "--", name).returncode != 0
+        return not project.ignores(self.root, name)
 
     @cached_property
     def _present(self) -> set[str]:
@@ -81,8 +80,7 @@ class _Project:
 
     @cached_property
     def _deleted(self) -> set[str]:
-        listed = git(self.root, *_RECENT_DELETIONS).stdout + git(self.root, "ls-files", "--deleted", "-z").stdout
-        files = os.fsdecode(listed).split("\0")
+        files = project.deleted(self.root)
         return {ending for file in files for path in (file.strip(), os.path.dirname(file)) for ending in _endings(path)}
 
 

@@ -80,11 +80,13 @@ class Repo(git.Repo):
 @contextmanager
 def opened(repository: Repository, *, as_user: bool = False) -> Iterator[Repo]:
     """Its processes end with the block, and never get the write lock. `as_user` is for reaching remotes."""
+    repo = Repo(repository, as_user=as_user)
     try:
-        with Repo(repository, as_user=as_user) as repo:
-            yield repo
+        yield repo
     except git.GitCommandError as error:
         action = error.command[error.command.index("--git-dir=.git") + 1]
         complaint = error.stderr.strip().removeprefix("stderr: '").removesuffix("'")
         status = error.status if isinstance(error.status, int) else 1
         raise process.failure(repository.path, action, status, complaint) from None
+    finally:
+        repo.close()

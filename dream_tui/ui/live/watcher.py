@@ -110,7 +110,7 @@ class Watcher:
             memory = self.shell.memory(current)
             if self._is_new(("markdown", current), stamps.of_markdown(current, memory.layout)):
                 self.shell.current(memory)
-                last = next(iter(history.log(memory.repo, "-1")), None)
+                last = history.newest(memory.repo)
                 if last and last.subject == EMPTIED:
                     self.shell.withdraw(lambda notice: last.id[:8] in notice.message)  # The command line's advice.
                     mend = "In History (5), z brings it back."

@@ -106,7 +106,7 @@ class HistoryPage(Page):
         if commit.subject == EMPTIED:
             found += [gap(), say(("Another program emptied the folder. z brings everything back.", "warning"))]
         repo = self.shell.memory(self.workspace).repo
-        if listed := changes_in(mask(repo.text("log", "-1", "--format=%b", commit.id))):
+        if listed := changes_in(mask(commit.body)):
             found += [gap(), *listed[:_LISTED]] + [say(("…", "muted"))] * (len(listed) > _LISTED)
         return [*found, gap(), *blocks.diff(mask(history.diff(repo, commit)))]
 
