@@ -118,14 +118,14 @@ def test_a_push_that_loses_a_race_merges_and_tries_again(pair, monkeypatch):
     one, two = pair
     one.add("Use bun.")
     two.add("Use black.")
-    push = sync._Remote.push
+    push = sync.Remote.push
 
     def second_to_push(*arguments, **options):
         monkeypatch.undo()
         two.sync()
         return push(*arguments, **options)
 
-    monkeypatch.setattr(sync._Remote, "push", second_to_push)
+    monkeypatch.setattr(sync.Remote, "push", second_to_push)
     assert not one.sync().forced
     assert len(one.texts()) == 4
 
