@@ -20,10 +20,12 @@ def key(keys: str, action: str, label: str, meaning: str) -> Binding:
 
 def declared(kind: type[DOMNode]) -> list[Binding]:
     """The bindings that this package gives a class, its own before the inherited ones."""
-    ours = (each for each in kind.__mro__ if each.__module__.startswith(__package__))
-    found = {binding.key: binding for each in reversed(list(ours)) for binding in vars(each).get("BINDINGS", ())}
-    order = [binding.key for each in kind.__mro__ for binding in vars(each).get("BINDINGS", ())]
-    return sorted(found.values(), key=lambda binding: order.index(binding.key))
+    by_key: dict[str, Binding] = {}
+    for ancestor in kind.__mro__:
+        if ancestor.__module__.startswith(__package__):
+            for binding in vars(ancestor).get("BINDINGS", ()):
+                by_key.setdefault(binding.key, binding)
+    return list(by_key.values())
 
 
 def first_key(binding: Binding) -> str:
@@ -38,5 +40,9 @@ def name_of(key: str) -> str:
 
 
 def labels(bindings: Iterable[Binding]) -> list[Label]:
-    shown = ((first_key(binding), binding.description) for binding in bindings if binding.description)
-    return [Label(line(" ", (name_of(key), "key"), f" {label} "), key) for key, label in shown]
+    return [_label(binding) for binding in bindings if binding.description]
+
+
+def _label(binding: Binding) -> Label:
+    pressed = first_key(binding)
+    return Label(line(" ", (name_of(pressed), "key"), f" {binding.description} "), pressed)

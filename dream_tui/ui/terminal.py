@@ -2,14 +2,17 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
+from rich.text import Text
 from textual import events
 from textual.app import App
-from textual.notifications import Notification, SeverityLevel
+from textual.notifications import SeverityLevel
 from textual.widget import Widget
+from textual.worker import WorkerFailed
 
 from dream_tui.errors import DreamError
 from dream_tui.masking import Mask
@@ -20,6 +23,20 @@ from dream_tui.ui.view import View
 
 T = TypeVar("T")
 _SECONDS_SHOWN = {"information": 3, "warning": 8, "error": 12}
+
+
+class Notice(NamedTuple):
+    message: str
+    severity: SeverityLevel
+    until: float
+    """By the monotonic clock."""
+
+
+class Crash(Exception):
+    """Textual shows this as it is. Its own report has local variables, which may hold keys and transcripts."""
+
+    def __rich__(self) -> Text:
+        return Text(str(self))
 
 
 class TerminalApp(App[T]):
@@ -35,6 +52,7 @@ class TerminalApp(App[T]):
         self.mask, self._depth = mask, depth
         self.drawn = asyncio.Event()
         self.key_arrived = 0.0
+        self.notices: list[Notice] = []
         self._told: set[str] = set()
         self._theme_problem = ""
         try:
@@ -61,22 +79,37 @@ class TerminalApp(App[T]):
         self.theme = unique
 
     def tell(self, text: str, severity: SeverityLevel = "information") -> None:
-        """From any thread."""
-        self.withdraw(lambda notice: notice.severity == "information")
         message = shorten(printable(self.mask(text)), 600)
-        self.notify(message, severity=severity, timeout=_SECONDS_SHOWN[severity], markup=False)
+        notice = Notice(message, severity, time.monotonic() + _SECONDS_SHOWN[severity])
+        self.withdraw(lambda earlier: earlier.severity == "information")
+        self.call_later(self._add_notice, notice)
 
     def tell_once(self, text: str, severity: SeverityLevel = "warning") -> None:
         if text and text not in self._told:
             self._told.add(text)
             self.tell(text, severity)
 
-    def withdraw(self, outdated: Callable[[Notification], bool]) -> None:
-        def drop() -> None:
-            for notice in list(filter(outdated, self._notifications)):
-                self._unnotify(notice)
+    def withdraw(self, outdated: Callable[[Notice], bool]) -> None:
+        """From any thread."""
+        self.call_later(self._drop_notices, outdated)
 
-        self.call_later(drop)
+    def _add_notice(self, notice: Notice) -> None:
+        self.notices.append(notice)
+        self._show_notices()
+
+    def _drop_notices(self, outdated: Callable[[Notice], bool]) -> None:
+        kept = [notice for notice in self.notices if not outdated(notice)]
+        if kept != self.notices:
+            self.notices = kept
+            self._show_notices()
+
+    def _show_notices(self) -> None:
+        """All anew, since Textual cannot take back a single one."""
+        now = time.monotonic()
+        self.notices = [notice for notice in self.notices if notice.until > now]
+        self.call_later(self.clear_notifications)  # In line with the notices that are still on their way.
+        for notice in self.notices:
+            self.notify(notice.message, severity=notice.severity, timeout=notice.until - now, markup=False)
 
     async def on_event(self, event: events.Event) -> None:
         """Finish with each key before the next. A slow link delivers them in bursts, and Textual, which lets a key
@@ -85,39 +118,43 @@ class TerminalApp(App[T]):
             await super().on_event(event)
             return
         self.key_arrived = event.time
+        await self._ready_for_keys()
+        focused_before = self.focused
+        if isinstance(event, events.Key):
+            await self._take_key(event)
+        else:
+            event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
+            await self._hand_to_focused(event)
+        if self.focused is not focused_before:  # A widget learns from a message that it has the focus.
+            await _caught_up(focused_before)
+            await _caught_up(self.focused)
+        await _caught_up(self.screen)
+
+    async def _ready_for_keys(self) -> None:
         while isinstance(self.screen, View) and not self.screen.ready.is_set():
             await self.screen.ready.wait()
         if isinstance(self.screen, View) and self.focused is None:
             self.screen.focus_first()  # A click on a screen that is still being laid out takes the focus away.
-        if isinstance(event, events.Paste):
-            event.text = printable(event.text.replace("\r\n", "\n").replace("\r", "\n"))
-        elif event.key == "escape":
-            self.clear_notifications()
-        focused = self.focused
-        if isinstance(event, events.Paste) or not await self._run_binding(event.key):
-            await super().on_event(event)
-            await _caught_up(self.focused)
-        if self.focused is not focused:  # A widget learns from a message that it has the focus.
-            await _caught_up(focused)
-            await _caught_up(self.focused)
-        await _caught_up(self.screen)
 
-    async def _run_binding(self, key: str) -> bool:
-        return await self._check_bindings(key, priority=True) or await self._check_bindings(key)
+    async def _take_key(self, event: events.Key) -> None:
+        if event.key == "escape":
+            self._drop_notices(lambda _: True)
+        bound = self.screen.active_bindings.get(event.key)
+        if not (bound and await self.run_action(bound.binding.action, bound.node)):
+            await self._hand_to_focused(event)
+
+    async def _hand_to_focused(self, event: events.Event) -> None:
+        await super().on_event(event)
+        await _caught_up(self.focused)
 
     def _handle_exception(self, error: Exception) -> None:
-        """Textual's report shows local variables, which may hold keys and transcripts."""
+        """Textual has no public way to change its crash report, which is why pyproject.toml pins its minor version."""
         import traceback
 
-        from rich.text import Text
-
-        self._return_code = 1
-        if self._exception is None:
-            self._exception = error
-            self._exception_event.set()
-        report = "".join(traceback.format_exception(getattr(error, "error", error)))
+        cause = error.error if isinstance(error, WorkerFailed) else error
+        report = printable(self.mask("".join(traceback.format_exception(cause))))
         closing = "dream crashed. Your memory is as it was last committed, and a running dream goes on."
-        self.panic(Text(f"{printable(self.mask(report))}\n{closing}"))
+        super()._handle_exception(Crash(f"{report}\n{closing}"))
 
 
 async def _caught_up(widget: Widget | None) -> None:

@@ -43,7 +43,7 @@ class User:
 
     @property
     def told(self):
-        return "\n".join(each.message for each in self.app._notifications)
+        return "\n".join(each.message for each in self.app.notices)
 
     async def press(self, *keys):
         """All in one burst, as over a slow link. Then waits for what they set off."""

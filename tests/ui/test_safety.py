@@ -10,6 +10,7 @@ from dream_tui.text import printable
 from dream_tui.ui import keys
 from dream_tui.ui.screens.page import page_class
 from dream_tui.ui.screens.sessions import SessionsPage
+from dream_tui.ui.terminal import Crash
 from dream_tui.ui.widgets.tabs import TABS
 from dream_tui.workspace import Workspace
 from tests.ui.driving import store, using
@@ -69,7 +70,7 @@ async def test_a_crash_report_shows_no_local_variables(shop, monkeypatch, capsys
         raise RuntimeError(len(private))
 
     monkeypatch.setattr(SessionsPage, "action_turn", crash)
-    with pytest.raises(RuntimeError):
+    with pytest.raises(Crash):
         async with using(shop) as user:
             await user.press("]")
     report = "".join(capsys.readouterr())

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
+from textual import events
 from textual.app import ComposeResult
 from textual.binding import Binding
 from textual.containers import Horizontal, Vertical
@@ -49,10 +50,13 @@ class Dialog(View[T | None], ModalScreen[T | None]):
 class Question(Dialog[str]):
     """Shows something, and gives the label of the answer."""
 
+    BINDINGS = [key("q,n,question_mark", "cancel", "", "Close")]
+
     def __init__(self, title: str, blocks: list[Block], answers: dict[str, str] | None = None) -> None:
         """`answers` has a label for each answer's keys."""
         super().__init__()
-        self._pager, self._first = Pager(title), (blocks, answers or {})
+        self._pager = Pager(title)
+        self._first_blocks, self._first_answers = blocks, answers or {}
         self._answers: list[Binding] = []
 
     def compose(self) -> ComposeResult:
@@ -60,23 +64,28 @@ class Question(Dialog[str]):
         yield self.key_bar(self._answers)
 
     def begin(self) -> None:
-        self.put(*self._first)
+        self.put(self._first_blocks, self._first_answers)
 
     def put(self, blocks: list[Block], answers: dict[str, str]) -> None:
         self._pager.show(blocks)
         self.on_resize()
-        self._answers[:] = [key(names, f"choose({label!r})", label, label) for names, label in answers.items()]
-        for binding in (key("q,n,question_mark", "cancel", "", ""), *self._answers):
-            self._bindings.bind(binding.key, binding.action)
+        self._answers[:] = [key(names, "choose", label, label) for names, label in answers.items()]
         self.query_one(Bar).redraw()
+
+    def on_key(self, event: events.Key) -> None:
+        """The answers may come after the question is open, which is too late for bindings."""
+        for binding in self._answers:
+            if event.key in binding.key.split(","):
+                event.stop()
+                self.choose(binding.description)
 
     def on_resize(self) -> None:
         columns = self.app.size.width
-        width = min(_WIDEST, columns if columns < _WIDEST else columns * 92 // 100)
+        width = columns if columns < _WIDEST else min(_WIDEST, columns * 92 // 100)
         box = self.query_one(".box").styles
         box.width, box.max_height = width, 2 + self._pager.lines_needed(width, _TALLEST)
 
-    def action_choose(self, label: str) -> None:
+    def choose(self, label: str) -> None:
         self.answer(label)
 
 

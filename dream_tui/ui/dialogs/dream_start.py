@@ -65,9 +65,9 @@ class _Costing(Question):
     def failed(self, problem: str) -> None:
         self.put([say((problem, "bad"))], {"M": _OTHER_MODEL})
 
-    def action_choose(self, label: str) -> None:
+    def choose(self, label: str) -> None:
         if self.shell.key_arrived >= self._shown_at:  # A key may have waited in line while the estimate came.
-            super().action_choose(label)
+            super().choose(label)
 
     def _estimate(self) -> _Quote:
         from dream_tui.actions.dreams import estimate

@@ -6,8 +6,6 @@ from collections.abc import Callable
 from contextlib import aclosing, suppress
 from typing import Protocol
 
-from textual.notifications import Notification
-
 from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError, explain
 from dream_tui.memory import review
@@ -18,6 +16,7 @@ from dream_tui.ui.flows import EXPECTED
 from dream_tui.ui.live import keeper, stamps
 from dream_tui.ui.screens.page import Page
 from dream_tui.ui.shell import Shell
+from dream_tui.ui.terminal import Notice
 from dream_tui.workspace import Workspace
 
 _EVERY = 0.7
@@ -34,7 +33,7 @@ class Watched(Shell, Protocol):
 
     def reopen_catalog(self) -> None: ...
 
-    def withdraw(self, outdated: Callable[[Notification], bool]) -> None: ...
+    def withdraw(self, outdated: Callable[[Notice], bool]) -> None: ...
 
 
 class Watcher:

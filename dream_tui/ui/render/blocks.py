@@ -75,21 +75,26 @@ def diff(text: str) -> list[Block]:
     blocks = plain(before.strip()) if before.strip() else []
     for old, new, body in zip(files[::3], files[1::3], files[2::3], strict=True):
         name = (old if new == "/dev/null" else new).strip()
-        blocks += [gap()] * bool(blocks) + [say((name, "muted" if name.startswith(".dream/") else "heading"))]
-        blocks += [block for row in body.splitlines()[1:] if row[:1] != "\\" for block in changed_line(row)]
+        if blocks:
+            blocks.append(gap())
+        blocks.append(say((name, "muted" if name.startswith(".dream/") else "heading")))
+        for row in body.splitlines()[1:]:
+            if not row.startswith("\\"):
+                blocks += changed_line(row)
     return blocks
 
 
 def changed_line(row: str) -> list[Block]:
-    style = _DIFF_STYLES.get(row[:1], "")
+    sign = row[:1] or " "
+    style = _DIFF_STYLES.get(sign, "")
     if row.startswith("@@"):
         return [Block(partial(line, ("⋯", style)))]
     text = re.sub(r" <!-- dream:\w+ -->$", "", row[1:])
-    bullet = re.match(r"( {0,8})- ", text)  # Its dash would read as a removal.
-    lead = (f"{row[:1] or ' '} " + (f"{bullet[1]}• " if bullet else ""), style)
-    return [
-        Block(partial(line, (each, style)), each, lead=lead) for each in _pieces(text[bullet.end() if bullet else 0 :])
-    ]
+    lead = f"{sign} "
+    if bullet := re.match(r"( {0,8})- ", text):  # Its dash would read as a removal.
+        lead += f"{bullet[1]}• "
+        text = text[bullet.end() :]
+    return [Block(partial(line, (piece, style)), piece, lead=(lead, style)) for piece in _pieces(text)]
 
 
 def _pieces(text: str) -> list[str]:

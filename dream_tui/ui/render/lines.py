@@ -44,7 +44,9 @@ def spread(left: Text, right: Text, width: int) -> Text:
 
 
 def gauge(share: float, width: int, style: str) -> Text:
-    filled = min(width, round(share * width) or int(share > 0))
+    filled = min(width, round(share * width))
+    if share > 0:
+        filled = max(1, filled)
     return line(("━" * filled, style), ("┄" * (width - filled), "border"))
 
 
@@ -57,5 +59,6 @@ def sparkline(values: list[int]) -> Text:
 def brief(number: float) -> str:
     for unit, size in ("M", 1e6), ("k", 1e3):
         if number >= size:
-            return f"{number / size:.{int(number < 10 * size)}f}".removesuffix(".0") + unit
+            decimals = 1 if number < 10 * size else 0
+            return f"{number / size:.{decimals}f}".removesuffix(".0") + unit
     return f"{number:.0f}"

@@ -167,7 +167,8 @@ class Page(View[None]):
     async def filter_rows(self, rows: Rows[Any]) -> None:
         from dream_tui.ui.dialogs.basic import Prompt
 
-        rows.filter(await self.shell.ask(Prompt("Filter", rows.filter_text, rows.filter, rows.action_move)) or "")
+        typed = await self.shell.ask(Prompt("Filter", rows.filter_text, rows.filter, rows.action_move))
+        rows.filter(typed or "")
 
     @flow
     async def action_help(self) -> None:
@@ -207,14 +208,20 @@ class Page(View[None]):
 
     def _tabs(self, width: int) -> Labels:
         pages = [screen for screen in self.app.screen_stack if isinstance(screen, Page)]
-        if pages[1:] and pages[1].is_tab:
+        if len(pages) > 1 and pages[1].is_tab:
             del pages[0]  # Every tab lies on the home page.
-        return tabs.labels(self.shell, self.TAB, [page.kind.title() for page in pages] * (len(pages) > 1), width)
+        trail = [page.kind.title() for page in pages] if len(pages) > 1 else []
+        return tabs.labels(self.shell, self.TAB, trail, width)
 
     def _keys(self, width: int) -> Labels:
-        ways_out = [_BACK] * self.can_go_back() + [_HELP] + [_QUIT] * (width >= 100 or not self.can_go_back())
-        offered = (each for each in self.offered() if each not in (_BACK, _HELP, _QUIT))
         labels = self.labels() | {f"go('{self.kind}')": ""}
-        return keys.labels(
-            replace(each, description=labels.get(each.action, each.description)) for each in offered
-        ), keys.labels(ways_out)
+        offered = [binding for binding in self.offered() if binding not in (_BACK, _HELP, _QUIT)]
+        labelled = [
+            replace(binding, description=labels.get(binding.action, binding.description)) for binding in offered
+        ]
+        return keys.labels(labelled), keys.labels(self._ways_out(width))
+
+    def _ways_out(self, width: int) -> list[Binding]:
+        if not self.can_go_back():
+            return [_HELP, _QUIT]
+        return [_BACK, _HELP, _QUIT] if width >= 100 else [_BACK, _HELP]

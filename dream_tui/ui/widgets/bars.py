@@ -51,6 +51,11 @@ class Bar(Widget):
 
     def _arranged(self) -> list[Label]:
         left, right = self._labels(self.size.width)
-        while (room := self.size.width - sum(label.text.cell_len for label in left + right)) < 0 and left:
+        while left and _cells(left + right) > self.size.width:
             left.pop()
+        room = self.size.width - _cells(left + right)
         return [*left, Label(line(" " * room)), *right]
+
+
+def _cells(labels: list[Label]) -> int:
+    return sum(label.text.cell_len for label in labels)

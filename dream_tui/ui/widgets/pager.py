@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
 from itertools import chain, groupby, islice
-from typing import Any
+from typing import Any, TypeVar
 
 from rich.segment import Segment
 from rich.text import Text
@@ -21,6 +21,7 @@ Place = tuple[int, int]
 More = Callable[[int], list[Block]]
 """Gives the blocks beyond those it gave so far: the later ones for 1, and the earlier ones for -1."""
 _STEP = 3
+T = TypeVar("T")
 
 
 class Pager(Panel, can_focus=True):
@@ -57,8 +58,9 @@ class Pager(Panel, can_focus=True):
             numbers = list(group)
             blocks = fresh.get(item) or [self.blocks[number] for number in numbers]
             if self._top[0] in numbers:
-                offset, row = (self._top[0] - numbers[0], self._top[1]) if len(blocks) >= len(numbers) else (0, 0)
-                top = self._first + len(ordered) + offset, row
+                start = self._first + len(ordered)
+                shrunk = len(blocks) < len(numbers)
+                top = (start, 0) if shrunk else (start + self._top[0] - numbers[0], self._top[1])
             ordered += blocks
         self.blocks, self._top = dict(enumerate(ordered, self._first)), top
         self.redraw()
@@ -71,10 +73,13 @@ class Pager(Panel, can_focus=True):
     def next_mark(self, direction: int) -> bool:
         """Scroll to a highlighted line of the selected item that lies off screen, if there is one."""
         shown = self._shown()
-        edge = shown[-1 if direction > 0 else 0] if shown else self._top
-        beyond = [place for place in self._marked_places() if (place > edge if direction > 0 else place < edge)]
+        edge = _last_towards(shown, direction) if shown else self._top
+        if direction > 0:
+            beyond = [place for place in self._marked_places() if place > edge]
+        else:
+            beyond = [place for place in self._marked_places() if place < edge]
         if beyond:
-            self._top = beyond[0 if direction > 0 else -1]
+            self._top = _first_towards(beyond, direction)
             self.scroll_lines(-_STEP)
         return bool(beyond)
 
@@ -82,19 +87,25 @@ class Pager(Panel, can_focus=True):
         self._top = self._walked(self._top, lines)
         self.following = self.following and lines >= 0
         items = self._items_shown()
-        self.select(self.selected if self.selected in items or not items else items[0 if lines > 0 else -1])
+        if items and self.selected not in items:
+            self.select(_first_towards(items, lines))
+        else:
+            self.redraw()
 
     def action_move(self, step: int) -> None:
         items = self._items_shown()
-        if self.selected not in items and items:
-            self.select(items[0 if step > 0 else -1])
+        if items and self.selected not in items:
+            self.select(_first_towards(items, step))
             return
-        if not items or self.selected == items[-1 if step > 0 else 0]:
+        if not items or self.selected == _last_towards(items, step):
             self._top = self._walked(self._top, step * _STEP)
             self.following = self.following and step > 0
             items = self._items_shown()
+        if not items:
+            self.redraw()
+            return
         index = items.index(self.selected) + step if self.selected in items else 0
-        self.select(items[max(0, min(index, len(items) - 1))] if items else self.selected)
+        self.select(items[max(0, min(index, len(items) - 1))])
 
     def action_page(self, direction: int) -> None:
         self.scroll_lines(direction * max(1, self.inner_height - 1))
@@ -102,11 +113,15 @@ class Pager(Panel, can_focus=True):
     def action_edge(self, direction: int) -> None:
         self._top, self.following = (self._first, 0), direction > 0
         items = self._items_shown()
-        self.select(items[-1 if direction > 0 else 0] if items else None)
+        self.select(_last_towards(items, direction) if items else None)
 
     async def on_click(self, event: events.Click) -> None:
         shown = self._shown()
-        if 0 < event.y <= len(shown) and (item := self.blocks[shown[event.y - 1][0]].item) is not None:
+        if not 0 < event.y <= len(shown):
+            return
+        number, _ = shown[event.y - 1]
+        item = self.blocks[number].item
+        if item is not None:
             self.select(item)
             if event.chain == 2:
                 await self.screen.run_action("open")
@@ -118,23 +133,37 @@ class Pager(Panel, can_focus=True):
         self.scroll_lines(-_STEP)
 
     def position(self) -> str:
+        above, below = self._hidden()
+        return ("↑" if above else "") + ("↓" if below else "")
+
+    def _hidden(self) -> tuple[bool, bool]:
+        """Whether there is more above the screen, and below it."""
         shown = self._shown()
         if not shown:
-            return ""
-        above, below = (self._walked(place, step) != place for place, step in ((shown[0], -1), (shown[-1], 1)))
-        return "↑" * above + "↓" * below
+            return False, False
+        return self._walked(shown[0], -1) != shown[0], self._walked(shown[-1], 1) != shown[-1]
 
     def visible_lines(self) -> list[tuple[Strip, bool]]:
         return [(self._styled(number, row), self._is_selected(number)) for number, row in self._shown()]
 
     def thumb(self) -> range:
-        shown, blocks, arrows = self._shown(), len(self.blocks), self.position()
-        if not (self._whole and arrows and self.has_focus):  # Elsewhere it would add to each move's bytes.
+        if not (self._whole and self.has_focus):  # Elsewhere it would add to each move's bytes.
             return range(0)
-        size = max(1, min(self.inner_height // 2, self.inner_height * (shown[-1][0] - shown[0][0] + 1) // blocks))
-        room, share = self.inner_height - size, shown[0][0] / max(1, blocks - 1 - shown[-1][0] + shown[0][0])
-        # It touches an end only when the text does.
-        start = 0 if "↑" not in arrows else room if "↓" not in arrows else max(1, min(room - 1, int(room * share)))
+        above, below = self._hidden()
+        if not (above or below):
+            return range(0)
+        shown = self._shown()
+        first, last = shown[0][0], shown[-1][0]
+        blocks_shown = last - first + 1
+        size = max(1, min(self.inner_height // 2, self.inner_height * blocks_shown // len(self.blocks)))
+        room = self.inner_height - size
+        if not above:
+            start = 0
+        elif not below:
+            start = room
+        else:  # It touches an end only when the text does.
+            share = first / max(1, len(self.blocks) - blocks_shown)
+            start = max(1, min(room - 1, int(room * share)))
         return range(start, start + size)
 
     def lines_needed(self, width: int, most: int) -> int:
@@ -144,9 +173,8 @@ class Pager(Panel, can_focus=True):
 
     def _styled(self, number: int, row: int) -> Strip:
         strip = self._highlighted(self._lines(number)[row])
-        opens_selection = self._is_selected(number) and not (
-            number - 1 in self.blocks and self._is_selected(number - 1)
-        )
+        follows_selected = number - 1 in self.blocks and self._is_selected(number - 1)
+        opens_selection = self._is_selected(number) and not follows_selected
         if opens_selection and self.has_focus and not self.painter.ansi:  # Reversed, it would hide the matches.
             return strip.adjust_cell_length(self.inner_width + 1).apply_style(self.painter.styles["selected"])
         return strip
@@ -202,10 +230,17 @@ class Pager(Panel, can_focus=True):
                 yield number, row
                 row += direction
             number += direction
-            if number not in self.blocks and (more := self._more(direction)):
-                self._first -= len(more) if direction < 0 else 0
-                self.blocks.update(enumerate(more, number if direction > 0 else self._first))
+            if number not in self.blocks:
+                self._fetch_more(direction)
             row = len(self._lines(number)) - 1 if direction < 0 and number in self.blocks else 0
+
+    def _fetch_more(self, direction: int) -> None:
+        more = self._more(direction)
+        if direction > 0:
+            self.blocks.update(enumerate(more, self._first + len(self.blocks)))
+        else:
+            self._first -= len(more)
+            self.blocks.update(enumerate(more, self._first))
 
     def _marked_places(self) -> Iterator[Place]:
         for number in sorted(filter(self._is_selected, self.blocks)):
@@ -225,6 +260,15 @@ class Pager(Panel, can_focus=True):
 
     def _lines(self, number: int) -> list[Strip]:
         return _rendered(self.blocks[number], self.inner_width, self.painter)
+
+
+def _first_towards(values: list[T], direction: int) -> T:
+    """The one that is met first on the way down (1) or up (-1)."""
+    return values[0] if direction > 0 else values[-1]
+
+
+def _last_towards(values: list[T], direction: int) -> T:
+    return values[-1] if direction > 0 else values[0]
 
 
 @lru_cache(maxsize=600)

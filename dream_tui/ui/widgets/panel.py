@@ -1,5 +1,7 @@
 """A framed pane. It compares each frame with the last, so that a slow link carries only what changed."""
 
+from typing import NamedTuple
+
 from rich.segment import Segment
 from rich.style import Style
 from textual.geometry import Region
@@ -11,8 +13,12 @@ from dream_tui.ui.render.lines import Part, fitted, line
 from dream_tui.ui.render.painter import Painter
 from dream_tui.ui.shell import shell_of
 
-_Row = tuple[Strip, Strip, Strip]
-"""The left edge, the content without its padding, and the right edge."""
+
+class _Row(NamedTuple):
+    left: Strip
+    content: Strip
+    """Without its padding."""
+    right: Strip
 
 
 class Moved(Message):
@@ -73,11 +79,14 @@ class Panel(Widget):
             self.refresh()
             return
         old, self._frame = self._frame, self._compose_frame()
-        dirty, width = [], self.size.width
+        dirty: list[Region] = []
         for y, (before, after) in enumerate(zip(old, self._frame, strict=True)):
-            right = after[2].cell_length
-            spans = (0, 2), (2, max(before[1].cell_length, after[1].cell_length)), (width - right, right)
-            dirty += [Region(x, y, size, 1) for (x, size), a, b in zip(spans, before, after, strict=True) if a != b]
+            if before.left != after.left:
+                dirty.append(Region(0, y, 2, 1))
+            if before.content != after.content:
+                dirty.append(Region(2, y, max(before.content.cell_length, after.content.cell_length), 1))
+            if before.right != after.right:
+                dirty.append(Region(self.size.width - after.right.cell_length, y, after.right.cell_length, 1))
         if dirty:
             self.refresh(*dirty)
 
@@ -104,18 +113,15 @@ class Panel(Widget):
         lines += [(Strip([]), False)] * (height - len(lines))
         side, thumb = glyph("│", edge), self.thumb()
         cursor = Strip.join([side, glyph("▌", "accent") if active else glyph("▏", "muted")])
-        rows = [
-            (
-                cursor if selected else glyph("│ ", edge),
-                strip.crop(0, width + 1),
-                glyph("┃", edge) if y in thumb else side,
-            )
-            for y, (strip, selected) in enumerate(lines)
-        ]
+        rows = []
+        for y, (strip, selected) in enumerate(lines):
+            left = cursor if selected else glyph("│ ", edge)
+            right = glyph("┃", edge) if y in thumb else side
+            rows.append(_Row(left, strip.crop(0, width + 1), right))
         title = line(self.title)
         title.stylize_before("heading" if active else "bold")
-        top = glyph("╭─", edge), self._edge(title, "", edge), glyph("─╮", edge)
-        bottom = glyph("╰─", edge), self._edge(self.note, self.position(), edge), glyph("─╯", edge)
+        top = _Row(glyph("╭─", edge), self._edge(title, "", edge), glyph("─╮", edge))
+        bottom = _Row(glyph("╰─", edge), self._edge(self.note, self.position(), edge), glyph("─╯", edge))
         return [top, *rows, bottom]
 
     def _edge(self, label: Part, position: str, style: str) -> Strip:

@@ -54,16 +54,22 @@ class Rows(Panel, Generic[T], can_focus=True):
         """The cursor stays on its item, or else in its place."""
         before = self.current
         wanted = self._key(before) if select is None and before is not None else select
-        self._all = self.items = items
-        if words := self.filter_text.casefold().split():
-            texts = ((item, self._words(item).casefold()) for item in items)
-            self.items = [item for item, text in texts if all(word in text for word in words)]
-        found = (n for n, item in enumerate(self.items) if self._key(item) == wanted)
-        self.cursor = next(found, max(0, min(self.cursor, len(self.items) - 1)))
+        self._all, self.items = items, self._filtered(items)
+        same_place = max(0, min(self.cursor, len(self.items) - 1))
+        self.cursor = next((index for index, item in enumerate(self.items) if self._key(item) == wanted), same_place)
         self._drawn.clear()
         self.redraw()
         if self.current != before:
             self.tell_moved()
+
+    def _filtered(self, items: Sequence[T]) -> Sequence[T]:
+        words = self.filter_text.casefold().split()
+
+        def matches(item: T) -> bool:
+            text = self._words(item).casefold()
+            return all(word in text for word in words)
+
+        return list(filter(matches, items)) if words else items
 
     def filter(self, text: str) -> None:
         self.filter_text = text
@@ -131,9 +137,11 @@ class Rows(Panel, Generic[T], can_focus=True):
             if len(self._drawn) > 500:
                 self._drawn.clear()
             drawn = self._draw(self.items[index], width)
-            texts = [fitted(text, width) for text in (drawn if isinstance(drawn, list) else [drawn])]
-            for text in texts if lit else ():
-                text.append(" ")
-                text.stylize("selected")
+            lines = drawn if isinstance(drawn, list) else [drawn]
+            texts = [fitted(text, width) for text in lines]
+            if lit:
+                for text in texts:
+                    text.append(" ")
+                    text.stylize("selected")
             self._drawn[key] = [self.painter.strip(text) for text in texts]
         return self._drawn[key]

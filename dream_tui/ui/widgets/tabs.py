@@ -1,5 +1,7 @@
 """The bar at the top of every page: the tabs, the way that led here, and the workspace."""
 
+from rich.text import Text
+
 from dream_tui.ui.render.lines import fitted, joined, line
 from dream_tui.ui.shell import Shell
 from dream_tui.ui.widgets.bars import Label, Labels
@@ -15,16 +17,43 @@ TABS = {
 
 
 def labels(shell: Shell, current: str, trail: list[str], width: int) -> Labels:
-    tabs = [Label(line((" ☾ dream " * (width >= 100), "heading")))]
-    marks = {"review": f" {shell.waiting}" * bool(shell.waiting), "dream": " ●" * shell.dreaming}
-    for number, name in enumerate(TABS, 1):
-        text = line(" ", (f"{number} ", "muted"), name.title(), (marks.get(name, ""), "key"), " ")
-        tabs.append(Label(line((text.plain, "chip")) if name == current else text, str(number)))
-    room = width - sum(tab.text.cell_len for tab in tabs) - 2
-    state = joined([("read-only" * shell.read_only, "warning"), (shell.workspace.name, "bold")])
-    fuller = joined([state, (shell.settings.model, "muted")])
-    state = fuller if fuller.cell_len <= room else fitted(state, min(room, state.cell_len))
+    left = [Label(line((" ☾ dream ", "heading")))] if width >= 100 else []
+    left += [_tab(number, name, _mark(shell, name), name == current) for number, name in enumerate(TABS, 1)]
+    room = width - sum(label.text.cell_len for label in left) - 2
+    state = _state(shell, room)
     if trail:
-        way = line(("  │  ", "border"), *((f"{name} › ", "muted") for name in trail[:-1]), (trail[-1], "heading"))
-        tabs += [Label(way, "escape")] * (way.cell_len + state.cell_len < room)
-    return tabs, [Label(line(state, " "), "W")]
+        way = _way(trail)
+        if way.cell_len + state.cell_len < room:
+            left.append(Label(way, "escape"))
+    return left, [Label(line(state, " "), "W")]
+
+
+def _tab(number: int, name: str, mark: str, is_current: bool) -> Label:
+    text = line(" ", (f"{number} ", "muted"), name.title(), (mark, "key"), " ")
+    if is_current:
+        text = line((text.plain, "chip"))
+    return Label(text, str(number))
+
+
+def _mark(shell: Shell, tab: str) -> str:
+    if tab == "review" and shell.waiting:
+        return f" {shell.waiting}"
+    if tab == "dream" and shell.dreaming:
+        return " ●"
+    return ""
+
+
+def _state(shell: Shell, room: int) -> Text:
+    """The workspace, and its model if that fits."""
+    state = line((shell.workspace.name, "bold"))
+    if shell.read_only:
+        state = joined([("read-only", "warning"), state])
+    with_model = joined([state, (shell.settings.model, "muted")])
+    if with_model.cell_len <= room:
+        return with_model
+    return fitted(state, min(room, state.cell_len))
+
+
+def _way(trail: list[str]) -> Text:
+    passed = [(f"{name} › ", "muted") for name in trail[:-1]]
+    return line(("  │  ", "border"), *passed, (trail[-1], "heading"))
