@@ -10,7 +10,7 @@ MOST_ENTRIES = 3
 MOST_CHARACTERS = 3000
 TOO_LITTLE = "it shares too few telling words with the prompt"
 FAR_BEHIND = "it fits far less well than the best entry"
-Index = tuple[dict[str, str], list[int]]
+TermTable = tuple[dict[str, str], list[int]]
 """The positions of the entries that hold each term, and each entry's length."""
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 _PROMPT_READ = 20_000
@@ -48,7 +48,7 @@ def words(text: str, topic: str = "") -> str:
     return " ".join(terms(f"{text} {topic}"))
 
 
-def invert(documents: Iterable[str]) -> Index:
+def invert(documents: Iterable[str]) -> TermTable:
     """From each entry's `words`. Positions are packed as text, so that a hook unpacks only those that it asks for."""
     places, lengths = defaultdict(list), []
     for position, document in enumerate(documents):
@@ -59,37 +59,27 @@ def invert(documents: Iterable[str]) -> Index:
     return {term: " ".join(names) for term, names in places.items()}, lengths
 
 
-def rank(prompt: str, index: Index) -> Iterator[Match]:
+def rank(prompt: str, table: TermTable) -> Iterator[Match]:
     """By BM25, best first. Those that share too little with the prompt come last, and are held."""
-    if len(prompt) > _PROMPT_READ:  # What is asked stands before or after a long paste.
-        prompt = f"{prompt[: _PROMPT_READ // 2]} {prompt[-_PROMPT_READ // 2 :]}"
-    asked, (places, lengths) = set(terms(prompt)), index
+    places, lengths = table
+    asked = set(terms(_ends_of(prompt)))
     counts = {term: Counter(map(int, places[term].split())) for term in sorted(asked & places.keys())}
     if not counts:
         return
-    scores, telling = [0.0] * len(lengths), [0.0] * len(lengths)
-    fixed, per_word = _SATURATION * (1 - _LENGTH_WEIGHT), _SATURATION * _LENGTH_WEIGHT * len(lengths) / sum(lengths)
-    for term, found in counts.items():
-        weight = _weight(term)
-        most = weight * math.log((len(lengths) + 1) / (len(found) + 0.5)) * (_SATURATION + 1)
-        for position, times in found.items():
-            scores[position] += most * times / (times + fixed + per_word * lengths[position])
-            telling[position] += weight
-    order = sorted(filter(scores.__getitem__, range(len(scores))), key=scores.__getitem__, reverse=True)
+    scores, telling = _scores(counts, lengths)
     # One telling word is enough, but a long prompt shares one with nearly anything.
-    needed, best, weak = 2 if len(asked) > _LONG_PROMPT else 1, 0.0, []
-
-    def match(position: int, held: str) -> Match:
-        return Match(position, scores[position], [term for term in counts if position in counts[term]], held)
-
-    for position in order:
-        if telling[position] >= needed and scores[position] >= best * _SHARE_OF_BEST:
-            best = best or scores[position]
-            yield match(position, "")
+    needed = 2 if len(asked) > _LONG_PROMPT else 1
+    best, weak = 0.0, []
+    for position in _best_first(scores):
+        if telling[position] < needed:
+            weak.append((position, TOO_LITTLE))
+        elif scores[position] < best * _SHARE_OF_BEST:
+            weak.append((position, FAR_BEHIND))
         else:
-            weak.append(position)
-    for position in weak:
-        yield match(position, TOO_LITTLE if telling[position] < needed else FAR_BEHIND)
+            best = max(best, scores[position])
+            yield Match(position, scores[position], _shared(counts, position), "")
+    for position, held in weak:
+        yield Match(position, scores[position], _shared(counts, position), held)
 
 
 def choose(
@@ -99,13 +89,49 @@ def choose(
     taken = 0
     for match in matches:
         match.held = match.held or objection(match.position)
-        if not match.held and taken == most:
+        if match.held:
+            yield match
+            continue
+        if taken == most:
             match.held = f"{most} entries fit better" if most > 1 else "another entry fits better"
-        elif not match.held and size(match.position) > room:
+        elif size(match.position) > room:
             match.held = f"it does not fit in {MOST_CHARACTERS:,} characters"
-        elif not match.held:
-            taken, room = taken + 1, room - size(match.position)
+        else:
+            taken += 1
+            room -= size(match.position)
         yield match
+
+
+def _ends_of(prompt: str) -> str:
+    """What is asked stands before or after a long paste."""
+    if len(prompt) <= _PROMPT_READ:
+        return prompt
+    half = _PROMPT_READ // 2
+    return f"{prompt[:half]} {prompt[-half:]}"
+
+
+def _scores(counts: dict[str, Counter[int]], lengths: list[int]) -> tuple[list[float], list[float]]:
+    """For each entry, its BM25 score, and how many telling words it shares with the prompt."""
+    scores, telling = [0.0] * len(lengths), [0.0] * len(lengths)
+    fixed = _SATURATION * (1 - _LENGTH_WEIGHT)
+    per_word = _SATURATION * _LENGTH_WEIGHT * len(lengths) / sum(lengths)
+    for term, found in counts.items():
+        weight = _weight(term)
+        rarity = math.log((len(lengths) + 1) / (len(found) + 0.5))
+        most = weight * rarity * (_SATURATION + 1)
+        for position, times in found.items():
+            scores[position] += most * times / (times + fixed + per_word * lengths[position])
+            telling[position] += weight
+    return scores, telling
+
+
+def _best_first(scores: list[float]) -> list[int]:
+    scored = [position for position, score in enumerate(scores) if score]
+    return sorted(scored, key=scores.__getitem__, reverse=True)
+
+
+def _shared(counts: dict[str, Counter[int]], position: int) -> list[str]:
+    return [term for term, found in counts.items() if position in found]
 
 
 def _weight(term: str) -> float:

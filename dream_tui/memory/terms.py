@@ -20,15 +20,24 @@ _FILLER = frozenset(
 def terms(text: str) -> list[str]:
     """Lower-case stems without filler. Identifiers are split, and Chinese comes as pairs of characters."""
     found = []
-    for characters, word in re.findall(_ASCII_WORD if text.isascii() else _WORD, text):
-        if characters:
-            found += [characters[start : start + 2] for start in range(max(1, len(characters) - 1))]
-        else:
-            parts = [word] if word.islower() else _CAMEL_BOUNDARY.split(word)
-            found += map(str.casefold, parts if len(parts) == 1 else [word, *parts])
+    pattern = _ASCII_WORD if text.isascii() else _WORD
+    for characters, word in re.findall(pattern, text):
+        found += _pairs(characters) if characters else _word_and_parts(word)
     return [_ENDING.sub("", term) for term in found if term not in _FILLER]
 
 
 def plain(text: str) -> str:
     """Equal for texts that differ only in case, spacing, emphasis or closing punctuation."""
-    return " ".join(text.casefold().replace("`", "").replace("**", "").replace("’", "'").split()).rstrip(".!。！;； ")
+    bare = text.casefold().replace("`", "").replace("**", "").replace("’", "'")
+    return " ".join(bare.split()).rstrip(".!。！;； ")
+
+
+def _pairs(characters: str) -> list[str]:
+    return [characters[start : start + 2] for start in range(max(1, len(characters) - 1))]
+
+
+def _word_and_parts(word: str) -> list[str]:
+    parts = [word] if word.islower() else _CAMEL_BOUNDARY.split(word)
+    if len(parts) == 1:
+        return [word.casefold()]
+    return [each.casefold() for each in (word, *parts)]

@@ -10,7 +10,7 @@ from dream_tui.memory import recall
 def matches(
     prompt: str,
     texts: Sequence[str],
-    index: recall.Index,
+    index: recall.TermTable,
     expiries: Sequence[float],
     known: set[int],
     most: int = recall.MOST_ENTRIES,
@@ -35,7 +35,7 @@ def matches(
 
 
 def for_prompt(
-    prompt: str, texts: Sequence[str], index: recall.Index, expiries: Sequence[float], known: set[int]
+    prompt: str, texts: Sequence[str], index: recall.TermTable, expiries: Sequence[float], known: set[int]
 ) -> list[str]:
     chosen = []
     for match in matches(prompt, texts, index, expiries, known):

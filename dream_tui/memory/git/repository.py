@@ -65,13 +65,26 @@ class Repository:
         if not was_checked_out and not (self.dot_git / "info" / "attributes").exists():
             return None  # Never made, or cut off while it was being made.
         with suppress(OSError, ValueError):  # Every step asks, and starting git costs more than most steps.
-            commit = (self.dot_git / self.branch()).read_text().strip()
-            if _OBJECT_ID.fullmatch(commit):
+            if commit := self._loose_ref(self.branch()):
                 return commit
+            if not was_checked_out and self._has_no_refs():
+                return None
         done = git(self.path, "--git-dir=.git", "rev-parse", "--quiet", "--verify", "HEAD")
         if done.returncode and (done.stderr or was_checked_out):
             raise DreamError(f"The memory repository {self.path} is damaged. Run `git fsck` there, or restore it.")
         return done.stdout.decode().strip() or None
+
+    def fetched(self) -> str:
+        """The commit that the last fetch brought."""
+        return self._loose_ref(FETCHED) or self.text("rev-parse", FETCHED)
+
+    def _loose_ref(self, name: str) -> str | None:
+        """None if git has packed it, or it is missing or damaged."""
+        content = (storage.read_if_present(self.dot_git / name) or b"").decode(errors="replace").strip()
+        return content if _OBJECT_ID.fullmatch(content) else None
+
+    def _has_no_refs(self) -> bool:
+        return not os.listdir(self.dot_git / "refs" / "heads") and not (self.dot_git / "packed-refs").exists()
 
     def branch(self) -> str:
         return (self.dot_git / "HEAD").read_text().removeprefix("ref:").strip()
@@ -168,7 +181,7 @@ class Repository:
     def fetch_from(self, other: "Repository") -> str:
         """Gives the other's newest commit."""
         self.run("fetch", *FETCH_OPTIONS, "--", str(other.path), f"+HEAD:{FETCHED}")
-        return self.text("rev-parse", FETCHED)
+        return self.fetched()
 
     def export_history(self, refs: Sequence[str]) -> bytes:
         """As `git fast-export` writes it, with ids in place of the files' contents."""

@@ -19,7 +19,7 @@ class Remote:
         if not self._run("ls-remote", "--", self.address, _BRANCH):
             return None
         self._run("fetch", *FETCH_OPTIONS, "--", self.address, f"+{_BRANCH}:{FETCHED}")
-        return self._run("rev-parse", FETCHED).strip()
+        return self.repo.fetched()
 
     def push(self, commit: str, replacing: str | None) -> bool:
         """False if another machine pushed first."""

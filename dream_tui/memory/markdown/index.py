@@ -1,6 +1,7 @@
 """Dream's section of MEMORY.md: the most valuable rules in full, then a link to each topic."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -27,7 +28,11 @@ class Size(NamedTuple):
     def of(cls, blocks: Iterable[Block]) -> "Size":
         text = "".join(block.raw for block in blocks)
         # Claude Code counts as JavaScript does, in UTF-16 units.
-        return cls(text.count("\n") + (text[-1:] not in "\n"), len(text.encode("utf-16-le")) // 2)
+        characters = len(text.encode("utf-16-le")) // 2
+        lines = text.count("\n")
+        if text and not text.endswith("\n"):
+            lines += 1
+        return cls(lines, characters)
 
 
 HEADING_ROOM = Size(3, len(SECTION) + 10)
@@ -36,8 +41,9 @@ HEADING_ROOM = Size(3, len(SECTION) + 10)
 def linked_file(block: Block, layout: Layout) -> str | None:
     """The memory file that an index line links to. None if it leads out of the memory."""
     target = unquote(block.link).removeprefix("./")
-    inside = target and target.startswith(layout.link_prefix) and not target.startswith(("/", "~", "../"))
-    return target.removeprefix(layout.link_prefix) if inside else None
+    if not target or target.startswith(("/", "~", "../")) or not target.startswith(layout.link_prefix):
+        return None
+    return target.removeprefix(layout.link_prefix)
 
 
 def link_line(path: str, draft: Draft, layout: Layout, entries: int) -> Block:
@@ -58,27 +64,14 @@ def rebuild(draft: Draft, layout: Layout) -> str:
     blocks = draft.documents.get(INDEX, [])
     if syntax.is_opaque(blocks):
         return f"{INDEX} is not UTF-8 text, so dream cannot add its rules to it. Save it as UTF-8."
-    end = syntax.line_end(blocks)
-    present = {(block.id, block.text): block for block in blocks if block.role in OWN and block.raw.endswith("\n")}
-    wanted = [syntax.marked_bullet(entry.text, entry.id, end, "rule") for entry in rules(draft)]
-    wanted = [present.get((block.id, block.text), block) for block in wanted]
-    links = [present.get(("", block.text), block) for block in _links(draft, layout)]
-    used = Size.of(_with_section(blocks, [Block("", "rule")]))
-    lines, characters = LINE_LIMIT - used.lines, layout.character_limit - used.characters
-    # Links come first for up to half of the room, since each stands for many entries.
-    first = min(len(links), max(0, lines // 2))
-    chosen = set()
-    for block in (*links[:first], *wanted, *links[first:]):
-        size = Size.of([block])
-        if size.lines <= lines and size.characters <= characters:
-            chosen.add(block)
-            lines, characters = lines - size.lines, characters - size.characters
-    rebuilt = _with_section(blocks, [block for block in (*wanted, *links) if block in chosen])
-    if [block.raw for block in rebuilt] != [block.raw for block in blocks]:
+    rule_lines, link_lines = _wanted_lines(draft, layout)
+    chosen = _fitting(rule_lines, link_lines, _room(blocks, layout))
+    rebuilt = _with_section(blocks, [line for line in rule_lines + link_lines if line in chosen])
+    if _raw(rebuilt) != _raw(blocks):
         draft.editing(INDEX)[:] = rebuilt
         if not rebuilt:
             del draft.documents[INDEX]
-    left_out = len(wanted) + len(links) - len(chosen)
+    left_out = len(rule_lines) + len(link_lines) - len(chosen)
     if not left_out:
         return ""
     return f"{INDEX} is full, so {count(left_out, 'line')} of dream's had to stay out. Move lines to topic files."
@@ -101,6 +94,39 @@ def topics_to_link(draft: Draft, layout: Layout) -> list[str]:
     return sorted(paths & draft.documents.keys())
 
 
+def _wanted_lines(draft: Draft, layout: Layout) -> tuple[list[Block], list[Block]]:
+    """The rules and the links. A line that is there already keeps its bytes."""
+    blocks = draft.documents.get(INDEX, [])
+    end = syntax.line_end(blocks)
+    present = {(block.id, block.text): block for block in blocks if block.role in OWN and block.raw.endswith("\n")}
+    fresh = [syntax.marked_bullet(entry.text, entry.id, end, "rule") for entry in rules(draft)]
+    rule_lines = [present.get((line.id, line.text), line) for line in fresh]
+    link_lines = [present.get(("", line.text), line) for line in _links(draft, layout)]
+    return rule_lines, link_lines
+
+
+def _room(blocks: list[Block], layout: Layout) -> Size:
+    """What other people's lines and the section's heading leave."""
+    used = Size.of(_with_section(blocks, [Block("", "rule")]))
+    return Size(LINE_LIMIT - used.lines, layout.character_limit - used.characters)
+
+
+def _fitting(rule_lines: list[Block], link_lines: list[Block], room: Size) -> set[Block]:
+    """Links come first for up to half of the room, since each stands for many entries."""
+    half = max(0, room.lines // 2)
+    chosen = set()
+    for line in link_lines[:half] + rule_lines + link_lines[half:]:
+        size = Size.of([line])
+        if size.lines <= room.lines and size.characters <= room.characters:
+            chosen.add(line)
+            room = Size(room.lines - size.lines, room.characters - size.characters)
+    return chosen
+
+
+def _raw(blocks: list[Block]) -> list[str]:
+    return [block.raw for block in blocks]
+
+
 def _links(draft: Draft, layout: Layout) -> list[Block]:
     def size(path: str) -> int:
         """A link that tidying has just moved here is an entry from now on."""
@@ -110,22 +136,48 @@ def _links(draft: Draft, layout: Layout) -> list[Block]:
 
 
 def _with_section(blocks: list[Block], own: list[Block]) -> list[Block]:
+    """The index with `own` in place of dream's lines."""
     end = syntax.line_end(blocks)
-    first = next((n for n, block in enumerate(blocks) if block.role in OWN), 0)
     others = [block for block in blocks if block.role not in OWN]
-    start = next((n for n, block in enumerate(others) if is_section(block)), None)
-    if start is None:
+    section = _section_in(others)
+    if section is None:
         if own:
             syntax.append(others, Block(f"## {SECTION}{end}", "heading", SECTION), apart=True)
             others += [Block(end), *own]
         return others
-    stop = next((n for n in range(start + 1, len(others)) if others[n].role == "heading"), len(others))
-    if not own and not any(block.raw.strip() for block in others[start + 1 : stop]):
-        start -= start > 0 and stop == len(others) and others[start - 1].raw.isspace()
-        return others[:start] + others[stop:]
-    if not start < first <= stop:
-        first = start + 1 + (start + 1 < stop and others[start + 1].raw.isspace())
-    head = others[:first]
-    if own and not head[-1].raw.endswith(("\n", "\r")):
-        head.append(Block(end))
-    return [*head, *own, *others[first:]]
+    if not own:
+        return _without_empty_section(others, section)
+    position = _position_of_own(blocks, others, section)
+    above, below = others[:position], others[position:]
+    if not above[-1].raw.endswith(("\n", "\r")):
+        above.append(Block(end))
+    return [*above, *own, *below]
+
+
+def _section_in(blocks: list[Block]) -> range | None:
+    """From dream's heading up to the next one."""
+    headings = [number for number, block in enumerate(blocks) if block.role == "heading"]
+    for start, stop in pairwise([*headings, len(blocks)]):
+        if is_section(blocks[start]):
+            return range(start, stop)
+    return None
+
+
+def _without_empty_section(blocks: list[Block], section: range) -> list[Block]:
+    if any(blocks[number].raw.strip() for number in section[1:]):
+        return blocks
+    above, below = blocks[: section.start], blocks[section.stop :]
+    if above and not below and above[-1].raw.isspace():
+        above.pop()  # The blank line that came with the heading.
+    return above + below
+
+
+def _position_of_own(blocks: list[Block], others: list[Block], section: range) -> int:
+    """Dream's lines stay where they began, if that is in the section. Otherwise they open it."""
+    began = next((number for number, block in enumerate(blocks) if block.role in OWN), 0)
+    if section.start < began <= section.stop:
+        return began
+    after_heading = section.start + 1
+    if after_heading in section and others[after_heading].raw.isspace():
+        return after_heading + 1
+    return after_heading

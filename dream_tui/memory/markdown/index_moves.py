@@ -1,6 +1,7 @@
 """Carry out tidying steps on other people's lines in the index. Their words are moved, never changed."""
 
 import re
+from dataclasses import dataclass, field
 
 from dream_tui import clock
 from dream_tui.memory.draft import Draft
@@ -36,40 +37,72 @@ def shorten(draft: Draft, proposal: Proposal) -> None:
         if hint and hint not in "".join(each.raw for each in topic):
             syntax.append(topic, syntax.plain_bullet(hint, "", syntax.line_end(topic)))
         first = _FIRST_SENTENCE.match(hint)
-        short = syntax.reworded(block, link + dash + first[0] if first else link, syntax.line_end(blocks))
+        wording = link + dash + first[0] if first else link
+        short = syntax.reworded(block, wording, syntax.line_end(blocks))
         blocks[blocks.index(block)] = Block(short.raw, "link", short.text)
 
 
 def move(draft: Draft, layout: Layout, proposal: Proposal) -> None:
     """Lines go under the headings that they stood under, and take the code below them along."""
     path, links = draft.file_for(proposal.text), _links(draft, proposal)
-    kept: list[Block] = []
-    heading, follows_moved = None, False
+    remainder = _Remainder()
     for block in draft.documents[INDEX]:
         is_named = block in links or (block.role == "entry" and block.id in proposal.targets)
-        is_code = block.role == "other" and block.raw.lstrip().startswith(("```", "~~~"))
-        if is_named or (is_code and follows_moved):
-            topic = draft.editing(path)
-            if heading and heading.text != next((b.text for b in reversed(topic) if b.role == "heading"), None):
-                syntax.append(topic, heading)
-            syntax.append(topic, block)
-            if block.role == "entry":
-                draft.entries[block.id], draft.where[block.id] = draft.entries[block.id].but(topic=topic_of(path)), path
-            follows_moved = True
-        elif block.raw.isspace():
-            if not (follows_moved and kept and kept[-1].raw.isspace()):
-                kept.append(block)
+        if is_named or (remainder.follows_moved and _is_code(block)):
+            _append_under(draft, path, remainder.heading, block)
+            remainder.follows_moved = True
         else:
-            if block.role == "heading":
-                if follows_moved and heading and _depth(block) <= _depth(heading):
-                    _drop_if_empty(kept, heading)
-                heading = None if is_section(block) else block
-            kept.append(block)
-            follows_moved = False
-    if follows_moved and heading:
-        _drop_if_empty(kept, heading)
-    draft.editing(INDEX)[:] = kept
+            remainder.keep(block)
+    remainder.drop_emptied_heading()
+    draft.editing(INDEX)[:] = remainder.blocks
     list_topic(draft, layout, path)
+
+
+@dataclass
+class _Remainder:
+    """What stays in the index, gathered from top to bottom."""
+
+    blocks: list[Block] = field(default_factory=list)
+    heading: Block | None = None
+    """The last one, unless that is dream's own."""
+    follows_moved: bool = False
+    """Nothing but blank lines has come since a block that moved."""
+
+    def keep(self, block: Block) -> None:
+        if block.raw.isspace():
+            doubles_a_gap = self.follows_moved and self.blocks and self.blocks[-1].raw.isspace()
+            if not doubles_a_gap:
+                self.blocks.append(block)
+            return
+        if block.role == "heading":
+            if self.heading and _depth(block) <= _depth(self.heading):
+                self.drop_emptied_heading()
+            self.heading = None if is_section(block) else block
+        self.blocks.append(block)
+        self.follows_moved = False
+
+    def drop_emptied_heading(self) -> None:
+        """A heading goes when all that stood under it has moved. The file's title stays."""
+        if not self.follows_moved or not self.heading or _depth(self.heading) <= 1:
+            return
+        last = max(number for number, block in enumerate(self.blocks) if not block.raw.isspace())
+        if self.blocks[last] is self.heading:
+            del self.blocks[last:]
+
+
+def _append_under(draft: Draft, path: str, heading: Block | None, block: Block) -> None:
+    topic = draft.editing(path)
+    last_heading = next((each.text for each in reversed(topic) if each.role == "heading"), None)
+    if heading and heading.text != last_heading:
+        syntax.append(topic, heading)
+    syntax.append(topic, block)
+    if block.role == "entry":
+        draft.entries[block.id] = draft.entries[block.id].but(topic=topic_of(path))
+        draft.where[block.id] = path
+
+
+def _is_code(block: Block) -> bool:
+    return block.role == "other" and block.raw.lstrip().startswith(("```", "~~~"))
 
 
 def _links(draft: Draft, proposal: Proposal) -> list[Block]:
@@ -79,9 +112,3 @@ def _links(draft: Draft, proposal: Proposal) -> list[Block]:
 
 def _depth(heading: Block) -> int:
     return len(heading.raw) - len(heading.raw.lstrip("#"))
-
-
-def _drop_if_empty(kept: list[Block], heading: Block) -> None:
-    last = max(number for number, block in enumerate(kept) if not block.raw.isspace())
-    if kept[last] is heading and _depth(heading) > 1:
-        del kept[last:]

@@ -19,19 +19,43 @@ def merge(base: bytes | None, ours: bytes | None, theirs: bytes | None) -> bytes
         return ours
     if ours == base:
         return theirs
-    if ours is None or theirs is None:
-        return theirs if ours is None else ours
-    if b"\0" in ours + theirs + (base or b""):
+    if ours is None:
+        return theirs
+    if theirs is None:
+        return ours
+    base = base or b""
+    if b"\0" in base + ours + theirs:
         return theirs  # Not text. Ours is in the history.
-    versions = [each.removeprefix(_BOM).splitlines(keepends=True) for each in (base or b"", ours, theirs)]
-    lines = _with_valid_frontmatter(list(_without_repeats(list(_merged(*versions)), *versions)), versions[2])
-    # An editor that changed every line end has not changed every line.
-    end = _end(theirs) if _end(theirs) != _end(base or ours) else _end(ours)
-    if _end(ours) != _end(theirs):
-        lines = [_bare(line) + end if line != _bare(line) else line for line in lines]
-    lines[:-1] = [line + end if line == _bare(line) else line for line in lines[:-1]]
-    marked = theirs if theirs.startswith(_BOM) != (base or b"").startswith(_BOM) else ours
-    return _BOM * marked.startswith(_BOM) + b"".join(lines)
+    base_lines, our_lines, their_lines = _lines(base), _lines(ours), _lines(theirs)
+    lines = list(_merged(base_lines, our_lines, their_lines))
+    lines = list(_without_repeats(lines, base_lines, our_lines, their_lines))
+    lines = _with_valid_frontmatter(lines, their_lines)
+    lines = _with_line_ends(lines, base, ours, theirs)
+    return _merged_bom(base, ours, theirs) + b"".join(lines)
+
+
+def _lines(content: bytes) -> list[bytes]:
+    return content.removeprefix(_BOM).splitlines(keepends=True)
+
+
+def _with_line_ends(lines: list[bytes], base: bytes, ours: bytes, theirs: bytes) -> list[bytes]:
+    """The side that changed the line ends decides them. Only the last line may go without one."""
+    they_changed_them = _end(theirs) != _end(base or ours)
+    end = _end(theirs) if they_changed_them else _end(ours)
+    sides_differ = _end(ours) != _end(theirs)
+    ended = []
+    for number, line in enumerate(lines, 1):
+        if line == _bare(line):
+            ended.append(line if number == len(lines) else line + end)
+        else:
+            ended.append(_bare(line) + end if sides_differ else line)
+    return ended
+
+
+def _merged_bom(base: bytes, ours: bytes, theirs: bytes) -> bytes:
+    they_changed_it = theirs.startswith(_BOM) != base.startswith(_BOM)
+    deciding = theirs if they_changed_it else ours
+    return _BOM if deciding.startswith(_BOM) else b""
 
 
 def _merged(base: list[bytes], ours: list[bytes], theirs: list[bytes]) -> Iterator[bytes]:
@@ -50,8 +74,10 @@ def _changes(old: list[bytes], new: list[bytes]) -> tuple[dict[int, bytes], dict
     added: dict[int, list[bytes]] = defaultdict(list)
     old_done = new_done = 0
     for same in Indel.opcodes(list(map(_bare, old)), list(map(_bare, new))).as_matching_blocks():
-        for offset, line in enumerate(new[new_done : same.b]):
-            added[old_done + min(offset, max(0, same.a - old_done - 1))].append(line)
+        # New lines take the places of the old ones in turn, and any more join the last.
+        last_replaced = max(old_done, same.a - 1)
+        for number, line in enumerate(new[new_done : same.b], start=old_done):
+            added[min(number, last_replaced)].append(line)
         kept |= {same.a + offset: new[same.b + offset] for offset in range(same.size)}
         old_done, new_done = same.a + same.size, same.b + same.size
     return kept, added
@@ -76,20 +102,25 @@ def _without_repeats(merged: list[bytes], *versions: list[bytes]) -> Iterator[by
     """A bullet or heading that both added stands once, and one that one side moved and the other deleted is gone."""
     base, ours, theirs = (Counter(map(_bare, version)) for version in versions)
     seen: Counter[bytes] = Counter()
-    for line, bare in zip(merged, map(_bare, merged), strict=True):
+    for line in merged:
+        bare = _bare(line)
         changes = (ours[bare] - base[bare], theirs[bare] - base[bare])
+        allowed = base[bare] + max(0, *changes) + min(0, *changes)
         seen[bare] += 1
-        if not _STANDS_ALONE.match(bare) or seen[bare] <= base[bare] + max(0, *changes) + min(0, *changes):
+        if seen[bare] <= allowed or not _STANDS_ALONE.match(bare):
             yield line
 
 
 def _with_valid_frontmatter(merged: list[bytes], theirs: list[bytes]) -> list[bytes]:
     """YAML allows no key twice, so where both changed one, their frontmatter stands."""
-    both, own = (_FRONTMATTER.match(b"".join(lines)) for lines in (merged, theirs))
-    keys = _KEY.findall(both[0]) if both else []
-    if both and own and len(set(keys)) < len(keys):
-        return (own[0] + both.string[both.end() :]).splitlines(keepends=True)
-    return merged
+    content = b"".join(merged)
+    merged_front, their_front = _FRONTMATTER.match(content), _FRONTMATTER.match(b"".join(theirs))
+    if not merged_front or not their_front:
+        return merged
+    keys = _KEY.findall(merged_front[0])
+    if len(set(keys)) == len(keys):
+        return merged
+    return (their_front[0] + content[merged_front.end() :]).splitlines(keepends=True)
 
 
 def _bare(line: bytes) -> bytes:

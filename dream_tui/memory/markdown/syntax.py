@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 Role = Literal["entry", "heading", "other", "link", "rule", "topic"]
 """The last three occur in the index alone: someone's link, and dream's copy of an entry and link to a topic."""
 TOPIC_MARK = "topic"
+_BOM = "\ufeff"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _MARK = re.compile(r"<!--\s*dream:([0-9a-f]{10}|topic)\s*-->", re.I)
 _OWN_LINE = re.compile(r"[-*+•] (.*\S) <!-- dream:([0-9a-f]{10}|topic) -->\s*")
@@ -46,30 +47,25 @@ def parse(content: bytes) -> list[Block]:
     try:
         source = content.decode()
     except UnicodeDecodeError:
-        return [Block(content.decode("latin-1"), id="opaque")]
+        return _opaque(content)
     if "\0" in source:
-        return [Block(content.decode("latin-1"), id="opaque")]
-    blocks = [Block("\ufeff")] if source.startswith("\ufeff") else []
-    source = source.removeprefix("\ufeff")
+        return _opaque(content)
+    blocks = []
+    if source.startswith(_BOM):
+        blocks.append(Block(_BOM))
+        source = source.removeprefix(_BOM)
     if frontmatter := _FRONTMATTER.match(source):
         blocks.append(Block(frontmatter[0]))
         source = source[frontmatter.end() :]
-    run: list[str] = []
-    for line in _LINE.findall(source):
-        # Dream's own lines stand alone, as does their heading, so that no unclosed fence above can swallow them.
-        if own := _OWN_LINE.fullmatch(_spaced(line)):
-            last = max((number for number, each in enumerate(run) if not each.isspace()), default=0)
-            cut = last if run and _HEADING.match(run[last]) else 0
-            blocks += [*_blocks(run[:cut]), *_blocks(run[cut:])]
-            blocks.append(Block(line, "entry", _unescaped(own[1].strip()), own[2]))
-            run = []
-        else:
-            run.append(line)
-    return [*blocks, *_blocks(run)]
+    return [*blocks, *_body(source)]
 
 
 def render(blocks: list[Block]) -> bytes:
-    return "".join(block.raw for block in blocks).encode("latin-1" if is_opaque(blocks) else "utf-8")
+    return "".join(block.raw for block in blocks).encode(encoding(blocks))
+
+
+def encoding(blocks: list[Block]) -> str:
+    return "latin-1" if is_opaque(blocks) else "utf-8"
 
 
 def is_opaque(blocks: list[Block]) -> bool:
@@ -88,7 +84,8 @@ def marked_bullet(text: str, mark: str, end: str, role: Role = "entry") -> Block
 
 def plain_bullet(text: str, entry_id: str, end: str, opening: str = "- ") -> Block:
     first, *rest = text.split("\n")
-    lines = [opening + first, *(" " * len(opening) + line if line else "" for line in rest)]
+    indent = " " * len(opening)
+    lines = [opening + first, *(indent + line if line else "" for line in rest)]
     return Block(end.join(lines) + end, "entry", text, entry_id)
 
 
@@ -105,51 +102,104 @@ def unmarked(block: Block) -> Block:
 
 
 def append(blocks: list[Block], block: Block, *, apart: bool = False) -> None:
-    end = line_end(blocks)
-    last = blocks[-1] if [each.raw for each in blocks[:2]] not in ([], ["\ufeff"]) else None
-    if last and not last.raw.endswith(("\n", "\r")):
-        blocks[-1] = msgspec.structs.replace(last, raw=last.raw + end)
-    if last and last.raw.strip() and (apart or not (_BULLET.match(last.raw) and _BULLET.match(block.raw))):
-        blocks.append(Block(end))
+    """Bullets follow each other directly, unless `apart`. Anything else gets a blank line before it."""
+    is_empty = not blocks or (len(blocks) == 1 and blocks[0].raw == _BOM)
+    if not is_empty:
+        last, end = blocks[-1], line_end(blocks)
+        if not last.raw.endswith(("\n", "\r")):
+            blocks[-1] = msgspec.structs.replace(last, raw=last.raw + end)
+        continues_list = not apart and _BULLET.match(last.raw) and _BULLET.match(block.raw)
+        if last.raw.strip() and not continues_list:
+            blocks.append(Block(end))
     blocks.append(block)
 
 
-def _blocks(lines: list[str]) -> Iterator[Block]:
-    if all(line.isspace() or _HEADING.match(line) for line in lines):
-        yield from (Block(line) if line.isspace() else _heading(line) for line in lines)
-        return
-    source = "".join(re.sub(r"^(\s*)•\s?", r"\1- ", _spaced(line).rstrip("\r\n")) + "\n" for line in lines)
-    done = 0
-    for token in _parser().parse(source):
-        is_item = token.type == "list_item_open" and token.level == 1
-        if not token.map or not (is_item or (token.level == 0 and "list" not in token.type)):
+def _opaque(content: bytes) -> list[Block]:
+    return [Block(content.decode("latin-1"), id="opaque")]
+
+
+def _body(source: str) -> Iterator[Block]:
+    """Dream's own lines stand alone, as does their heading, so that no unclosed fence above can swallow them."""
+    others: list[str] = []
+    for line in _LINE.findall(source):
+        own = _OWN_LINE.fullmatch(_spaced(line))
+        if not own:
+            others.append(line)
             continue
-        start, end = max(token.map[0], done), min(token.map[1], len(lines))
+        heading = _closing_heading(others)
+        yield from _blocks(others[:heading])
+        yield from _blocks(others[heading:])
+        yield Block(line, "entry", _unescaped(own[1].strip()), own[2])
+        others = []
+    yield from _blocks(others)
+
+
+def _closing_heading(lines: list[str]) -> int:
+    """The number of the last line with text, if that is a heading. Otherwise zero."""
+    for number in reversed(range(len(lines))):
+        if not lines[number].isspace():
+            return number if _HEADING.match(lines[number]) else 0
+    return 0
+
+
+def _blocks(lines: list[str]) -> Iterator[Block]:
+    if all(line.isspace() or _HEADING.match(line) for line in lines):  # Dream's own files need no parser.
+        for line in lines:
+            yield Block(line) if line.isspace() else _heading(line)
+        return
+    done = 0
+    for kind, start, end in _outline(lines):
+        start, end = max(start, done), min(end, len(lines))
         while end > start + 1 and lines[end - 1].isspace():
             end -= 1
         yield from map(Block, lines[done:start])
-        raw, done = "".join(lines[start:end]), max(start, end)
-        if token.type == "heading_open":
-            yield _heading(raw)
-        elif is_item or token.type in ("paragraph_open", "blockquote_open"):
-            yield _entry(raw, is_item)
-        elif raw:
-            yield Block(raw)
+        yield from _block_of(kind, "".join(lines[start:end]))
+        done = max(start, end)
     yield from map(Block, lines[done:])
 
 
+def _outline(lines: list[str]) -> Iterator[tuple[str, int, int]]:
+    """The kind, first line and end of each outermost part. A list counts as its items."""
+    source = "".join(_as_commonmark(line) for line in lines)
+    for token in _parser().parse(source):
+        is_item = token.type == "list_item_open" and token.level == 1
+        is_outermost = token.level == 0 and "list" not in token.type
+        if token.map and (is_item or is_outermost):
+            yield token.type, token.map[0], token.map[1]
+
+
+def _as_commonmark(line: str) -> str:
+    bare = _spaced(line).rstrip("\r\n")
+    return re.sub(r"^(\s*)•\s?", r"\1- ", bare) + "\n"
+
+
+def _block_of(kind: str, raw: str) -> Iterator[Block]:
+    if kind == "heading_open":
+        yield _heading(raw)
+    elif kind in ("list_item_open", "paragraph_open", "blockquote_open"):
+        yield _entry(raw, is_item=kind == "list_item_open")
+    elif raw:
+        yield Block(raw)
+
+
 def _heading(raw: str) -> Block:
-    return Block(raw, "heading", _spaced(raw).strip().splitlines()[0].strip("# \t") if raw.strip() else "")
+    lines = _spaced(raw).strip().splitlines()
+    title = lines[0].strip("# \t") if lines else ""
+    return Block(raw, "heading", title)
 
 
 def _entry(raw: str, is_item: bool) -> Block:
-    mark = _MARK.search(raw)
-    first, *rest = [line.rstrip() for line in _LINE.findall(_COMMENT.sub("", _spaced(raw)))] or [""]
-    first = re.sub(r"^\s*(?:•|[-*+](?!\S)|\d{1,9}[.)](?!\S))", "", first) if is_item else first
-    text = "\n".join([first.strip(), textwrap.dedent("\n".join(rest))]).strip()
-    if mark:
-        text = _unescaped(" ".join(text.split()))
-    return Block(raw, "entry", text, mark[1].lower() if mark else "") if text else Block(raw)
+    visible = _COMMENT.sub("", _spaced(raw))
+    first, *rest = [line.rstrip() for line in _LINE.findall(visible)] or [""]
+    if is_item:
+        first = re.sub(r"^\s*(?:•|[-*+](?!\S)|\d{1,9}[.)](?!\S))", "", first)
+    continuation = textwrap.dedent("\n".join(rest))
+    text = f"{first.strip()}\n{continuation}".strip()
+    if not text:
+        return Block(raw)
+    if mark := _MARK.search(raw):
+        return Block(raw, "entry", _unescaped(" ".join(text.split())), mark[1].lower())
+    return Block(raw, "entry", text)
 
 
 def _spaced(text: str) -> str:

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -21,14 +21,23 @@ def encoded(path: Path) -> str:
     name = "".join(chr(unit) if unit < 128 and chr(unit).isalnum() else "-" for unit in units)
     if len(name) <= _LONGEST_NAME:
         return name
+    return f"{name[:_LONGEST_NAME]}-{_base36(_string_hash(units))}"
+
+
+def _string_hash(units: Iterable[int]) -> int:
+    """Java's hash of a string, without its sign."""
     number = 0
     for unit in units:
         number = (number * 31 + unit) % 2**32
-    number, digits = min(number, 2**32 - number), ""
-    while number or not digits:
+    return min(number, 2**32 - number)
+
+
+def _base36(number: int) -> str:
+    digits = ""
+    while number:
         number, digit = divmod(number, 36)
         digits = "0123456789abcdefghijklmnopqrstuvwxyz"[digit] + digits
-    return f"{name[:_LONGEST_NAME]}-{digits}"
+    return digits or "0"
 
 
 def memory_folder(project: Path) -> Path:

@@ -48,7 +48,9 @@ class Layout(msgspec.Struct, frozen=True):
         found = {path: topics / path for path in markdown_in(topics) if path != INDEX}
         if self.name == "claude":  # Claude Code shares this folder with other people.
             found = {path: file for path, file in found.items() if not path.startswith("team/")}
-        return found | ({INDEX: self.place(INDEX)} if os.path.isfile(self.place(INDEX)) else {})
+        if os.path.isfile(self.place(INDEX)):
+            found[INDEX] = self.place(INDEX)
+        return found
 
 
 def markdown_in(folder: Path) -> Iterator[str]:
@@ -60,9 +62,17 @@ def markdown_in(folder: Path) -> Iterator[str]:
         folders[:] = [name for name in folders if not name.startswith(".")]
         for name in names:
             file = Path(parent, name)
-            # A link to something that is not Markdown could pull any file into the history.
-            if name[0] != "." and name[-3:].lower() == file.resolve().suffix.lower() == ".md" and file.is_file():
+            if _is_visible_markdown(file):
                 yield file.relative_to(folder).as_posix()
+
+
+def _is_visible_markdown(file: Path) -> bool:
+    if file.name.startswith(".") or file.suffix.lower() != ".md":
+        return False
+    # A link to something that is not Markdown could pull any file into the history.
+    if file.is_symlink() and file.resolve().suffix.lower() != ".md":
+        return False
+    return file.is_file()
 
 
 def detect(workspace: Workspace, settings: Settings, has_claude_sessions: bool) -> Layout:
@@ -70,15 +80,24 @@ def detect(workspace: Workspace, settings: Settings, has_claude_sessions: bool) 
     claude = Layout("claude", str(claude_folder.memory_folder(workspace.path)))
     if name == "custom" or (name == "auto" and settings.memory_dir):
         return _custom(workspace, settings)
-    if name != "auto":
-        return {"claude": claude, "private": Layout()}.get(name) or Layout(name, str(workspace.path))
+    if name == "auto":
+        default = claude if has_claude_sessions else Layout()
+        return _found_in_use(workspace, claude) or default
+    if name == "claude":
+        return claude
+    if name == "private":
+        return Layout()
+    return Layout(name, str(workspace.path))
+
+
+def _found_in_use(workspace: Workspace, claude: Layout) -> Layout | None:
     if any(markdown_in(Path(claude.folder))):
         return claude
     if workspace.daily_logs():
         return Layout("openclaw", str(workspace.path))
     if os.path.isfile(workspace.path / INDEX):
         return Layout("project", str(workspace.path))
-    return claude if has_claude_sessions else Layout()
+    return None
 
 
 def _custom(workspace: Workspace, settings: Settings) -> Layout:

@@ -3,7 +3,6 @@
 import os
 import time
 from collections.abc import Callable
-from contextlib import ExitStack
 from pathlib import Path
 from typing import NamedTuple
 
@@ -22,7 +21,7 @@ _STATE = "published.toml"
 _PAUSE, _MOST_PAUSES = 0.1, 20
 
 
-class State(msgspec.Struct):
+class PublishState(msgspec.Struct):
     layout: Layout
     chosen_by: list[str]
     """The settings that the layout was picked under. It is picked again only when they change."""
@@ -38,30 +37,35 @@ class Edit(NamedTuple):
     content: bytes | None
 
 
-def load_state(workspace: Workspace, settings: Settings, has_claude_sessions: Callable[[], bool]) -> State:
+def load_state(workspace: Workspace, settings: Settings, has_claude_sessions: Callable[[], bool]) -> PublishState:
     """As stored, or else as it would be at the first write."""
-    state = storage.load_toml(workspace.data / _STATE, State)
+    state = storage.load_toml(workspace.data / _STATE, PublishState)
     chosen_by = [settings.layout, settings.memory_dir, str(workspace.path)]
     if state and state.chosen_by == chosen_by:
-        if state.layout.name != "claude":
-            return state
-        layout = Layout("claude", str(claude_folder.memory_folder(workspace.path)))
-        # Following autoMemoryDirectory is no flip. Following a variable that only this shell has would be.
-        if layout == state.layout or all(_is_default(each) for each in (layout, state.layout)):
+        layout = _followed(state.layout, workspace)
+        if layout == state.layout:
             return state
     else:
-        was_claude = bool(state and state.layout.name == "claude")
+        was_claude = state is not None and state.layout.name == "claude"
         layout = detect(workspace, settings, was_claude or has_claude_sessions())
-    if layout.folder and _is_taken(layout, workspace):
+    if _is_taken(layout, workspace):
         layout = Layout()
     if state and state.layout == layout:
         return msgspec.structs.replace(state, chosen_by=chosen_by)
-    return State(layout, chosen_by)
+    return PublishState(layout, chosen_by)
+
+
+def _followed(stored: Layout, workspace: Workspace) -> Layout:
+    """Claude Code's folder is followed when autoMemoryDirectory moves it, but not when a shell's variable does."""
+    if stored.name != "claude":
+        return stored
+    current = Layout("claude", str(claude_folder.memory_folder(workspace.path)))
+    return stored if _is_default(current) and _is_default(stored) else current
 
 
 def follow_move(old: Workspace, new: Workspace) -> None:
     """The layout stays what it was, at the project's new place."""
-    state = storage.load_toml(new.data / _STATE, State)
+    state = storage.load_toml(new.data / _STATE, PublishState)
     if not state or state.chosen_by[-1] != str(old.path):
         return
     layout, folder = state.layout, Path(state.layout.folder)
@@ -72,9 +76,10 @@ def follow_move(old: Workspace, new: Workspace) -> None:
     # Only files that came along are the ones that dream last saw. Others are not edits, nor missing ones deletions.
     came_along = layout == state.layout or folder.is_relative_to(old.path)
     bases = {path: blob for path, blob in state.bases.items() if came_along and layout.place(path).exists()}
-    if layout.folder and _is_taken(layout, new):
+    if _is_taken(layout, new):
         layout, bases = Layout(), {}
-    storage.save_toml(new.data / _STATE, State(layout, [*state.chosen_by[:-1], str(new.path)], bases))
+    chosen_by = [*state.chosen_by[:-1], str(new.path)]
+    storage.save_toml(new.data / _STATE, PublishState(layout, chosen_by, bases))
 
 
 def _is_default(layout: Layout) -> bool:
@@ -82,13 +87,22 @@ def _is_default(layout: Layout) -> bool:
 
 
 def _is_taken(layout: Layout, workspace: Workspace) -> bool:
-    others = (file for file in paths.data_dir().glob(f"workspaces/*/{_STATE}") if file.parent != workspace.data)
-    folders = (state.layout.folder for file in others if (state := storage.load_toml(file, State)))
-    return os.path.realpath(layout.folder) in map(os.path.realpath, filter(None, folders))
+    """Whether another workspace publishes to that folder."""
+    if not layout.folder:
+        return False
+    for file in paths.data_dir().glob(f"workspaces/*/{_STATE}"):
+        if file.parent == workspace.data:
+            continue
+        other = storage.load_toml(file, PublishState)
+        if other and other.layout.folder and os.path.realpath(other.layout.folder) == os.path.realpath(layout.folder):
+            return True
+    return False
 
 
 class Publisher:
-    def __init__(self, workspace: Workspace, repo: Repository, state: State, notify: Callable[[str], None]) -> None:
+    def __init__(
+        self, workspace: Workspace, repo: Repository, state: PublishState, notify: Callable[[str], None]
+    ) -> None:
         self.file, self.repo, self.state, self.notify = workspace.data / _STATE, repo, state, notify
         self.layout = state.layout
         self.refused: set[str] = set()
@@ -123,7 +137,9 @@ class Publisher:
         """A file that has gone or is empty may be half of another program's work, which should be one commit."""
         found = self.read()
         filled = {path for path, blob in self.state.bases.items() if blob != blob_id(b"")} - self.refused
-        for _ in range(0 if all(map(found.get, filled)) else _MOST_PAUSES):
+        if all(found.get(path) for path in filled):
+            return found
+        for _ in range(_MOST_PAUSES):
             time.sleep(_PAUSE)
             before, found = found, self.read()
             if found == before:
@@ -135,42 +151,60 @@ class Publisher:
         for path, (_, content) in edits.items():
             if content is None:
                 self.state.bases.pop(path, None)
+            elif blob_id(content) == head.tree.get(path):
+                self.state.bases[path] = head.tree[path]
             else:
-                stored = blob_id(content) == head.tree.get(path)
-                self.state.bases[path] = head.tree[path] if stored else self.repo.store(content)
+                self.state.bases[path] = self.repo.store(content)
 
     def publish(self, head: Snapshot) -> dict[str, Edit] | None:
         """None once all is there. Otherwise someone wrote meanwhile, and these are the edits that a swap displaced."""
         if not self.layout.reachable:
             return None
-        bases, wanted = self.state.bases, {path: blob for path, blob in head.tree.items() if is_markdown(path)}
-        due = {path for path, _ in wanted.items() ^ bases.items()} - self.refused
+        wanted = {path: blob for path, blob in head.tree.items() if is_markdown(path)}
+        due = {path for path, _ in wanted.items() ^ self.state.bases.items()} - self.refused
         self._announce(due)
-        displaced, complete = {}, True
+        displaced: dict[str, Edit] = {}
+        undisturbed = True
         for path in sorted(due, reverse=True):  # The index goes after the topics that it links to.
-            file, content = self.layout.place(path), head.content(path)
+            file = self.layout.place(path)
             if file.is_symlink() and file.resolve().suffix.lower() != ".md":
                 self.notify(f"{file} is a link to something that is not Markdown, so dream leaves it alone.")
-                continue
-            with ExitStack() as stack:
-                handle = stack.enter_context(file.open("rb")) if file.exists() else None
-                old = handle.read() if handle else None
-                if (None if old is None else blob_id(old)) != bases.get(path):
-                    complete = False
-                    continue
-                if content is None:
-                    file.unlink(missing_ok=True)
-                    del bases[path]
-                else:
-                    file.parent.mkdir(parents=True, exist_ok=True)
-                    storage.write_atomically(file, content, mode=0o644 if self.layout.link_prefix else 0o600)
-                    bases[path] = wanted[path]
-                if handle and handle.seek(0) == 0 and (late := handle.read()) != old:
-                    displaced[path] = Edit(old, late)
-        return None if complete and not displaced else displaced
+            elif not self._swap(path, head.content(path), displaced):
+                undisturbed = False
+        return None if undisturbed else displaced
+
+    def _swap(self, path: str, content: bytes | None, displaced: dict[str, Edit]) -> bool:
+        """Replace the file if it is as dream last saw it. False if someone wrote to it before or meanwhile."""
+        file, base = self.layout.place(path), self.state.bases.get(path)
+        if not file.exists():
+            if base is not None:
+                return False
+            self._write(path, content)
+            return True
+        with file.open("rb") as replaced:
+            before = replaced.read()
+            if blob_id(before) != base:
+                return False
+            self._write(path, content)
+            # A writer that had the file open has written to the one that was just replaced.
+            replaced.seek(0)
+            after = replaced.read()
+        if after != before:
+            displaced[path] = Edit(before, after)
+        return after == before
+
+    def _write(self, path: str, content: bytes | None) -> None:
+        file = self.layout.place(path)
+        if content is None:
+            file.unlink(missing_ok=True)
+            del self.state.bases[path]
+        else:
+            file.parent.mkdir(parents=True, exist_ok=True)
+            storage.write_atomically(file, content, mode=0o644 if self.layout.link_prefix else 0o600)
+            self.state.bases[path] = blob_id(content)
 
     def save(self) -> None:
-        if storage.load_toml(self.file, State) != self.state:
+        if storage.load_toml(self.file, PublishState) != self.state:
             storage.save_toml(self.file, self.state)
 
     def _announce(self, due: set[str]) -> None:

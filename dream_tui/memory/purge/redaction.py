@@ -3,6 +3,7 @@
 import re
 from collections.abc import Collection, Iterable
 from functools import cached_property
+from typing import NamedTuple
 
 import msgspec
 
@@ -23,6 +24,15 @@ _OCCURRENCES = 4
 _SHORTEST_PART = 20
 
 
+class _Wording(NamedTuple):
+    mark: str
+    """The entry's id. Empty for a line that was written by hand."""
+    text: str
+
+    def ids(self) -> list[str]:
+        return [self.mark] if self.mark else _hand_ids(self.text)
+
+
 class Redaction:
     def __init__(self, ids: Collection[str], mask: Mask) -> None:
         self.ids = set(ids) - {SECRETS}
@@ -34,23 +44,34 @@ class Redaction:
 
     def trace(self, files: Iterable[tuple[str, bytes]]) -> None:
         """Learn from every version of every file what the entries said."""
-        records, blocks = [], set()
+        records: list[Entry] = []
+        lines: set[_Wording] = set()
         for path, content in files:
             if path.startswith(RECORDS):
                 records.append(storage.decode_toml(path, content, Entry))
             elif is_markdown(path):
-                blocks |= {(block.id, block.text) for block in syntax.parse(content) if block.role == "entry"}
-        self.texts |= {record.text for record in records if record.id in self.ids}
-        self.texts |= {text for key, text in blocks if not self.ids.isdisjoint([key] if key else _hand_ids(text))}
+                lines |= {_Wording(block.id, block.text) for block in syntax.parse(content) if block.role == "entry"}
+        wordings = lines | {_Wording(record.id, record.text) for record in records}
+        self.texts |= {wording.text for wording in wordings if not self.ids.isdisjoint(wording.ids())}
         self._wordings = set(map(plain, self.texts))
-        # The same words may have waited for review under another id, or stand in a tidying step's summary.
-        twins = [record for record in records if plain(record.text) in self._wordings]
-        self.evidence = {each for record in twins for each in record.evidence}
-        self.ids |= {record.id for record in twins} | {key for text in self.texts for key in _hand_ids(text)}
+        self._trace_other_ids(records)
+        if self._mask:
+            self._trace_secrets(wordings)
+
+    def _trace_other_ids(self, records: list[Entry]) -> None:
+        """The same words may have been written by hand, waited for review, or stand in a tidying step's summary."""
+        for text in self.texts:
+            self.ids.update(_hand_ids(text))
+        for record in records:
+            if plain(record.text) in self._wordings:
+                self.ids.add(record.id)
+                self.evidence.update(record.evidence)
         self.ids |= {record.id for record in records if record.origin == "tidy" and self._is_about(record)}
-        for key, text in blocks | {(record.id, record.text) for record in records} if self._mask else ():
-            if self._masked(text) != text:
-                self._with_secrets.update([key] if key else _hand_ids(text))
+
+    def _trace_secrets(self, wordings: set[_Wording]) -> None:
+        for wording in wordings:
+            if self._masked(wording.text) != wording.text:
+                self._with_secrets.update(wording.ids())
 
     def covers(self, entry: Entry) -> bool:
         return entry.id in self.ids or plain(entry.text) in self._wordings
@@ -63,11 +84,7 @@ class Redaction:
     def text(self, text: str) -> str:
         """For text that repeats an entry or a quote, whole or cut short, as logs do."""
         for needle in self._needles:
-            text = text.replace(needle, PURGED)
-            start = text.find(needle[:_SHORTEST_PART]) if len(needle) > _SHORTEST_PART else -1
-            cut = text.find("…", start) if start >= 0 else -1
-            if cut >= 0 and needle.startswith(text[start:cut]):
-                text = text[:start] + PURGED + text[cut + 1 :]
+            text = _without_cut_short(needle, text.replace(needle, PURGED))
         return self._masked(text)
 
     def message(self, message: str) -> str:
@@ -79,10 +96,7 @@ class Redaction:
     def file(self, path: str, content: bytes) -> bytes | None:
         """None where the whole file goes."""
         if is_markdown(path):
-            blocks = syntax.parse(content)
-            kept = [block for block in blocks if not self._is_entry(block)]
-            encoding = "latin-1" if syntax.is_opaque(blocks) else "utf-8"
-            return self._masked("".join(block.raw for block in kept)).encode(encoding)
+            return self._markdown(content)
         if path.startswith(RECORDS):
             record = storage.decode_toml(path, content, Entry)
             if self.covers(record):
@@ -99,14 +113,25 @@ class Redaction:
     @cached_property
     def _needles(self) -> list[str]:
         whole = self.texts | {each.quote for each in self.evidence}
-        lines = {line.strip() for text in whole for line in text.splitlines() if len(line.strip()) >= _SHORTEST_PART}
-        needles = whole | lines | {" ".join(text.split()) for text in whole}
+        needles = set(whole)
+        for text in whole:
+            needles.add(" ".join(text.split()))
+            lines = map(str.strip, text.splitlines())
+            needles.update(line for line in lines if len(line) >= _SHORTEST_PART)
         return sorted(filter(None, needles), key=lambda needle: (-len(needle), needle))
 
     def _masked(self, text: str) -> str:
-        if not self._mask or (masked := self._mask(text)) == printable(text):
+        if not self._mask:
+            return text
+        masked = self._mask(text)
+        if masked == printable(text):
             return text
         return masked.replace("\n", "\r\n") if "\r\n" in text else masked
+
+    def _markdown(self, content: bytes) -> bytes:
+        blocks = syntax.parse(content)
+        kept = "".join(block.raw for block in blocks if not self._is_entry(block))
+        return self._masked(kept).encode(syntax.encoding(blocks))
 
     def _is_entry(self, block: Block) -> bool:
         return block.role == "entry" and (block.id in self.ids or plain(block.text) in self._wordings)
@@ -127,6 +152,19 @@ class Redaction:
     def _quote(self, evidence: Evidence) -> str:
         shared = any(evidence.overlaps(each.turn, each.span) for each in self.evidence)
         return PURGED if shared else self.text(evidence.quote)
+
+
+def _without_cut_short(needle: str, text: str) -> str:
+    """Take out a beginning of the needle that ends in an ellipsis."""
+    if len(needle) <= _SHORTEST_PART:
+        return text
+    start = text.find(needle[:_SHORTEST_PART])
+    if start < 0:
+        return text
+    ellipsis = text.find("…", start)
+    if ellipsis < 0 or not needle.startswith(text[start:ellipsis]):
+        return text
+    return text[:start] + PURGED + text[ellipsis + 1 :]
 
 
 def _hand_ids(text: str) -> list[str]:
