@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
 from itertools import groupby
+from typing import NamedTuple
 
 from dream_tui import clock
 from dream_tui.sessions.catalog.queries import Catalog, Session, Turn
@@ -57,6 +58,11 @@ class Excerpt:
         return names.get(self.turn.kind, self.turn.kind)
 
 
+class _Chosen(NamedTuple):
+    turn: Turn
+    settles: list[str]
+
+
 def borrowed_spans(turn: Turn) -> list[tuple[int, int]]:
     """The parts of a human turn that are pasted or quoted, and so not the person's own words."""
     spans: list[tuple[int, int]] = []
@@ -79,46 +85,82 @@ def digest(
     catalog: Catalog, session: Session, already_read: Container[str] = (), limit: int = -1
 ) -> tuple[list[Excerpt], list[str]]:
     """The excerpts of the turns not yet read, and the ids of new turns that no excerpt settles."""
-    chosen: list[tuple[Turn, list[str]]] = []
+    chosen, unsettled = _choose(_exchanges(catalog.turns(session, limit=limit)), already_read)
+    texts = catalog.texts(turn for turn, _ in chosen)
+    return [excerpt(session, turn, texts[turn.key], settles) for turn, settles in chosen], unsettled
+
+
+def _choose(exchanges: Iterator[list[Turn]], already_read: Container[str]) -> tuple[list[_Chosen], list[str]]:
+    chosen: list[_Chosen] = []
     unsettled: list[str] = []
     last_reply_read = None
-    for exchange in _exchanges(catalog.turns(session, limit=limit)):
-        fresh = [turn for turn in exchange if turn.id not in already_read]
-        replies_read = [turn for turn in exchange if turn.kind == "assistant" and turn.id in already_read]
-        last_reply_read = replies_read[-1] if replies_read else last_reply_read
+    for exchange in exchanges:
+        read, fresh = _read_and_fresh(exchange, already_read)
+        last_reply_read = _last_reply(read) or last_reply_read
+        fresh_ids = [turn.id for turn in fresh]
         picked = _pick(fresh)
-        ids = [turn.id for turn in fresh]
-        if not any(turn.kind in ("human", "note") or turn.failed for turn in picked):
-            unsettled += ids
+        if not any(map(_can_teach, picked)):
+            unsettled += fresh_ids
             continue
         if last_reply_read and not chosen:
-            chosen.append((last_reply_read, []))  # "Yes, always do that" needs the reply before it.
-        chosen += [(turn, ids if turn is picked[-1] else []) for turn in picked]
-    texts = catalog.texts(turn for turn, _ in chosen)
-    return [excerpt(session, turn, texts[turn.key], ids) for turn, ids in chosen], unsettled
+            chosen.append(_Chosen(last_reply_read, []))  # "Yes, always do that" needs the reply before it.
+        *leading, last = picked
+        chosen += [_Chosen(turn, []) for turn in leading]
+        chosen.append(_Chosen(last, fresh_ids))
+    return chosen, unsettled
+
+
+def _read_and_fresh(exchange: list[Turn], already_read: Container[str]) -> tuple[list[Turn], list[Turn]]:
+    read = [turn for turn in exchange if turn.id in already_read]
+    fresh = [turn for turn in exchange if turn.id not in already_read]
+    return read, fresh
+
+
+def _last_reply(turns: list[Turn]) -> Turn | None:
+    return next((turn for turn in reversed(turns) if turn.kind == "assistant"), None)
+
+
+def _can_teach(turn: Turn) -> bool:
+    return turn.kind in ("human", "note") or turn.failed
 
 
 def excerpt(session: Session, turn: Turn, text: str, settles: list[str]) -> Excerpt:
-    if turn.kind == "human":
-        shown, position = "", 0
-        for start, end in borrowed_spans(turn):
-            shown += f"{_without_dumps(text[position:start])}[pasted: {shorten(text[start:end], _PASTE)} :end of paste]"
-            position = end
-        shown = shorten(shown + _without_dumps(text[position:]), _LONGEST_TYPED)
-    elif turn.kind == "result":
-        shown = f"{shorten(turn.text, _COMMAND)}\n{shorten(text.strip(), _FAILURE)}"
-    else:
-        shown = text if turn.kind == "note" else shorten(text.strip(), _COMMAND if turn.kind == "call" else _REPLY)
-    return Excerpt(session, turn, text, shown, settles)
+    return Excerpt(session, turn, text, _shown(turn, text), settles)
+
+
+def _shown(turn: Turn, text: str) -> str:
+    match turn.kind:
+        case "human":
+            return shorten(_with_short_pastes(turn, text), _LONGEST_TYPED)
+        case "note":
+            return text
+        case "call":
+            return shorten(text.strip(), _COMMAND)
+        case "result":
+            return f"{shorten(turn.text, _COMMAND)}\n{shorten(text.strip(), _FAILURE)}"
+        case _:
+            return shorten(text.strip(), _REPLY)
+
+
+def _with_short_pastes(turn: Turn, text: str) -> str:
+    pieces, position = [], 0
+    for start, end in borrowed_spans(turn):
+        pieces.append(_without_dumps(text[position:start]))
+        pieces.append(f"[pasted: {shorten(text[start:end], _PASTE)} :end of paste]")
+        position = end
+    pieces.append(_without_dumps(text[position:]))
+    return "".join(pieces)
 
 
 def _without_dumps(text: str) -> str:
     """Not every agent marks a paste. A long run of lines with no sentence in it is one."""
-    runs = (list(lines) for _, lines in groupby(text.splitlines(keepends=True), lambda line: bool(_PROSE.match(line))))
-    return "".join(
-        shorten("".join(run), _PASTE) if len(run) > _DUMP_LINES and not _PROSE.match(run[0]) else "".join(run)
-        for run in runs
-    )
+    pieces = []
+    for is_prose, group in groupby(text.splitlines(keepends=True), lambda line: bool(_PROSE.match(line))):
+        lines = list(group)
+        run = "".join(lines)
+        is_dump = not is_prose and len(lines) > _DUMP_LINES
+        pieces.append(shorten(run, _PASTE) if is_dump else run)
+    return "".join(pieces)
 
 
 def _exchanges(turns: Iterator[Turn]) -> Iterator[list[Turn]]:
@@ -135,13 +177,13 @@ def _exchanges(turns: Iterator[Turn]) -> Iterator[list[Turn]]:
 
 
 def _pick(exchange: list[Turn]) -> list[Turn]:
-    last_reply = next((turn for turn in reversed(exchange) if turn.kind == "assistant"), None)
+    """The prompt, the last reply, and each telling failure with the calls and the reply that follow it."""
+    last_reply = _last_reply(exchange)
     picked: list[Turn] = []
     failures: set[str] = set()
     calls_wanted, wants_reply = 0, False
     for turn in exchange:
-        telling = turn.failed and turn.text not in failures and not _FILE_TOOL.match(turn.text)
-        if telling and len(failures) < _FAILURES_PER_PROMPT:
+        if turn.failed and _is_telling(turn, failures):
             failures.add(turn.text)
             calls_wanted, wants_reply = _CALLS_AFTER_FAILURE, True
         elif turn.kind == "call" and calls_wanted:
@@ -152,3 +194,8 @@ def _pick(exchange: list[Turn]) -> list[Turn]:
             continue
         picked.append(turn)
     return picked
+
+
+def _is_telling(failure: Turn, earlier: set[str]) -> bool:
+    has_room = len(earlier) < _FAILURES_PER_PROMPT
+    return has_room and failure.text not in earlier and not _FILE_TOOL.match(failure.text)

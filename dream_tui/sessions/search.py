@@ -22,6 +22,37 @@ class Hit(NamedTuple):
     snippet: str
 
 
+class _Match(NamedTuple):
+    key: int
+    kind: str
+    time: float
+    text: str
+
+
+class _Scope:
+    """The turns that a search looks at."""
+
+    def __init__(self, catalog: Catalog, workspace: Workspace | None, leave_out: frozenset[str], most: int) -> None:
+        self.db = catalog.db
+        self.most = most
+        self.tags = _session_tags(catalog, workspace)
+        conditions = ["words MATCH ?", "NOT duplicate", f"workspace NOT IN ({','.join('?' * len(leave_out))})"]
+        self.values = list(leave_out)
+        if workspace:
+            conditions.append("workspace = ?")
+            self.values.append(str(workspace.path))
+        self.statement = f"""
+            SELECT turns.key, kind, time, substr(turns.text, 1, {_RANKED_LENGTH})
+            FROM words CROSS JOIN turns ON turns.key = words.rowid CROSS JOIN sessions ON session = sessions.key
+            WHERE {" AND ".join(conditions)} ORDER BY words.rowid DESC LIMIT ?"""
+
+    def latest(self, terms: list[str], *, typed: bool = False) -> list[_Match]:
+        expression = f"text : ({' '.join(terms)}){self.tags}"
+        if typed:
+            expression += " AND tags : typed"
+        return list(map(_Match._make, self.db.execute(self.statement, (expression, *self.values, self.most))))
+
+
 def search(
     catalog: Catalog, query: str, workspace: Workspace | None, limit: int = 50, leave_out: frozenset[str] = frozenset()
 ) -> list[Hit]:
@@ -29,30 +60,39 @@ def search(
     words = query_words(query)
     if not words:
         return []
-    phrases = ['"{}"'.format(spaced(word).replace('"', " ")) for word in words]
-    # A shorter start stands for too much of the index.
-    starts = [
-        f"{phrase}*" if len(word) >= 3 + (word != words[-1]) else phrase
-        for word, phrase in zip(words, phrases, strict=True)
-    ]
-    scope = _session_tags(catalog, workspace)
-    statement = f"""
-        SELECT turns.key, kind, time, substr(turns.text, 1, {_RANKED_LENGTH})
-        FROM words CROSS JOIN turns ON turns.key = words.rowid CROSS JOIN sessions ON session = sessions.key
-        WHERE words MATCH ? AND NOT duplicate AND {"workspace = ?" if workspace else "?"}
-        AND workspace NOT IN ({",".join("?" * len(leave_out))}) ORDER BY words.rowid DESC LIMIT ?"""
-    values = (str(workspace.path) if workspace else 1, *leave_out, max(limit, _CANDIDATES))
+    scope = _Scope(catalog, workspace, leave_out, max(limit, _CANDIDATES))
+    whole_words = [_phrase(word) for word in words]
+    matches = scope.latest(whole_words)
+    if len(matches) == scope.most:  # Older turns that a person typed may outrank all of these.
+        matches += scope.latest(whole_words, typed=True)
+    best = dict.fromkeys(_ranked(matches, words))
+    starts = [_start_of_word(word, is_last=word == words[-1]) for word in words]
+    if len(best) < limit and starts != whole_words:
+        best |= dict.fromkeys(_ranked(scope.latest(starts), words))
+    hits = (_hit(catalog, key, words) for key in list(best)[: max(limit, 0)])
+    return list(filter(None, hits))
+
+
+def _phrase(word: str) -> str:
+    without_quotes = spaced(word).replace('"', " ")
+    return f'"{without_quotes}"'
+
+
+def _start_of_word(word: str, *, is_last: bool) -> str:
+    """A short start stands for too much of the index. The last word may be shorter, as it is still being typed."""
+    shortest = 3 if is_last else 4
+    return f"{_phrase(word)}*" if len(word) >= shortest else _phrase(word)
+
+
+def _ranked(matches: list[_Match], words: list[str]) -> list[int]:
+    """Their keys, best first."""
     lowered = [word.lower() for word in words]
-    best: dict[int, None] = {}
-    for terms in (phrases, starts) if starts != phrases else (phrases,):
-        if len(best) < limit:
-            expression = f"text : ({' '.join(terms)}){scope}"
-            rows = catalog.db.execute(statement, (expression, *values)).fetchall()
-            if len(rows) == values[-1] and terms is phrases:
-                rows += catalog.db.execute(statement, (f"{expression} AND tags : typed", *values))
-            rows.sort(key=lambda row: (_score(row[3], lowered) * (1 + (row[1] == "human")), row[2]), reverse=True)
-            best |= dict.fromkeys(row[0] for row in rows)
-    return [hit for key in list(best)[:limit] if (hit := _hit(catalog, key, words))]
+
+    def rank(match: _Match) -> tuple[float, float]:
+        weight = 2 if match.kind == "human" else 1
+        return _score(match.text, lowered) * weight, match.time
+
+    return [match.key for match in sorted(matches, key=rank, reverse=True)]
 
 
 def _session_tags(catalog: Catalog, workspace: Workspace | None) -> str:
@@ -61,7 +101,9 @@ def _session_tags(catalog: Catalog, workspace: Workspace | None) -> str:
         return ""
     query = "SELECT 's' || key FROM sessions WHERE workspace = ? LIMIT ?"
     tags = [row[0] for row in catalog.db.execute(query, (str(workspace.path), _TAGGED_SESSIONS))]
-    return f" AND tags : ({' OR '.join(tags) or 'none'})" if len(tags) < _TAGGED_SESSIONS else ""
+    if len(tags) == _TAGGED_SESSIONS:
+        return ""
+    return f" AND tags : ({' OR '.join(tags) or 'none'})"
 
 
 def _score(text: str, words: list[str]) -> float:
@@ -86,7 +128,19 @@ def query_words(query: str) -> list[str]:
 
 
 def snippet(text: str, words: list[str]) -> str:
-    parts = [part for word in words for part in (word, *re.findall(r"[^\W_]+", word))]
-    found = next(filter(None, (re.search(re.escape(part), text, re.I) for part in parts)), None)
-    start = max(0, found.start() - _SNIPPET // 4) if found and len(text) > _SNIPPET else 0
-    return "…" * (start > 0) + one_line(text[start : start + _SNIPPET]) + "…" * (start + _SNIPPET < len(text))
+    start = 0
+    if len(text) > _SNIPPET:
+        start = max(0, _place_of(words, text) - _SNIPPET // 4)
+    end = start + _SNIPPET
+    before = "…" if start > 0 else ""
+    after = "…" if end < len(text) else ""
+    return before + one_line(text[start:end]) + after
+
+
+def _place_of(words: list[str], text: str) -> int:
+    """Of the first word that is there, whole or in part. 0 if none is."""
+    for word in words:
+        for part in (word, *re.findall(r"[^\W_]+", word)):
+            if found := re.search(re.escape(part), text, re.I):
+                return found.start()
+    return 0

@@ -161,4 +161,6 @@ def describe_call(name: str, arguments: str | msgspec.Raw) -> str:
 def command_line(command: object) -> str:
     if not isinstance(command, list):
         return str(command)
-    return str(command[2]) if len(command) == 3 and command[1] in ("-c", "-lc") else " ".join(map(str, command))
+    if len(command) == 3 and command[1] in ("-c", "-lc"):  # A shell, and the script that it is given.
+        return str(command[2])
+    return " ".join(map(str, command))

@@ -78,7 +78,7 @@ def connect() -> sqlite3.Connection:
         fresh.close()
         if connection := _open():
             return connection
-    raise DreamError(f"The catalog cannot be made at {file()}. Check that folder, or set DREAM_HOME.")
+    raise DreamError(f"The catalog cannot be made at {file()}.", "Check that folder, or set DREAM_HOME.")
 
 
 def copy_in_memory() -> sqlite3.Connection:
@@ -96,7 +96,9 @@ def copy_in_memory() -> sqlite3.Connection:
 
 def read_only_uri(path: Path) -> str:
     # Even a read-only connection makes two files beside a database, unless it is told that no writer is there.
-    return f"{path.absolute().as_uri()}?mode=ro" + "&immutable=1" * (not Path(f"{path.resolve()}-wal").exists())
+    uri = f"{path.absolute().as_uri()}?mode=ro"
+    has_writer = Path(f"{path.resolve()}-wal").exists()
+    return uri if has_writer else f"{uri}&immutable=1"
 
 
 def swap_meta(db: sqlite3.Connection, key: str, value: str) -> str | None:
@@ -107,9 +109,12 @@ def swap_meta(db: sqlite3.Connection, key: str, value: str) -> str | None:
 
 
 def is_damage(error: sqlite3.Error) -> bool:
-    """An OperationalError has no code if it is from `verify`, or from decoding damaged text."""
-    code = getattr(error, "sqlite_errorcode", sqlite3.SQLITE_CORRUPT * isinstance(error, sqlite3.OperationalError))
-    return code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) or str(error).startswith("no such ")
+    if str(error).startswith("no such "):  # SQLite has no code of its own for a missing table or column.
+        return True
+    code = getattr(error, "sqlite_errorcode", None)
+    if code is None:  # It is from `verify`, or from decoding damaged text.
+        return isinstance(error, sqlite3.OperationalError)
+    return code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
 def verify(db: sqlite3.Connection) -> None:

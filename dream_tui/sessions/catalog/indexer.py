@@ -47,8 +47,8 @@ def refresh(
                 database.discard()
                 _refresh(settings, also, progress)
         except sqlite3.OperationalError as error:
-            mend = "Check the free disk space and the folder's permissions."
-            raise DreamError(f"The catalog {database.file()} cannot be written: {error}. {mend}") from None
+            fix = "Check the free disk space and the folder's permissions."
+            raise DreamError(f"The catalog {database.file()} cannot be written: {error}.", fix) from None
 
 
 def unsaved(settings: Settings, also: Iterable[Workspace] = ()) -> Catalog:
@@ -92,23 +92,35 @@ def _due(recorder: Recorder, found: set[TranscriptSource], scope: str) -> list[J
     if len(unchanged) == len(rows) == len(found):
         return []
     # Summed before anything is compared or read, so that a file replaced from now on fails the next comparison.
-    jobs = {source.path: Job(source, files.checksum(source.path, source.size)) for source in found - unchanged}
+    jobs = _from_the_start(found - unchanged)
+    changed = [row[1] for row in rows if row[:4] not in unchanged]
+    rewritten = _resume_appended(db, changed, jobs)
+    emptied = recorder.empty(rewritten)
+    jobs |= _from_the_start(source for source in found if source.path in emptied)
+    return list(jobs.values())
+
+
+def _from_the_start(sources: Iterable[TranscriptSource]) -> dict[str, Job]:
+    return {source.path: Job(source, files.checksum(source.path, source.size)) for source in sources}
+
+
+def _resume_appended(db: sqlite3.Connection, changed: list[str], jobs: dict[str, Job]) -> set[int]:
+    """Let the job of each file that only grew go on where the last stopped. Gives the other files' sessions."""
+    query = "SELECT session, size, mtime, checksum, cursor, state FROM files WHERE path = ?"
     rewritten = set()
-    for path in (row[1] for row in rows if row[:4] not in unchanged):
-        query = "SELECT session, size, mtime, checksum, cursor, state FROM files WHERE path = ?"
+    for path in changed:
         session, size, mtime, checksum, cursor, state = db.execute(query, (path,)).fetchone()
         job = jobs.get(path)
         if job and cursor and _only_grew(job.source, size, mtime, checksum):
             job.cursor, job.state, job.size_before = cursor, state, size
         else:
             rewritten.add(session)
-    emptied = recorder.empty(rewritten)
-    jobs |= {each.path: Job(each, files.checksum(each.path, each.size)) for each in found if each.path in emptied}
-    return list(jobs.values())
+    return rewritten
 
 
 def _only_grew(source: TranscriptSource, size: int, mtime: int, checksum: int | None) -> bool:
-    if checksum is None or not (source.size > size or (source.size, source.mtime) == (size, mtime)):
+    is_untouched = (source.size, source.mtime) == (size, mtime)
+    if checksum is None or not (source.size > size or is_untouched):
         return False
     return files.checksum(source.path, size) == checksum
 

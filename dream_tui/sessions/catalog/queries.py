@@ -81,23 +81,26 @@ class Catalog:
     def __init__(self, settings: Settings, db: sqlite3.Connection | None = None) -> None:
         self.db = db or database.connect()
         self.mask = masking.masker(settings)
-        self._file, self._reopened = 0 if db else database.file().stat().st_ino, 0
+        self._inode = 0 if db else database.file().stat().st_ino
+        self._reopened = 0
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, _kind: object, error: BaseException | None, _trace: object) -> None:
         self.db.close()
-        if self._file and isinstance(error, sqlite3.Error) and database.is_damage(error):
+        if self._inode and isinstance(error, sqlite3.Error) and database.is_damage(error):
             database.discard()
-            raise DreamError(f"The catalog was damaged ({error}). Try again, and it is rebuilt.") from None
+            raise DreamError(f"The catalog was damaged ({error}).", "Try again, and it is rebuilt.") from None
 
     def version(self) -> int:
         """Differs from the last answer once another connection has written, or has rebuilt the catalog."""
         with suppress(FileNotFoundError):
-            if self._file and (current := database.file().stat().st_ino) != self._file:
+            if self._inode and (current := database.file().stat().st_ino) != self._inode:
                 self.db.close()
-                self.db, self._file, self._reopened = database.connect(), current, self._reopened + 1
+                self.db = database.connect()
+                self._inode = current
+                self._reopened += 1
         return int(self.db.execute("PRAGMA data_version").fetchone()[0]) + (self._reopened << 32)
 
     def workspaces(self) -> dict[str, tuple[int, float]]:
@@ -123,9 +126,9 @@ class Catalog:
         by_start = f"{_SESSIONS} WHERE instr(id, ?1) = 1 OR 1 IN (instr(id, ?2), instr(id, 'session-' || ?2)) LIMIT 2"
         rows = rows or self.db.execute(by_start, (name, name.lower())).fetchall()
         if not rows or not name:
-            raise DreamError(f"There is no session {name!r}. `dream sessions --all` lists them.")
+            raise DreamError(f"There is no session {name!r}.", "`dream sessions --all` lists them.")
         if len(rows) > 1:
-            raise DreamError(f"More than one session starts with {name!r}. Give more of the id.")
+            raise DreamError(f"More than one session starts with {name!r}.", "Give more of the id.")
         return Session._make(rows[0])
 
     def session_of(self, turn: Turn) -> Session:
@@ -155,20 +158,33 @@ class Catalog:
 
     def texts(self, turns: Iterable[Turn]) -> dict[int, str]:
         """Each turn's whole text by key, read from the transcript where the catalog has none."""
+        texts = {}
+        wanted: dict[int, list[Turn]] = defaultdict(list)
+        for turn in turns:
+            if turn.kind in IN_TRANSCRIPT_ONLY:
+                texts[turn.key] = UNAVAILABLE
+                wanted[turn.file].append(turn)
+            else:
+                texts[turn.key] = turn.text
+        for file, its_turns in wanted.items():
+            if row := self.db.execute("SELECT path, agent FROM files WHERE key = ?", (file,)).fetchone():
+                path, agent = row
+                texts.update(self._from_transcript(Path(path), agent, its_turns))
+        return texts
+
+    def _from_transcript(self, path: Path, agent: str, turns: list[Turn]) -> dict[int, str]:
+        """Without the turns that it does not hold any more."""
         from dream_tui.sessions.readers.lines import decoding
         from dream_tui.sessions.readers.stores import READERS
 
-        texts = {}
-        wanted: dict[int, dict[int, list[Turn]]] = defaultdict(lambda: defaultdict(list))
+        reader = READERS[agent]
+        by_position: dict[int, list[Turn]] = defaultdict(list)
         for turn in turns:
-            texts[turn.key] = UNAVAILABLE if turn.kind in IN_TRANSCRIPT_ONLY else turn.text
-            if turn.kind in IN_TRANSCRIPT_ONLY:
-                wanted[turn.file][turn.position].append(turn)
-        for file, by_position in wanted.items():
-            for path, agent in self.db.execute("SELECT path, agent FROM files WHERE key = ?", (file,)).fetchall():
-                with suppress(OSError, UnknownFormat):
-                    for position, line in READERS[agent].STORE.lines_at(Path(path), by_position):
-                        for turn in by_position[position]:
-                            with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                                texts[turn.key] = self.mask(decoding(READERS[agent].body, line, turn.part))
+            by_position[turn.position].append(turn)
+        texts = {}
+        with suppress(OSError, UnknownFormat):
+            for position, line in reader.STORE.lines_at(path, by_position):
+                for turn in by_position[position]:
+                    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                        texts[turn.key] = self.mask(decoding(reader.body, line, turn.part))
         return texts

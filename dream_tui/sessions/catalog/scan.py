@@ -57,8 +57,9 @@ class Scan(msgspec.Struct):
 def scan(job: Job, settings: Settings) -> Iterator[Scan]:
     """In slices of bounded size. A file that is gone gives no more of them."""
     mask = masker(settings)
+    scan_file = _scan_log if job.source.agent == daily_logs.AGENT else _scan_transcript
     with suppress(FileNotFoundError):
-        for result in _scan_log(job, mask) if job.source.agent == daily_logs.AGENT else _scan_transcript(job, mask):
+        for result in scan_file(job, mask):
             header = result.header
             header.id = one_line(header.id) or short_hash(job.source.path)
             header.parent, header.model = one_line(header.parent), one_line(header.model)
@@ -78,7 +79,9 @@ def _scan_transcript(job: Job, mask: Mask) -> Iterator[Scan]:
     path, reader = Path(job.source.path), READERS[job.source.agent]
     parser = reader.parser(path, job.state)
     cursor = msgspec.msgpack.decode(job.cursor, type=Cursor) if job.cursor else Cursor()
-    failure, turns, start = Scan(job.source.path, parser.header), list[Parsed](), cursor.position
+    failure = Scan(job.source.path, parser.header)
+    turns: list[Parsed] = []
+    start = cursor.position
     with _reporting(failure):
         for position, line in reader.STORE.read_lines(path, cursor):
             try:
@@ -115,11 +118,9 @@ def _slice(job: Job, parser: Parser, cursor: Cursor, turns: list[Parsed], mask: 
     result = Scan(job.source.path, msgspec.structs.replace(parser.header), _values(turns + unfinished, mask))
     latest = {turn.id: turn for turn in turns} if parser.revised else {}
     result.revised = [latest[name] for name in dict.fromkeys(parser.revised) if name in latest]
-    result.provisional, result.bytes_read, result.complete = (
-        [turn.id for turn in unfinished],
-        bytes_read,
-        not bytes_read,
-    )
+    result.provisional = [turn.id for turn in unfinished]
+    result.bytes_read = bytes_read
+    result.complete = not bytes_read
     result.rewound, result.inherited_before = parser.rewound, parser.inherited_before
     parser.revised, parser.rewound, parser.inherited_before = [], [], 0
     if cursor.damage:
@@ -148,6 +149,7 @@ def _values(turns: list[Parsed], mask: Mask) -> list[Any]:
     for turn in turns:
         if turn.text:
             _prepare(turn, mask)
+        # A unary plus makes an int of a bool, which SQLite binds faster.
         values += (turn.kind, turn.id, _plausible(turn.time), turn.text, turn.part, +turn.failed, +turn.inherited)
         values += (turn.ordinal, turn.position, turn.pasted, +turn.scripted)
     return values
@@ -162,10 +164,18 @@ def _prepare(turn: Parsed, mask: Mask) -> None:
     else:
         turn.text = mask(turn.text)
     if turn.kind == "human" and "<pasted_content" in turn.text:
-        text, spans = "", []
-        pieces = _PASTE.split(turn.text)
-        for typed, pasted in zip(pieces[::3], pieces[2::3], strict=False):
-            text += f"{typed}\n" if typed else ""
-            spans.append((len(text), len(text) + len(pasted)))
-            text += f"{pasted}\n"
-        turn.text, turn.pasted = (text + pieces[-1]).rstrip(), msgspec.json.encode(spans).decode()
+        turn.text, spans = _without_paste_tags(turn.text)
+        turn.pasted = msgspec.json.encode(spans).decode()
+
+
+def _without_paste_tags(tagged: str) -> tuple[str, list[tuple[int, int]]]:
+    """The text with each paste on lines of its own, and the spans of those pastes."""
+    text, spans, position = "", [], 0
+    for paste in _PASTE.finditer(tagged):
+        typed, pasted = tagged[position : paste.start()], paste[2]
+        if typed:
+            text += f"{typed}\n"
+        spans.append((len(text), len(text) + len(pasted)))
+        text += f"{pasted}\n"
+        position = paste.end()
+    return (text + tagged[position:]).rstrip(), spans

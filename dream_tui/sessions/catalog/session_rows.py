@@ -36,6 +36,10 @@ class _Tally(msgspec.Struct):
     last_due: str = ""
     opener: str = ""
 
+    def span(self, otherwise: float) -> tuple[float, float]:
+        """When the session started and ended, as far as its turns have times."""
+        return self.first_own or self.first or otherwise, self.last or otherwise
+
 
 class Summaries:
     def __init__(self, db: sqlite3.Connection, mask: Mask, placer: Placer) -> None:
@@ -67,22 +71,25 @@ class Summaries:
         if not files:
             self.db.execute("UPDATE sessions SET mark = '', prompts = 0 WHERE key = ?", (session,))
             return
-        first, last = (msgspec.msgpack.decode(file[0], type=Header) for file in (files[0], files[-1]))
-        cwd, tally = (first.cwd or last.cwd).replace("\0", ""), self._tally(session)
-        named = headline(self.mask(self.titles[first.id]), 200) if first.id in self.titles else ""
-        modified = max(file[1] for file in files) / 1e9
+        headers, mtimes, problems = zip(*files, strict=True)
+        first = msgspec.msgpack.decode(headers[0], type=Header)
+        last = msgspec.msgpack.decode(headers[-1], type=Header)
+        cwd = (first.cwd or last.cwd).replace("\0", "")
+        modified = max(mtimes) / 1e9
+        tally = self._tally(session)
+        started, ended = tally.span(otherwise=first.created or modified)
         values = {
             "cwd": cwd,
-            "workspace": cwd and self.placer.workspace_of(cwd),
-            "title": named or last.title or first.title or tally.opener,
+            "workspace": self.placer.workspace_of(cwd) if cwd else "",
+            "title": self._title(first, last) or tally.opener,
             "subagent": first.subagent,
             "parent": first.parent,
             "model": last.model or first.model,
             "created": first.created,
             "modified": modified,
-            "problem": "; ".join(dict.fromkeys(file[2] for file in files if file[2])),
-            "started": tally.first_own or tally.first or first.created or modified,
-            "ended": tally.last or first.created or modified,
+            "problem": "; ".join(dict.fromkeys(filter(None, problems))),
+            "started": started,
+            "ended": ended,
             "messages": tally.messages,
             "tool_calls": tally.calls,
             "prompts": tally.prompts,
@@ -91,6 +98,11 @@ class Summaries:
         }
         statement = f"UPDATE sessions SET ({', '.join(values)}) = ({', '.join('?' * len(values))}) WHERE key = ?"
         self.db.execute(statement, (*values.values(), session))
+
+    def _title(self, first: Header, last: Header) -> str:
+        """A name that the agent keeps outside the transcript goes before one inside it."""
+        named = headline(self.mask(self.titles[first.id]), 200) if first.id in self.titles else ""
+        return named or last.title or first.title
 
     def _tally(self, session: int) -> _Tally:
         (saved,) = self.db.execute("SELECT tally FROM sessions WHERE key = ?", (session,)).fetchone()
@@ -112,4 +124,7 @@ class Summaries:
         )
 
     def _of_turn(self, column: str, key: int | None) -> str:
-        return str(self.db.execute(f"SELECT {column} FROM turns WHERE key = ?", (key,)).fetchone()[0]) if key else ""
+        if not key:
+            return ""
+        (value,) = self.db.execute(f"SELECT {column} FROM turns WHERE key = ?", (key,)).fetchone()
+        return str(value)

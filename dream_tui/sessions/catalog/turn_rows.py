@@ -13,7 +13,7 @@ from dream_tui.sessions.catalog.database import INDEXED, SEARCHED
 from dream_tui.sessions.catalog.scan import COLUMNS, Job, Scan
 from dream_tui.sessions.catalog.session_rows import Summaries
 from dream_tui.sessions.catalog.workspaces import Placer
-from dream_tui.sessions.transcript import Header
+from dream_tui.sessions.transcript import Header, Parsed
 from dream_tui.settings import Settings
 
 _ROWS_AT_ONCE = 40
@@ -60,24 +60,11 @@ class Recorder:
             self.db.execute("DELETE FROM sessions WHERE key = ?", (session,))
 
     def record(self, job: Job, scan: Scan) -> None:
-        db = self.db
         session, file = self._record_file(job, scan)
-        for start in range(0, len(scan.values), _ROWS_AT_ONCE * len(COLUMNS)):
-            values = scan.values[start : start + _ROWS_AT_ONCE * len(COLUMNS)]
-            db.execute(_INSERT + ",".join([_ROW] * (len(values) // len(COLUMNS))), (session, file, *values))
+        self._insert_turns(session, file, scan.values)
         for turn in scan.revised:
-            stored = db.execute("SELECT text, position FROM turns WHERE id = ? AND session = ?", (turn.id, session))
-            if stored.fetchone() != (turn.text, turn.position):
-                self._unindex("id = ? AND session = ?", turn.id, session)
-                change = "text = ?, position = ?, part = ?, rewound = 0"
-                self._change(session, change, "id = ?", turn.text, turn.position, turn.part, turn.id)
-                self._index("id = ? AND session = ? AND key <= ?", turn.id, session, self.indexed)
-        # Another root can hold an earlier copy of the file, under which the turns were recorded.
-        in_file = f"file IN (SELECT key FROM files WHERE session = {session} AND name = ?)"
-        for span in scan.rewound:
-            self._change(session, "rewound = 1", f"{in_file} AND position >= ? AND position < ?", _name(job), *span)
-        if scan.inherited_before:
-            self._change(session, "inherited = 1", f"{in_file} AND position < ?", _name(job), scan.inherited_before)
+            self._revise(session, turn)
+        self._mark_rewound_and_inherited(session, _name(job), scan)
         if not job.cursor:
             self._cut_earlier_files(session)
         self.summaries.due.add(session)
@@ -122,9 +109,34 @@ class Recorder:
         inserted = db.execute(f"INSERT OR REPLACE INTO files VALUES ({', '.join('?' * len(values))})", values)
         return session, inserted.lastrowid or 0
 
+    def _insert_turns(self, session: int, file: int, values: list[object]) -> None:
+        values_at_once = _ROWS_AT_ONCE * len(COLUMNS)
+        for start in range(0, len(values), values_at_once):
+            batch = values[start : start + values_at_once]
+            rows = ",".join([_ROW] * (len(batch) // len(COLUMNS)))
+            self.db.execute(_INSERT + rows, (session, file, *batch))
+
+    def _revise(self, session: int, turn: Parsed) -> None:
+        stored = self.db.execute("SELECT text, position FROM turns WHERE id = ? AND session = ?", (turn.id, session))
+        if stored.fetchone() != (turn.text, turn.position):
+            self._unindex("id = ? AND session = ?", turn.id, session)
+            change = "text = ?, position = ?, part = ?, rewound = 0"
+            self._change(session, change, "id = ?", turn.text, turn.position, turn.part, turn.id)
+            self._index("id = ? AND session = ? AND key <= ?", turn.id, session, self.indexed)
+
+    def _mark_rewound_and_inherited(self, session: int, file_name: str, scan: Scan) -> None:
+        # Another root can hold an earlier copy of the file, under which the turns were recorded.
+        in_file = f"file IN (SELECT key FROM files WHERE session = {session} AND name = ?)"
+        for start, end in scan.rewound:
+            self._change(session, "rewound = 1", f"{in_file} AND position >= ? AND position < ?", file_name, start, end)
+        if scan.inherited_before:
+            self._change(session, "inherited = 1", f"{in_file} AND position < ?", file_name, scan.inherited_before)
+
     def _cut_earlier_files(self, session: int) -> None:
         files = self.db.execute("SELECT name, header FROM files WHERE session = ?", (session,)).fetchall()
-        for name, header in files if len(files) > 1 else ():
+        if len(files) < 2:
+            return
+        for name, header in files:
             if (cut := msgspec.msgpack.decode(header, type=Header).cuts_at) is not None:
                 earlier = f"file IN (SELECT key FROM files WHERE session = {session} AND name < ?)"
                 self._change(session, "rewound = 1", f"{earlier} AND ordinal >= ?", name, cut)
@@ -144,7 +156,8 @@ class Recorder:
         )
         changes, previous = [], None
         for key, turn, root, session, was_duplicate in copies:
-            if (duplicate := (turn, root) == previous) != was_duplicate:
+            duplicate = (turn, root) == previous
+            if duplicate != was_duplicate:
                 changes.append((duplicate, key, session))
             previous = (turn, root)
         self.db.executemany("UPDATE turns SET duplicate = ? WHERE key = ? AND session = ?", changes)

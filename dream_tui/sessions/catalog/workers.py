@@ -61,7 +61,7 @@ def _receive(pipes: list[Connection]) -> Iterator[Scan]:
             try:
                 packed = pipe.recv_bytes()
             except (EOFError, OSError):
-                raise DreamError("A process that read transcripts died. Free some memory and try again.") from None
+                raise DreamError("A process that read transcripts died.", "Free some memory and try again.") from None
             if packed == _DONE:
                 pipes.remove(pipe)
             else:

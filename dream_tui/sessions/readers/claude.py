@@ -11,7 +11,7 @@ from msgspec import Raw, Struct
 
 from dream_tui import clock, paths
 from dream_tui.sessions.readers import files
-from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, TurnKind, describe_call, text_of
+from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, describe_call, text_of
 from dream_tui.text import short_hash
 
 AGENT = "claude"
@@ -91,25 +91,19 @@ class _Parser(Parser):
     """Typed while the agent was busy. Newer versions repeat these as attachments, and older ones never."""
 
     def feed(self, line: bytes, position: int) -> Iterable[Parsed]:
-        record, header = _decode(line), self.header
+        record = _decode(line)
         time = clock.seconds(record.timestamp) if record.timestamp else 0.0
-        header.created = header.created or time
-        if record.cwd and not header.cwd:
-            header.cwd = record.cwd
-            header.parent = (record.session_id or "") if header.subagent else header.parent
-        if record.type in ("user", "assistant") and record.message:
-            turns = list(self._message(record, record.message, time, position))
+        self._describe(record, time)
+        if record.type == "assistant" and record.message:
+            turns = self._reply(record, record.message, time)
+        elif record.type == "user" and record.message:
+            turns = self._user_message(record, record.message, time, position)
         elif record.attachment and record.attachment.type == "queued_command":
             turns = self._queued_command(record, record.attachment, time)
         else:
             self._bookkeeping(record, time, position)
             return ()
-        if isinstance(record.forked_from, dict):
-            header.parent = str(record.forked_from.get("sessionId", ""))
-        for number, turn in enumerate(turns):
-            own_id = record.uuid or short_hash(time or position, turn.kind, turn.text)
-            turn.id = f"{own_id}:{number}" if number else own_id
-            turn.position, turn.inherited = position, bool(record.forked_from)
+        self._place(turns, record, time, position)
         if record.type == "assistant" and self.absorbed:
             turns, self.absorbed = self.absorbed + turns, []
         return turns
@@ -120,22 +114,43 @@ class _Parser(Parser):
     def waiting(self) -> Iterable[Parsed]:
         return self.queue + self.absorbed
 
+    def _describe(self, record: _Record, time: float) -> None:
+        header = self.header
+        if not header.created:
+            header.created = time
+        if record.cwd and not header.cwd:
+            header.cwd = record.cwd
+            if header.subagent:
+                header.parent = record.session_id or ""
+
+    def _place(self, turns: list[Parsed], record: _Record, time: float, position: int) -> None:
+        """Give a record's turns their ids, their position and their origin."""
+        if isinstance(record.forked_from, dict):
+            self.header.parent = str(record.forked_from.get("sessionId", ""))
+        for number, turn in enumerate(turns):
+            own_id = record.uuid or short_hash(time or position, turn.kind, turn.text)
+            turn.id = f"{own_id}:{number}" if number else own_id
+            turn.position = position
+            turn.inherited = bool(record.forked_from)
+
     def _bookkeeping(self, record: _Record, time: float, position: int) -> None:
         if record.type == "custom-title" and record.custom_title:
             self.header.title, self.named_by_user = record.custom_title, True
         elif record.type == "ai-title" and not self.named_by_user:
             self.header.title = record.ai_title
         elif record.type == "queue-operation":
-            text = text_of(record.content)
-            if record.operation == "enqueue":
-                self.queue.append(Parsed("human", f"{_said(text)}-{time:.0f}", time, text, position=position))
-            elif record.operation == "popAll":
-                self.queue.clear()
-            elif self.queue:
-                named = (index for index, turn in enumerate(self.queue) if turn.id.startswith(_said(text)))
-                turn = self.queue.pop(next(named, 0))
-                if record.operation == "remove" and _typed(turn.text) and not _SLASH_COMMAND.match(turn.text):
-                    self.absorbed.append(turn)
+            self._queue_operation(record.operation, text_of(record.content), time, position)
+
+    def _queue_operation(self, operation: str, text: str, time: float, position: int) -> None:
+        if operation == "enqueue":
+            self.queue.append(Parsed("human", f"{_said(text)}-{time:.0f}", time, text, position=position))
+        elif operation == "popAll":
+            self.queue.clear()
+        elif self.queue:
+            named = (index for index, turn in enumerate(self.queue) if turn.id.startswith(_said(text)))
+            turn = self.queue.pop(next(named, 0))
+            if operation == "remove" and _typed(turn.text) and not _SLASH_COMMAND.match(turn.text):
+                self.absorbed.append(turn)
 
     def _queued_command(self, record: _Record, attachment: _Attachment, time: float) -> list[Parsed]:
         text = text_of(attachment.prompt)
@@ -144,24 +159,32 @@ class _Parser(Parser):
         typed = _typed(text) if by_person else ""
         return [Parsed("human" if typed else "context", "", time, typed)]
 
-    def _message(self, record: _Record, message: _Message, time: float, position: int) -> Iterator[Parsed]:
+    def _reply(self, record: _Record, message: _Message, time: float) -> list[Parsed]:
+        if message.model and not message.model.startswith("<"):
+            self.header.model = message.model
+        from_a_subagent = bool(record.is_sidechain and not self.header.subagent)
+        return list(self._reply_blocks(message.blocks(), time, from_a_subagent))
+
+    def _reply_blocks(self, blocks: list[_Block], time: float, from_a_subagent: bool) -> Iterator[Parsed]:
+        for part, block in enumerate(blocks):
+            if block.type == "tool_use":
+                call = describe_call(block.name, block.input)
+                self.open_calls[block.id] = call
+                yield Parsed("call", "", time, call, part)
+            elif block.type == "thinking" and len(block.thinking) > len('""'):
+                yield Parsed("thinking", "", time, part=part)
+            elif not block.text.strip():
+                continue
+            elif from_a_subagent:
+                yield Parsed("context", "", time, part=part)
+            else:
+                yield Parsed("assistant", "", time, block.text, part)
+
+    def _user_message(self, record: _Record, message: _Message, time: float, position: int) -> list[Parsed]:
         blocks = message.blocks()
-        if record.type == "assistant":
-            if message.model and not message.model.startswith("<"):
-                self.header.model = message.model
-            said: TurnKind = "context" if record.is_sidechain and not self.header.subagent else "assistant"
-            for part, block in enumerate(blocks):
-                if block.type == "tool_use":
-                    call = self.open_calls[block.id] = describe_call(block.name, block.input)
-                    yield Parsed("call", "", time, call, part)
-                elif block.type == "thinking" and len(block.thinking) > 2:
-                    yield Parsed("thinking", "", time, part=part)
-                elif block.text.strip():
-                    yield Parsed(said, "", time, block.text if said == "assistant" else "", part)
-        elif any(block.type == "tool_result" for block in blocks):
-            yield from self._results(record, blocks, time)
-        else:
-            yield from self._prompt(record, blocks, time, position)
+        if any(block.type == "tool_result" for block in blocks):
+            return list(self._results(record, blocks, time))
+        return list(self._prompt(record, blocks, time, position))
 
     def _results(self, record: _Record, blocks: list[_Block], time: float) -> Iterator[Parsed]:
         for part, block in enumerate(blocks):
@@ -216,7 +239,7 @@ def home() -> Path:
 
 
 def find(root: Path) -> Iterator[str]:
-    for project in files.entries(root / "projects" if (root / "projects").is_dir() else root):
+    for project in files.entries(files.subfolder_or_root(root, "projects")):
         for entry in files.entries(project.path):
             if entry.name.endswith(".jsonl"):
                 yield entry.path

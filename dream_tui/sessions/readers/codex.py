@@ -80,22 +80,13 @@ class _Parser(Parser):
 
     def feed(self, line: bytes, position: int) -> Iterable[Parsed]:
         record = _decode(line)
-        if not self.started and (record.type == "session_meta" or (not record.type and record.id)):
+        if not self.started and _opens_session(record):
             meta = msgspec.json.decode(line)
             self._start(meta.get("payload", meta), clock.seconds(record.timestamp))
             return ()
-        item = record.payload or record
         if record.ordinal < self.own_from_ordinal:
             return ()
-        if record.type == "turn_context":
-            self.header.model = item.model or self.header.model
-            return ()
-        if record.type == "event_msg":
-            turn = self._event(item, position)
-        elif record.type == "compacted":
-            turn = Parsed("context", "", 0)
-        else:
-            turn = self._response(item, bare=record.payload is None)
+        turn = self._turn(record, position)
         if turn is None:
             return ()
         turn.time = clock.seconds(record.timestamp) or self.header.created
@@ -103,91 +94,159 @@ class _Parser(Parser):
         turn.id = turn.id or self._identify(turn, timed=bool(record.timestamp))
         turn.inherited = self.copies_history and self._is_copy(turn)
         if turn.kind == "human":
-            self.prompts.append(position)
-            turn.scripted = self.header.scripted
-            # Without a task id a copy cannot be matched to its original, so only the original counts.
-            if self.header.subagent or (turn.inherited and not self.task):
-                turn.kind, turn.text = "context", ""
+            self._take_prompt(turn)
         return (turn,)
 
+    def _turn(self, record: _Line, position: int) -> Parsed | None:
+        item = record.payload or record
+        if record.type == "turn_context":
+            self.header.model = item.model or self.header.model
+            return None
+        if record.type == "event_msg":
+            return self._event(item, position)
+        if record.type == "compacted":
+            return Parsed("context", "", 0)
+        return self._response(item, bare=record.payload is None)
+
+    def _take_prompt(self, turn: Parsed) -> None:
+        self.prompts.append(turn.position)
+        turn.scripted = self.header.scripted
+        # Without a task id a copy cannot be matched to its original, so only the original counts.
+        if self.header.subagent or (turn.inherited and not self.task):
+            turn.kind, turn.text = "context", ""
+
     def _start(self, meta: dict[str, Any], time: float) -> None:
-        header, source, base = self.header, meta.get("source"), meta.get("history_base")
-        self.started, header.created = True, time
-        header.id, header.cwd = str(meta.get("id") or header.id), str(meta.get("cwd") or "")
+        header = self.header
+        self.started = True
+        header.created = time
+        header.id = str(meta.get("id") or header.id)
+        header.cwd = str(meta.get("cwd") or "")
+        source = meta.get("source")
         header.subagent = meta.get("thread_source") == "subagent" or (isinstance(source, dict) and "subagent" in source)
         header.scripted = meta.get("originator") == "codex_exec" or source == "exec"
-        header.parent = str(meta.get("parent_thread_id") or meta.get("forked_from_id") or "")
-        self.own_from_ordinal = int(meta.get("subagent_history_start_ordinal") or 0) % _LAST_ORDINAL
-        self.copies_history = bool(meta.get("forked_from_id") and not base and not self.own_from_ordinal)
+        self._note_ancestry(meta)
+
+    def _note_ancestry(self, meta: dict[str, Any]) -> None:
+        """Which session this one comes from, and whether the file repeats that one's history or refers to it."""
+        forked_from, base = meta.get("forked_from_id"), meta.get("history_base")
+        self.header.parent = str(meta.get("parent_thread_id") or forked_from or "")
+        self.own_from_ordinal = _ordinal(meta.get("subagent_history_start_ordinal"))
+        self.copies_history = bool(forked_from and not base and not self.own_from_ordinal)
         if isinstance(base, dict):
-            header.cuts_at = int(base.get("end_ordinal_exclusive") or 0) % _LAST_ORDINAL
+            self.header.cuts_at = _ordinal(base.get("end_ordinal_exclusive"))
 
     def _event(self, event: _Item, position: int) -> Parsed | None:
-        done = event.item
         if event.type == "task_started":
             self.task, self.seen_in_task = event.turn_id or "", {}
         elif event.type == "thread_rolled_back" and event.num_turns > 0 and self.prompts:
-            self.rewound.append((self.prompts[-event.num_turns :][0], position))
+            taken_back = self.prompts[-event.num_turns :]
+            self.rewound.append((taken_back[0], position))
             del self.prompts[-event.num_turns :]
         elif event.type == "user_message":
             return _prompt("", _text(event.message))
-        elif event.type == "item_completed" and done:
-            if done.type == "UserMessage":
-                return _prompt(done.id, _text(done.content))
-            if done.type == "Plan":
-                return Parsed("assistant", done.id, 0, done.text)
-            if done.type == "CommandExecution" and done.source != "user_shell":
-                self.reported_by_event = True
-                return Parsed("result", done.id, 0, f"shell: {command_line(done.command)}", failed=bool(done.exit_code))
+        elif event.type == "item_completed" and event.item:
+            return self._completed(event.item)
+        return None
+
+    def _completed(self, done: _Completed) -> Parsed | None:
+        if done.type == "UserMessage":
+            return _prompt(done.id, _text(done.content))
+        if done.type == "Plan":
+            return Parsed("assistant", done.id, 0, done.text)
+        if done.type == "CommandExecution" and done.source != "user_shell":
+            self.reported_by_event = True
+            return Parsed("result", done.id, 0, f"shell: {command_line(done.command)}", failed=bool(done.exit_code))
         return None
 
     def _response(self, item: _Item, *, bare: bool) -> Parsed | None:
-        call_id = item.call_id or ""
-        if item.type == "message" and item.role == "assistant":
-            text = _text(item.content)
-            return Parsed("assistant", item.id or "", 0, text) if text.strip() else None
-        if item.type == "message" and item.role == "user":
-            return self._user_message(item, bare=bare)
+        own_id = item.id or ""
+        if item.type == "message":
+            return self._message(item, bare=bare)
         if item.type == "agent_message":
-            return Parsed("context", item.id or "", 0)
+            return Parsed("context", own_id, 0)
         if item.type == "reasoning":
-            return Parsed("thinking", item.id or "", 0) if len(item.summary) > 4 else None
+            has_summary = len(item.summary) > len("null")
+            return Parsed("thinking", own_id, 0) if has_summary else None
         if item.type.endswith("_call"):
-            given = item.arguments or item.input or item.action or ""
-            arguments = given if isinstance(given, str) else msgspec.json.encode(given).decode()
-            call = self.open_calls[call_id] = describe_call(item.name or item.type.removesuffix("_call"), arguments)
-            self.reported_by_event = False
-            return Parsed("call", call_id, 0, call)
+            return self._call(item)
         if item.type.endswith("_call_output"):
-            call = self.open_calls.pop(call_id, "")
-            if self.reported_by_event and call.startswith(("exec", "shell")):
-                return None
-            output = memoryview(item.output)
-            code = _EXIT_CODE.search(output[:300]) or _EXIT_CODE.search(output[-120:])
-            return Parsed("result", call_id and f"{call_id}:out", 0, call, failed=bool(code and int(code[1])))
+            return self._result(item)
         return None
 
+    def _message(self, item: _Item, *, bare: bool) -> Parsed | None:
+        if item.role == "user":
+            return self._user_message(item, bare=bare)
+        if item.role == "assistant":
+            text = _text(item.content)
+            if text.strip():
+                return Parsed("assistant", item.id or "", 0, text)
+        return None
+
+    def _call(self, item: _Item) -> Parsed:
+        call_id = item.call_id or ""
+        given = item.arguments or item.input or item.action or ""
+        arguments = given if isinstance(given, str) else msgspec.json.encode(given).decode()
+        call = describe_call(item.name or item.type.removesuffix("_call"), arguments)
+        self.open_calls[call_id] = call
+        self.reported_by_event = False
+        return Parsed("call", call_id, 0, call)
+
+    def _result(self, item: _Item) -> Parsed | None:
+        call = self.open_calls.pop(item.call_id or "", "")
+        if self.reported_by_event and call.startswith(("exec", "shell")):
+            return None
+        output = memoryview(item.output)
+        exit_code = _EXIT_CODE.search(output[:300]) or _EXIT_CODE.search(output[-120:])
+        own_id = f"{item.call_id}:out" if item.call_id else ""
+        return Parsed("result", own_id, 0, call, failed=bool(exit_code and int(exit_code[1])))
+
     def _user_message(self, item: _Item, *, bare: bool) -> Parsed | None:
-        content = msgspec.json.decode(item.content)
-        parts = [text_of(part) for part in content] if isinstance(content, list) else [text_of(content)]
-        injected = [part for part in parts if _INJECTED.match(part)]
+        """Only the oldest format has its prompts here. The others report them in events."""
+        typed, injected = _typed_and_injected(item.content)
         if not self.header.cwd and (found := _CWD.search("\n".join(injected))):
             self.header.cwd = found[1] or found[2]
-        if bare and len(injected) < len(parts):
-            return _prompt("", "\n".join(part for part in parts if part not in injected))
+        if bare and typed:
+            return _prompt("", "\n".join(typed))
         return Parsed("context", item.id or "", 0) if injected else None
 
     def _identify(self, turn: Parsed, *, timed: bool) -> str:
         # A fork gives copied records new times but keeps their task ids, so those are the better anchor.
         anchor = self.task or (turn.time if timed else self.header.id)
         key = short_hash(anchor, turn.kind, turn.text)
-        repeats = self.seen_in_task[key] = self.seen_in_task.get(key, -1) + 1
+        repeats = self.seen_in_task.get(key, -1) + 1
+        self.seen_in_task[key] = repeats
         return f"{key}:{repeats}" if repeats else key
 
     def _is_copy(self, turn: Parsed) -> bool:
-        if self.task[14:15] == "7" == self.header.id[14:15]:  # Version 7 UUIDs sort by time.
+        if _sorts_by_time(self.task) and _sorts_by_time(self.header.id):
             return self.task < self.header.id
         return turn.time < self.header.created + _COPYING_SECONDS
+
+
+def _opens_session(record: _Line) -> bool:
+    """In the oldest format, the first line has an id and no type."""
+    return record.type == "session_meta" or bool(record.id and not record.type)
+
+
+def _ordinal(value: Any) -> int:
+    return int(value or 0) % _LAST_ORDINAL
+
+
+def _sorts_by_time(uuid: str) -> bool:
+    """UUIDs of version 7 do."""
+    return uuid[14:15] == "7"
+
+
+def _typed_and_injected(raw: Raw) -> tuple[list[str], list[str]]:
+    content = msgspec.json.decode(raw)
+    parts = content if isinstance(content, list) else [content]
+    typed, injected = [], []
+    for text in map(text_of, parts):
+        if _INJECTED.match(text):
+            injected.append(text)
+        else:
+            typed.append(text)
+    return typed, injected
 
 
 def _prompt(own_id: str, text: str) -> Parsed:
@@ -204,7 +263,8 @@ def home() -> Path:
 
 
 def find(root: Path) -> Iterator[str]:
-    folders = [folder for name in ("sessions", "archived_sessions") if (folder := root / name).is_dir()] or [root]
+    usual = (root / "sessions", root / "archived_sessions")
+    folders = [folder for folder in usual if folder.is_dir()] or [root]
     found = {path for folder in folders for path in files.walk(folder, "rollout-")}
     for path in found:
         if path.endswith(".jsonl") or (path.endswith(".jsonl.zst") and path.removesuffix(".zst") not in found):

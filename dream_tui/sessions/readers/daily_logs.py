@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dream_tui import clock, paths
@@ -19,7 +19,8 @@ _OWN_CONSOLIDATION = re.compile(r"(?:light|rem|deep) sleep\b", re.I)
 
 def default_workspace() -> Path:
     profile = os.environ.get("OPENCLAW_PROFILE", "default")
-    state = paths.from_environment("OPENCLAW_STATE_DIR", "~/.openclaw" + f"-{profile}" * (profile != "default"))
+    usual = "~/.openclaw" if profile == "default" else f"~/.openclaw-{profile}"
+    state = paths.from_environment("OPENCLAW_STATE_DIR", usual)
     return paths.from_environment("OPENCLAW_WORKSPACE_DIR", str(state / "workspace"))
 
 
@@ -34,25 +35,45 @@ def read(path: Path) -> list[Parsed]:
         lines = path.read_text(encoding="utf-8-sig").splitlines()
     except UnicodeDecodeError:
         raise UnknownFormat("it is not UTF-8 text; save it as UTF-8") from None
-    noon = clock.seconds(f"{path.name[:10]}T12:00")
-    notes: list[str] = []
-    skipped_level, continues = 0, False
+    noon = _noon(path)
+    notes = _notes(_prose(lines))
+    return [Parsed("note", short_hash(path.name[:10], "note", text), noon, text) for text in notes]
+
+
+def _prose(lines: list[str]) -> Iterator[str]:
+    """The lines, with an empty one in place of each heading, comment and line of OpenClaw's own consolidation."""
+    skipped_level = 0
     for line in lines:
-        if heading := _HEADING.match(line):
-            if not skipped_level or len(heading[1]) <= skipped_level:
-                skipped_level = len(heading[1]) if _OWN_CONSOLIDATION.match(heading[2]) else 0
+        heading = _HEADING.match(line)
+        if heading and (not skipped_level or len(heading[1]) <= skipped_level):
+            skipped_level = len(heading[1]) if _OWN_CONSOLIDATION.match(heading[2]) else 0
+        is_left_out = heading or skipped_level or line.startswith("<!--")
+        yield "" if is_left_out else line
+
+
+def _notes(lines: Iterable[str]) -> list[str]:
+    """Each item of a list is a note, and so is each paragraph."""
+    notes: list[str] = []
+    continues = False
+    for line in lines:
+        if not line.strip():
             continues = False
-        elif skipped_level or not line.strip() or line.startswith("<!--"):
-            continues = False
-        elif continues and not _BULLET.match(line):
+            continue
+        if bullet := _BULLET.match(line):
+            notes.append(line[bullet.end() :])
+        elif continues:
             notes[-1] += f"\n{line}"
         else:
-            notes.append(_BULLET.sub("", line, count=1) if _BULLET.match(line) else line)
-            continues = True
-    return [Parsed("note", short_hash(path.name[:10], "note", text), noon, text) for text in notes]
+            notes.append(line)
+        continues = True
+    return notes
+
+
+def _noon(path: Path) -> float:
+    return clock.seconds(f"{path.name[:10]}T12:00")
 
 
 def header(path: Path) -> Header:
     folder = str(path.parent.parent)
-    created = clock.seconds(f"{path.name[:10]}T12:00")
+    created = _noon(path)
     return Header(f"log-{path.stem}-{short_hash(folder, length=6)}", folder, f"Daily log {path.stem}", created=created)

@@ -17,7 +17,7 @@ from dream_tui.text import short_hash
 AGENT = "dsh"
 STORE: Store = files
 NEWEST_FORMAT = 4
-_LOG = re.compile(r"(.*)/session(?:\.v([1-9][0-9]*))?\.jsonl(?:\.zstd)?", re.S)
+_LOG = re.compile(r".*/session(?:\.v(?P<format>[1-9][0-9]*))?\.jsonl(?:\.zstd)?", re.S)
 _EXIT_CODE = re.compile(r"\[exit code: -?[1-9]\d*\]\s*$")
 _Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 
@@ -85,15 +85,20 @@ class _Parser(Parser):
             self.header.title = _decode_data(event.data).title
         elif event.type == "session/end-seed" and _decode_data(event.data).inherited:
             self.inherited_before = position
-        if event.type not in _CONVERSATION or isinstance(event.surface_op, dict):
-            return ()
+        elif event.type in _CONVERSATION and not isinstance(event.surface_op, dict):
+            return self._conversation(event, seq, position)
+        return ()
+
+    def _conversation(self, event: _Event, seq: int, position: int) -> list[Parsed]:
         data = _decode_data(event.data)
-        turns = list(self._turns(event.type, data, data.message or data))
+        message = data.message or data
+        turns = list(self._turns(event.type, data, message))
         for number, turn in enumerate(turns):
-            own_id = (data.message or data).id or short_hash(event.time or seq, turn.kind, turn.text, data.call_id)
+            own_id = message.id or short_hash(event.time or seq, turn.kind, turn.text, data.call_id)
             turn.id = f"{own_id}:{number}" if number else own_id
             turn.time = event.time / 1000 or self.header.created
-            turn.position, turn.inherited = position, seq < self.seed_length
+            turn.position = position
+            turn.inherited = seq < self.seed_length
         return turns
 
     def _start(self, start: _Start) -> None:
@@ -126,12 +131,9 @@ class _Parser(Parser):
         elif kind == "tool/result":
             yield from self._result(message)
         elif kind == "assistant/message":
-            self.header.model = source.model if isinstance(source.model, str) else self.header.model
-            for part, block in enumerate(message.content or ()):
-                if block.get("type") == "text" and text_of(block).strip():
-                    yield Parsed("assistant", "", 0, text_of(block), part)
-                elif block.get("type") == "reasoning":
-                    yield Parsed("thinking", "", 0, part=part)
+            if isinstance(source.model, str):
+                self.header.model = source.model
+            yield from _reply(message)
         elif source.kind in ("user", "user-question-reply") and not self.header.subagent:
             yield Parsed("human", "", 0, text_of(message.content).strip())
         else:
@@ -140,13 +142,31 @@ class _Parser(Parser):
     def _result(self, result: _Data) -> Iterator[Parsed]:
         if not (result.call_id or result.tool_call_id) and result.content:  # Formats 0 to 3 nest the result.
             result = msgspec.convert(result.content[0], _Data)
-        call, output = self.open_calls.pop(result.call_id or result.tool_call_id, ""), text_of(result.content)
-        yield Parsed("result", "", 0, call, -1, bool(result.is_error or _EXIT_CODE.search(output[-40:])))
+        call = self.open_calls.pop(result.call_id or result.tool_call_id, "")
+        output = text_of(result.content)
+        failed = bool(result.is_error or _EXIT_CODE.search(output[-40:]))
+        yield Parsed("result", "", 0, call, part=-1, failed=failed)
         if call.startswith("ask_user_question") and not self.header.subagent:
-            with suppress(ValueError, KeyError, TypeError, AttributeError):
-                answers = msgspec.json.decode(output)["answers"]
-                if typed := "\n".join(answer["custom"] for answer in answers if answer.get("custom")):
-                    yield Parsed("human", "", 0, typed)
+            typed = _typed_answers(output)
+            if typed:
+                yield Parsed("human", "", 0, typed)
+
+
+def _reply(message: _Data) -> Iterator[Parsed]:
+    for part, block in enumerate(message.content or ()):
+        if block.get("type") == "text" and text_of(block).strip():
+            yield Parsed("assistant", "", 0, text_of(block), part)
+        elif block.get("type") == "reasoning":
+            yield Parsed("thinking", "", 0, part=part)
+
+
+def _typed_answers(output: str) -> str:
+    """What the user wrote in answer to the agent's questions, without the options that they only picked."""
+    try:
+        answers = msgspec.json.decode(output)["answers"]
+        return "\n".join(answer["custom"] for answer in answers if answer.get("custom"))
+    except (ValueError, KeyError, TypeError, AttributeError):
+        return ""
 
 
 def _unknown(version: object) -> UnknownFormat:
@@ -157,19 +177,24 @@ def home() -> Path:
     return paths.from_environment("DSH_HOME", "~/.dsh")
 
 
-def find(root: Path) -> Iterable[str]:
-    projects = files.entries(root / "sessions" if (root / "sessions").is_dir() else root)
-    sessions = (session for project in projects for session in files.entries(project.path))
-    logs = [log for session in sessions for file in files.entries(session.path) if (log := _LOG.fullmatch(file.path))]
-    newest_last = sorted(logs, key=lambda log: (int(log[2] or 0), log[0]))
-    return {log[1]: log[0] for log in newest_last}.values()
+def find(root: Path) -> Iterator[str]:
+    for project in files.entries(files.subfolder_or_root(root, "sessions")):
+        for session in files.entries(project.path):
+            named = (_LOG.fullmatch(file.path) for file in files.entries(session.path))
+            if logs := [log for log in named if log]:
+                newest = max(logs, key=lambda log: (_format_of(log), log.string))
+                yield newest.string
+
+
+def _format_of(log: re.Match[str]) -> int:
+    return int(log["format"] or 0)
 
 
 def parser(path: Path, saved: bytes | None) -> Parser:
     if saved:
         return msgspec.msgpack.decode(saved, type=_Parser)
     named = _LOG.fullmatch(str(path))
-    return _Parser(Header(path.parent.name), named_format=int(named[2] or 0) if named else 0)
+    return _Parser(Header(path.parent.name), named_format=_format_of(named) if named else 0)
 
 
 def body(line: bytes, part: int) -> str:

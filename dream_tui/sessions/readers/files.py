@@ -4,11 +4,12 @@ import os
 import stat
 import zlib
 from collections.abc import Iterable, Iterator
+from pathlib import Path
 
 from dream_tui.sessions.readers.lines import lines_at, read_lines
 from dream_tui.sessions.transcript import TranscriptSource
 
-__all__ = ["checksum", "entries", "lines_at", "read_lines", "sources", "walk"]
+__all__ = ["checksum", "entries", "lines_at", "read_lines", "sources", "subfolder_or_root", "walk"]
 _DEEPEST = 6  # Also ends a loop of symbolic links.
 
 
@@ -18,6 +19,14 @@ def entries(folder: str | os.PathLike[str]) -> list[os.DirEntry[str]]:
             return list(found)
     except OSError:
         return []
+
+
+def subfolder_or_root(root: Path, *names: str) -> Path:
+    """The first of the named folders that is there. A user may also give that folder itself as the root."""
+    for name in names:
+        if (root / name).is_dir():
+            return root / name
+    return root
 
 
 def walk(folder: str | os.PathLike[str], prefix: str, depth: int = _DEEPEST) -> Iterator[str]:

@@ -75,7 +75,11 @@ class _Line(_Message, rename="camel", gc=False):
     rewind_to: str | None = field(default=None, name="$rewindTo")
 
     def all_messages(self) -> list[_Message]:
-        return [self] if self.id else self.patch.updates if self.patch else (self.merge or self).messages
+        if self.id:
+            return [self]
+        if self.patch:
+            return self.patch.updates
+        return (self.merge or self).messages
 
 
 _decode = msgspec.json.Decoder(_Line).decode
@@ -96,10 +100,7 @@ class _Parser(Parser):
         record = _decode(line)
         self._describe(record.merge or record)
         if record.rewind_to is not None:
-            start = self.seen[record.rewind_to].position if record.rewind_to in self.seen else 0
-            self.rewound.append((start, position))
-            self.seen = {name: seen for name, seen in self.seen.items() if seen.position < start}
-            self.rewound_until = position
+            self._rewind(record.rewind_to, position)
         turns = []
         for number, message in enumerate(record.all_messages()):
             if message.id and (message.type or message.id in self.seen):
@@ -116,6 +117,12 @@ class _Parser(Parser):
         if record.summary and not header.subagent:  # A subagent's summary is its result.
             header.title = record.summary
 
+    def _rewind(self, message_id: str, position: int) -> None:
+        start = self.seen[message_id].position if message_id in self.seen else 0
+        self.rewound.append((start, position))
+        self.seen = {name: seen for name, seen in self.seen.items() if seen.position < start}
+        self.rewound_until = position
+
     def _message(self, message: _Message, position: int) -> list[Parsed]:
         is_new = message.id not in self.seen
         time = clock.seconds(message.timestamp) or self.header.created
@@ -124,25 +131,29 @@ class _Parser(Parser):
         turns = []
         if message.thoughts:
             turns.append(Parsed("thinking", f"{message.id}:thoughts", seen.time, "", _THOUGHTS, position=position))
-        # A patch holds a prompt as the model got it, with commands and files expanded.
-        kind, text = self._said(message, seen.type) if message.type or seen.type != "user" else ("context", "")
-        if text and (checksum := zlib.crc32(text.encode())) != seen.checksum:
+        if content := self._changed_content(message, seen):
+            turns.append(content)
             if not is_new:
                 self.revised.append(message.id)
-            # The opening context has one id in every session, and would pass for a fork's copy.
-            own_id, kept = (f"{message.id}:{self.header.id}", "") if kind == "context" else (message.id, text)
-            turns.append(Parsed(kind, own_id, seen.time, kept, _CONTENT, position=seen.position))
-            seen.checksum = checksum
-        for number, call in enumerate(message.tool_calls or ()):
-            name, text = f"{message.id}:{call.id or number}", describe_call(call.name, call.args)
-            turns.append(Parsed("call", name, seen.time, text, position=position))
-            if call.status in ("success", "error", "cancelled"):
-                failed = call.status == "error" or bool(_EXIT_CODE.search(memoryview(call.result)[-300:]))
-                slot = _FIRST_RESULT + number
-                turns.append(Parsed("result", f"{name}:out", seen.time, text, slot, failed, position=position))
+        turns += _calls_and_results(message, seen.time, position)
         if is_new and self.rewound_until:  # Rewriting the history rewinds it, and then brings messages back.
             self.revised += [turn.id for turn in turns]
         return turns
+
+    def _changed_content(self, message: _Message, seen: _Seen) -> Parsed | None:
+        if not message.type and seen.type == "user":
+            return None  # A patch holds a prompt as the model got it, with commands and files expanded.
+        kind, text = self._said(message, seen.type)
+        if not text:
+            return None
+        checksum = zlib.crc32(text.encode())
+        if checksum == seen.checksum:
+            return None
+        seen.checksum = checksum
+        if kind == "context":
+            # The opening context has one id in every session, and would pass for a fork's copy.
+            return Parsed(kind, f"{message.id}:{self.header.id}", seen.time, "", _CONTENT, position=seen.position)
+        return Parsed(kind, message.id, seen.time, text, _CONTENT, position=seen.position)
 
     def _said(self, message: _Message, role: str) -> tuple[TurnKind, str]:
         if role == "gemini":
@@ -156,9 +167,25 @@ class _Parser(Parser):
         return "context", "\n".join(_texts(message.content)).strip()
 
 
+def _calls_and_results(message: _Message, time: float, position: int) -> Iterator[Parsed]:
+    for number, call in enumerate(message.tool_calls or ()):
+        own_id = f"{message.id}:{call.id or number}"
+        text = describe_call(call.name, call.args)
+        yield Parsed("call", own_id, time, text, position=position)
+        if call.status in ("success", "error", "cancelled"):
+            failed = call.status == "error" or bool(_EXIT_CODE.search(memoryview(call.result)[-300:]))
+            yield Parsed("result", f"{own_id}:out", time, text, _FIRST_RESULT + number, failed, position=position)
+
+
 def _texts(content: _Content) -> list[str]:
     parts = content if isinstance(content, list) else [content or ""]
-    return [part if isinstance(part, str) else "" if part.thought else part.text for part in parts]
+    return [_text_of_part(part) for part in parts]
+
+
+def _text_of_part(part: str | _Part) -> str:
+    if isinstance(part, str):
+        return part
+    return "" if part.thought else part.text
 
 
 def home() -> Path:
@@ -166,11 +193,11 @@ def home() -> Path:
 
 
 def find(root: Path) -> Iterator[str]:
-    projects = next((folder for name in (".gemini/tmp", "tmp") if (folder := root / name).is_dir()), root)
-    for project in files.entries(projects):
+    for project in files.entries(files.subfolder_or_root(root, ".gemini/tmp", "tmp")):
         chats = {entry.path for entry in files.entries(f"{project.path}/chats")}
         for path in chats:
-            if path.endswith(".jsonl") or (path.endswith(".json") and f"{path}l" not in chats):
+            is_converted = f"{path}l" in chats  # A newer release has rewritten the .json file as .jsonl.
+            if path.endswith(".jsonl") or (path.endswith(".json") and not is_converted):
                 yield path
             else:
                 yield from (entry.path for entry in files.entries(path) if entry.name.endswith((".jsonl", ".json")))

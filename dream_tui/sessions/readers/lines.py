@@ -43,32 +43,59 @@ def read_lines(path: Path, cursor: Cursor) -> Iterator[tuple[int, bytes]]:
             yield from _split(iter(lambda: file.read(_BLOCK), b""), cursor)
 
 
+class _PartialLine:
+    """A line that does not end in the block where it starts. Of an oversized one, only the size is of use."""
+
+    def __init__(self) -> None:
+        self.size = 0
+        self.content = io.BytesIO()  # Unlike joined pieces, this holds a long line only once.
+
+    @property
+    def is_oversized(self) -> bool:
+        return self.size > RECORD_LIMIT
+
+    def add(self, piece: bytes) -> None:
+        self.size += len(piece)
+        if not self.is_oversized:
+            self.content.write(piece)
+
+    def skip(self, cursor: Cursor, problem: str) -> None:
+        cursor.position += self.size
+        cursor.report(problem)
+
+
 def _split(blocks: Iterator[bytes], cursor: Cursor) -> Iterator[tuple[int, bytes]]:
-    unfinished, size = io.BytesIO(), 0  # Unlike joined pieces, this holds a long line only once.
+    partial = _PartialLine()
     for block in blocks:
         for line in io.BytesIO(block):
-            if size or line[-1] != _LINE_FEED:
-                size += len(line)
-                if size <= RECORD_LIMIT:
-                    unfinished.write(line)
-                if line[-1] != _LINE_FEED:
-                    break
-                line = unfinished.getvalue() if size <= RECORD_LIMIT else b""
-                if not line:
-                    cursor.position += size
-                    cursor.report(OVERSIZED)
-                unfinished, size = io.BytesIO(), 0
+            if line[-1] != _LINE_FEED:
+                partial.add(line)
+                continue
+            if partial.size:
+                partial.add(line)
+                if partial.is_oversized:
+                    partial.skip(cursor, OVERSIZED)
+                    partial = _PartialLine()
+                    continue
+                line, partial = partial.content.getvalue(), _PartialLine()
             position = cursor.position
             cursor.position = position + len(line)
-            if line and not line.isspace():
+            if not line.isspace():
                 yield position, line.removeprefix(_BOM)
-    last = unfinished.getvalue().removeprefix(_BOM)
-    if size > RECORD_LIMIT or b"}\r{" in last:
-        cursor.position += size
-        cursor.report(OVERSIZED if size > RECORD_LIMIT else "text whose lines end in CR alone")
-    elif size and _is_whole(last):
-        cursor.position += size
-        yield cursor.position - size, last
+    yield from _last_line(partial, cursor)
+
+
+def _last_line(partial: _PartialLine, cursor: Cursor) -> Iterator[tuple[int, bytes]]:
+    """With no line feed after it, it counts if it is whole JSON. Otherwise the agent may still be writing it."""
+    line = partial.content.getvalue().removeprefix(_BOM)
+    if partial.is_oversized:
+        partial.skip(cursor, OVERSIZED)
+    elif b"}\r{" in line:
+        partial.skip(cursor, "text whose lines end in CR alone")
+    elif partial.size and _is_whole(line):
+        position = cursor.position
+        cursor.position += partial.size
+        yield position, line
 
 
 def lines_at(path: Path, positions: Iterable[int]) -> Iterator[tuple[int, bytes]]:
@@ -129,8 +156,10 @@ def _next_frame(file: BinaryIO, start: int) -> int:
     while True:
         file.seek(start)
         block = file.read(_BLOCK)
-        if (found := block.find(_FRAME_MAGIC)) >= 0 or len(block) < _BLOCK:
-            return start + (found if found >= 0 else len(block))
+        if _FRAME_MAGIC in block:
+            return start + block.index(_FRAME_MAGIC)
+        if len(block) < _BLOCK:
+            return start + len(block)
         start += _BLOCK - len(_FRAME_MAGIC)
 
 

@@ -122,25 +122,33 @@ class _Parser(Parser):
         self.undone_from = str((msgspec.json.decode(session.revert) or {}).get("messageID", ""))
 
     def _turns(self, part: _Part) -> Iterator[Parsed]:
-        text, state = part.text.strip(), part.state
-        if part.type == "tool" and state:
-            call = describe_call(part.tool, state.input)
+        text = part.text.strip()
+        if part.type == "tool" and part.state:
+            call = describe_call(part.tool, part.state.input)
             yield Parsed("call", "", 0, call)
-            if state.status in ("completed", "error"):
-                went_wrong = state.status == "error" and not state.error.startswith(_STOPPED_BY_USER)
-                yield Parsed("result", "", 0, call, failed=went_wrong or bool(state.metadata and state.metadata.exit))
+            if part.state.status in ("completed", "error"):
+                yield Parsed("result", "", 0, call, failed=_has_failed(part.state))
         elif part.type == "reasoning" and text:
             yield Parsed("thinking", "", 0)
         elif part.type == "text" and text:
-            injected = part.synthetic or part.ignored
-            if self.role == "assistant" and not injected:
-                yield Parsed("assistant", "", 0, text)
-            elif self.role == "user" and not (injected or self.header.subagent):
-                quoted = _QUOTED_ARGUMENT.fullmatch(text)  # `opencode run` quotes an argument with a space.
-                typed = quoted[1].replace('\\"', '"') if quoted else text
-                yield Parsed("human", "", 0, typed, scripted=self.header.scripted)
-            else:
-                yield Parsed("context", "", 0)
+            yield self._said(part, text)
+
+    def _said(self, part: _Part, text: str) -> Parsed:
+        if part.synthetic or part.ignored:
+            return Parsed("context", "", 0)
+        if self.role == "assistant":
+            return Parsed("assistant", "", 0, text)
+        if self.role == "user" and not self.header.subagent:
+            quoted = _QUOTED_ARGUMENT.fullmatch(text)  # `opencode run` quotes an argument with a space.
+            typed = quoted[1].replace('\\"', '"') if quoted else text
+            return Parsed("human", "", 0, typed, scripted=self.header.scripted)
+        return Parsed("context", "", 0)
+
+
+def _has_failed(state: _State) -> bool:
+    if state.status == "error" and not state.error.startswith(_STOPPED_BY_USER):
+        return True
+    return bool(state.metadata and state.metadata.exit)
 
 
 def home() -> Path:
@@ -162,7 +170,9 @@ def parser(path: Path, saved: bytes | None) -> Parser:
 
 def body(line: bytes, part: int) -> str:
     found = _decode(line).part or _Part()
-    return found.state.error or str(msgspec.json.decode(found.state.output)) if found.state else found.text
+    if not found.state:
+        return found.text
+    return found.state.error or str(msgspec.json.decode(found.state.output))
 
 
 def titles(root: Path) -> dict[str, str]:

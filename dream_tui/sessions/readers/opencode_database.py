@@ -30,15 +30,16 @@ def sources(agent: str, paths: Iterable[str]) -> Iterator[TranscriptSource]:
     for database in files.sources(agent, paths):
         try:
             with _opened(Path(database.path)) as db:
-                sessions = [
-                    TranscriptSource(
-                        agent, f"{database.path}/{name}", _size(messages, last_row), int(updated) * 10**6 % 2**63
-                    )
-                    for name, messages, last_row, updated in db.execute(_CHANGES)
-                ]
+                sessions = list(_sessions_in(db, database))
         except (OSError, ValueError, TypeError):
             sessions = [database]  # Reading it gives the reason.
         yield from sessions
+
+
+def _sessions_in(db: sqlite3.Connection, database: TranscriptSource) -> Iterator[TranscriptSource]:
+    for name, messages, last_row, updated in db.execute(_CHANGES):
+        nanoseconds = int(updated) * 10**6 % 2**63  # Within what SQLite can store.
+        yield TranscriptSource(database.agent, f"{database.path}/{name}", _size(messages, last_row), nanoseconds)
 
 
 def _size(messages: int, last_row: int) -> int:
@@ -54,11 +55,7 @@ def read_lines(path: Path, cursor: Cursor) -> Iterator[tuple[int, bytes]]:
         raise UnknownFormat("its list of sessions is of an unknown shape; upgrade dream-tui")
     with _opened(path.parent) as db:
         db.execute("BEGIN")  # One snapshot, whatever opencode writes meanwhile.
-        rows = db.execute("SELECT * FROM session WHERE id = ?", (path.name,))
-        row = dict(zip((column[0] for column in rows.description), rows.fetchone() or (), strict=False))
-        if not row:
-            raise FileNotFoundError(path)
-        yield 0, msgspec.json.encode({"session": {name: row[name] for name in _SESSION_COLUMNS if row.get(name)}})
+        yield 0, _session_line(db, path)
         query = "SELECT rowid, id, time_created FROM message WHERE session_id = ? ORDER BY time_created, id"
         messages = db.execute(query, (path.name,)).fetchall()
         if not messages and _has_newer_messages(db, path.name):
@@ -76,6 +73,16 @@ def lines_at(path: Path, positions: Iterable[int]) -> Iterator[tuple[int, bytes]
         query = "SELECT 1 FROM part WHERE rowid = ? AND session_id = ?"
         own = [position for position in positions if db.execute(query, (position, path.name)).fetchone()]
         yield from _rows(db, "part", own, Cursor())
+
+
+def _session_line(db: sqlite3.Connection, path: Path) -> bytes:
+    rows = db.execute("SELECT * FROM session WHERE id = ?", (path.name,))
+    values = rows.fetchone()
+    if not values:
+        raise FileNotFoundError(path)
+    columns = (column[0] for column in rows.description)
+    row = dict(zip(columns, values, strict=True))
+    return msgspec.json.encode({"session": {name: row[name] for name in _SESSION_COLUMNS if row.get(name)}})
 
 
 def _rows(db: sqlite3.Connection, table: str, numbers: list[int], cursor: Cursor) -> Iterator[tuple[int, bytes]]:
