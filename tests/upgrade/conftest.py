@@ -1,0 +1,35 @@
+import json
+import os
+import sys
+from pathlib import Path
+
+import pytest
+
+import dream_tui
+from dream_tui.cli import execute
+from tests.upgrade.fixture import Home
+
+
+@pytest.fixture
+def released(home, monkeypatch):
+    """The home that the released version left, with this version installed in its place."""
+    restored = Home(home, sys.executable, Path(dream_tui.__file__).parent.parent)
+    restored.restore()
+    del os.environ["DREAM_HOME"]
+    os.environ.update(restored.variables)
+    monkeypatch.chdir(restored.project)
+    return restored
+
+
+@pytest.fixture
+def dream(released, capsys):
+    def call(*words):
+        capsys.readouterr()
+        code = execute([*words, "--json"])
+        output, errors = capsys.readouterr()
+        if words[0] == "watch":
+            return [json.loads(line) for line in output.splitlines()]
+        assert code == 0, errors
+        return json.loads(output)
+
+    return call

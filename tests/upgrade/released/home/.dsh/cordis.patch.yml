@@ -1,0 +1,1 @@
+- {"insert": [{"id": "dream-tui", "name": "@HOME@/.dsh/dream.mjs"}, {"id": "dream-tui-mcp", "name": "@deepseek-ai/dsh-mcp-client", "config": {"serverName": "dream", "transport": "stdio", "command": "@PYTHON@", "args": ["-P", "-m", "dream_tui", "mcp"], "env": {"XDG_CONFIG_HOME": "@HOME@/.config", "XDG_DATA_HOME": "@HOME@/.local/share"}}}]}

@@ -1,0 +1,79 @@
+// Written by `dream install`, and removed by `dream uninstall`.
+import { execFile, execFileSync } from 'node:child_process'
+
+const launcher = "@HOME@/.dsh/dream-hook", agent = "dsh", timeout = 10000
+
+function parse(output) {
+  try {
+    const reply = JSON.parse(output)
+    return { text: reply.hookSpecificOutput?.additionalContext ?? '', notice: reply.systemMessage ?? '' }
+  } catch {
+    return { text: '', notice: '' }
+  }
+}
+
+function call(event, fields) {
+  return new Promise(resolve => {
+    const child = execFile('/bin/sh', [launcher, event, agent], { timeout }, (_, output) => resolve(output))
+    child.stdin.on('error', () => {}).end(JSON.stringify(fields))
+  }).then(parse, () => parse(''))
+}
+
+function callAndWait(event, fields) {
+  try {
+    const options = { input: JSON.stringify(fields), timeout, encoding: 'utf8', stdio: 'pipe' }
+    return parse(execFileSync('/bin/sh', [launcher, event, agent], options))
+  } catch {
+    return parse('')
+  }
+}
+
+export const name = 'dream', inject = ['systemPrompt']
+
+export function apply(ctx) {
+  const indexes = new WeakMap()
+  const fields = ({ header }) => ({ session_id: header.id, cwd: header.cwd })
+  const isTopLevel = ({ header }) => header.cwd && header.origin !== 'subagent'
+
+  // Read once a session, so that the system prompt stays the same and the provider's cache holds.
+  function indexOf(session) {
+    if (!session?.header.cwd) return ''
+    if (!indexes.has(session)) {
+      const { text, notice } = callAndWait('start', fields(session))
+      indexes.set(session, notice && isTopLevel(session) ? `${text}\nPass this on to the user once: ${notice}` : text)
+    }
+    return indexes.get(session)
+  }
+
+  // A section's text is a template. Through a variable, braces in the memory stay text.
+  ctx.systemPrompt.variable('dream_memory', context => indexOf(context.agent?.session))
+  ctx.systemPrompt.section({ name: 'dream:memory', order: 900, text: '{{dream_memory}}' })
+
+  ctx.on('agent/pre-step', async ({ agent: { session } }, next) => {
+    const decision = await next()
+    const typed = (decision.messages ?? []).filter(message => message.source?.kind === 'user')
+    if (!typed.length || !isTopLevel(session)) return decision
+    indexOf(session)
+    const prompt = typed.flatMap(message => message.content).map(part => part.text ?? '').join('\n')
+    const { text } = await call('prompt', { ...fields(session), prompt })
+    if (!text) return decision
+    const recalled = { id: crypto.randomUUID(), role: 'user', source: { kind: 'plugin:dream' }, content: [{ type: 'text', text }] }
+    return { ...decision, messages: [...decision.messages, recalled] }
+  })
+
+  ctx.on('session/event', (session, event) => {
+    if (event.type === 'turn/end' && isTopLevel(session)) callAndWait('stop', fields(session))
+  })
+
+  ctx.inject(['commands'], ({ commands }) => {
+    commands.register({
+      definitionId: 'dream-tui',
+      name: 'dream',
+      description: 'Start a dream about this workspace',
+      handler: ({ agent: { session } }) => new Promise(resolve => {
+        execFile('/bin/sh', [launcher, 'dream'], { cwd: session.header.cwd }, (error, output) =>
+          resolve({ kind: error ? 'error' : 'success', text: output.trim() || String(error) }))
+      }),
+    })
+  })
+}

@@ -1,0 +1,14 @@
+BEGIN TRANSACTION;
+CREATE TABLE judged (pair TEXT PRIMARY KEY) WITHOUT ROWID;
+CREATE TABLE sessions (id TEXT PRIMARY KEY, mark TEXT, by_model INTEGER, status TEXT, reason TEXT);
+INSERT INTO "sessions" VALUES('first','2:first-3',0,'dreamed','');
+INSERT INTO "sessions" VALUES('second','1:second-1',0,'dreamed','');
+CREATE TABLE turns (id TEXT PRIMARY KEY, session TEXT, by_model INTEGER, run TEXT) WITHOUT ROWID;
+INSERT INTO "turns" VALUES('first-0','first',0,'20261227-062819-159');
+INSERT INTO "turns" VALUES('first-1','first',0,'20261227-062819-159');
+INSERT INTO "turns" VALUES('first-2','first',0,'20261227-062819-159');
+INSERT INTO "turns" VALUES('first-3','first',0,'20261227-062819-159');
+INSERT INTO "turns" VALUES('second-0','second',0,'20261227-062819-159');
+INSERT INTO "turns" VALUES('second-1','second',0,'20261227-062819-159');
+COMMIT;
+PRAGMA user_version = 1;

@@ -1,0 +1,111 @@
+"""What the released version stored opens whole. These tests use only commands and files, as a user does."""
+
+import json
+import tomllib
+
+import pytest
+
+from tests.upgrade import story
+from tests.upgrade.fixture import RELEASED, git
+
+REVERTS = json.loads((RELEASED / "reverts.json").read_text())
+
+
+def with_keys_of(released, found):
+    """`found` without the keys that the released version did not print."""
+    if isinstance(released, dict) and isinstance(found, dict):
+        return {key: with_keys_of(released[key], found[key]) for key in released if key in found}
+    if isinstance(released, list) and isinstance(found, list) and len(released) == len(found):
+        return [with_keys_of(*pair) for pair in zip(released, found, strict=True)]
+    return found
+
+
+def entries(dream):
+    return {entry["text"]: entry for entry in dream("memory", "list")}
+
+
+def append(file, text):
+    with file.open("a") as opened:
+        opened.write(text)
+
+
+def test_every_released_key_keeps_its_value(released, dream):
+    for question, answer in released.recorded("answers.json").items():
+        if question.startswith("watch") and answer[-1]["status"] == "failed":
+            del answer[-1]["time"]  # A dream that died ends when a watcher finds it so.
+        assert with_keys_of(answer, dream(*question.split())) == answer, question
+
+
+def test_opening_changes_no_published_file(released, dream):
+    before = {file: file.read_bytes() for file in released.published.iterdir()}
+    assert len(dream("memory", "list")) == len(released.recorded("answers.json")["memory list"])
+    assert {file: file.read_bytes() for file in released.published.iterdir()} == before
+    assert git(released.store / "repo", "status", "--porcelain") == ""
+
+
+@pytest.mark.parametrize("commit", REVERTS, ids=lambda commit: commit[:8])
+def test_every_commit_reverts_as_it_did(dream, commit):
+    dream("revert", commit, "--yes")
+    assert sorted(f"{entry['status']}: {entry['text']}" for entry in dream("memory", "list")) == REVERTS[commit]
+
+
+def test_a_later_dream_reads_only_what_is_due_and_rejections_hold(dream):
+    before = entries(dream)
+    assert dream("run")["status"] == "unchanged"
+    assert {session["status"] for session in dream("sessions")} == {"dreamed"}
+    assert dream("run", "--again", "--review", "none")["status"] != "failed"
+    after = entries(dream)
+    assert after[story.REJECTED] == before[story.REJECTED]
+    assert after.keys() - before.keys() <= {"2026-03-10: we switched the tax provider on 2026-03-09."}
+
+
+def test_what_was_pending_can_be_accepted(released, dream):
+    dream("review", "accept", "--all")
+    published = "".join(file.read_text() for file in released.published.glob("*.md"))
+    assert story.PENDING in published
+    assert story.WRITTEN_BACK in published
+    assert "tax provider on 2026-03-09." in published
+    assert "yesterday" not in published
+    assert dream("review") == []
+
+
+def test_a_vanished_line_returns_active_and_a_refused_one_waits(released, dream):
+    before = entries(dream)
+    append(released.published / "conventions.md", f"- {story.VANISHED}\n- {story.FORGOTTEN}\n- {story.REJECTED}\n")
+    after = entries(dream)
+    assert after[story.VANISHED]["id"] == before[story.VANISHED]["id"]
+    assert after[story.VANISHED]["status"] == "active"
+    assert after[story.VANISHED]["reason"] == ""
+    assert after[story.FORGOTTEN]["status"] == "pending"
+    assert after[story.REJECTED]["status"] == "pending"
+
+
+def test_the_bridge_block_is_updated_and_rolled_back(released, dream):
+    agents_md = released.project / "AGENTS.md"
+    with_released_block = agents_md.read_text()
+    dream("config", "unset", "bridge_limit")
+    dream("bridge", "--apply")
+    assert story.HAND_WRITTEN in agents_md.read_text()
+    dream("bridge", "--rollback")
+    assert agents_md.read_text() == with_released_block
+    dream("bridge", "--rollback")
+    assert agents_md.read_text() == story.AGENTS_MD
+
+
+def test_uninstall_takes_out_all_that_was_installed(released, dream):
+    home = released.path
+    dream("uninstall")
+    assert (home / ".claude/settings.json").read_text() == story.CLAUDE_SETTINGS
+    assert (home / ".codex/config.toml").read_text() == story.CODEX_CONFIG
+    assert sorted(file.name for file in (home / ".claude").iterdir()) == ["projects", "settings.json"]
+    assert [file.name for file in (home / ".codex").iterdir()] == ["config.toml"]
+    for name in ".claude.json", ".dsh", ".config/opencode":
+        assert not (home / name).exists()
+
+
+def test_installing_again_keeps_the_hooks_that_codex_trusts(released, dream):
+    hooks, config = released.path / ".codex/hooks.json", released.path / ".codex/config.toml"
+    trusted = hooks.read_text()
+    dream("install", "codex", "--yes")
+    assert hooks.read_text() == trusted
+    assert list(tomllib.loads(config.read_text())["mcp_servers"]) == ["dream"]
