@@ -21,7 +21,7 @@ _COMMANDS = {
     "history": ("log", "diff", "revert"),
     "journal": ("journal",),
     "maintenance": ("sync", "relink"),
-    "installing": ("install", "uninstall"),
+    "install": ("install", "uninstall"),
     "delivery": ("recall", "switch", "hook"),
     "settings": ("model", "config"),
     "tools": ("bridge", "mcp", "doctor"),
