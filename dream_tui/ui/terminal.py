@@ -40,7 +40,7 @@ class Crash(Exception):
 
 
 class TerminalApp(App[T]):
-    ENABLE_COMMAND_PALETTE = False
+    ENABLE_COMMAND_PALETTE = False  # Pages open it themselves, so that it does not open over a dialog.
     ESCAPE_TO_MINIMIZE = False
     ALLOW_SELECT = False
 
@@ -144,8 +144,11 @@ class TerminalApp(App[T]):
             await self._hand_to_focused(event)
 
     async def _hand_to_focused(self, event: events.Event) -> None:
+        way_up = self.focused.ancestors_with_self if self.focused else []
         await super().on_event(event)
-        await _caught_up(self.focused)
+        for node in way_up:
+            if isinstance(node, Widget):
+                await _caught_up(node)
 
     def _handle_exception(self, error: Exception) -> None:
         """Textual has no public way to change its crash report, which is why pyproject.toml pins its minor version."""

@@ -1,4 +1,5 @@
 import pytest
+from textual.widgets import OptionList
 
 from dream_tui.actions import dreams
 from dream_tui.actions.demo.transcripts import Reply, Run, Transcript
@@ -82,12 +83,21 @@ async def test_the_help_and_the_palette_have_every_action(shop):
         await user.press("?")
         await user.sees("Relink the workspace's memory")
         await user.press("escape", ":")
-        labels = "\n".join(option.label for option in user.app.screen.options)
+        await user.sees("D  Try the demo", "Type to search")
+        labels = "\n".join(option.hit.text for option in user.app.screen.query_one(OptionList).options)
         pages = map(page_class, [*TABS, "transcript", "search", "bridge", "settings"])
         actions = {binding.tooltip for page in pages for binding in keys.declared(page) if binding.action != "palette"}
         assert {action for action in actions if action not in labels} == set()
         await user.press(*"journal: refl", "enter")
         await user.sees("Each dream leaves a page")
+
+
+async def test_keys_that_are_typed_ahead_pass_through_the_palette_in_order(shop, talk):
+    async with using(shop) as user:
+        await user.press(":", *"zzzzqq", "enter", "escape", "ctrl+p", *"search all", "enter", *"lockfile", "enter")
+        await user.sees("Search all workspaces: lockfile")
+        await user.press(":", *"pick", "down", "ctrl+n", "up", "enter")
+        await user.sees("daylight")
 
 
 @pytest.mark.parametrize("size", [(20, 5), (3, 2)])

@@ -1,94 +1,105 @@
-"""The help, the command palette and the theme picker."""
+"""Textual's command palette, over the actions of all pages."""
 
-from collections.abc import Iterable
-from contextlib import suppress
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
 
+from textual.app import ComposeResult
 from textual.binding import Binding
+from textual.command import Command, CommandPalette, Hit, Hits, Provider
+from textual.content import Content
+from textual.widgets import Input, OptionList
 
-from dream_tui.errors import DreamError
-from dream_tui.paths import with_tilde
-from dream_tui.ui import keys, themes
-from dream_tui.ui.dialogs.basic import Question
-from dream_tui.ui.dialogs.picker import Option, Picker
-from dream_tui.ui.render.blocks import Block, say, section
-from dream_tui.ui.render.lines import tail
+from dream_tui.ui import keys
+from dream_tui.ui.dialogs.picker import Option, matching
+from dream_tui.ui.keys import key
 from dream_tui.ui.screens.page import Page, page_class
-from dream_tui.ui.shell import Shell
-from dream_tui.ui.widgets.rows import MOVES
+from dream_tui.ui.widgets.bars import Bar
 from dream_tui.ui.widgets.tabs import TABS
 
-
-class ThemePicker(Picker[str]):
-    """Leaves the page behind it undimmed, to show each theme."""
-
-
-async def show_help(page: Page) -> None:
-    def explained(bindings: Iterable[Binding]) -> dict[str, str]:
-        return {" ".join(map(keys.name_of, each.key.split(","))): each.tooltip or each.description for each in bindings}
-
-    sections = {
-        page.kind.title(): explained(_own(type(page))),
-        "Signs": page.SIGNS,
-        "Everywhere": explained(keys.declared(Page)),
-        "Moving": explained(MOVES),
-    }
-    blocks: list[Block] = []
-    for title, meanings in sections.items():
-        blocks += section(title) * bool(meanings)
-        blocks += [
-            say(text, lead=(f"{name:>12}  ", "info" if title == "Signs" else "key")) for name, text in meanings.items()
-        ]
-    await page.shell.ask(Question("Keys", blocks[1:]))
+Run = Callable[[], Awaitable[object]]
+_PICK, _CANCEL = key("enter", "pick", "pick", "Pick"), key("escape", "escape", "cancel", "Close")
 
 
-async def pick_workspace(page: Page) -> None:
-    """The page opens again for that workspace. A transcript belongs to the old one, and gives way to the list."""
-    shell = page.shell
-    options = [Option(each, each.name or "/", tail(with_tilde(each.path), 48)) for each in shell.workspaces()]
-    if picked := await shell.ask(Picker("Workspace", options, shell.workspace)):
-        shell.select(picked)
-        await shell.open("sessions" if page.kind in ("transcript", "search") else page.kind)
+class PageActions(Provider):
+    """Matches as the pickers do, which forgives the order of words and slips of the finger."""
+
+    async def startup(self) -> None:
+        assert isinstance(self.screen, Page)
+        self.commands = commands_of(self.screen)
+
+    async def discover(self) -> Hits:
+        async for hit in self.search(""):
+            yield hit
+
+    async def search(self, query: str) -> Hits:
+        for rank, command in enumerate(matching(self.commands, query), 1):
+            shown = Content.assemble((f"{command.detail:>5}  ", "$accent"), command.label)
+            yield Hit(1 / rank, shown, command.value, command.label)
 
 
-async def run_palette(page: Page) -> None:
-    """An action that needs a selection on another page leads there and names its key."""
-    shell, offered = page.shell, page.offered()
-    options = [Option(("", each), each.tooltip, _key_of(each)) for each in offered if each.action != "palette"]
+class Palette(CommandPalette):
+    BINDINGS = [
+        _PICK,
+        _CANCEL,
+        key("down,ctrl+n", "move('cursor_down')", "", "Down"),
+        key("up,ctrl+p", "move('cursor_up')", "", "Up"),
+        key("ctrl+c", "app.quit", "", "Quit"),
+    ]
+
+    def __init__(self) -> None:
+        super().__init__([PageActions], placeholder="Type to search the commands")
+
+    def compose(self) -> ComposeResult:
+        yield from super().compose()
+        yield Bar(lambda _: (keys.labels([_PICK]), keys.labels([_CANCEL])))
+
+    def on_mount(self) -> None:
+        field = self.query_one(Input)
+        field.cursor_blink = False
+        self.set_focus(field)
+
+    async def action_move(self, move: str) -> None:
+        results = await self._results()
+        await results.run_action(move)
+
+    async def action_pick(self) -> None:
+        """Runs the command before the next key is taken, which may be meant for what it opens."""
+        picked = (await self._results()).highlighted_option
+        if isinstance(picked, Command):
+            self.dismiss()
+            await picked.hit.command()
+
+    async def _results(self) -> OptionList:
+        """For all that was typed, since keys may come faster than the search ends."""
+        searches = [worker.wait() for worker in self.workers if worker.node is self]
+        await asyncio.gather(*searches, return_exceptions=True)
+        return self.query_one(OptionList)
+
+
+def commands_of(page: Page) -> list[Option[Run]]:
+    """What can be done now comes first, and then what needs another page or another selection."""
+    offered = page.offered()
+    commands: list[Option[Run]] = [
+        Option(partial(page.run_action, binding.action), binding.tooltip, _key_of(binding))
+        for binding in offered
+        if binding.action != "palette"
+    ]
     for name in (*TABS, "transcript", "search", "bridge", "settings"):
-        others = (each for each in _own(page_class(name)) if each not in offered)
-        options += [Option((name, each), f"{name.title()} › {each.tooltip}", _key_of(each), 1) for each in others]
-    if not (picked := await shell.ask(Picker("Commands", options))):
-        return
-    name, binding = picked
-    if not name:
-        await page.run_action(binding.action)
-        return
-    if not isinstance(page, page_class(name)):
+        for binding in page_class(name).own_bindings():
+            if binding not in offered:
+                label = f"{name.title()} › {binding.tooltip}"
+                commands.append(Option(partial(_lead_to, page, name, binding), label, _key_of(binding), tier=1))
+    return commands
+
+
+async def _lead_to(page: Page, name: str, binding: Binding) -> None:
+    """Open the page on which the action is, and name its key."""
+    shell = page.shell
+    if page.kind != name:
         await shell.open("sessions" if name == "transcript" else name)
     first = "Open a session" if name == "transcript" else "Select what it is for"
     shell.tell(f"{binding.tooltip}. {first}, then press {_key_of(binding)}.")
-
-
-async def pick_theme(shell: Shell) -> None:
-    def try_out(name: str) -> None:
-        with suppress(DreamError):  # Said once it is picked.
-            shell.wear(name)
-
-    before = shell.theme_name
-    options = [
-        Option(name, name, "yours" * (path.parent == themes.own_folder())) for name, path in themes.available().items()
-    ]
-    name = await shell.ask(ThemePicker("Theme", options, before, try_out))
-    try_out(before)
-    if name:
-        shell.wear(name)
-        if not shell.read_only:
-            await shell.configure(None, theme=name)
-
-
-def _own(kind: type[Page]) -> list[Binding]:
-    everywhere = keys.declared(Page)
-    return [binding for binding in keys.declared(kind) if binding not in everywhere]
 
 
 def _key_of(binding: Binding) -> str:

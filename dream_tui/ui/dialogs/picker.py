@@ -31,20 +31,30 @@ def matching(options: Sequence[Option[T]], query: str) -> list[Option[T]]:
     query = query.casefold().strip()
     if not query:
         return list(options)
-    labelled = [(option.label.casefold(), option) for option in options]
-    found = [pair for pair in labelled if all(word in pair[0] for word in query.split())]
-    found = found or [pair for pair in labelled if _in_order(query.replace(" ", ""), pair[0])]
-    if not found:
-        from rapidfuzz.fuzz import partial_ratio
 
-        found = [pair for pair in labelled if partial_ratio(query, pair[0], score_cutoff=_CLOSE_ENOUGH)]
-    found.sort(key=lambda pair: (pair[0] != query, pair[1].tier, not pair[0].startswith(query), query not in pair[0]))
-    return [option for _, option in found]
+    def rank(option: Option[T]) -> tuple[bool, int, bool, bool]:
+        label = option.label.casefold()
+        return label != query, option.tier, not label.startswith(query), query not in label
+
+    for fits in _has_words, _has_letters_in_order, _resembles:
+        if found := [option for option in options if fits(option.label.casefold(), query)]:
+            return sorted(found, key=rank)
+    return []
 
 
-def _in_order(letters: str, text: str) -> bool:
-    rest = iter(text)
-    return all(letter in rest for letter in letters)
+def _has_words(label: str, query: str) -> bool:
+    return all(word in label for word in query.split())
+
+
+def _has_letters_in_order(label: str, query: str) -> bool:
+    rest = iter(label)
+    return all(letter in rest for letter in query.replace(" ", ""))
+
+
+def _resembles(label: str, query: str) -> bool:
+    from rapidfuzz.fuzz import partial_ratio
+
+    return partial_ratio(query, label) >= _CLOSE_ENOUGH
 
 
 class Picker(Dialog[T]):
@@ -66,7 +76,7 @@ class Picker(Dialog[T]):
         super().__init__()
         self.options, self._start, self._on_move = options, start, on_move
         self.field = text_input(title, hint="Type to search")
-        self.rows: Rows[Option[T]] = Rows("", _draw, lambda option: option[:2], id="options")
+        self.rows: Rows[Option[T]] = Rows("", _draw, _key_of, id="options")
         self.rows.can_focus, self.rows.lit, self.rows.empty = False, True, "Nothing matches."
         self._listed = ""
 
@@ -79,7 +89,8 @@ class Picker(Dialog[T]):
         yield self.key_bar()
 
     def begin(self) -> None:
-        self.rows.show(self.narrowed(""), next((each[:2] for each in self.options if each.value == self._start), None))
+        start = next((_key_of(option) for option in self.options if option.value == self._start), None)
+        self.rows.show(self.narrowed(""), start)
 
     def name_field(self, title: str) -> None:
         self.field.border_title = Content(one_line(title))
@@ -108,6 +119,10 @@ class Picker(Dialog[T]):
     def action_open(self) -> None:
         if option := self.current():
             self.answer(option.value)
+
+
+def _key_of(option: Option[T]) -> tuple[T, str]:
+    return option.value, option.label
 
 
 def _draw(option: Option[T], width: int) -> Text:

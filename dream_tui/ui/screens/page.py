@@ -63,6 +63,11 @@ class Page(View[None]):
     def is_tab(self) -> bool:
         return self.kind in TABS
 
+    @classmethod
+    def own_bindings(cls) -> list[Binding]:
+        """Without those that work everywhere."""
+        return [binding for binding in keys.declared(cls) if binding not in Page.BINDINGS]
+
     def body(self) -> ComposeResult:
         raise NotImplementedError
 
@@ -172,19 +177,18 @@ class Page(View[None]):
 
     @flow
     async def action_help(self) -> None:
-        from dream_tui.ui.dialogs.palette import show_help
+        from dream_tui.ui.dialogs.help import show_help
 
         await show_help(self)
 
-    @flow
     async def action_palette(self) -> None:
-        from dream_tui.ui.dialogs.palette import run_palette
+        from dream_tui.ui.dialogs.palette import Palette
 
-        await run_palette(self)
+        await self.app.push_screen(Palette())
 
     @flow
     async def action_pick_theme(self) -> None:
-        from dream_tui.ui.dialogs.palette import pick_theme
+        from dream_tui.ui.dialogs.themes import pick_theme
 
         await pick_theme(self.shell)
 
@@ -202,9 +206,9 @@ class Page(View[None]):
 
     @flow
     async def action_pick_workspace(self) -> None:
-        from dream_tui.ui.dialogs.palette import pick_workspace
+        from dream_tui.ui.dialogs.workspaces import pick_workspace
 
-        await pick_workspace(self)
+        await pick_workspace(self.shell, self.kind)
 
     def _tabs(self, width: int) -> Labels:
         pages = [screen for screen in self.app.screen_stack if isinstance(screen, Page)]

@@ -1,4 +1,8 @@
-"""The one-line bars at the top and the bottom of a screen. Each of their labels can be clicked."""
+"""The one-line bars at the top and the bottom of a screen. Each of their labels can be clicked.
+
+Textual's Footer cuts off what does not fit from the right, which at 80 columns is the help and the way out. It also
+mounts its keys anew when one of them changes, as they do with the selection: about 70 ms of CPU time each time.
+"""
 
 from collections.abc import Callable
 from typing import NamedTuple

@@ -1,4 +1,7 @@
-"""Scrolls through blocks without knowing how many lines they make, and fetches more of them as it nears an end."""
+"""Scrolls through blocks without knowing how many lines they make, and fetches more of them as it nears an end.
+
+Textual's scrolling widgets need the height of the whole, which for a transcript means reading and wrapping all of it.
+"""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import lru_cache
