@@ -1,43 +1,59 @@
-"""Make one small call, to see that a model works before a dream depends on it."""
+"""Which models there are to pick from, and picking one. Nothing here imports litellm."""
 
-import asyncio
-import time
+import os
+from typing import NamedTuple
 
-import msgspec
-
-from dream_tui.dreaming.dreamers import prompts
-from dream_tui.errors import DreamError
-from dream_tui.masking import masker
-from dream_tui.models import choice
-from dream_tui.models.budget import BudgetSpent, Meter
-from dream_tui.models.prices import money
-from dream_tui.models.profile import profile
-from dream_tui.models.replies import Overflow
+from dream_tui import settings
+from dream_tui.actions.settings import configure
+from dream_tui.models import choice, prices
+from dream_tui.models.agent_cli import programs
+from dream_tui.models.agent_cli.programs import present as subscriptions
+from dream_tui.models.choice import AUTO, obstacle
+from dream_tui.models.prices import ModelInfo, ollama_models, served_models
 from dream_tui.sessions.catalog.queries import Catalog
-from dream_tui.settings import OFFLINE, Settings
 from dream_tui.workspace import Workspace
 
+__all__ = ["AUTO", "obstacle", "ollama_models", "served_models", "subscriptions"]
 
-class _Ready(msgspec.Struct):
-    ready: bool
+_MAKERS = ("anthropic", "openai", "gemini", "deepseek")
 
 
-def try_model(workspace: Workspace, settings: Settings) -> str:
-    """Says how it went, or raises with the cause. No transcript is sent."""
-    with Catalog(settings) as catalog:
-        model, api_base = choice.resolve(settings, workspace, catalog)
-    if model == OFFLINE:
-        return "The rule-based dreamer needs no model."
-    if obstacle := choice.obstacle(model, api_base):
-        raise DreamError(obstacle)
-    from dream_tui.models.client import Client
+class ListedModel(NamedTuple):
+    info: ModelInfo
+    has_key: bool | None
+    """None if it is not known which key it needs."""
 
-    chosen = profile(msgspec.structs.replace(settings, model=model, api_base=api_base))
-    meter = Meter(chosen, settings.budget, settings.token_budget, 0, lambda _: None)
-    question = [{"role": "user", "content": 'Answer with this JSON object: {"ready": true}'}]
-    client, start = Client(chosen, meter, min(settings.timeout, 60), lambda _: None), time.monotonic()
-    try:
-        asyncio.run(client.ask(question, prompts.record(ready={"type": "boolean"}), _Ready))
-    except (DreamError, BudgetSpent, Overflow) as error:
-        raise DreamError(masker(settings)(str(error)) or f"The context of {model} is too small.") from None
-    return f"{model} answered in {time.monotonic() - start:.1f} s ({money(meter.usage.cost)})."
+
+def listed() -> list[ListedModel]:
+    """The models with a known price. Their makers come before those who resell them."""
+    found = []
+    for info in sorted(prices.chat_models(), key=lambda each: each.provider not in _MAKERS):
+        variable = prices.key_variable(info.name)
+        found.append(ListedModel(info, bool(os.environ.get(variable)) if variable else None))
+    return found
+
+
+def is_known(name: str) -> bool:
+    """Whether it can be reached without an endpoint."""
+    return bool(programs.program_of(name) or prices.lookup(name))
+
+
+def was_picked(workspace: Workspace | None) -> bool:
+    return "model" in settings.stored(None) | settings.stored(workspace)
+
+
+def suggestion(workspace: Workspace) -> str:
+    """What to preselect when the user is asked."""
+    with Catalog(settings.load()) as catalog:
+        return choice.suggestion(workspace, catalog)
+
+
+def pick(workspace: Workspace, name: str, api_base: str, *, for_all: bool) -> None:
+    """Make it the model that this workspace's next dream uses."""
+    if not for_all:
+        # Written also when empty, so that the endpoint for all is not sent this model's key.
+        configure(workspace, {"model": name, "api_base": api_base})
+        return
+    configure(None, {"model": name, "api_base": api_base or None})
+    if "model" in settings.stored(workspace):
+        configure(workspace, {"model": None, "api_base": None})

@@ -1,0 +1,41 @@
+"""Start, follow and stop dreams in other processes. A run's reporter has masked all that its file holds."""
+
+import time
+from collections.abc import Iterator
+
+from dream_tui.dreaming.run import events, runs
+from dream_tui.dreaming.run.runs import Options, Result, is_running, past, poll, start_detached, stop
+from dream_tui.errors import AlreadyRunning, DreamError
+from dream_tui.workspace import Workspace
+
+__all__ = ["Options", "Result", "is_running", "past", "poll", "start_detached", "stop"]
+
+_STOP_PATIENCE = 20
+
+
+def latest(workspace: Workspace) -> str:
+    """Its id, or nothing if no dream has run here."""
+    return next(iter(runs.ids(workspace)), "")
+
+
+def watch(workspace: Workspace, name: str | None) -> Iterator[events.Event]:
+    """The events of the run whose id starts so, or of the latest, until it has ended."""
+    return runs.follow(workspace, runs.find(workspace, name))
+
+
+def refuse_if_running(workspace: Workspace) -> None:
+    if is_running(workspace):
+        raise AlreadyRunning(f"A dream is already running in {workspace.name}.", "Try `dream watch` or `dream stop`.")
+
+
+def stop_and_wait(workspace: Workspace) -> list[events.Event] | None:
+    """Gives the stopped dream's events, or None if none was running."""
+    run = stop(workspace)
+    if not run:
+        return None
+    deadline = time.monotonic() + _STOP_PATIENCE
+    while runs.running(workspace) == run:
+        if time.monotonic() > deadline:
+            raise DreamError(f"The dream {run} is still finishing a commit.", "`dream watch` follows it.")
+        time.sleep(0.05)
+    return poll(workspace, run, 0)[0]
