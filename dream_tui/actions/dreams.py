@@ -1,20 +1,27 @@
 """Run a dream, or say what one would cost."""
 
 import os
+import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from typing import NamedTuple
+
+import msgspec
 
 from dream_tui import settings
+from dream_tui.actions.access import open_memory
 from dream_tui.actions.schedule import hold_stop_hook
-from dream_tui.actions.workspaces import open_memory, withheld
+from dream_tui.actions.switches import withheld
 from dream_tui.dreaming.pipeline import Dream
+from dream_tui.dreaming.read.windows import RECENT
 from dream_tui.dreaming.run import events, runs
 from dream_tui.dreaming.run.narration import model_label
 from dream_tui.dreaming.run.reporter import Reporter
 from dream_tui.dreaming.run.runs import Options, Result
 from dream_tui.dreaming.run.stopper import Cancelled, Stopper
-from dream_tui.dreaming.setup import Estimate, Setup
+from dream_tui.dreaming.setup import Estimate as Estimate
+from dream_tui.dreaming.setup import Setup
 from dream_tui.errors import AlreadyRunning, DreamError, explain
 from dream_tui.masking import masker
 from dream_tui.memory import review
@@ -25,12 +32,32 @@ from dream_tui.workspace import Workspace
 
 Listener = Callable[[events.Event], None]
 _CATALOG_PATIENCE = 5
+_MANY_CALLS = 10
+_LONG_AGO = 4 * RECENT
+
+
+class RecentOffer(NamedTuple):
+    """To start with the last two weeks, and leave the rest for later."""
+
+    options: Options
+    estimate: Estimate
 
 
 def estimate(workspace: Workspace, options: Options) -> Estimate:
     """From the catalog as it is. Calls no model and changes nothing."""
     with _set_up(workspace, options, lambda _: None) as setup:
         return setup.estimate()
+
+
+def recent_offer(workspace: Workspace, options: Options, whole: Estimate) -> RecentOffer | None:
+    """Only for a backlog that is large or old, and of which the last two weeks are a part."""
+    is_large = whole.over_budget or whole.calls >= _MANY_CALLS
+    is_old = any(session.ended <= time.time() - _LONG_AGO for session in whole.sessions)
+    if options.since or not (is_large or is_old):
+        return None
+    recent_only = msgspec.structs.replace(options, since=time.time() - RECENT)
+    recent = estimate(workspace, recent_only)
+    return RecentOffer(recent_only, recent) if 0 < recent.input_tokens < whole.input_tokens else None
 
 
 def run(workspace: Workspace, options: Options, listener: Listener = lambda _: None) -> Result:
@@ -95,5 +122,5 @@ def _set_up(workspace: Workspace, options: Options, notify: Callable[[str], None
     memory = open_memory(workspace, notify)
     with Catalog(memory.settings) as catalog:
         yield Setup(
-            memory, catalog, options, lambda session: not session.subagent and not withheld(memory.settings, session)
+            memory, catalog, options, lambda session: not session.subagent and not withheld(memory.settings, session.id)
         )

@@ -1,12 +1,106 @@
-"""Revert a commit, with what that means for the ledger and the AGENTS.md block."""
+"""Read the memory's commits, and revert them. All that is read from git is masked here."""
 
-from dream_tui.delivery.bridge import bridge
-from dream_tui.dreaming.ledger import Ledger
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+from dream_tui.actions.access import Access
+from dream_tui.actions.views import EntryView, view_of
 from dream_tui.memory import undo
+from dream_tui.memory.draft import differences
+from dream_tui.memory.git import history
+from dream_tui.memory.git.history import Commit as Commit
+from dream_tui.memory.git.message import verb
 from dream_tui.memory.store import Memory
 
 
+class ChangedEntry(NamedTuple):
+    verb: str
+    entry: EntryView
+
+
+class RevertStep(NamedTuple):
+    """What reverting one commit would do."""
+
+    commit: Commit
+    of_bridge: bool
+    """The commit wrote the block in AGENTS.md, which goes back to what it was before."""
+    diff: str
+    conflicts: list[EntryView]
+    """Entries whose text was changed later, and which keep it unless they are overruled."""
+
+
+class Reverted(NamedTuple):
+    commit: str | None
+    """The last that was made. None if nothing was left to revert."""
+    kept: list[str]
+    """The ids of the entries that keep their later text."""
+
+
+def log(access: Access, limit: int | None = None) -> list[Commit]:
+    """Newest first."""
+    access.caught_up()
+    return [_masked(access, commit) for commit in history.log(access.for_reading.repo, limit)]
+
+
+def find(access: Access, name: str) -> Commit:
+    return _masked(access, history.find(access.for_reading.repo, name))
+
+
+def diff(access: Access, commit: Commit) -> str:
+    """The Markdown first, then the records."""
+    return access.mask(history.diff(access.for_reading.repo, commit))
+
+
+def of_entry(access: Access, seen: EntryView) -> list[Commit]:
+    """Newest first, so the last one brought the entry."""
+    memory = access.for_reading
+    # Hand-written text is looked for in the commits' diffs, which hold it unmasked.
+    entry = memory.snapshot().entries.get(seen.id, seen) if seen.holds_secret else seen
+    return [_masked(access, commit) for commit in history.of_entry(memory.repo, entry)]
+
+
+def changed_entries(access: Access, commit: Commit) -> list[ChangedEntry]:
+    snapshots = access.for_reading.snapshots
+    found = []
+    for old, new in differences(snapshots.at(commit.parent).entries, snapshots.at(commit.id).entries):
+        if entry := new or old:
+            found.append(ChangedEntry(verb(old, new), view_of(entry, access.mask)))
+    return found
+
+
+def preview_revert(access: Access, name: str, entry: str = "", overrule: Collection[str] = ()) -> RevertStep:
+    """With `entry`, only the change to the entry whose id starts so is taken back."""
+    from dream_tui.delivery.bridge import bridge
+
+    access.caught_up()
+    memory = access.for_reading
+    commit = history.find(memory.repo, name)
+    if bridge.made(memory, commit):
+        return RevertStep(_masked(access, commit), True, "", [])
+    changed, outcome = undo.preview(memory, undo.Request(commit, entry, overrule=overrule))
+    conflicts = [view_of(each, access.mask) for each in outcome.conflicts]
+    return RevertStep(_masked(access, commit), False, access.mask(changed), conflicts)
+
+
+def revert_commits(
+    access: Access, names: Sequence[str], entry: str = "", *, retry: bool = False, overrule: Collection[str] = ()
+) -> Reverted:
+    """Newest first, each with a commit of its own. With `retry`, the next dream reads their turns again."""
+    memory = access.for_writing
+    commits = [history.find(memory.repo, name) for name in names]
+    made, kept = None, []
+    for commit in commits:
+        outcome = revert(memory, undo.Request(commit, entry, retry, overrule))
+        made = outcome.commit or made
+        kept += [each.id for each in outcome.conflicts]
+    return Reverted(made, kept)
+
+
 def revert(memory: Memory, request: undo.Request) -> undo.Outcome:
+    """One commit, with what that means for the ledger and the block in AGENTS.md."""
+    from dream_tui.delivery.bridge import bridge
+    from dream_tui.dreaming.ledger import Ledger
+
     if bridge.made(memory, request.commit):
         return undo.Outcome(bridge.revert(memory, request.commit))
     outcome = undo.revert(memory, request)
@@ -14,3 +108,7 @@ def revert(memory: Memory, request: undo.Request) -> undo.Outcome:
         Ledger(memory.workspace).make_due("" if request.entry else request.commit.run, outcome.turns)
     memory.notify(bridge.out_of_date(memory))
     return outcome
+
+
+def _masked(access: Access, commit: Commit) -> Commit:
+    return commit._replace(subject=access.mask(commit.subject), message=access.mask(commit.message))

@@ -3,11 +3,13 @@
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
 from dream_tui import storage
+from dream_tui.actions.access import Access
+from dream_tui.actions.views import EntryView, view_of
 from dream_tui.delivery.bridge import records
 from dream_tui.delivery.prepared import prepare
 from dream_tui.dreaming.run import runs
@@ -21,6 +23,31 @@ from dream_tui.memory.sync import remote as remote_sync
 _COMMIT = re.compile(r"\b[0-9a-f]{40}\b")
 _NO_FREE_TEXT = ("event", "outcome", "status", "name", "run", "id", "by", "time", "review", "workspace", "model")
 _ABOUT_THE_ENTRY = ("text", "why", "quote")
+
+
+class Purged(NamedTuple):
+    rewritten: int
+    """The number of commits."""
+    head: str | None
+    still_in_remote: bool
+
+
+def find(access: Access, name: str) -> EntryView:
+    """Also one that only the history has. Its secrets are masked even where masking is switched off."""
+    memory = access.for_writing
+    return view_of(history_purge.find(memory, name), history_purge.secret_mask(memory.settings))
+
+
+def purge_entry(access: Access, entry: EntryView) -> Purged:
+    return _told(access.for_writing, purge(access.for_writing, entry))
+
+
+def purge_secrets(access: Access) -> Purged:
+    return _told(access.for_writing, purge(access.for_writing, None))
+
+
+def _told(memory: Memory, rewritten: int) -> Purged:
+    return Purged(rewritten, memory.repo.head(), bool(memory.settings.remote))
 
 
 def purge(memory: Memory, entry: Entry | None) -> int:

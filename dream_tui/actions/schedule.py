@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable
 from contextlib import nullcontext, suppress
 from functools import partial
+from pathlib import Path
 
 from dream_tui import clock, paths, settings, storage
 from dream_tui.actions.workspaces import standings
@@ -29,6 +30,7 @@ _NOT_INSTALLED = ScheduleStatus("No automatic dream: dream is installed in no ag
 _WORTH_WAITING = ("running", "quiet", "gap", "crowded")
 _RUNS_ASKED = 200
 _POLL = 0.2
+_LATELY = 30 * clock.DAY
 
 
 def status(workspace: Workspace, catalog: Catalog | None = None) -> ScheduleStatus:
@@ -46,6 +48,15 @@ def start_if_due(workspace: Workspace) -> ScheduleStatus:
         )
         threading.Thread(target=child.wait, daemon=True).start()
     return found
+
+
+def start_due_dreams() -> None:
+    """For the open app: in every workspace that was worked in lately."""
+    with Catalog(settings.load()) as catalog:
+        active = [path for path, (_, ended) in catalog.workspaces().items() if ended > time.time() - _LATELY]
+    for path in active:
+        with suppress(DreamError, OSError):  # The app shows what is wrong with a workspace.
+            start_if_due(Workspace(Path(path)))
 
 
 def run_if_due(workspace: Workspace, on_event: Callable[[Event], None] = lambda _: None) -> runs.Result | str:

@@ -19,8 +19,8 @@ if TYPE_CHECKING:
 
 END = 1 << 62
 """A key beyond every turn's."""
-_SEARCHED_AT_ONCE = 400
-_SMALL_ARCHIVE = 4 << 20
+_SEARCHED_AT_ONCE = 200
+_SMALL_ARCHIVE = 2_000_000
 
 
 def catch_up(workspace: Workspace, progress: Callable[[int, int], None] | None = None, patience: float = 0) -> None:

@@ -2,14 +2,41 @@
 
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any, Literal, NamedTuple
 
-from dream_tui import settings
-from dream_tui.actions.workspaces import open_memory
+from dream_tui import masking, settings
+from dream_tui.actions.access import open_memory
 from dream_tui.delivery import holds
 from dream_tui.delivery.prepared import prepare
 from dream_tui.errors import DreamError, UsageError
 from dream_tui.memory.publish import layout
 from dream_tui.workspace import Workspace
+
+
+class Setting(NamedTuple):
+    key: str
+    value: Any
+    shown: str
+    """The value as it would be typed, masked."""
+    set_in: Literal["workspace", "global", "default"]
+
+
+def listed(level: Workspace | None) -> list[Setting]:
+    """Every setting as it applies in the workspace, or with None in all."""
+    chosen = settings.load(level)
+    mask = masking.masker(chosen)
+    in_workspace = settings.stored(level) if level else {}
+    for_all = settings.stored(None)
+    found = []
+    for key in settings.MEANINGS:
+        value = getattr(chosen, key)
+        setting = Setting(key, value, mask(settings.as_text(value)), "default")
+        if key in in_workspace:
+            setting = setting._replace(set_in="workspace")
+        elif key in for_all:
+            setting = setting._replace(set_in="global")
+        found.append(setting)
+    return found
 
 
 def configure(level: Workspace | None, values: Mapping[str, object]) -> None:

@@ -6,8 +6,12 @@ from functools import partial
 from pathlib import Path
 
 from dream_tui import settings
+from dream_tui.actions.access import open_memory as open_memory
+from dream_tui.actions.switches import withheld
 from dream_tui.delivery import switches
-from dream_tui.dreaming.ledger import DUE, Ledger, Standing
+from dream_tui.dreaming.ledger import DUE as DUE
+from dream_tui.dreaming.ledger import Ledger
+from dream_tui.dreaming.ledger import Standing as Standing
 from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError, explain
 from dream_tui.memory import review
@@ -31,11 +35,6 @@ class Overview:
     last_run: runs.Result | None = None
     problem: str = ""
     """Why the rest could not be found out. One broken workspace must not hide the others."""
-
-
-def open_memory(workspace: Workspace, notify: Callable[[str], None] = lambda _: None) -> Memory:
-    chosen = settings.load(workspace)
-    return Memory(workspace, chosen, partial(_has_claude_sessions, workspace, chosen), notify, _deliver)
 
 
 def known(catalog: Catalog, current: Workspace | None = None) -> list[Overview]:
@@ -73,34 +72,22 @@ def standings(workspace: Workspace, chosen: Settings) -> Callable[[Session], Sta
 
     def standing(session: Session) -> Standing:
         found = ledger.status(session, chosen.model)
-        reason = withheld(chosen, session, contributes) if found.status in DUE else ""
+        reason = withheld(chosen, session.id, contributes) if found.status in DUE else ""
         return Standing("skipped", reason) if reason else found
 
     return standing
 
 
-def withheld(chosen: Settings, session: Session, contributes: Callable[[str], bool] = switches.contributes) -> str:
-    """Which switch keeps dreams from reading the session, if any."""
-    if chosen.excluded:
-        return "The workspace is excluded."
-    if not chosen.contribute:
-        return "Contributing to memory is switched off."
-    return "" if contributes(session.id) else "Contributing is off for this session."
+def listed(current: Workspace | None = None) -> list[Overview]:
+    """Every workspace with sessions or data, most recently active first, with only its counts filled in."""
+    with Catalog(settings.load()) as catalog:
+        return known(catalog, current)
 
 
-def _has_claude_sessions(workspace: Workspace, chosen: Settings) -> bool:
-    with Catalog(chosen) as catalog:
-        if catalog.has_agent(workspace, "claude"):
-            return True
-    from dream_tui.sessions.catalog.indexer import refresh
-
-    # A layout never flips, so it must not be picked from a catalog that is behind.
-    refresh(chosen, [workspace], patience=30)
-    with Catalog(chosen) as catalog:
-        return catalog.has_agent(workspace, "claude")
+def filled_in(overview: Overview) -> Overview:
+    with Catalog(settings.load()) as catalog:
+        return fill_in(catalog, overview)
 
 
-def _deliver(memory: Memory) -> None:
-    from dream_tui.delivery.prepared import prepare
-
-    prepare(memory)
+def standings_in(workspace: Workspace) -> Callable[[Session], Standing]:
+    return standings(workspace, settings.load(workspace))

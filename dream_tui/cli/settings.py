@@ -25,7 +25,7 @@ def model(workspace: Workspace, name: str | None, api_base: str | None, everywhe
     given = {"model": name, "api_base": api_base}
     given = {key: settings.checked(key, value) for key, value in given.items() if value is not None}
     if test:
-        from dream_tui.actions.models import try_model
+        from dream_tui.actions.model_check import try_model
 
         said = try_model(workspace, msgspec.structs.replace(settings.load(level), **given))
         answer({"ok": True, "message": said}, said)
