@@ -10,7 +10,7 @@ from dream_tui.memory.draft import differences
 from dream_tui.memory.git import history
 from dream_tui.memory.git.history import Commit as Commit
 from dream_tui.memory.git.message import verb
-from dream_tui.memory.store import Memory
+from dream_tui.memory.store import EMPTIED, Memory
 
 
 class ChangedEntry(NamedTuple):
@@ -40,6 +40,12 @@ def log(access: Access, limit: int | None = None) -> list[Commit]:
     """Newest first."""
     access.caught_up()
     return [_masked(access, commit) for commit in history.log(access.for_reading.repo, limit)]
+
+
+def emptying(access: Access) -> str | None:
+    """The id of the last commit, if it records that another program emptied the memory folder."""
+    last = history.newest(access.for_reading.repo)
+    return last.id if last and last.subject == EMPTIED else None
 
 
 def find(access: Access, name: str) -> Commit:

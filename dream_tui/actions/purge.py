@@ -1,7 +1,6 @@
-"""Purge from everything that dream keeps of a workspace, and sync, which may bring another machine's purge."""
+"""Purge from everything that dream keeps of a workspace: its history, its runs and its journal."""
 
 import re
-from collections.abc import Callable
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -13,12 +12,10 @@ from dream_tui.actions.views import EntryView, view_of
 from dream_tui.delivery.bridge import records
 from dream_tui.delivery.prepared import prepare
 from dream_tui.dreaming.run import runs
-from dream_tui.errors import AlreadyRunning
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.purge import purges as history_purge
 from dream_tui.memory.purge.redaction import PURGED, SECRETS, Redaction
 from dream_tui.memory.store import Memory
-from dream_tui.memory.sync import remote as remote_sync
 
 _COMMIT = re.compile(r"\b[0-9a-f]{40}\b")
 _NO_FREE_TEXT = ("event", "outcome", "status", "name", "run", "id", "by", "time", "review", "workspace", "model")
@@ -54,17 +51,6 @@ def purge(memory: Memory, entry: Entry | None) -> int:
     """The entry, or with None all that looks like a secret. Gives the number of commits that were rewritten."""
     with runs.exclusively(memory.workspace):
         return history_purge.purge(memory, entry.id if entry else SECRETS, partial(scrub, memory))
-
-
-def sync(memory: Memory, may_force: Callable[[], bool]) -> remote_sync.SyncResult:
-    def scrub_unless_dreaming(redaction: Redaction, renamed: dict[str, str]) -> None:
-        if runs.is_running(memory.workspace):
-            raise AlreadyRunning(
-                "Another machine purged an entry, which a running dream may still hold. Sync after it."
-            )
-        scrub(memory, redaction, renamed)
-
-    return remote_sync.sync(memory, scrub_unless_dreaming, may_force)
 
 
 def scrub(memory: Memory, redaction: Redaction, renamed: dict[str, str]) -> None:

@@ -38,14 +38,15 @@ def purge(workspace: Workspace, name: str | None, secrets: bool, yes: bool) -> N
     answer({"id": entry and entry.id, "rewritten": rewritten, "commit": memory.repo.head()}, lines)
 
 
-@command()
+@command("sync")
 @click.option("--force", "--yes", is_flag=True, help="After a purge, replace the remote's history without asking.")
-def sync(workspace: Workspace, force: bool) -> None:
+def sync_command(workspace: Workspace, force: bool) -> None:
     """Share the memory through the git remote in the `remote` setting. The entries' quotes travel with it."""
-    from dream_tui.actions import purge as purging
+    from dream_tui.actions.access import Access
+    from dream_tui.actions.sync import sync
 
     question = "The remote's history still holds what was purged. Replace it with a forced push?"
-    outcome = purging.sync(open_memory(workspace), lambda: force or confirm(question, default=False))
+    outcome = sync(Access(workspace, warn), lambda: force or confirm(question, default=False))
     moved = f"Received {count(outcome.received, 'commit')} and sent {outcome.sent:,}."
     answer(outcome, moved if outcome.received or outcome.sent or outcome.forced else "Already in sync.")
     if outcome.sent:

@@ -4,11 +4,19 @@ import pytest
 
 from dream_tui import settings
 from dream_tui.actions import purge
+from dream_tui.actions.access import Access
+from dream_tui.actions.sync import sync as synchronise
 from dream_tui.cli import execute
 from dream_tui.errors import DreamError
 from dream_tui.memory import edits, review
 from dream_tui.memory.sync import remote as sync
 from tests.memory.helpers import KEY, Desk, learned, run_git, traces
+
+
+def access_to(desk):
+    access = Access(desk.workspace)
+    access.for_writing = desk.memory
+    return access
 
 
 class Machine(Desk):
@@ -18,7 +26,7 @@ class Machine(Desk):
         settings.change(self.workspace, "remote", str(remote))
 
     def sync(self, force=False):
-        return purge.sync(self.memory, lambda: force)
+        return synchronise(access_to(self), lambda: force)
 
 
 @pytest.fixture
@@ -177,9 +185,9 @@ def test_a_remote_that_is_no_memory_is_left_alone(home, remote, project):
 
 def test_two_workspaces_do_not_mix_through_a_global_remote(desk, home, remote):
     settings.change(None, "remote", str(remote))
-    purge.sync(desk.memory, bool)
+    synchronise(access_to(desk), bool)
     with pytest.raises(DreamError, match="would mix"):
-        purge.sync(Desk(home / "other").memory, bool)
+        synchronise(access_to(Desk(home / "other")), bool)
 
 
 def test_the_command(desk, project, home, remote, capsys):
