@@ -1,9 +1,8 @@
 """GitPython, kept from the user's git settings. It is slow to load, so import this inside the function that asks."""
 
-import io
 import os
 import shutil
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -48,33 +47,12 @@ class _Git(git.Git):
         return super().execute(words, env=environment, start_new_session=not self._as_user, **options)
 
 
-class _Objects(git.GitCmdObjectDB):
-    """Commits are read in one batch, since GitPython asks git for one at a time."""
-
-    def __init__(self, repository: Repository, runner: git.Git) -> None:
-        super().__init__(repository.dot_git / "objects", runner)
-        self.commits: dict[str, bytes] = {}
-
-    def stream(self, binsha: bytes) -> Any:
-        content = self.commits.get(binsha.hex())
-        if content is None:
-            return super().stream(binsha)
-        return binsha, b"commit", len(content), io.BytesIO(content)
-
-
 class Repo(git.Repo):
-    odb: _Objects
-
     def __init__(self, repository: Repository, *, as_user: bool) -> None:
         # The inherited constructor would let GIT_COMMON_DIR and GIT_OBJECT_DIRECTORY lead it elsewhere.
-        self._repository = repository
         self.working_dir, self.git_dir = repository.path, repository.dot_git
         self.git = _Git(repository.path, as_user=as_user)
-        self.odb = _Objects(repository, self.git)
-
-    def commits(self, ids: Sequence[str]) -> list[git.Commit]:
-        self.odb.commits |= self._repository.blobs(ids)
-        return [git.Commit(self, bytes.fromhex(commit)) for commit in ids]
+        self.odb = git.GitCmdObjectDB(repository.dot_git / "objects", self.git)
 
 
 @contextmanager

@@ -11,8 +11,6 @@ from dream_tui.memory.git.repository import Repository
 from dream_tui.memory.snapshot import RECORDS
 
 if TYPE_CHECKING:
-    import git
-
     from dream_tui.memory.git.gitpython import Repo
 
 # A file that is not text may hold zero bytes too, so a patch ends only where an id follows one.
@@ -71,8 +69,8 @@ def find(repo: Repository, name: str) -> Commit:
         with _opened(repo) as reader:
             options = ("--quiet", "--verify", "--end-of-options")
             found = reader.git.rev_parse(*options, f"{name}^{{commit}}", with_exceptions=False)
-            if found.isalnum():
-                return _described(reader.commits([found])[0])
+        if found.isalnum():
+            return _select(repo, tip=found, max_count=1)[0]
     raise DreamError(f"There is no commit {name!r} in this memory, or more than one. `dream log` lists them.")
 
 
@@ -148,25 +146,27 @@ def _opened(repo: Repository) -> AbstractContextManager["Repo"]:
     return gitpython.opened(repo)
 
 
-def _select(repo: Repository, *paths: str, **filters: Any) -> list[Commit]:
+def _select(repo: Repository, *paths: str, tip: str = "HEAD", **filters: Any) -> list[Commit]:
     """The filters are options of `git log`."""
     if not repo.head():
         return []
     with _opened(repo) as reader:
-        ids = reader.git.log("--", *paths, format="%H", **filters).split()
-        return [_described(commit) for commit in reader.commits(ids)]
+        # GitPython's Commit objects would make a log of 2,000 commits take a third longer.
+        output = reader.git.log(tip, "--", *paths, z=True, format="%H %ct %P%n%B", stdout_as_string=False, **filters)
+    return [_described(row) for row in output.decode(errors="replace").split("\0") if row]
 
 
-def _described(commit: "git.Commit") -> Commit:
-    message = str(commit.message)
+def _described(row: str) -> Commit:
+    facts, _, message = row.partition("\n")
+    commit, time, *parents = facts.split()
     first_paragraph = message.strip().partition("\n\n")[0]
     return Commit(
-        id=commit.hexsha,
+        id=commit,
         subject=" ".join(line.rstrip() for line in first_paragraph.split("\n")),
-        time=float(commit.committed_date),
+        time=float(time),
         by=_WHO.get("".join(trailers(message, "By")), "you, with git"),
         run="".join(trailers(message, "Run")),
-        parent=commit.parents[0].hexsha if commit.parents else None,
+        parent=parents[0] if parents else None,
         message=message,
     )
 
