@@ -72,8 +72,12 @@ def parse_toml(name: object, content: bytes) -> dict[str, Any]:
 
 
 def decode_toml(name: object, content: bytes, shape: type[T]) -> T:
+    return convert(name, parse_toml(name, content), shape)
+
+
+def convert(name: object, table: dict[str, Any], shape: type[T]) -> T:
     try:
-        return msgspec.convert(parse_toml(name, content), shape)
+        return msgspec.convert(table, shape)
     except msgspec.ValidationError as error:
         raise DreamError(f"{name} has a wrong value: {error}. Correct it.") from None
 

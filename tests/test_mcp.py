@@ -11,6 +11,7 @@ from dream_tui.delivery import switches
 from dream_tui.dreaming import journal
 from dream_tui.mcp.server import build
 from dream_tui.memory import edits, review
+from dream_tui.memory.change import Change
 from dream_tui.memory.git import history
 from dream_tui.workspace import Workspace
 
@@ -92,7 +93,7 @@ async def test_a_proposal_is_pending_under_every_policy_and_stays_rejected(call,
 
 async def test_a_dreams_page_does_not_carry_an_entry_that_is_gone(call, workspace):
     kept, gone = add(workspace, "Use pnpm."), add(workspace, "Deploy on Fridays.")
-    changes = [f"added {entry.id}: {entry.text}" for entry in (kept, gone)]
+    changes = [Change("add", entry.id, entry.text, "dream") for entry in (kept, gone)]
     journal.save(workspace, journal.Page("run", clock.now(), "dream", "Fridays.", [kept.text, gone.text], changes))
     assert "Fridays" in str(await call("journal"))
     with open_memory(workspace).changing() as draft:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property, partial
 
 from dream_tui import masking, settings
+from dream_tui.memory.change import Author
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
 from dream_tui.settings import Settings
@@ -25,7 +26,7 @@ class Access:
     workspace: Workspace
     notify: Notify = silent
     """Is told what the user should know, although nothing failed."""
-    by: str = "you"
+    by: Author = "you"
     read_only: bool = False
     """Reading leaves outside edits uncommitted."""
     hurried: bool = False

@@ -6,15 +6,16 @@ from typing import NamedTuple
 from dream_tui.actions.access import Access
 from dream_tui.actions.views import EntryView, view_of
 from dream_tui.memory import undo
-from dream_tui.memory.draft import differences
+from dream_tui.memory.change import Action, Change
+from dream_tui.memory.draft import changes_between
+from dream_tui.memory.entry import Entry
 from dream_tui.memory.git import history
 from dream_tui.memory.git.history import Commit as Commit
-from dream_tui.memory.git.message import verb
-from dream_tui.memory.store import EMPTIED, Memory
+from dream_tui.memory.store import Memory
 
 
 class ChangedEntry(NamedTuple):
-    verb: str
+    action: Action
     entry: EntryView
 
 
@@ -24,6 +25,7 @@ class RevertStep(NamedTuple):
     commit: Commit
     of_bridge: bool
     """The commit wrote the block in AGENTS.md, which goes back to what it was before."""
+    changes: list[Change]
     diff: str
     conflicts: list[EntryView]
     """Entries whose text was changed later, and which keep it unless they are overruled."""
@@ -45,7 +47,7 @@ def log(access: Access, limit: int | None = None) -> list[Commit]:
 def emptying(access: Access) -> str | None:
     """The id of the last commit, if it records that another program emptied the memory folder."""
     last = history.newest(access.for_reading.repo)
-    return last.id if last and last.subject == EMPTIED else None
+    return last.id if last and last.emptied else None
 
 
 def find(access: Access, name: str) -> Commit:
@@ -65,13 +67,16 @@ def of_entry(access: Access, seen: EntryView) -> list[Commit]:
     return [_masked(access, commit) for commit in history.of_entry(memory.repo, entry)]
 
 
+def changes(access: Access, commit: Commit, limit: int | None = None) -> list[Change]:
+    before, after = _entries_around(access, commit)
+    return [change.masked(access.mask) for change in changes_between(before, after, commit.by)[:limit]]
+
+
 def changed_entries(access: Access, commit: Commit) -> list[ChangedEntry]:
-    snapshots = access.for_reading.snapshots
-    found = []
-    for old, new in differences(snapshots.at(commit.parent).entries, snapshots.at(commit.id).entries):
-        if entry := new or old:
-            found.append(ChangedEntry(verb(old, new), view_of(entry, access.mask)))
-    return found
+    before, after = _entries_around(access, commit)
+    latest = before | after
+    found = changes_between(before, after, commit.by)
+    return [ChangedEntry(change.action, view_of(latest[change.entry], access.mask)) for change in found]
 
 
 def preview_revert(access: Access, name: str, entry: str = "", overrule: Collection[str] = ()) -> RevertStep:
@@ -82,10 +87,11 @@ def preview_revert(access: Access, name: str, entry: str = "", overrule: Collect
     memory = access.for_reading
     commit = history.find(memory.repo, name)
     if bridge.made(memory, commit):
-        return RevertStep(_masked(access, commit), True, "", [])
-    changed, outcome = undo.preview(memory, undo.Request(commit, entry, overrule=overrule))
-    conflicts = [view_of(each, access.mask) for each in outcome.conflicts]
-    return RevertStep(_masked(access, commit), False, access.mask(changed), conflicts)
+        return RevertStep(_masked(access, commit), True, [], "", [])
+    preview = undo.preview(memory, undo.Request(commit, entry, overrule=overrule))
+    conflicts = [view_of(each, access.mask) for each in preview.conflicts]
+    masked = [change.masked(access.mask) for change in preview.changes]
+    return RevertStep(_masked(access, commit), False, masked, access.mask(preview.diff), conflicts)
 
 
 def revert_commits(
@@ -114,6 +120,11 @@ def revert(memory: Memory, request: undo.Request) -> undo.Outcome:
         Ledger(memory.workspace).make_due("" if request.entry else request.commit.run, outcome.turns)
     memory.notify(bridge.out_of_date(memory))
     return outcome
+
+
+def _entries_around(access: Access, commit: Commit) -> tuple[dict[str, Entry], dict[str, Entry]]:
+    snapshots = access.for_reading.snapshots
+    return snapshots.at(commit.parent).entries, snapshots.at(commit.id).entries
 
 
 def _masked(access: Access, commit: Commit) -> Commit:

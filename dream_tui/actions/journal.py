@@ -1,6 +1,5 @@
 """Read and add journal pages. They are masked on their way in and out, since the patterns may change in between."""
 
-import re
 from collections.abc import Iterable
 
 from msgspec.structs import replace
@@ -22,8 +21,7 @@ def read(workspace: Workspace) -> list[Page]:
 
 
 def add(access: Access, reflection: str, lessons: Iterable[str]) -> Page:
-    author: journal.Author = "agent" if access.by == "agent" else "you"
-    return journal.add(access.workspace, masking.masker(settings.load()), reflection, lessons, author)
+    return journal.add(access.workspace, masking.masker(settings.load()), reflection, lessons, access.by)
 
 
 def read_for_agents(access: Access) -> list[Page]:
@@ -41,7 +39,7 @@ def read_for_agents(access: Access) -> list[Page]:
 
 
 def _is_only_about(page: Page, entry_ids: Iterable[str]) -> bool:
-    named = set(re.findall(r"\b[0-9a-f]{10}\b", "\n".join(page.changes)))
+    named = {change.entry for change in page.changes if change.entry}
     return not page.refused and named.issubset(entry_ids)
 
 
@@ -50,6 +48,6 @@ def _masked(page: Page, mask: masking.Mask) -> Page:
         page,
         reflection=mask(page.reflection),
         lessons=[mask(lesson) for lesson in page.lessons],
-        changes=[mask(change) for change in page.changes],
-        refused=[mask(change) for change in page.refused],
+        changes=[change.masked(mask) for change in page.changes],
+        refused=[change.masked(mask) for change in page.refused],
     )

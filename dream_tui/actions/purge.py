@@ -20,6 +20,7 @@ from dream_tui.memory.store import Memory
 _COMMIT = re.compile(r"\b[0-9a-f]{40}\b")
 _NO_FREE_TEXT = ("event", "outcome", "status", "name", "run", "id", "by", "time", "review", "workspace", "model")
 _ABOUT_THE_ENTRY = ("text", "why", "quote")
+_BESIDE_TYPED = ("text", "why", "changes", "refused")
 
 
 class Purged(NamedTuple):
@@ -88,14 +89,22 @@ def _events(content: bytes) -> list[dict[str, Any]]:
 def _without_entry(event: dict[str, Any], redaction: Redaction) -> dict[str, Any]:
     quote = event.get("quote", "")
     if event.get("entry") in redaction.ids or (quote and redaction.texts and PURGED in redaction.text(quote)):
-        return event | {key: PURGED for key in _ABOUT_THE_ENTRY if event.get(key)}
+        return _without_typed(event) | {key: PURGED for key in _ABOUT_THE_ENTRY if event.get(key)}
     return event
+
+
+def _without_typed(table: dict[str, Any]) -> dict[str, Any]:
+    """The typed changes repeat the words beside them. Without them, the cleaned words are read in their place."""
+    return {key: value for key, value in table.items() if key not in ("change", "decisions")}
 
 
 def _cleaned(redaction: Redaction, renamed: dict[str, str], value: Any) -> Any:
     clean = partial(_cleaned, redaction, renamed)
     if isinstance(value, dict):
-        return {key: each if key in _NO_FREE_TEXT else clean(each) for key, each in value.items()}
+        worded = _without_typed(value)
+        cleaned = {key: each if key in _NO_FREE_TEXT else clean(each) for key, each in worded.items()}
+        same_words = all(cleaned.get(key) == value.get(key) for key in _BESIDE_TYPED)
+        return value | cleaned if same_words else cleaned
     if isinstance(value, list):
         return list(map(clean, value))
     if isinstance(value, str):

@@ -16,7 +16,7 @@ from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.text import headline, one_line, short_hash
 
-_FREE_TEXT = ("text", "condition", "exceptions", "reason", "flag")
+_FREE_TEXT = ("text", "condition", "exceptions")
 _DESCRIPTION = re.compile(r"^description:\s*[\"']?(.*?)[\"']?\s*$", re.M)
 
 
@@ -34,9 +34,9 @@ def view_of(entry: Entry, mask: Mask) -> EntryView:
         if fields[name]:
             fields[name] = mask(fields[name])
     fields["evidence"] = tuple(replace(each, quote=mask(each.quote)) for each in entry.evidence)
-    if proposal := entry.proposal:
-        targets = {key: mask(text) for key, text in proposal.targets.items()}
-        fields["proposal"] = replace(proposal, targets=targets, text=mask(proposal.text))
+    for name in ("reason", "flag", "proposal"):
+        if fields[name]:
+            fields[name] = fields[name].masked(mask)
     holds_secret = fields["text"] != entry.text and one_line(fields["text"]) != one_line(entry.text)
     return EntryView(**fields, version=_version(entry), holds_secret=holds_secret)
 

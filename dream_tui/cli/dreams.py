@@ -78,7 +78,7 @@ def watch(workspace: Workspace, run_id: str | None) -> None:
         say("No dream has run here yet. Try `dream run`.")
         return
     for event in runs.follow(workspace, runs.find(workspace, run_id)):
-        answer(event, narration.describe(event))
+        answer(events.as_json(event), narration.describe(event))
 
 
 @command()

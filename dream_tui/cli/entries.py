@@ -8,6 +8,7 @@ import msgspec
 from dream_tui import clock, settings
 from dream_tui.cli.common import answer, short_id, warn
 from dream_tui.masking import Mask, masker
+from dream_tui.memory import wording
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.store import Memory
@@ -22,7 +23,9 @@ def mask_for_screen() -> Mask:
 
 def as_json(entry: Entry, mask: Mask) -> dict[str, Any]:
     row = {key: getattr(entry, key) for key in (*_COPIED, "not_applicable")}
-    row |= {key: mask(getattr(entry, key)) for key in ("text", "condition", "exceptions", "reason", "flag")}
+    row |= {key: mask(getattr(entry, key)) for key in ("text", "condition", "exceptions")}
+    row |= {"reason": mask(wording.sentence(entry.reason)), "flag": mask(wording.sentence(entry.flag))}
+    row["reason_code"] = entry.reason.code if entry.reason else None
     targets = entry.proposal.targets if entry.proposal else {}
     return row | {
         "evidence": [msgspec.structs.asdict(each) | {"quote": mask(each.quote)} for each in entry.evidence],
@@ -39,7 +42,9 @@ def brief(entry: Entry, mask: Mask) -> str:
 
 def in_full(entry: Entry, mask: Mask) -> Iterator[str]:
     yield brief(entry, mask)
-    details = [entry.reason, entry.flag, entry.disputes and f"Conflicts with {', '.join(entry.disputes)}."]
+    details = [wording.sentence(entry.reason), wording.sentence(entry.flag)]
+    if entry.disputes:
+        details.append(f"Conflicts with {', '.join(entry.disputes)}.")
     details += [f"Changes {key}: {text}" for key, text in (entry.proposal.targets if entry.proposal else {}).items()]
     for each in entry.evidence:
         again = f", again, {'though' if each.indexed else 'and not'} in the index" if each.again else ""

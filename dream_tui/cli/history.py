@@ -9,7 +9,7 @@ from dream_tui import clock
 from dream_tui.cli.common import answer, command, confirm, interactive, open_memory, say, table, warn
 from dream_tui.cli.entries import mask_for_screen
 from dream_tui.masking import Mask
-from dream_tui.memory import undo
+from dream_tui.memory import undo, wording
 from dream_tui.memory.git import history
 from dream_tui.text import headline
 from dream_tui.workspace import Workspace
@@ -22,7 +22,7 @@ def log(workspace: Workspace, limit: int | None) -> None:
     memory, mask = open_memory(workspace), mask_for_screen()
     memory.refreshed()
     commits = history.log(memory.repo, limit)
-    cells = ((each.id[:8], clock.local(each.time), each.by, mask(each.subject)) for each in commits)
+    cells = ((each.id[:8], clock.local(each.time), wording.author(each.by), mask(each.subject)) for each in commits)
     lines = table(("COMMIT", "TIME", "BY", "SUBJECT"), cells, "No commits yet. Try `dream run`.")
     answer([_as_json(each, mask) for each in commits], lines)
 
@@ -34,7 +34,9 @@ def diff(workspace: Workspace, name: str) -> None:
     memory, mask = open_memory(workspace), mask_for_screen()
     commit = history.find(memory.repo, name)
     text = mask(history.diff(memory.repo, commit))
-    heading = f"commit {commit.id}\n{clock.local(commit.time)}, by {commit.by}\n{mask(commit.subject)}\n"
+    heading = (
+        f"commit {commit.id}\n{clock.local(commit.time)}, by {wording.author(commit.by)}\n{mask(commit.subject)}\n"
+    )
     answer(_as_json(commit, mask) | {"diff": text}, [heading, text.rstrip()])
 
 
@@ -53,12 +55,13 @@ def revert(workspace: Workspace, name: str, entry: str, retry: bool, force: bool
     asks = interactive() and not yes
     if asks or force:
         memory.refreshed()
-        conflicts = undo.preview(memory, request)[1].conflicts
+        conflicts = undo.preview(memory, request).conflicts
         question = '"{}" was changed later. Revert it all the same?'
         chosen = [each.id for each in conflicts if force or confirm(question.format(headline(mask(each.text))), False)]
         request = replace(request, overrule=chosen)
     if asks:
-        say(mask(undo.preview(memory, request)[0]))
+        preview = undo.preview(memory, request)
+        say(mask("\n".join([*map(wording.commit_line, preview.changes), *preview.diff.splitlines()])))
         if not confirm("Revert?", True):
             raise click.Abort
     outcome = reverting.revert(memory, request)
@@ -77,6 +80,6 @@ def _as_json(commit: history.Commit, mask: Mask) -> dict[str, Any]:
         "commit": commit.id,
         "subject": mask(commit.subject),
         "time": time,
-        "by": commit.by,
+        "by": wording.author(commit.by),
         "run": commit.run or None,
     }

@@ -8,6 +8,7 @@ from dream_tui import clock
 from dream_tui.cli.common import answer, command
 from dream_tui.cli.entries import mask_for_screen
 from dream_tui.dreaming import journal
+from dream_tui.memory import wording
 from dream_tui.workspace import Workspace
 
 
@@ -22,7 +23,7 @@ def journal_command(
     """Read or search the reflections on dreams, or add one."""
     if reflection is not None or lessons:
         page = journal.add(workspace, mask_for_screen(), reflection or "", lessons)
-        answer(page, f"Added the page {page.id}.")
+        answer(journal.as_json(page), f"Added the page {page.id}.")
         return
     pages = journal.read(workspace)
     pages = journal.search(pages, " ".join(query)) if query else pages
@@ -32,12 +33,13 @@ def journal_command(
         answer(rows, [f"{len(each.pages)}×  {each.lesson}" for each in found] or "No lesson has come up twice.")
     else:
         empty = "No page fits." if query else "The journal is empty. Each dream adds a page."
-        answer(pages, [line for page in pages for line in _lines(page)] or empty)
+        answer(list(map(journal.as_json, pages)), [line for page in pages for line in _lines(page)] or empty)
 
 
 def _lines(page: journal.Page) -> Iterator[str]:
     yield "  ".join(filter(None, [clock.local(clock.seconds(page.time)), page.by, page.model, page.cost]))
     yield f"    {page.reflection}"
-    for label, lines in ("Lesson", page.lessons), ("Change", page.changes), ("Refused", page.refused):
-        yield from (f"    {label}: {line}" for line in lines)
+    yield from (f"    Lesson: {lesson}" for lesson in page.lessons)
+    for label, changes in ("Change", page.changes), ("Refused", page.refused):
+        yield from (f"    {label}: {wording.journal_line(change)}" for change in changes)
     yield ""

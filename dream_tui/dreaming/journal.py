@@ -3,7 +3,7 @@
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -11,11 +11,12 @@ from dream_tui import clock, storage
 from dream_tui.dreaming.run import runs
 from dream_tui.errors import UsageError
 from dream_tui.masking import Mask
+from dream_tui.memory import released, wording
+from dream_tui.memory.change import Author, Change
 from dream_tui.memory.terms import plain, terms
 from dream_tui.text import one_line
 from dream_tui.workspace import Workspace
 
-Author = Literal["dream", "you", "agent"]
 _SAME_LESSON = 0.6
 
 
@@ -26,15 +27,30 @@ class Page(msgspec.Struct):
     by: Author
     reflection: str
     lessons: list[str] = []
-    changes: list[str] = []
-    refused: list[str] = []
+    changes: list[Change] = []
+    refused: list[Change] = []
     commits: list[str] = []
     model: str = ""
     cost: str = ""
 
     @property
     def text(self) -> str:
-        return "\n".join([self.reflection, *self.lessons, *self.changes, *self.refused])
+        return "\n".join([self.reflection, *self.lessons, *_lines(self.changes), *_lines(self.refused)])
+
+
+class _StoredPage(msgspec.Struct):
+    id: str
+    time: str
+    by: Author
+    reflection: str
+    lessons: list[str] = []
+    changes: list[str] = []
+    refused: list[str] = []
+    commits: list[str] = []
+    model: str = ""
+    cost: str = ""
+    decisions: list[dict[str, Any]] = []
+    """`changes` and `refused`, typed. Their words are there for people, for scripts and for the first release."""
 
 
 class Recurring(NamedTuple):
@@ -48,7 +64,16 @@ def file_of(workspace: Workspace, page_id: str) -> Path:
 
 def save(workspace: Workspace, page: Page) -> None:
     workspace.register()
-    storage.save_toml(file_of(workspace, page.id), page)
+    storage.save_toml(file_of(workspace, page.id), as_json(page))
+
+
+def as_json(page: Page) -> dict[str, Any]:
+    """The shape that the page's file and `--json` have."""
+    return msgspec.structs.asdict(page) | {
+        "changes": _lines(page.changes),
+        "refused": _lines(page.refused),
+        "decisions": msgspec.to_builtins(page.changes + page.refused),
+    }
 
 
 def add(workspace: Workspace, mask: Mask, reflection: str, lessons: Iterable[str] = (), by: Author = "you") -> Page:
@@ -63,7 +88,7 @@ def add(workspace: Workspace, mask: Mask, reflection: str, lessons: Iterable[str
 def read(workspace: Workspace) -> list[Page]:
     """Newest first."""
     files = sorted(workspace.data.glob("journal/*.toml"), reverse=True)
-    return [page for file in files if (page := storage.load_toml(file, Page))]
+    return [_page(stored) for file in files if (stored := storage.load_toml(file, _StoredPage))]
 
 
 def search(pages: list[Page], query: str) -> list[Page]:
@@ -80,12 +105,40 @@ def recurring(pages: list[Page]) -> list[Recurring]:
     for page in pages:
         for lesson in page.lessons:
             words = set(terms(lesson)) or {plain(lesson)}
-            sharing = (groups[number] for number in sorted({n for word in words for n in by_term.get(word, ())}))
-            alike = (group for known, group in sharing if len(known & words) >= _SAME_LESSON * len(known | words))
-            if not (group := next(alike, None)):
+            sharing = sorted({number for word in words for number in by_term.get(word, ())})
+            group = _first_alike(words, [groups[number] for number in sharing])
+            if not group:
                 for word in words:
                     by_term.setdefault(word, []).append(len(groups))
                 groups.append((words, Recurring(lesson, [page])))
             elif group.pages[-1] is not page:
                 group.pages.append(page)
-    return sorted((group for _, group in groups if len(group.pages) > 1), key=lambda group: -len(group.pages))
+    return _most_frequent([group for _, group in groups])
+
+
+def _first_alike(words: set[str], groups: list[tuple[set[str], Recurring]]) -> Recurring | None:
+    for known, group in groups:
+        if len(known & words) >= _SAME_LESSON * len(known | words):
+            return group
+    return None
+
+
+def _most_frequent(groups: list[Recurring]) -> list[Recurring]:
+    return sorted((group for group in groups if len(group.pages) > 1), key=lambda group: -len(group.pages))
+
+
+def _lines(changes: list[Change]) -> list[str]:
+    return [wording.journal_line(change) for change in changes]
+
+
+def _page(stored: _StoredPage) -> Page:
+    fields = msgspec.structs.asdict(stored)
+    decisions = released.known_changes(fields.pop("decisions"))
+    if not decisions:
+        decisions = [
+            *map(released.change_in_journal, stored.changes),
+            *map(released.refusal_in_journal, stored.refused),
+        ]
+    fields["changes"] = [change for change in decisions if change.action != "drop"]
+    fields["refused"] = [change for change in decisions if change.action == "drop"]
+    return Page(**fields)

@@ -1,10 +1,11 @@
 """One dream, through its five phases."""
 
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from dream_tui.dreaming.dreamers import prompts
-from dream_tui.dreaming.dreamers.findings import Relation
+from dream_tui.dreaming.dreamers.findings import Finding, Rulings
 from dream_tui.dreaming.dreamers.offline.dreamer import OfflineDreamer
 from dream_tui.dreaming.dreamers.protocol import Distilled, Dreamer
 from dream_tui.dreaming.ledger import Ledger
@@ -16,7 +17,9 @@ from dream_tui.dreaming.run.stopper import Stopper
 from dream_tui.dreaming.setup import Setup
 from dream_tui.dreaming.tidy import suspects, tidy
 from dream_tui.dreaming.write import checks
-from dream_tui.dreaming.write import writer as writing
+from dream_tui.dreaming.write.writer import Step, Writer, apply
+from dream_tui.memory.change import Change
+from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.git import history
 from dream_tui.sessions.catalog.queries import Session
@@ -65,9 +68,8 @@ class Dream:
         if status == "failed":
             self.ledger.note(self.at_work, "failed", message)
         if self.reading.windows:
-            self.report.write_journal(
-                len(self.reading.sessions), f"It {status.replace('cancelled', 'was stopped')}. {message}"
-            )
+            ending = "was stopped" if status == "cancelled" else status
+            self.report.write_journal(len(self.reading.sessions), f"It {ending}. {message}")
 
     @property
     def ledger(self) -> Ledger:
@@ -83,28 +85,37 @@ class Dream:
 
     def _work_through(self) -> str:
         setup, all_windows = self.setup, self.reading.windows
-        size = _BATCH["rules" if setup.by_rules else "small" if setup.profile.small else "large"]
+        size = self._batch_size()
         pairs = self._pairs_to_rule_on()
         self.at_work = _sessions_in(all_windows[:size])
         with self.stopper.stoppable():
             if not setup.by_rules and (all_windows or pairs):
                 self.dreamer = setup.model_dreamer(self.report.emit)
         while True:
-            start, batch = self.windows_done, all_windows[self.windows_done : self.windows_done + size]
-            self.at_work = _sessions_in(batch)
-            with self.stopper.stoppable():
-                results, spent = self._distill(batch)
-                self.windows_done = start + len(results)
-                last = bool(spent) or self.windows_done == len(all_windows)
-                steps, decided = self._write([each for parts in results for each in parts])
-                rulings = self.dreamer.rule_on(pairs) if last else None
-            self._index(
-                steps, decided, rulings, batch[: len(results)], [p for p in pairs if _ids(p) in (rulings or {})]
-            )
-            if last:
+            spent = self._dream_batch(all_windows[self.windows_done : self.windows_done + size], pairs)
+            unread = all_windows[self.windows_done :]
+            if spent or not unread:
                 self.at_work = []
-                left = count(len(_sessions_in(all_windows[self.windows_done :])), "session")
-                return f"{spent} Still due: {left}." if spent else ""
+                return f"{spent} Still due: {count(len(_sessions_in(unread)), 'session')}." if spent else ""
+
+    def _batch_size(self) -> int:
+        if self.setup.by_rules:
+            return _BATCH["rules"]
+        return _BATCH["small" if self.setup.profile.small else "large"]
+
+    def _dream_batch(self, batch: list[Window], pairs: list[tuple[Entry, Entry]]) -> str:
+        """Gives the reason if the budget ran out."""
+        self.at_work = _sessions_in(batch)
+        with self.stopper.stoppable():
+            results, spent = self._distill(batch)
+            self.windows_done += len(results)
+            is_last = bool(spent) or self.windows_done == len(self.reading.windows)
+            steps = self._write([each for parts in results for each in parts])
+            rulings = self.dreamer.rule_on(pairs) if is_last else None
+        self._index(steps, rulings)
+        ruled = None if rulings is None else [_pair_key(pair) for pair in pairs if _ids(pair) in rulings]
+        self._advance(batch[: len(results)], ruled)
+        return spent
 
     def _distill(self, batch: list[Window]) -> tuple[list[list[Distilled]], str]:
         done, total = self.windows_done, len(self.reading.windows)
@@ -117,7 +128,7 @@ class Dream:
         self.report.phase("distill", done, total)
         return self.dreamer.distill(batch, progress)
 
-    def _write(self, results: list[Distilled]) -> tuple[list[writing.Step], list[events.Decision]]:
+    def _write(self, results: list[Distilled]) -> list[Step]:
         setup, report = self.setup, self.report
         report.reflections += [result.reflection for result in results]
         found = [(finding, result.window) for result in results for finding in result.findings]
@@ -125,72 +136,81 @@ class Dream:
         done, total = 0, sum(not finding.only_as_reversal for finding, _ in found)
         report.phase("write", done, total)
         if not found:
-            return [], []
+            return []
         instructions = prompts.project_instructions(setup.workspace.path, report.mask)
-        policy = setup.settings.review
-        writer = writing.Writer(setup.memory, policy, self.dreamer.judge, instructions, report.mask)
-        decided = []
+        writer = Writer(setup.memory, setup.settings.review, self.dreamer.judge, instructions, report.mask)
         for finding, window in found:
-            if finding.only_as_reversal and not writer.would_overturn(finding):
-                continue
-            done, total = done + 1, total + finding.only_as_reversal
-            try:
-                decision, changes = writer.write(checks.check(finding, window, report.mask))
-            except checks.Refused as why:
-                source = (finding.quote, finding.excerpt.session.id, finding.excerpt.turn.id)
-                report.emit(events.Decision("dropped", finding.statement, str(why), "", *source))
-            else:
-                decided.append(decision)
-                report.emit(decision)
-                self._show(changes)
+            if finding.only_as_reversal:
+                if not writer.would_overturn(finding):
+                    continue
+                total += 1
+            self._decide(writer, finding, window)
+            done += 1
             report.phase("write", done, total)
-        return writer.final_steps(), decided
+        return writer.final_steps()
 
-    def _index(
-        self,
-        steps: list[writing.Step],
-        decided: list[events.Decision],
-        rulings: dict[tuple[str, str], Relation] | None,
-        read: list[Window],
-        ruled: list[tuple[Entry, Entry]],
-    ) -> None:
-        """`rulings` come with the last batch, which is the one that tidies."""
-        setup, report, memory = self.setup, self.report, self.setup.memory
-        report.phase("index")
-        if steps or (rulings is not None and memory.repo.head()):
-            with memory.changing("dream") as draft:
-                draft.trailers += [("Run", report.result.run), ("Model", setup.profile.model)]
-                final = [writing.apply(draft, memory, step) for step in steps]
-                news = [now for now, planned in zip(final, decided, strict=True) if now.why != planned.why]
-                before = dict(draft.entries)
-                if rulings is not None:
-                    policy, graveyard = setup.settings.review, memory.graveyard()
-                    tidied = tidy(draft, setup.workspace, memory.layout, graveyard, policy, rulings=rulings)
-                    news, final = news + tidied, final + tidied
-            for decision in news:
-                report.emit(decision)
-            self._show(
-                [(old, draft.entries.get(key)) for key, old in before.items() if old is not draft.entries.get(key)]
+    def _decide(self, writer: Writer, finding: Finding, window: Window) -> None:
+        try:
+            decision, changed = writer.write(checks.check(finding, window, self.report.mask))
+        except checks.Refused as refusal:
+            change = Change("drop", "", finding.statement, "dream", refusal.reason)
+            self.report.emit(
+                events.Decision(change, finding.quote, finding.excerpt.session.id, finding.excerpt.turn.id)
             )
-            if draft.commit:
-                report.emit(events.Committed(draft.commit, history.find(memory.repo, draft.commit).subject))
-                report.page.commits.append(draft.commit)
-                for decision in final:
-                    report.kept(decision)
-        if self.windows_done or report.page.commits:
-            report.write_journal(len(_sessions_in(self.reading.windows[: self.windows_done])))
-        self._advance(read, [_pair_key(pair) for pair in ruled] if rulings is not None else None)
+        else:
+            self.report.emit(decision)
+            self._show(changed)
+
+    def _index(self, steps: list[Step], rulings: Rulings | None) -> None:
+        """`rulings` come with the last batch, which is the one that tidies."""
+        self.report.phase("index")
+        if steps or (rulings is not None and self.setup.memory.repo.head()):
+            self._commit(steps, rulings)
+        if self.windows_done or self.report.page.commits:
+            self.report.write_journal(len(_sessions_in(self.reading.windows[: self.windows_done])))
+
+    def _commit(self, steps: list[Step], rulings: Rulings | None) -> None:
+        report, memory = self.report, self.setup.memory
+        with memory.changing("dream") as draft:
+            draft.trailers += [("Run", report.result.run), ("Model", self.setup.profile.model)]
+            written = [apply(draft, memory.layout, step) for step in steps]
+            untidied = dict(draft.entries)
+            tidied = [] if rulings is None else self._tidy(draft, rulings)
+        for step, decision in zip(steps, written, strict=True):
+            if decision.change != step.foreseen:
+                report.emit(decision)
+        for decision in tidied:
+            report.emit(decision)
+        self._show((old, draft.entries.get(key)) for key, old in untidied.items() if old is not draft.entries.get(key))
+        if draft.commit:
+            report.committed(draft.commit, history.find(memory.repo, draft.commit).subject, written + tidied)
+
+    def _tidy(self, draft: Draft, rulings: Rulings) -> list[events.Decision]:
+        setup, memory = self.setup, self.setup.memory
+        changes = tidy(
+            draft, setup.workspace, memory.layout, memory.graveyard(), setup.settings.review, rulings=rulings
+        )
+        return [events.Decision(change) for change in changes]
 
     def _advance(self, read: list[Window], ruled: list[str] | None) -> None:
-        reading, setup = self.reading, self.setup
-        waiting = {session.id for session in _sessions_in(reading.windows[self.windows_done :])}
-        finished = [each for each in reading.sessions if each.id in reading.leftovers and each.id not in waiting]
+        setup, finished = self.setup, self._finished_sessions()
         turns = [(turn, each.session.id) for window in read for each in window for turn in each.settles]
-        turns += [(turn, session.id) for session in finished for turn in reading.leftovers.pop(session.id)]
-        head = setup.memory.repo.head()
-        judged = [*ruled, head] if ruled is not None and head and not setup.by_rules else []
+        for session in finished:
+            turns += [(turn, session.id) for turn in self.reading.leftovers.pop(session.id)]
+        judged = self._judged(ruled)
         if turns or finished or judged:
             self.ledger.advance(self.report.result.run, setup.profile.model, turns, finished, judged)
+
+    def _finished_sessions(self) -> list[Session]:
+        """Those whose last window has been read since the ledger was last told."""
+        reading = self.reading
+        waiting = {session.id for session in _sessions_in(reading.windows[self.windows_done :])}
+        return [each for each in reading.sessions if each.id in reading.leftovers and each.id not in waiting]
+
+    def _judged(self, ruled: list[str] | None) -> list[str]:
+        """The pairs that a model has ruled on, and the commit that it need not look at again."""
+        head = self.setup.memory.repo.head()
+        return [*ruled, head] if ruled is not None and head and not self.setup.by_rules else []
 
     def _pairs_to_rule_on(self) -> list[tuple[Entry, Entry]]:
         """A model looks at a few doubtful pairs, and only when memory has changed since it last did."""
@@ -200,15 +220,18 @@ class Dream:
         found = [] if snapshot.commit in judged else suspects(snapshot)
         return [pair for pair in found if _pair_key(pair) not in judged][:_PAIRS_PER_DREAM]
 
-    def _show(self, changes: list[tuple[Entry | None, Entry | None]]) -> None:
-        lines: Counter[tuple[str, str]] = Counter()
-        for pair in changes:
-            for entry, sign in zip(pair, (-1, 1), strict=True):
-                if entry and entry.status == "active":
-                    lines[entry.topic, entry.text] += sign
-        for topic in dict.fromkeys(topic for (topic, _), sign in lines.items() if sign):
-            added, removed = ([text for (t, text), n in lines.items() if t == topic and n * s > 0] for s in (1, -1))
-            self.report.emit(events.Diff(f"{topic}.md", added, removed))
+    def _show(self, changed: Iterable[tuple[Entry | None, Entry | None]]) -> None:
+        """Tell which lines each topic file gains and loses."""
+        balances: dict[str, Counter[str]] = defaultdict(Counter)
+        for old, new in changed:
+            if old and old.status == "active":
+                balances[old.topic][old.text] -= 1
+            if new and new.status == "active":
+                balances[new.topic][new.text] += 1
+        for topic, balance in balances.items():
+            added, removed = list(+balance), list(-balance)
+            if added or removed:
+                self.report.emit(events.Diff(f"{topic}.md", added, removed))
 
 
 def _sessions_in(batch: list[windows.Window]) -> list[Session]:

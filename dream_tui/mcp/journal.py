@@ -1,7 +1,5 @@
 """Reading and adding reflections."""
 
-import re
-
 import msgspec
 
 from dream_tui.dreaming import journal
@@ -43,7 +41,7 @@ def readable(toolbox: Toolbox, snapshot: Snapshot) -> list[Page]:
     active = {entry.id: plain(entry.text) for entry in snapshot.active}
     texts, pages = set(active.values()), []
     for page in journal.read(toolbox.workspace):
-        named = set(re.findall(r"\b[0-9a-f]{10}\b", "\n".join(page.changes)))
+        named = {change.entry for change in page.changes if change.entry}
         if page.by == "dream" and not (named <= active.keys() and not page.refused):
             lessons = [lesson for lesson in page.lessons if plain(lesson) in texts]
             page = msgspec.structs.replace(page, reflection="", lessons=lessons)

@@ -6,7 +6,9 @@ from collections.abc import Container, Iterator, Mapping
 import msgspec
 
 from dream_tui.errors import DreamError
-from dream_tui.memory.entry import INDEX, Entry, Tombstone
+from dream_tui.memory import record
+from dream_tui.memory.change import Action, Author, Change
+from dream_tui.memory.entry import INDEX, Entry, Status, Tombstone
 from dream_tui.memory.git.repository import Files, blob_id
 from dream_tui.memory.markdown import syntax
 from dream_tui.memory.markdown.placement import place, topic_of
@@ -16,6 +18,13 @@ from dream_tui.memory.terms import plain
 from dream_tui.text import headline
 
 _FRONTMATTER = '---\nname: "{0}"\ndescription: "What dream remembers about {0}"\nmetadata:\n  type: project\n---\n'
+_ENTERING: dict[Status, Action] = {
+    "pending": "propose",
+    "disputed": "dispute",
+    "stale": "pause",
+    "retired": "retire",
+    "rejected": "reject",
+}
 _RESERVED = ("memory", "claude", "agents", "gemini", "claude-local", "readme")
 
 
@@ -55,29 +64,21 @@ class Draft:
         """The entry as it is now, provided that it still says what the user saw."""
         entry = self.entries.get(seen.id)
         if not entry or (entry.text, entry.status, entry.proposal) != (seen.text, seen.status, seen.proposal):
-            raise DreamError(f"The entry {seen.id} ({headline(seen.text, 40)}) changed meanwhile. Look at it again.")
+            raise DreamError(f"The entry {seen.id} ({headline(seen.text, 40)}) changed meanwhile.", "Look at it again.")
         return entry
 
     def put(self, entry: Entry) -> None:
         """Store the entry, and make the Markdown agree with its status, topic and text."""
-        old, path = self.entries.get(entry.id), self.where.get(entry.id)
+        old, is_placed = self.entries.get(entry.id), entry.id in self.where
         self.entries[entry.id] = entry
-        if path and old and entry.status == "active" and entry.topic == old.topic:
+        if is_placed and old and entry.status == "active" and entry.topic == old.topic:
             if entry.text != old.text:
                 blocks, position = self._locate(entry.id)
                 blocks[position] = syntax.reworded(blocks[position], entry.text, syntax.line_end(blocks))
             return
-        block = self._take(entry.id) if path else None
-        if entry.status != "active":
-            return
-        path = self.file_for(entry.topic)
-        blocks = self.editing(path)
-        end = syntax.line_end(blocks)
-        if not block or block.text != entry.text:
-            bullet = syntax.plain_bullet if entry.origin == "hand" else syntax.marked_bullet
-            block = bullet(entry.text, entry.id, end)
-        syntax.append(blocks, block)
-        self.entries[entry.id], self.where[entry.id] = entry.but(topic=topic_of(path), text=block.text), path
+        block = self._take(entry.id) if is_placed else None
+        if entry.status == "active":
+            self._append(entry, block)
 
     def remove(self, entry_id: str) -> None:
         if entry_id in self.where:
@@ -126,25 +127,34 @@ class Draft:
         """Each entry that differs, before and after."""
         return differences(self.base.entries, self.entries)
 
+    def changes(self, by: Author) -> list[Change]:
+        return changes_between(self.base.entries, self.entries, by)
+
     def files(self) -> Files:
         """What the commit has to write."""
         files: Files = {} if FORMAT_FILE in self.base.tree else {FORMAT_FILE: FORMAT_CONTENT}
         for path in self._touched:
             files[path] = syntax.render(self.documents[path]) if path in self.documents else None
-        files |= {f"{RECORDS}{gone}.toml": None for gone in self.base.records.keys() - self.entries.keys()}
-        for _, entry in self.changed():
-            if entry:
-                files[f"{RECORDS}{entry.id}.toml"] = msgspec.toml.encode(entry)
-        for entry in self._twins_left():
-            files[f"{RECORDS}{entry.id}.toml"] = msgspec.toml.encode(entry)
-        for entry_id in self._implied(files):
-            files[f"{RECORDS}{entry_id}.toml"] = None
-        for name, _ in self.base.tombstones.items() ^ self.tombstones.items():
-            tombstone = self.tombstones.get(name)
-            files[f"{TOMBSTONES}{name}.toml"] = msgspec.toml.encode(tombstone) if tombstone else None
+        files |= self._record_files(files)
+        files |= self._tombstone_files()
         files |= self.extra
         tree = self.base.tree
         return {path: new for path, new in files.items() if (None if new is None else blob_id(new)) != tree.get(path)}
+
+    def _record_files(self, markdown: Files) -> Files:
+        contents: Files = dict.fromkeys(self.base.records.keys() - self.entries.keys())
+        changed = [new for _, new in self.changed() if new]
+        for entry in changed + self._twins_left():
+            contents[entry.id] = record.encode(entry)
+        contents |= dict.fromkeys(self._implied(markdown))
+        return {f"{RECORDS}{entry_id}.toml": content for entry_id, content in contents.items()}
+
+    def _tombstone_files(self) -> Files:
+        files: Files = {}
+        for name, _ in self.base.tombstones.items() ^ self.tombstones.items():
+            tombstone = self.tombstones.get(name)
+            files[f"{TOMBSTONES}{name}.toml"] = msgspec.toml.encode(tombstone) if tombstone else None
+        return files
 
     def _twins_left(self) -> list[Entry]:
         """Equal hand-written lines are told apart by their order, so those after a changed one need a record."""
@@ -161,6 +171,17 @@ class Draft:
         records = {key: entry for key, entry in self.entries.items() if key in self.base.records}
         implied = place({**self.base.parsed, **parsed}, records).entries
         return [entry.id for entry in hand if implied.get(entry.id) == entry]
+
+    def _append(self, entry: Entry, block: Block | None) -> None:
+        """An entry that only moves brings its `block`, and so keeps its bytes."""
+        path = self.file_for(entry.topic)
+        blocks = self.editing(path)
+        if not block or block.text != entry.text:
+            bullet = syntax.plain_bullet if entry.origin == "hand" else syntax.marked_bullet
+            block = bullet(entry.text, entry.id, syntax.line_end(blocks))
+        syntax.append(blocks, block)
+        self.entries[entry.id] = entry.but(topic=topic_of(path), text=block.text)
+        self.where[entry.id] = path
 
     def _locate(self, entry_id: str) -> tuple[list[Block], int]:
         blocks = self.editing(self.where[entry_id])
@@ -189,3 +210,42 @@ def differences(before: Mapping[str, Entry], after: Mapping[str, Entry]) -> Iter
         if old is not entry and old != entry:
             yield old, entry
     yield from ((entry, None) for key, entry in before.items() if key not in after)
+
+
+def changes_between(before: Mapping[str, Entry], after: Mapping[str, Entry], by: Author) -> list[Change]:
+    changes = []
+    for old, new in differences(before, after):
+        if new:
+            changes.append(Change(_action(old, new), new.id, new.text, by, new.reason))
+        elif old:
+            changes.append(Change("remove", old.id, old.text, by))
+    return changes
+
+
+def _action(old: Entry | None, new: Entry) -> Action:
+    if old and old.status == new.status:
+        return _edit(old, new)
+    if new.status == "retired" and new.replaced_by:
+        return "supersede"
+    if new.status != "active":
+        return _ENTERING[new.status]
+    if not old:
+        return "add"
+    return "accept" if old.status == "pending" else "restore"
+
+
+def _edit(old: Entry, new: Entry) -> Action:
+    """Of several differences, the one that matters most."""
+    if new.text != old.text:
+        return "revise"
+    if new.topic != old.topic:
+        return "move"
+    if len(new.evidence) > len(old.evidence):
+        return "reinforce"
+    if new.pinned != old.pinned:
+        return "pin" if new.pinned else "unpin"
+    if new.flag and new.flag != old.flag:
+        return "flag"
+    if (new.useful, new.not_applicable) != (old.useful, old.not_applicable):
+        return "rate"
+    return "update"

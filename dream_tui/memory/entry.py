@@ -1,18 +1,19 @@
-"""An entry, its evidence, and the tombstone that it leaves. These are also the shapes of the stored records."""
+"""An entry, its evidence, and the tombstone that it leaves. `record` stores an entry."""
 
 import os
+from collections.abc import Callable
 from typing import Any, Literal, get_args
 
 import msgspec
 
 from dream_tui import clock
+from dream_tui.memory.change import ProposedAction, Reason, ReasonCode
 from dream_tui.text import short_hash
 
 Kind = Literal["preference", "convention", "decision", "pitfall", "procedure", "fact"]
 Status = Literal["pending", "active", "disputed", "stale", "retired", "rejected"]
 Origin = Literal["learned", "added", "hand", "agent", "tidy"]
 """A dream, a person through dream, whoever wrote the Markdown, an agent's proposal, or a proposal about other text."""
-Action = Literal["add", "revise", "supersede", "dispute", "pause", "retire", "move", "shorten", "unlink", "list"]
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -20,7 +21,6 @@ AWAITING_REVIEW: tuple[Status, ...] = ("pending", "disputed", "stale")
 INDEX = "MEMORY.md"
 INDEX_TOPIC = "MEMORY"
 FACT_LIFE = 30 * clock.DAY
-VANISHED = "Its text was removed outside dream."
 
 
 class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -43,13 +43,28 @@ class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
 class Proposal(msgspec.Struct, frozen=True, omit_defaults=True):
     """What accepting a pending entry does."""
 
-    action: Action = "add"
+    action: ProposedAction = "add"
     targets: dict[str, str] = {}
     """The text that each affected entry had when this was proposed, by id. Index lines and files go by a hash."""
-    text: str = ""
-    """For a tidying step: the new wording, the topic or file, or the id of the entry that stays."""
+    wording: str = ""
+    """The new text, where a tidying step revises an entry."""
+    topic: str = ""
+    """Where lines are moved to."""
+    file: str = ""
+    """The file that is listed, or that takes the details of a shortened line."""
+    keeps: str = ""
+    """The id of the target that stays, where a tidying step retires or supersedes the others."""
     key: str = ""
     """Names a tidying step, so that one that was refused is not proposed again."""
+
+    @property
+    def changes(self) -> list[str]:
+        """The targets that do not stay as they are."""
+        return [key for key in self.targets if key != self.keeps]
+
+    def masked(self, mask: Callable[[str], str]) -> "Proposal":
+        targets = {key: mask(text) for key, text in self.targets.items()}
+        return msgspec.structs.replace(self, targets=targets, wording=mask(self.wording))
 
 
 class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -69,17 +84,25 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     confirmed: str = ""
     expires: str = ""
     evidence: tuple[Evidence, ...] = ()
-    reason: str = ""
+    reason: Reason | None = None
     """Why it has its status."""
     proposal: Proposal | None = None
     replaced_by: str = ""
     disputes: tuple[str, ...] = ()
-    flag: str = ""
+    flag: Reason | None = None
     useful: int = 0
     not_applicable: int = 0
 
     def but(self, **changes: Any) -> "Entry":
         return msgspec.structs.replace(self, **changes)
+
+    def has_reason(self, code: ReasonCode) -> bool:
+        return self.reason is not None and self.reason.code == code
+
+    @property
+    def is_tidy_step(self) -> bool:
+        """It is no lesson, and only keeps a `TidyStep` in the review queue."""
+        return self.origin == "tidy"
 
     @property
     def protected(self) -> bool:

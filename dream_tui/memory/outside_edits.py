@@ -1,16 +1,17 @@
 """Understand edits that others made to the Markdown: which entries changed, vanished or came back."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 
 from dream_tui import clock
+from dream_tui.memory.change import because
 from dream_tui.memory.draft import Draft
-from dream_tui.memory.entry import INDEX, VANISHED, Entry, Proposal, new_id
+from dream_tui.memory.entry import INDEX, Entry, Proposal, new_id
 from dream_tui.memory.markdown.placement import is_section
 from dream_tui.memory.markdown.syntax import Block
 from dream_tui.memory.terms import plain
 from dream_tui.memory.tombstones import Graveyard
 
-_WRITTEN_BACK = "It was written back into the memory files after it had been taken out."
+_WRITTEN_BACK = because("written_back")
 _SAME_LINE = 70
 _MOST_PAIRS = 250_000
 
@@ -21,21 +22,22 @@ def take_in(draft: Draft, files: Mapping[str, bytes | None], graveyard: Callable
     if INDEX in files:
         _follow_index_edits(draft)
     _follow_rewording(draft)
-    was_active = before.placed.where
-    written = [
-        draft.entries[key]
-        for key in draft.where
-        if key not in was_active or draft.entries[key].text != before.entries[key].text
-    ]
+    written = _written(draft)
     if not written:
         return
     withdrawn = {plain(entry.text): entry for entry in before.entries.values() if entry.status != "active"}
     buried = graveyard()
     for entry in written:
-        if entry.id in was_active:
+        if entry.id in before.placed.where:
             _take_rewording(draft, before.entries[entry.id], entry, withdrawn, buried)
         else:
             _take_new_line(draft, entry, withdrawn, buried)
+
+
+def _written(draft: Draft) -> list[Entry]:
+    """The entries whose words were not in the Markdown before."""
+    before = {key: draft.base.entries[key].text for key in draft.base.placed.where}
+    return [draft.entries[key] for key in draft.where if draft.entries[key].text != before.get(key)]
 
 
 def _take_rewording(draft: Draft, old: Entry, new: Entry, withdrawn: dict[str, Entry], buried: Graveyard) -> None:
@@ -54,8 +56,8 @@ def _take_rewording(draft: Draft, old: Entry, new: Entry, withdrawn: dict[str, E
 
 def _take_new_line(draft: Draft, entry: Entry, withdrawn: dict[str, Entry], buried: Graveyard) -> None:
     known = draft.base.entries.get(entry.id) or withdrawn.pop(plain(entry.text), None)
-    if known and known.reason == VANISHED:
-        _identify(draft, entry, known.but(status="active", reason=""))
+    if known and known.has_reason("vanished"):
+        _identify(draft, entry, known.but(status="active", reason=None))
     elif known or buried.holds_text(entry.text):
         draft.remove(entry.id)
         _hold(draft, known or _written_back(entry))
@@ -66,15 +68,18 @@ def _written_back(entry: Entry) -> Entry:
 
 
 def _hold(draft: Draft, entry: Entry) -> None:
-    returns = entry.status in ("retired", "rejected")
-    draft.put(entry.but(status="pending", reason=_WRITTEN_BACK, proposal=None, replaced_by="") if returns else entry)
+    if entry.status in ("retired", "rejected"):
+        entry = entry.but(status="pending", reason=_WRITTEN_BACK, proposal=None, replaced_by="")
+    draft.put(entry)
 
 
 def _identify(draft: Draft, found: Entry, known: Entry) -> None:
     """The block that was read as `found` is really the entry `known`."""
     path = draft.where.pop(found.id)
     blocks = draft.editing(path)
-    blocks[:] = [Block(b.raw, b.role, b.text, known.id) if (b.id, b.role) == (found.id, "entry") else b for b in blocks]
+    for number, block in enumerate(blocks):
+        if block.role == "entry" and block.id == found.id:
+            blocks[number] = Block(block.raw, block.role, block.text, known.id)
     del draft.entries[found.id]
     draft.entries[known.id], draft.where[known.id] = known.but(text=found.text, topic=found.topic), path
 
@@ -91,39 +96,63 @@ def _follow_rewording(draft: Draft) -> None:
 
 def _follow_index_edits(draft: Draft) -> None:
     """A rule in dream's section is a copy, so an edit or a deletion there is one of its entry."""
-    before, blocks = draft.base, draft.documents.get(INDEX, [])
-    copies = {block.id: block for block in before.placed.documents.get(INDEX, ()) if block.role == "rule"}
-    present = {block.id: block for block in blocks if block.role == "rule"}
-    for key, block in present.items():
-        entry = draft.entries[key]
-        if entry.reason == VANISHED and key not in copies:
-            draft.put(entry.but(status="active", reason=""))
-        elif entry.status != "active" and key not in copies:
-            _hold(draft, entry)
-        elif key in copies and block.text != copies[key].text and entry == before.entries[key]:
-            draft.put(entry.but(text=block.text))
-    missing = {key: block.text for key, block in copies.items() if key not in present and key in draft.where}
-    added = {block.id: block.text for block in blocks if block.role == "entry" and block.id not in before.entries}
+    blocks = draft.documents.get(INDEX, [])
+    had, has = _rules(draft.base.placed.documents.get(INDEX, ())), _rules(blocks)
+    for key, rule in has.items():
+        _follow_rule(draft, had.get(key), rule)
+    missing = {key: rule.text for key, rule in had.items() if key not in has and key in draft.where}
+    added = {block.id: block.text for block in blocks if block.role == "entry" and block.id not in draft.base.entries}
     if not any(map(is_section, blocks)):
         # Written anew, so a missing rule is no deletion. One under a new heading is still a copy, and no second entry.
-        rules = set(map(plain, missing.values()))
-        for line in [key for key, text in added.items() if plain(text) in rules]:
-            draft.remove(line)
+        _drop_copies(draft, missing, added)
         return
-    inactive = (entry for entry in before.entries.values() if entry.status != "active")
-    withdrawn = {plain(each.text) for each in inactive if not (each.proposal and each.proposal.action == "revise")}
-    for key, line in _pairs(missing, {key: text for key, text in added.items() if plain(text) not in withdrawn}):
+    reworded = _follow_reworded_rules(draft, missing, added)
+    _retire_deleted(draft, [had[key] for key in missing if key not in reworded], has, blocks)
+
+
+def _rules(blocks: Iterable[Block]) -> dict[str, Block]:
+    return {block.id: block for block in blocks if block.role == "rule"}
+
+
+def _follow_rule(draft: Draft, old: Block | None, new: Block) -> None:
+    entry = draft.entries[new.id]
+    if old:
+        # Where the entry itself was edited as well, that edit counts.
+        if new.text != old.text and entry == draft.base.entries[new.id]:
+            draft.put(entry.but(text=new.text))
+    elif entry.has_reason("vanished"):
+        draft.put(entry.but(status="active", reason=None))
+    elif entry.status != "active":
+        _hold(draft, entry)
+
+
+def _drop_copies(draft: Draft, rules: dict[str, str], added: dict[str, str]) -> None:
+    copied = set(map(plain, rules.values()))
+    for key, text in added.items():
+        if plain(text) in copied:
+            draft.remove(key)
+
+
+def _follow_reworded_rules(draft: Draft, missing: dict[str, str], added: dict[str, str]) -> set[str]:
+    """A new line that is like a missing rule is that rule, reworded. Gives the ids of those rules."""
+    inactive = (entry for entry in draft.base.entries.values() if entry.status != "active")
+    withdrawn = {plain(entry.text) for entry in inactive if (entry.proposal or Proposal()).action != "revise"}
+    pairs = _pairs(missing, {key: text for key, text in added.items() if plain(text) not in withdrawn})
+    for rule, line in pairs:
         draft.remove(line)
-        draft.put(draft.entries[key].but(text=" ".join(added[line].split())))
-        del missing[key]
+        draft.put(draft.entries[rule].but(text=" ".join(added[line].split())))
+    return {rule for rule, _ in pairs}
+
+
+def _retire_deleted(draft: Draft, missing: list[Block], present: Iterable[str], index: list[Block]) -> None:
     # An agent that writes back the index as it got it lacks the comments, and the rules that came since.
     newest_seen = max((draft.entries[key].created for key in present), default="")
-    from_context = not any(block.marked for block in blocks)
-    for key in missing:
-        entry = draft.entries[key]
-        unseen = from_context and copies[key].marked and entry.created > newest_seen
+    from_context = not any(block.marked for block in index)
+    for rule in missing:
+        entry = draft.entries[rule.id]
+        unseen = from_context and rule.marked and entry.created > newest_seen
         if entry.origin != "hand" and not unseen:
-            draft.put(entry.but(status="retired", reason=VANISHED))
+            draft.put(entry.but(status="retired", reason=because("vanished")))
 
 
 def _pairs(old: dict[str, str], new: dict[str, str]) -> list[tuple[str, str]]:
@@ -132,9 +161,13 @@ def _pairs(old: dict[str, str], new: dict[str, str]) -> list[tuple[str, str]]:
         return []
     from rapidfuzz.fuzz import ratio
 
-    scores = ((ratio(a[:500], b[:500], score_cutoff=_SAME_LINE), x, y) for x, a in old.items() for y, b in new.items())
+    alike = []
+    for old_id, old_text in old.items():
+        for new_key, new_text in new.items():
+            if score := ratio(old_text[:500], new_text[:500], score_cutoff=_SAME_LINE):
+                alike.append((score, old_id, new_key))
     pairs: dict[str, str] = {}
-    for _, old_id, new_key in sorted((each for each in scores if each[0]), reverse=True):
+    for _, old_id, new_key in sorted(alike, reverse=True):
         if old_id not in pairs and new_key not in pairs.values():
             pairs[old_id] = new_key
     return list(pairs.items())

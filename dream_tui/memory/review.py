@@ -5,16 +5,33 @@ from typing import Literal
 from dream_tui import clock
 from dream_tui.errors import DreamError, UsageError
 from dream_tui.memory import edits
+from dream_tui.memory.change import Reason, ReasonCode, because
 from dream_tui.memory.draft import Draft
-from dream_tui.memory.entry import AWAITING_REVIEW, INDEX, Entry, Evidence, Proposal, Tombstone, new_id
+from dream_tui.memory.entry import (
+    AWAITING_REVIEW,
+    INDEX,
+    INDEX_TOPIC,
+    Entry,
+    Evidence,
+    Proposal,
+    Status,
+    Tombstone,
+    new_id,
+)
 from dream_tui.memory.markdown import index_moves
 from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
+from dream_tui.memory.tidy_step import TidyStep
 from dream_tui.memory.tombstones import fingerprint, for_undoing, note_tidying
 from dream_tui.text import headline, short_hash
 
 Resolution = Literal["prefer", "merge", "drop"]
 _MOST_EVIDENCE = 40
+_RESOLVED: dict[Resolution, ReasonCode] = {
+    "prefer": "other_side_preferred",
+    "merge": "sides_merged",
+    "drop": "sides_dropped",
+}
 
 
 def queue(snapshot: Snapshot) -> list[Entry]:
@@ -35,12 +52,12 @@ def joined(*groups: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
 def accept(draft: Draft, layout: Layout, seen: Entry, text: str | None = None) -> None:
     entry = draft.current(seen)
     if entry.status not in AWAITING_REVIEW:
-        mend = "" if entry.status == "active" else " `dream review reopen` puts it back in the queue."
-        raise DreamError(f"{entry.id} is {entry.status}, and awaits no review.{mend}")
+        fix = "" if entry.status == "active" else "`dream review reopen` puts it back in the queue."
+        raise DreamError(f"{entry.id} is {entry.status}, and awaits no review.", fix)
     if outdated(draft, entry):
         raise DreamError(
-            f"What {entry.id} ({headline(entry.text, 40)}) would change has itself changed since."
-            f" Reject it, or run `dream review reopen {entry.id}` to set it against today's text."
+            f"What {entry.id} ({headline(entry.text, 40)}) would change has itself changed since.",
+            f"Reject it, or run `dream review reopen {entry.id}` to set it against today's text.",
         )
     if text is not None:
         entry = edits.edit(draft, entry, text)
@@ -61,52 +78,83 @@ def pause_key(entry: Entry) -> str:
 def outdated(draft: Draft, entry: Entry) -> bool:
     """Whether something that the proposal would change no longer reads as it did."""
     proposal = entry.proposal or Proposal()
-    if proposal.action == "list":
-        return proposal.text not in draft.documents
-    if proposal.action == "shorten" and proposal.text not in draft.documents:
+    if proposal.file and proposal.file not in draft.documents:
         return True
-    if not proposal.targets:
-        return False
-    ended = (
-        ("retired", "rejected", "pending", "stale", "disputed") if entry.origin == "tidy" else ("retired", "rejected")
-    )
-    links = {block.text for block in draft.documents.get(INDEX, ()) if block.role == "link"}
-    for key, text in proposal.targets.items():
-        target = draft.entries.get(key)
-        if not (target.text == text and target.status not in ended if target else text in links):
-            return True
-    return False
+    # A tidying step is about text in use. A lesson may also displace an entry that awaits review.
+    usable: tuple[Status, ...] = ("active",) if entry.is_tidy_step else ("active", *AWAITING_REVIEW)
+    return not all(_still_reads(draft, key, text, usable) for key, text in proposal.targets.items())
+
+
+def _still_reads(draft: Draft, key: str, text: str, usable: tuple[Status, ...]) -> bool:
+    if target := draft.entries.get(key):
+        return target.text == text and target.status in usable
+    return any(block.role == "link" and block.text == text for block in draft.documents.get(INDEX, ()))
 
 
 def apply(draft: Draft, layout: Layout, entry: Entry) -> None:
     """Carry out the entry's proposal."""
+    if step := TidyStep.kept_in(entry):
+        draft.remove(entry.id)
+        carry_out(draft, layout, step)
+        return
     proposal = entry.proposal or Proposal()
-    targets = [draft.entries[key] for key in proposal.targets if key in draft.entries]
-    if entry.origin == "tidy":
+    targets = _targets(draft, proposal)
+    if proposal.action == "revise" and targets:
         draft.remove(entry.id)
-        note_tidying(draft, proposal.key, [each.id for each in targets])
-        _tidy(draft, layout, entry, proposal, targets)
-    elif proposal.action == "revise" and targets:
-        draft.remove(entry.id)
-        wording = {key: getattr(entry, key) for key in ("text", "condition", "exceptions")}
-        evidence = joined(targets[0].evidence, entry.evidence)
-        draft.put(targets[0].but(**wording, evidence=evidence, confirmed=clock.now(), flag=""))
+        revised = targets[0].but(text=entry.text, condition=entry.condition, exceptions=entry.exceptions, flag=None)
+        draft.put(revised.but(evidence=joined(revised.evidence, entry.evidence), confirmed=clock.now()))
     else:
         pinned = entry.pinned or any(target.pinned for target in targets)
-        draft.put(entry.but(status="active", reason="", proposal=None, pinned=pinned))
+        draft.put(entry.but(status="active", reason=None, proposal=None, pinned=pinned))
         for target in targets:
             supersede(draft, target, entry)
 
 
-def supersede(draft: Draft, old: Entry, new: Entry, reason: str = "") -> None:
-    reason = reason or f"Superseded on {clock.day(new.last_said or clock.seconds(clock.now()))}."
+def carry_out(draft: Draft, layout: Layout, step: TidyStep) -> None:
+    proposal = step.proposal
+    targets = _targets(draft, proposal)
+    note_tidying(draft, proposal.key, [each.id for each in targets])
+    match proposal.action:
+        case "list":
+            index_moves.list_topic(draft, layout, proposal.file)
+        case "unlink":
+            index_moves.unlink(draft, proposal, step.reason)
+        case "shorten":
+            index_moves.shorten(draft, proposal)
+        case "move":
+            index_moves.move(draft, layout, proposal)
+        case "revise":
+            draft.put(targets[0].but(text=proposal.wording, flag=None))
+        case "pause":
+            draft.put(targets[0].but(status="stale", reason=step.reason))
+        case "dispute":
+            dispute(draft, targets, step.reason)
+        case "retire" | "supersede":
+            _keep_one(draft, step, targets)
+
+
+def _keep_one(draft: Draft, step: TidyStep, targets: list[Entry]) -> None:
+    kept = draft.entries[step.proposal.keeps]
+    if step.proposal.action == "retire":
+        draft.put(kept.but(evidence=joined(*(each.evidence for each in targets))))
+    for entry in targets:
+        if entry.id != kept.id:
+            supersede(draft, entry, kept, step.reason)
+
+
+def _targets(draft: Draft, proposal: Proposal) -> list[Entry]:
+    return [draft.entries[key] for key in proposal.targets if key in draft.entries]
+
+
+def supersede(draft: Draft, old: Entry, new: Entry, reason: Reason | None = None) -> None:
+    reason = reason or because("superseded", day=clock.day(new.last_said or clock.seconds(clock.now())))
     draft.put(old.but(status="retired", replaced_by=new.id, reason=reason, proposal=None, disputes=(), pinned=False))
     for other in filter(None, map(draft.entries.get, old.disputes)):
         if other.status == "disputed" and other.id != new.id:
             supersede(draft, other.but(disputes=()), new, reason)
 
 
-def dispute(draft: Draft, sides: list[Entry], reason: str) -> None:
+def dispute(draft: Draft, sides: list[Entry], reason: Reason | None) -> None:
     for entry in sides:
         others = tuple(dict.fromkeys([*entry.disputes, *(each.id for each in sides if each.id != entry.id)]))
         draft.put(entry.but(status="disputed", disputes=others, reason=reason, proposal=None))
@@ -115,8 +163,9 @@ def dispute(draft: Draft, sides: list[Entry], reason: str) -> None:
 def reject(draft: Draft, seen: Entry, reason: str = "") -> None:
     entry = draft.current(seen)
     if entry.status not in AWAITING_REVIEW:
-        raise DreamError(f"{entry.id} is {entry.status}, and awaits no review. `dream memory forget` removes it.")
-    draft.put(entry.but(status="rejected", reason=reason or "You rejected it.", disputes=()))
+        raise DreamError(f"{entry.id} is {entry.status}, and awaits no review.", "`dream memory forget` removes it.")
+    why = because("verbatim", text=reason) if reason else because("rejected")
+    draft.put(entry.but(status="rejected", reason=why, disputes=()))
     draft.bury(for_undoing(entry))
     edits.release_opponents(draft, entry)
 
@@ -127,64 +176,46 @@ def reopen(draft: Draft, seen: Entry) -> None:
     if entry.status in ("disputed", "stale"):
         return
     if entry.status == "active" and (entry.pinned or entry.origin == "hand"):
-        raise DreamError(f"{entry.id} is hand-written or pinned, so it stays published. Edit it, or forget it.")
-    proposal = entry.proposal or (Proposal("supersede", {entry.replaced_by: ""}) if entry.replaced_by else None)
-    if proposal and entry.origin != "tidy":
-        standing = (each for each in map(draft.entries.get, proposal.targets) if each and each.status == "active")
-        targets = {each.id: each.text for each in standing}
-        proposal = Proposal(proposal.action, targets) if targets else None
-    draft.put(entry.but(status="pending", reason="You reopened it.", proposal=proposal, replaced_by=""))
+        raise DreamError(f"{entry.id} is hand-written or pinned, so it stays published.", "Edit it, or forget it.")
+    proposal = entry.proposal if entry.is_tidy_step else _proposal_for_today(draft, entry)
+    draft.put(entry.but(status="pending", reason=because("reopened"), proposal=proposal, replaced_by=""))
     draft.tombstones = {name: each for name, each in draft.tombstones.items() if each.purged or each.entry != entry.id}
+
+
+def _proposal_for_today(draft: Draft, entry: Entry) -> Proposal | None:
+    """An entry that was replaced proposes to take its place back."""
+    earlier = entry.proposal or Proposal("supersede", {entry.replaced_by: ""})
+    targets = {each.id: each.text for each in _targets(draft, earlier) if each.status == "active"}
+    return Proposal(earlier.action, targets) if targets else None
 
 
 def resolve(draft: Draft, seen: Entry, how: Resolution, text: str = "", reason: str = "") -> None:
     """End a dispute: keep this side, replace all sides by `text`, or drop them all."""
     entry = draft.current(seen)
     if entry.status != "disputed":
-        raise DreamError(f"{entry.id} is {entry.status}, and in no dispute. `dream review` lists what waits.")
+        raise DreamError(f"{entry.id} is {entry.status}, and in no dispute.", "`dream review` lists what waits.")
     others = [each for each in map(draft.entries.get, entry.disputes) if each and each.status == "disputed"]
-    verdict = {"prefer": "You preferred the other side", "merge": "You merged the sides", "drop": "You dropped it"}
-    reason = f"{verdict[how]}: {edits.checked_text(reason)}" if reason.strip() else f"{verdict[how]}."
+    why = Reason(_RESOLVED[how], {"note": edits.checked_text(reason)} if reason.strip() else {})
     if how == "drop":
         for side in (entry, *others):
-            draft.put(side.but(status="rejected", reason=reason, disputes=()))
+            draft.put(side.but(status="rejected", reason=why, disputes=()))
             draft.bury(for_undoing(side))
-        return
-    winner = entry.but(status="active", reason="", disputes=(), confirmed=clock.now())
-    if how == "merge":
-        if not text.strip():
-            raise UsageError("Merging needs the text that replaces both sides.")
-        others.append(entry)
-        evidence = joined(*(side.evidence for side in others))
-        topic = "general" if entry.topic == "MEMORY" else entry.topic
-        winner = Entry(new_id(), edits.checked_text(text), entry.kind, topic, origin="added", evidence=evidence)
-        winner = winner.but(created=clock.now())
+    elif how == "merge":
+        _replace_sides(draft, [*others, entry], _merger(entry, others, text), why)
+    else:
+        _replace_sides(draft, others, entry.but(status="active", reason=None, disputes=(), confirmed=clock.now()), why)
+
+
+def _merger(entry: Entry, others: list[Entry], text: str) -> Entry:
+    if not text.strip():
+        raise UsageError("Merging needs the text that replaces both sides.")
+    evidence = joined(*(side.evidence for side in (*others, entry)))
+    topic = "general" if entry.topic == INDEX_TOPIC else entry.topic
+    text = edits.checked_text(text)
+    return Entry(new_id(), text, entry.kind, topic, origin="added", created=clock.now(), evidence=evidence)
+
+
+def _replace_sides(draft: Draft, sides: list[Entry], winner: Entry, reason: Reason) -> None:
     draft.put(winner)
-    for side in others:
+    for side in sides:
         supersede(draft, side.but(disputes=()), winner, reason)
-
-
-def _tidy(draft: Draft, layout: Layout, carrier: Entry, proposal: Proposal, targets: list[Entry]) -> None:
-    match proposal.action:
-        case "list":
-            index_moves.list_topic(draft, layout, proposal.text)
-        case "unlink":
-            index_moves.unlink(draft, proposal, carrier.reason)
-        case "shorten":
-            index_moves.shorten(draft, proposal)
-        case "move":
-            index_moves.move(draft, layout, proposal)
-        case "revise":
-            draft.put(targets[0].but(text=proposal.text, flag=""))
-        case "pause":
-            draft.put(targets[0].but(status="stale", reason=carrier.reason))
-        case "dispute":
-            dispute(draft, targets, carrier.reason)
-        case "retire" | "supersede":
-            # The entry that stays is named, since a stored table need not keep its order.
-            kept = draft.entries[proposal.text]
-            if proposal.action == "retire":
-                draft.put(kept.but(evidence=joined(*(each.evidence for each in targets))))
-            for entry in targets:
-                if entry.id != kept.id:
-                    supersede(draft, entry, kept, carrier.reason)

@@ -15,6 +15,7 @@ from dream_tui.memory.git.repository import Repository, blob_id
 from dream_tui.memory.markdown import syntax
 from dream_tui.memory.markdown.placement import Placed, place
 from dream_tui.memory.markdown.syntax import Block
+from dream_tui.memory.record import decode as decode_record
 
 FORMAT = 1
 FORMAT_FILE, FORMAT_CONTENT = ".dream/format", b"%d\n" % FORMAT
@@ -148,7 +149,7 @@ class Snapshots:
             self._cache.documents[blob] = syntax.parse(content)
             self.unsaved += len(content) // 20_000
         elif path.startswith(RECORDS) and path.endswith(".toml"):
-            record = storage.decode_toml(name, content, Entry)
+            record = decode_record(name, content)
             if path != f"{RECORDS}{record.id}.toml" or not record.id.isalnum():
                 raise DreamError(f"{name} holds the entry {record.id!r}. Correct its id or name, and commit that.")
             self._cache.records[blob] = record

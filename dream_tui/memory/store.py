@@ -7,6 +7,7 @@ from functools import cached_property
 from dream_tui import paths, storage
 from dream_tui.errors import DreamError, explain
 from dream_tui.memory import outside_edits, tombstones
+from dream_tui.memory.change import Author
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.git import message
 from dream_tui.memory.git.repository import Files, Repository, blob_id
@@ -18,7 +19,6 @@ from dream_tui.memory.snapshot import FORMAT_FILE, Snapshot, Snapshots, is_markd
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
-EMPTIED = "Outside edit: the memory folder was emptied"
 _LOCK_PATIENCE = 60
 _PUBLISH_ROUNDS = 5
 
@@ -80,7 +80,7 @@ class Memory:
         return tombstones.Graveyard(tombstones.all_of(self.snapshots, self.snapshots.head()))
 
     @contextmanager
-    def changing(self, by: str = "you") -> Iterator[Draft]:
+    def changing(self, by: Author = "you") -> Iterator[Draft]:
         """One commit, unless the draft stays as it is or the block raises. Keep the block short: it holds the lock."""
         with self.locked():
             # The first commit fixes the layout, so with no memory yet it waits for a real change.
@@ -105,7 +105,7 @@ class Memory:
             return
         with storage.locked(self.workspace.register() / "write.lock", _LOCK_PATIENCE) as lock:
             if lock is None:
-                raise DreamError("Another dream process has been writing this memory for a minute. Try again.")
+                raise DreamError("Another dream process has been writing this memory for a minute.", "Try again.")
             self.repo.lock = (lock,)
             self.__dict__.pop("publisher", None)  # Another process may have published since.
             try:
@@ -165,25 +165,27 @@ class Memory:
 
     def _take_in_published(self) -> None:
         edits = self.publisher.edits()
-        emptied = edits and edits.keys() >= self.publisher.state.bases.keys()
-        emptied = emptied and not any(edit.content and edit.content.strip() for edit in edits.values())
-        commit = self._take_in(edits, EMPTIED if emptied and self.snapshots.latest.active else "")
+        every_file_changed = edits.keys() >= self.publisher.state.bases.keys()
+        emptied = every_file_changed and not any((edit.content or b"").strip() for edit in edits.values())
+        commit = self._take_in(edits, emptied=emptied)
         self.publisher.acknowledge(edits, self.snapshots.latest)
         if commit and emptied:
             self.notify(f"Another program emptied {self.layout.folder}. `dream revert {commit[:8]}` brings it back.")
 
-    def _take_in(self, edits: dict[str, Edit], subject: str = "") -> str | None:
+    def _take_in(self, edits: dict[str, Edit], *, emptied: bool = False) -> str | None:
         head = self.snapshots.latest
         merged = {path: merge(edit.base, head.content(path), edit.content) for path, edit in edits.items()}
         files = {path: content for path, content in merged.items() if content != head.content(path)}
         if not files:
             return None
         draft = Draft(head)
-        draft.subject = subject
+        if emptied and head.active:
+            draft.subject = "Outside edit: the memory folder was emptied"
+            draft.trailers.append(("Reason", "emptied"))
         outside_edits.take_in(draft, files, self.graveyard)
         return self._commit(draft, "outside")
 
-    def _commit(self, draft: Draft, by: str, *, rebuild_anyway: bool = False) -> str | None:
+    def _commit(self, draft: Draft, by: Author, *, rebuild_anyway: bool = False) -> str | None:
         if draft.fast_forward:
             with self.moving_head():
                 self.repo.move_head(draft.fast_forward, draft.base.commit)
@@ -194,9 +196,7 @@ class Memory:
         if draft.base.commit:
             self.notify(index.rebuild(draft, self.layout))
         files = draft.files()
-        for path in files:
-            if syntax.is_opaque(draft.documents.get(path, [])):
-                self.notify(f"{path} is not UTF-8 text, so it is kept but its entries are not read. Save it as UTF-8.")
+        self._warn_of_unreadable(draft, files)
         if files or draft.also_merges:
             parents = list(filter(None, [draft.base.commit, draft.also_merges]))
             with self.moving_head():
@@ -204,6 +204,11 @@ class Memory:
         elif by == "outside":  # The edit came to nothing, but still lies in the working tree.
             self.repo.check_out({path: draft.base.content(path) for path in self._edits_in_repository()})
         return draft.commit
+
+    def _warn_of_unreadable(self, draft: Draft, files: Files) -> None:
+        for path in files:
+            if syntax.is_opaque(draft.documents.get(path, [])):
+                self.notify(f"{path} is not UTF-8 text, so it is kept but its entries are not read. Save it as UTF-8.")
 
     def _publish(self) -> None:
         publisher = self.publisher

@@ -28,7 +28,7 @@ def for_undoing(undone: Entry, remaining: Entry | None = None, time: str = "") -
     spans = tuple((each.turn, *each.span) for each in undone.evidence if each not in kept)
     keys = () if remaining else _keys_of(undone)
     wording_stays = remaining is not None and plain(remaining.text) == plain(undone.text)
-    if undone.origin != "tidy" and not wording_stays:
+    if not undone.is_tidy_step and not wording_stays:
         return Tombstone(undone.id, time, spans, fingerprint(undone.text), _hashed_terms(undone.text), keys)
     if spans or keys:
         return Tombstone(undone.id, time, spans, keys=keys)

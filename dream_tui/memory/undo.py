@@ -1,16 +1,16 @@
 """Revert any commit, entry by entry, so that later changes to its neighbours stay."""
 
 import difflib
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from dataclasses import dataclass, field
 
 from dream_tui import clock
 from dream_tui.errors import DreamError
 from dream_tui.memory import tombstones
+from dream_tui.memory.change import Change, because
 from dream_tui.memory.draft import Draft, differences
 from dream_tui.memory.entry import Entry, Tombstone
 from dream_tui.memory.git.history import Commit
-from dream_tui.memory.git.message import verb
 from dream_tui.memory.markdown import index, syntax
 from dream_tui.memory.markdown.merge import merge
 from dream_tui.memory.snapshot import Snapshot, is_markdown
@@ -36,73 +36,158 @@ class Outcome:
     """The turns whose evidence was taken out."""
 
 
-def preview(memory: Memory, request: Request) -> tuple[str, Outcome]:
-    """What the revert would change, as a diff."""
+@dataclass(frozen=True)
+class RevertPreview:
+    changes: list[Change]
+    diff: str
+    """Of the Markdown."""
+    conflicts: list[Entry]
+
+
+_Versions = tuple[Entry | None, Entry | None]
+"""An entry before and after a commit."""
+
+
+def preview(memory: Memory, request: Request) -> RevertPreview:
     draft = Draft(memory.snapshot())
-    outcome = _revert(memory, draft, request)
+    result = _Revert(memory, draft, request).run()
     index.rebuild(draft, memory.layout)
-    lines = [f"{verb(old, new)} {entry.id}: {entry.text}" for old, new in draft.changed() if (entry := new or old)]
+    lines: list[str] = []
     for path, content in sorted(draft.files().items()):
         if is_markdown(path):
-            old, new = (
-                (each or b"").decode(errors="replace").splitlines() for each in (draft.base.content(path), content)
-            )
+            old, new = _lines(draft.base.content(path)), _lines(content)
             lines += difflib.unified_diff(old, new, f"a/{path}", f"b/{path}", n=1, lineterm="")
-    return "\n".join(lines), outcome
+    return RevertPreview(draft.changes("you"), "\n".join(lines), result.conflicts)
 
 
 def revert(memory: Memory, request: Request) -> Outcome:
     with memory.changing() as draft:
-        outcome = _revert(memory, draft, request)
-    outcome.commit = draft.commit
-    return outcome
+        result = _Revert(memory, draft, request).run()
+    result.commit = draft.commit
+    return result
 
 
-def _revert(memory: Memory, draft: Draft, request: Request) -> Outcome:
-    commit, head = request.commit, draft.base
-    before, after = memory.snapshots.at(commit.parent), memory.snapshots.at(commit.id)
-    changes = list(differences(before.entries, after.entries))
-    if request.entry:
-        changes = _only(changes, request)
-    outcome, wanted, buried = Outcome(), dict(head.entries), []
-    for old, new in changes:
-        key = (old or new or Entry("", "")).id
-        now = head.entries.get(key)
-        if now and new and now.text not in (new.text, old and old.text) and key not in request.overrule:
-            outcome.conflicts.append(now)
-            continue
-        result = _undone(old, new, now)
-        if result:
-            wanted[key] = result
+class _Revert:
+    """Takes back, in a draft of `head`, what lies between `before` and `after`."""
+
+    def __init__(self, memory: Memory, draft: Draft, request: Request) -> None:
+        self.memory, self.draft, self.request = memory, draft, request
+        self.before = memory.snapshots.at(request.commit.parent)
+        self.after = memory.snapshots.at(request.commit.id)
+        self.head = draft.base
+        self.only = request.entry.strip().lower()
+        self.wanted = dict(self.head.entries)
+        self.to_bury: list[Tombstone | None] = []
+        self.result = Outcome()
+
+    def run(self) -> Outcome:
+        changed = self._changed_entries()
+        for key, (old, new) in changed.items():
+            self._take_back(key, old, new)
+        for key, entry in list(self.wanted.items()):
+            self.wanted[key] = self._with_links_mended(entry)
+        files = {} if self.request.entry else _reverted_files(self.before, self.after, self.head)
+        self.draft.become(files, self.wanted, recorded=self.head.records.keys() | self.before.records.keys())
+        self._revert_tombstones(changed)
+        if self.draft.files() and not self.request.retry:
+            self._make_it_hold()
+        self.draft.subject = _subject(self.request)
+        return self.result
+
+    def _changed_entries(self) -> dict[str, _Versions]:
+        pairs = differences(self.before.entries, self.after.entries)
+        changed = {entry.id: (old, new) for old, new in pairs if (entry := old or new)}
+        if not self.request.entry:
+            return changed
+        named = {key: versions for key, versions in changed.items() if key.startswith(self.only)}
+        if len(named) != 1:
+            number = "more than one entry" if named else "no entry"
+            cause = f"{self.request.commit.id[:8]} changed {number} {self.request.entry!r}."
+            raise DreamError(cause, "`dream diff` shows which.")
+        return named
+
+    def _take_back(self, key: str, old: Entry | None, new: Entry | None) -> None:
+        now = self.head.entries.get(key)
+        if now and _was_reworded_later(old, new, now) and key not in self.request.overrule:
+            self.result.conflicts.append(now)
+            return
+        remaining = _undone(old, new, now)
+        if remaining:
+            self.wanted[key] = remaining
         else:
-            wanted.pop(key, None)
+            self.wanted.pop(key, None)
         if new and now:
-            buried.append(tombstones.for_undoing(new if result or now.text != new.text else now, result))
-            outcome.turns |= {each.turn for each in new.evidence if not old or each not in old.evidence}
-    _mend_links(wanted, before, head)
-    files = {} if request.entry else _reverted_files(before, after, head)
-    draft.become(files, wanted, recorded=head.records.keys() | before.records.keys())
-    keys = tuple(tombstones.tidy_keys(memory.snapshots, commit.id, request.entry.strip().lower()))
-    buried.append(Tombstone(commit.id[:10], clock.now(), keys=keys) if keys else None)
-    changed, kept = {each.id for pair in changes for each in pair if each}, {each.id for each in outcome.conflicts}
-    _revert_tombstones(draft, before, after, lambda key: key not in kept and (key in changed or not request.entry))
-    for tombstone in buried if draft.files() and not request.retry else ():
-        if tombstone and tombstone.name not in head.tombstones:
-            draft.bury(tombstone)
-    part = f"one entry of {commit.id[:8]}" if request.entry else f'"{commit.subject}"'
-    draft.subject = f"Revert {part}\n\nThis reverts {'part of ' * bool(request.entry)}commit {commit.id}."
-    return outcome
+            self._note_undone(old, new, now, remaining)
+
+    def _note_undone(self, old: Entry | None, new: Entry, now: Entry, remaining: Entry | None) -> None:
+        # An entry that goes altogether takes along the quotes that it has gained since.
+        undone = new if remaining or now.text != new.text else now
+        self.to_bury.append(tombstones.for_undoing(undone, remaining))
+        earlier = old.evidence if old else ()
+        self.result.turns |= {each.turn for each in new.evidence if each not in earlier}
+
+    def _with_links_mended(self, entry: Entry) -> Entry:
+        """What a removed entry had displaced stands again, unless a third has taken the place of both."""
+        if removed := self._removed(entry.replaced_by):
+            return self._without_successor(entry, removed)
+        if entry.status == "disputed" and entry.disputes and not self.wanted.keys() & entry.disputes:
+            return entry.but(status="active", disputes=(), reason=None)
+        now = self.head.entries.get(entry.id)
+        if entry.status == "active" and now:
+            successor = self._removed(now.replaced_by)
+            if successor and successor.replaced_by in self.wanted:
+                return now.but(replaced_by=successor.replaced_by)
+        return entry
+
+    def _removed(self, key: str) -> Entry | None:
+        return None if key in self.wanted else self.head.entries.get(key)
+
+    def _without_successor(self, entry: Entry, successor: Entry) -> Entry:
+        if self.before.entries.get(entry.id) == entry:
+            return entry  # It had outlived its successor before.
+        if successor.replaced_by in self.wanted:
+            return entry.but(replaced_by=successor.replaced_by)
+        if entry.id in self.before.placed.where:
+            return entry.but(status="active", replaced_by="", reason=None)
+        # It was not in use before, and may never have passed the review policy.
+        return entry.but(status="pending", replaced_by="", reason=because("successor_reverted"))
+
+    def _revert_tombstones(self, changed: Collection[str]) -> None:
+        before, after = self.before.tombstones, self.after.tombstones
+        kept = {entry.id for entry in self.result.conflicts}
+        for name in before.keys() ^ after.keys():
+            tombstone = before.get(name) or after[name]
+            is_asked_for = not self.request.entry or tombstone.entry in changed
+            if tombstone.purged or tombstone.entry in kept or not is_asked_for:
+                continue
+            if name in before:
+                self.draft.bury(tombstone)
+            else:
+                self.draft.tombstones.pop(name, None)
+
+    def _make_it_hold(self) -> None:
+        """Keep later dreams from learning the same lessons, and from taking the same tidying steps."""
+        commit = self.request.commit
+        if keys := tuple(tombstones.tidy_keys(self.memory.snapshots, commit.id, self.only)):
+            self.to_bury.append(Tombstone(commit.id[:10], clock.now(), keys=keys))
+        for tombstone in self.to_bury:
+            if tombstone and tombstone.name not in self.head.tombstones:
+                self.draft.bury(tombstone)
 
 
-def _only(
-    changes: list[tuple[Entry | None, Entry | None]], request: Request
-) -> list[tuple[Entry | None, Entry | None]]:
-    start = request.entry.strip().lower()
-    named = [pair for pair in changes if any(each and each.id.startswith(start) for each in pair)]
-    if len(named) != 1:
-        number = "more than one entry" if named else "no entry"
-        raise DreamError(f"{request.commit.id[:8]} changed {number} {request.entry!r}. `dream diff` shows which.")
-    return named
+def _subject(request: Request) -> str:
+    commit = request.commit
+    if request.entry:
+        return f"Revert one entry of {commit.id[:8]}\n\nThis reverts part of commit {commit.id}."
+    return f'Revert "{commit.subject}"\n\nThis reverts commit {commit.id}.'
+
+
+def _lines(content: bytes | None) -> list[str]:
+    return (content or b"").decode(errors="replace").splitlines()
+
+
+def _was_reworded_later(old: Entry | None, new: Entry | None, now: Entry) -> bool:
+    return new is not None and all(now.text != version.text for version in (old, new) if version)
 
 
 def _undone(old: Entry | None, new: Entry | None, now: Entry | None) -> Entry | None:
@@ -111,48 +196,23 @@ def _undone(old: Entry | None, new: Entry | None, now: Entry | None) -> Entry | 
         return old
     if now is None or new is None:
         return now
-    fields = (name for name in Entry.__struct_fields__ if getattr(old, name) != getattr(new, name))
-    back = {name: getattr(old, name) for name in fields if name == "text" or getattr(now, name) == getattr(new, name)}
-    back["evidence"] = tuple(each for each in now.evidence if each in old.evidence or each not in new.evidence)
+    back = {}
+    for name in Entry.__struct_fields__:
+        was, became = getattr(old, name), getattr(new, name)
+        if was != became and (name == "text" or getattr(now, name) == became):
+            back[name] = was
+    gained = set(new.evidence) - set(old.evidence)
+    back["evidence"] = tuple(each for each in now.evidence if each not in gained)
     return now.but(**back)
-
-
-def _mend_links(wanted: dict[str, Entry], before: Snapshot, head: Snapshot) -> None:
-    """What a removed entry had displaced stands again, unless a third has taken the place of both."""
-    for key, entry in list(wanted.items()):
-        removed = head.entries.get(entry.replaced_by) if entry.replaced_by not in wanted else None
-        if removed and before.entries.get(key) == entry:
-            continue  # It had outlived its successor before.
-        if removed and removed.replaced_by in wanted:
-            wanted[key] = entry.but(replaced_by=removed.replaced_by)
-        elif removed and key in before.placed.where:
-            wanted[key] = entry.but(status="active", replaced_by="", reason="")
-        elif removed:  # It was not in use before, and may never have passed the review policy.
-            wanted[key] = entry.but(status="pending", replaced_by="", reason="What had replaced it was reverted.")
-        elif entry.status == "disputed" and entry.disputes and not wanted.keys() & entry.disputes:
-            wanted[key] = entry.but(status="active", disputes=(), reason="")
-        elif entry.status == "active" and (was := head.entries.get(key)) and was.replaced_by:
-            successor = head.entries.get(was.replaced_by)
-            if successor and successor.id not in wanted and successor.replaced_by in wanted:
-                wanted[key] = was.but(replaced_by=successor.replaced_by)
 
 
 def _reverted_files(before: Snapshot, after: Snapshot, head: Snapshot) -> dict[str, bytes | None]:
     files = {}
     for path in filter(is_markdown, {path for path, _ in before.tree.items() ^ after.tree.items()}):
         old, new, now = before.content(path), after.content(path), head.content(path)
+        changed_since = now != new
         # In a file that the commit began and others went on with, the entries are taken out one by one.
-        if (old is not None or now == new) and not (now != new and syntax.is_opaque(head.parsed.get(path, []))):
-            files[path] = merge(new, now, old)
-    return files
-
-
-def _revert_tombstones(draft: Draft, before: Snapshot, after: Snapshot, is_reverted: Callable[[str], bool]) -> None:
-    for name in before.tombstones.keys() ^ after.tombstones.keys():
-        tombstone = before.tombstones.get(name) or after.tombstones[name]
-        if tombstone.purged or not is_reverted(tombstone.entry):
+        if changed_since and (old is None or syntax.is_opaque(head.parsed.get(path, []))):
             continue
-        if name in before.tombstones:
-            draft.bury(tombstone)
-        else:
-            draft.tombstones.pop(name, None)
+        files[path] = merge(new, now, old)
+    return files

@@ -3,6 +3,7 @@
 from collections import defaultdict
 
 from dream_tui.memory.change import Action, Author, Change, Reason, ReasonCode
+from dream_tui.text import headline
 
 SENTENCES: dict[ReasonCode, str] = {
     "no_such_turn": "It cites turn {turn}, which there is not.",
@@ -133,13 +134,14 @@ def why(change: Change) -> str:
     return " ".join(filter(None, sentences))
 
 
-def commit_line(change: Change) -> str:
+def commit_line(change: Change, longest: int = 0) -> str:
     """It names the entry's id, by which a purge finds the line."""
-    return f"{verb(change.action)} {change.entry}: {change.text}"
+    text = headline(change.text, longest) if longest else change.text
+    return f"{verb(change.action)} {change.entry}: {text}"
 
 
 def journal_line(change: Change) -> str:
-    if not change.reason:
-        return change.text
-    explained = f"{change.text} ({why(change)})"
-    return explained if change.action == "drop" else f"{outcome(change)} {change.entry}: {explained}"
+    explained = f"{change.text} ({why(change)})" if change.reason else change.text
+    if change.action == "drop" or not (change.entry or change.tidying or change.reason):
+        return explained
+    return f"{outcome(change)} {change.entry}: {explained}"

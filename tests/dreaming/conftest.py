@@ -8,6 +8,7 @@ from dream_tui.actions.demo.transcripts import Transcript
 from dream_tui.actions.workspaces import open_memory, standings
 from dream_tui.dreaming.run import events
 from dream_tui.dreaming.run.runs import Options
+from dream_tui.memory import wording
 from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.workspace import Workspace
 from tests.model_server import ModelServer
@@ -54,7 +55,7 @@ class World:
         return [event for event in self.events if isinstance(event, kind)]
 
     def dropped(self):
-        return [event.why for event in self.told(events.Decision) if event.outcome == "dropped"]
+        return [wording.why(each.change) for each in self.told(events.Decision) if each.change.action == "drop"]
 
 
 @pytest.fixture

@@ -7,6 +7,7 @@ from dream_tui import clock
 from dream_tui.dreaming import tidy as tidying
 from dream_tui.dreaming.write import relative_dates
 from dream_tui.memory import edits, review
+from dream_tui.memory.change import because
 from tests.memory.helpers import Desk, learned, run_git
 
 
@@ -63,7 +64,7 @@ def test_hand_written_text_changes_only_once_accepted(desk):
     assert desk.file().read_bytes().startswith(before.pop("MEMORY.md"))
     assert before.items() <= desk.published().items()
     assert "[people](people.md)" in desk.read()
-    assert "next week" in desk.entry("design review").flag
+    assert desk.entry("design review").flag == because("unknown_day", phrase="next week")
     assert tidy(desk) is None
     accept_all(desk)
     assert desk.texts() == [
@@ -234,7 +235,7 @@ def test_a_flag_goes_with_its_words(desk):
     tidy(desk)
     desk.replace("MEMORY.md", "last week", "in week 9")
     tidy(desk)
-    assert desk.entry("freeze").flag == ""
+    assert desk.entry("freeze").flag is None
 
 
 def test_overflow_moves_word_for_word_and_makes_room_for_the_rules(desk):

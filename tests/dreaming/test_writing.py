@@ -7,8 +7,8 @@ import pytest
 from dream_tui import clock
 from dream_tui.actions import history as reverting
 from dream_tui.actions.demo.transcripts import Reply, Run
-from dream_tui.dreaming.write import writer
 from dream_tui.memory import edits, review, undo
+from dream_tui.memory.change import because
 from dream_tui.memory.git import history
 from tests.model_server import answer, finding, keeping
 
@@ -192,7 +192,7 @@ def test_removing_over_a_quarter_is_held(world):
         judges(world, text, "supersede")
     world.dream()
     assert world.texts() == sorted(old)
-    assert [entry.reason for entry in world.entries("pending")] == [writer.TOO_MUCH] * 2
+    assert [entry.reason for entry in world.entries("pending")] == [because("removes_too_much")] * 2
 
 
 def test_a_rule_said_again_is_counted_and_not_duplicated(world):

@@ -7,7 +7,6 @@ import pytest
 from dream_tui.errors import DreamError
 from dream_tui.memory import edits
 from dream_tui.memory.publish import publisher
-from dream_tui.memory.store import EMPTIED
 from tests.memory.helpers import learned
 
 RULES = ["Install with pnpm.", "Never touch the migrations.", "Write commit subjects in English."]
@@ -26,7 +25,7 @@ def without_comments(text):
 def test_an_outside_edit_is_committed_before_the_next_change(desk):
     desk.write("mine.md", "Deploys need two approvals.\n")
     desk.add("Use tabs.")
-    assert [commit.by for commit in desk.log()[:2]] == ["you", "outside edit"]
+    assert [commit.by for commit in desk.log()[:2]] == ["you", "outside"]
     assert desk.read("mine.md") == "Deploys need two approvals.\n"
 
 
@@ -85,7 +84,7 @@ def test_one_revert_brings_back_an_emptied_folder(desk, how):
         for path in before:
             desk.write(path, "")
     assert desk.texts() == []
-    assert desk.log()[0].subject == EMPTIED
+    assert desk.log()[0].emptied
     assert "dream revert" in desk.notices[-1]
     desk.revert("HEAD")
     assert desk.published() == before
@@ -99,7 +98,7 @@ def test_a_folder_seen_halfway_through_being_emptied_is_still_one_commit(desk, m
     left.pop().unlink()
     monkeypatch.setattr(publisher, "time", SimpleNamespace(sleep=lambda _: left and left.pop().unlink()))
     assert desk.texts() == []
-    assert [commit.subject for commit in desk.log()[:-commits]] == [EMPTIED]
+    assert [commit.emptied for commit in desk.log()[:-commits]] == [True]
     desk.revert("HEAD")
     assert (desk.published(), desk.entries()) == (before, entries)
 

@@ -9,6 +9,7 @@ from dream_tui.dreaming import journal
 from dream_tui.dreaming.run import events, runs
 from dream_tui.errors import AlreadyRunning
 from dream_tui.memory import edits
+from dream_tui.memory.change import Change, because
 from dream_tui.memory.entry import Proposal
 from dream_tui.memory.git.repository import Repository
 from dream_tui.memory.purge import history_rewrite, purges
@@ -33,7 +34,7 @@ def test_a_purge_leaves_no_trace_and_the_rest_of_history(desk, home):
     run.parent.mkdir()
     happened = [
         events.Thought("so the phrase is quince-marmalade"),
-        events.Decision("kept", SECRET, "You said so.", entry.id, SECRET),
+        events.Decision(Change("add", entry.id, SECRET, "dream", because("supersedes", other=SECRET)), SECRET),
         events.Diff("general.md", [f"- {SECRET}"], []),
         events.Committed(later, f"Dream: added {entry.id}: {SECRET[:30]}…"),
     ]

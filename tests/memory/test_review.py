@@ -2,6 +2,7 @@ import pytest
 
 from dream_tui.errors import DreamError, UsageError
 from dream_tui.memory import edits, review
+from dream_tui.memory.change import because
 from dream_tui.memory.entry import Proposal
 from tests.memory.helpers import Desk, learned
 
@@ -14,7 +15,7 @@ def proposed(desk, text, action, target):
 @pytest.fixture
 def sides(desk):
     desk.put(*(pair := [learned("Port 80."), learned("Port 90.")]))
-    desk.do(review.dispute, pair, "Unclear.")
+    desk.do(review.dispute, pair, because("unclear_conflict"))
     assert desk.published() == {}
     return desk.entry("80"), desk.entry("90")
 
@@ -70,7 +71,7 @@ def test_a_proposal_whose_target_changed_is_refused_until_reopened(desk):
 def test_a_dispute_ends_with_a_reason(desk, sides, how, active):
     desk.do(review.resolve, sides[0], how, "80, or 90 in CI.", "asked ops")
     assert desk.texts() == active
-    assert desk.entry("Port 90").reason.endswith("asked ops")
+    assert desk.entry("Port 90").reason.details == {"note": "asked ops"}
     assert not desk.texts("disputed")
 
 

@@ -146,7 +146,7 @@ def test_a_change_that_comes_to_nothing_fixes_no_layout(project):
     desk.claude = True
     desk.add("Use pnpm.")
     assert "Use pnpm." in desk.read()
-    assert [commit.by for commit in desk.log()] == ["you", "outside edit"]
+    assert [commit.by for commit in desk.log()] == ["you", "outside"]
 
 
 def test_files_that_appear_during_the_first_change_are_kept(desk):

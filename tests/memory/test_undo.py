@@ -116,8 +116,9 @@ def test_an_outside_edit_is_reverted_beside_later_ones(desk):
 def test_a_preview_changes_nothing(desk):
     commit = desk.add("Use pnpm.")
     memory = desk.memory
-    diff, _ = undo.preview(memory, undo.Request(history.find(memory.repo, commit[:7])))
-    assert "-- Use pnpm." in diff
+    preview = undo.preview(memory, undo.Request(history.find(memory.repo, commit[:7])))
+    assert [(change.action, change.text) for change in preview.changes] == [("remove", "Use pnpm.")]
+    assert "-- Use pnpm." in preview.diff
     assert memory.repo.head() == commit
 
 

@@ -10,6 +10,7 @@ import pytest
 from dream_tui import clock
 from dream_tui.actions.demo.transcripts import Reply, Run, Transcript
 from dream_tui.dreaming.run import events, runs
+from dream_tui.memory.change import Change, because
 from dream_tui.memory.entry import Evidence, Proposal
 from tests.ui.driving import store, using
 
@@ -37,7 +38,7 @@ def furnished(home, shop):
         *map(events.Phase, events.PHASES[:3]),
         events.Thought("The user names a tool.", reasoning=True),
         events.Phase("write"),
-        events.Decision("held", "Install with pnpm.", "It replaces a pinned entry."),
+        events.Decision(Change("propose", "", "Install with pnpm.", "dream", because("protected_text"))),
         events.Diff("tools.md", ["Install with pnpm."], ["Install with npm."]),
         events.Phase("index"),
         events.Usage(1, 1200, 80, 0.002),

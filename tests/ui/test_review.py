@@ -2,6 +2,7 @@ import pytest
 
 from dream_tui.actions.workspaces import open_memory
 from dream_tui.memory import edits, review
+from dream_tui.memory.change import because
 from dream_tui.memory.entry import Evidence, Proposal
 from dream_tui.workspace import Workspace
 from tests.ui.driving import commits, entries, statuses, store, using
@@ -78,7 +79,7 @@ async def test_accept_all_takes_only_what_the_filters_show(shop, blog):
 async def test_a_dispute_is_resolved_with_a_reason(shop, keys, active):
     sides = store(shop, "Use tabs.", "Use spaces.")
     with open_memory(shop).changing() as draft:
-        review.dispute(draft, sides, "They disagree.")
+        review.dispute(draft, sides, because("unclear_conflict"))
     async with using(shop) as user:
         await user.press("3")
         await user.sees("Disputed by")
@@ -86,7 +87,7 @@ async def test_a_dispute_is_resolved_with_a_reason(shop, keys, active):
         await user.sees("Nothing here waits")
     found = entries(shop)
     assert sum(each.status == "active" for each in found.values()) == active
-    assert all("we voted" in each.reason for each in found.values() if each.status != "active")
+    assert all(each.reason.details == {"note": "we voted"} for each in found.values() if each.status != "active")
     assert ("Both." in found) == ("m" in keys)
 
 

@@ -6,6 +6,7 @@ from dream_tui.actions.demo.transcripts import Reply, Run, Transcript
 from dream_tui.dreaming import journal
 from dream_tui.dreaming.run import events, runs
 from dream_tui.dreaming.run.runs import Options
+from dream_tui.memory.change import Change, because
 from dream_tui.memory.entry import Evidence
 from dream_tui.text import printable
 from dream_tui.ui import keys
@@ -26,10 +27,20 @@ async def test_hostile_text_is_shown_as_text_on_every_page(home):
     session = Transcript(home, folder, title=broken)
     session.add(broken, Run(broken, broken, failed=True), Reply(broken), Reply("x" * 2_000_000), Reply("> " * 900))
     (folder / "MEMORY.md").write_text(f"# {HOSTILE}\n\n- {HOSTILE}\n- {'y' * 1_000_000}\n".replace("\0", ""))
-    store(workspace, HOSTILE, status="pending", reason=HOSTILE, evidence=(Evidence("s", "t", HOSTILE),))
+    store(
+        workspace,
+        HOSTILE,
+        status="pending",
+        reason=because("verbatim", text=HOSTILE),
+        evidence=(Evidence("s", "t", HOSTILE),),
+    )
     journal.save(workspace, journal.Page("1", "", "you", HOSTILE, [HOSTILE]))
     (workspace.data / "runs").mkdir()
-    told = events.Thought(HOSTILE), events.Decision("kept", HOSTILE, HOSTILE), events.Diff(HOSTILE, [HOSTILE], [])
+    told = (
+        events.Thought(HOSTILE),
+        events.Decision(Change("add", "", HOSTILE, "dream", because("supersedes", other=HOSTILE))),
+        events.Diff(HOSTILE, [HOSTILE], []),
+    )
     runs.file_of(workspace, "1").write_bytes(b"".join(map(events.encode, told)))
     tour = ["1"], ["enter", "j", "j", "enter"], ["2"], ["3"], ["e"], ["escape", "4"], ["5"], ["6"], ["b"]
     async with using(workspace, (80, 24)) as user:

@@ -1,12 +1,11 @@
 """What a dreamer hands to the code that checks and applies it. The offline dreamer and models share these shapes."""
 
 from dataclasses import dataclass
-from typing import Literal
 
+from dream_tui.memory.change import Relation
 from dream_tui.memory.entry import Entry, Kind
 from dream_tui.sessions.digest import Excerpt
 
-Relation = Literal["add", "reinforce", "revise", "supersede", "dispute"]
 Rulings = dict[tuple[str, str], Relation]
 """How a model finds that two entries stand to each other, by the ids of the older and the newer."""
 

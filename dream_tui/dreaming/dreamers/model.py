@@ -7,7 +7,7 @@ import msgspec
 
 from dream_tui.dreaming.dreamers import offline, prompts
 from dream_tui.dreaming.dreamers.caller import ModelCaller
-from dream_tui.dreaming.dreamers.findings import Finding, Relation, Rulings, Verdict
+from dream_tui.dreaming.dreamers.findings import Finding, Rulings, Verdict
 from dream_tui.dreaming.dreamers.prompts import indented, list_of, one_of, prompt, record
 from dream_tui.dreaming.dreamers.protocol import Distilled, EntryPair
 from dream_tui.dreaming.read import windows
@@ -15,6 +15,7 @@ from dream_tui.dreaming.read.dives import Diver
 from dream_tui.dreaming.read.windows import Window
 from dream_tui.dreaming.run import events
 from dream_tui.errors import DreamError
+from dream_tui.memory.change import Change, Relation, because
 from dream_tui.memory.entry import KINDS, Entry, Kind
 from dream_tui.models.budget import BudgetSpent
 from dream_tui.models.messages import Message
@@ -147,7 +148,8 @@ class ModelDreamer:
         findings = []
         for each in found:
             if not 1 <= each.turn <= len(window):
-                self.emit(events.Decision("dropped", each.statement, f"It cites turn {each.turn}, which there is not."))
+                reason = because("no_such_turn", turn=each.turn)
+                self.emit(events.Decision(Change("drop", "", each.statement, "dream", reason)))
                 continue
             kind: Kind = next((kind for kind in KINDS if kind == each.kind.lower()), "convention")
             finding = Finding(

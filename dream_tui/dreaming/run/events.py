@@ -1,16 +1,17 @@
 """A run's file: one JSON event a line, appended by the dream and followed by any number of watchers."""
 
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 import msgspec
 
 from dream_tui import clock, storage
+from dream_tui.memory import released, wording
+from dream_tui.memory.change import Change
 
 FORMAT = 1
 PHASES = ("orient", "read", "distill", "write", "index")
 Outcome = Literal["changed", "unchanged", "failed", "cancelled"]
-Fate = Literal["kept", "merged", "held", "dropped", "tidied"]
 
 
 class _Event(msgspec.Struct, tag_field="event", tag=str.lower, kw_only=True):
@@ -57,13 +58,25 @@ class Retry(_Event):
 
 
 class Decision(_Event):
-    outcome: Fate
+    """A change, with the words that it comes from."""
+
+    change: Change
+    quote: str = ""
+    session: str = ""
+    turn: str = ""
+
+
+class _DecisionLine(_Event, tag="decision"):
+    """A decision as it is written: in words, for scripts and for the first release, and then typed."""
+
+    outcome: str
     text: str
     why: str
     entry: str = ""
     quote: str = ""
     session: str = ""
     turn: str = ""
+    change: dict[str, Any] = {}
 
 
 class Diff(_Event):
@@ -95,12 +108,31 @@ class Finished(_Event):
     pending: int = 0
 
 
-Event = Started | Phase | Note | Thought | Dive | Retry | Decision | Diff | Usage | Committed | Finished
-_decode = msgspec.json.Decoder(Event).decode
+_WrittenAsItIs = Started | Phase | Note | Thought | Dive | Retry | Diff | Usage | Committed | Finished
+Event = _WrittenAsItIs | Decision
+_decode = msgspec.json.Decoder(_WrittenAsItIs | _DecisionLine).decode
+
+
+def as_json(event: Event) -> msgspec.Struct:
+    """The shape that the run's file and `--json` have."""
+    if not isinstance(event, Decision):
+        return event
+    change = event.change
+    return _DecisionLine(
+        time=event.time,
+        outcome=wording.outcome(change),
+        text=change.text,
+        why=wording.why(change),
+        entry=change.entry,
+        quote=event.quote,
+        session=event.session,
+        turn=event.turn,
+        change=msgspec.to_builtins(change),
+    )
 
 
 def encode(event: Event) -> bytes:
-    return msgspec.json.encode(event) + b"\n"
+    return msgspec.json.encode(as_json(event)) + b"\n"
 
 
 def read(path: Path, offset: int = 0) -> tuple[list[Event], int]:
@@ -120,5 +152,11 @@ def decode(path: Path, lines: bytes) -> list[Event]:
             continue  # Torn by a full disk, or of a kind that a later version added.
         if isinstance(event, Started):
             storage.check_format(path, event.format, FORMAT)
-        events.append(event)
+        events.append(_decision(event) if isinstance(event, _DecisionLine) else event)
     return events
+
+
+def _decision(line: _DecisionLine) -> Decision:
+    typed = released.known_changes([line.change])
+    change = typed[0] if typed else released.change_in_event(line.outcome, line.entry, line.text, line.why)
+    return Decision(change, line.quote, line.session, line.turn, time=line.time)

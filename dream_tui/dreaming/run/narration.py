@@ -1,6 +1,7 @@
 """A run's events in words, for the command line and the app alike."""
 
 from dream_tui.dreaming.run import events
+from dream_tui.memory import wording
 from dream_tui.models.prices import money
 from dream_tui.settings import OFFLINE
 from dream_tui.text import count, printable
@@ -35,7 +36,8 @@ def _words(event: events.Event) -> str:
         case events.Retry():
             return f"   Try {event.attempt} failed ({event.cause}). Again in {event.wait:.0f} s."
         case events.Decision():
-            return f"   {event.outcome.capitalize()}: {' '.join(event.text.split())} ({event.why.rstrip('.')})"
+            outcome, why = wording.outcome(event.change), wording.why(event.change)
+            return f"   {outcome.capitalize()}: {' '.join(event.change.text.split())} ({why.rstrip('.')})"
         case events.Diff():
             lines = [f"- {line}" for line in event.removed] + [f"+ {line}" for line in event.added]
             return f"     {event.file}: " + " ".join("  ".join(lines).split())

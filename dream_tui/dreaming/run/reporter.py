@@ -9,8 +9,8 @@ import msgspec
 from dream_tui import clock
 from dream_tui.dreaming import journal
 from dream_tui.dreaming.run import events, narration, runs
-from dream_tui.dreaming.write.writer import KNOWN
 from dream_tui.masking import Mask
+from dream_tui.memory.change import Change, because
 from dream_tui.text import count, headline
 from dream_tui.workspace import Workspace
 
@@ -32,8 +32,8 @@ class Reporter:
             event = msgspec.structs.replace(
                 event, **{k: self._masked(v) for k, v in msgspec.structs.asdict(event).items()}
             )
-        if isinstance(event, events.Decision) and event.outcome == "dropped" and event.why != KNOWN:
-            self.page.refused.append(f"{headline(event.text, 200)} ({event.why})")
+        if isinstance(event, events.Decision) and _is_refusal(event.change):
+            self.page.refused.append(_shortened(event.change))
         self.result.take(event)
         # A full disk fails the commit, with its cause. It must not also hide that cause.
         with suppress(OSError), self._file.open("ab") as file:
@@ -48,15 +48,19 @@ class Reporter:
             self._phase = events.Phase(name, done, total)
             self.emit(self._phase)
 
-    def kept(self, decision: events.Decision) -> None:
-        """Record a decision that is now committed."""
-        if decision.outcome != "dropped":
-            text = self.mask(decision.text)
-            self.page.changes.append(
-                f"{decision.outcome} {decision.entry}: {headline(text, 200)} ({self.mask(decision.why)})"
-            )
-            if decision.quote and text not in self.page.lessons:
-                self.page.lessons.append(text)
+    def committed(self, commit: str, subject: str, decisions: list[events.Decision]) -> None:
+        self.emit(events.Committed(commit, subject))
+        self.page.commits.append(commit)
+        for decision in decisions:
+            self._enter_in_page(decision)
+
+    def _enter_in_page(self, decision: events.Decision) -> None:
+        change = decision.change.masked(self.mask)
+        if change.action == "drop":
+            return
+        self.page.changes.append(_shortened(change))
+        if decision.quote and change.text not in self.page.lessons:
+            self.page.lessons.append(change.text)
 
     def write_journal(self, sessions: int, ending: str = "") -> None:
         page, result = self.page, self.result
@@ -71,4 +75,15 @@ class Reporter:
     def _masked(self, value: object) -> object:
         if isinstance(value, list):
             return list(map(self._masked, value))
+        if isinstance(value, Change):
+            return value.masked(self.mask)
         return self.mask(value) if isinstance(value, str) else value
+
+
+def _is_refusal(change: Change) -> bool:
+    """Words that were only read a second time are not worth a line in the journal."""
+    return change.action == "drop" and change.reason != because("words_known")
+
+
+def _shortened(change: Change) -> Change:
+    return msgspec.structs.replace(change, text=headline(change.text, 200))

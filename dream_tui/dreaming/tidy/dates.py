@@ -8,9 +8,11 @@ from datetime import date
 from dream_tui import clock
 from dream_tui.dreaming.tidy.steps import quoted, step
 from dream_tui.dreaming.write import relative_dates
+from dream_tui.memory.change import because
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.markdown.syntax import Block
+from dream_tui.memory.tidy_step import TidyStep
 
 _DAY = r"(\d{4}-\d\d-\d\d)"
 _ANY_DAY = re.compile(_DAY)
@@ -35,13 +37,13 @@ def written_days(draft: Draft) -> dict[str, date]:
     return days
 
 
-def absolute_dates(draft: Draft) -> Iterator[Entry]:
+def absolute_dates(draft: Draft) -> Iterator[TidyStep]:
     relative = with_relative_dates(draft)
     days = written_days(draft) if relative else {}
     for entry in relative:
         if entry.id in days and (text := relative_dates.absolute(entry.text, days[entry.id])) != entry.text:
             summary = f"Reword {quoted(entry.text)} as {quoted(text)}"
-            yield step("revise", [entry], summary, f"It was written on {days[entry.id]}.", text)
+            yield step("revise", [entry], summary, because("relative_date", day=days[entry.id]), wording=text)
 
 
 def with_relative_dates(draft: Draft) -> list[Entry]:

@@ -6,11 +6,13 @@ from collections.abc import Iterator
 from urllib.parse import unquote
 
 from dream_tui.dreaming.tidy.steps import quoted, step
+from dream_tui.memory.change import because
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import INDEX, Entry
 from dream_tui.memory.markdown import index, syntax
 from dream_tui.memory.markdown.syntax import Block
 from dream_tui.memory.publish.layout import Layout
+from dream_tui.memory.tidy_step import TidyStep
 from dream_tui.text import count
 
 NOTES = "notes"
@@ -20,25 +22,29 @@ _NAMES = re.compile(r"([^\s/\[\]()<>`'\"*]{1,200})\.md\b|\[\[([^\[\]\n]+)\]\]|[(
 _NESTED_BULLET = re.compile(r"\n[ \t]*(?:[-*+]|\d+[.)]) ")
 
 
-def dead_links(draft: Draft, layout: Layout) -> Iterator[Entry]:
+def dead_links(draft: Draft, layout: Layout) -> Iterator[TidyStep]:
     for block in list(draft.documents.get(INDEX, ())):
         # A line that says more than its one link may be needed for the rest.
         if block.role == "link" and block.text.count("](") == 1 and _is_dead(block, draft, layout):
-            yield step("unlink", [block.text], f"Remove the link {quoted(block.text)}", f"{block.link} is not there.")
+            yield step(
+                "unlink", [block.text], f"Remove the link {quoted(block.text)}", because("dead_link", file=block.link)
+            )
 
 
-def wordy_lines(draft: Draft, layout: Layout) -> Iterator[Entry]:
-    reason = "The line is long, and agents load the whole index into every session."
+def wordy_lines(draft: Draft, layout: Layout) -> Iterator[TidyStep]:
+    reason = because("long_line")
     for block in list(draft.documents.get(INDEX, ())):
         if block.role == "link" and len(block.text) - len(block.link) > _WORDY_LINK:
             path = index.linked_file(block, layout) or ""
             if path != INDEX and path in draft.documents and not syntax.is_opaque(draft.documents[path]):
-                yield step("shorten", [block.text], f"Move the details of {quoted(block.text)} to {path}", reason, path)
+                yield step(
+                    "shorten", [block.text], f"Move the details of {quoted(block.text)} to {path}", reason, file=path
+                )
         elif (entry := _movable(block, draft)) and len(_NESTED_BULLET.split(entry.text)[0]) > _WORDY_ENTRY:
-            yield step("move", [entry], f"Move {quoted(entry.text)} to {NOTES}.md", reason, NOTES)
+            yield step("move", [entry], f"Move {quoted(entry.text)} to {NOTES}.md", reason, topic=NOTES)
 
 
-def overflow(draft: Draft, layout: Layout) -> Iterator[Entry]:
+def overflow(draft: Draft, layout: Layout) -> Iterator[TidyStep]:
     """From the bottom up, since that is where agents stop reading. Links go last."""
     others = [block for block in draft.documents.get(INDEX, ()) if block.role not in index.OWN]
     used, wanted = index.Size.of(others), index.wanted_room(draft, layout)
@@ -57,12 +63,12 @@ def overflow(draft: Draft, layout: Layout) -> Iterator[Entry]:
             lines, characters = lines - size.lines, characters - size.characters
     if moved:
         summary = f"Move {count(len(moved), 'line')} of {INDEX} word for word to {NOTES}.md"
-        reason = f"Agents load only {index.LINE_LIMIT} lines and {layout.character_limit:,} characters of the index."
+        reason = because("index_full", lines=index.LINE_LIMIT, characters=f"{layout.character_limit:,}")
         # One key for all such moves: whoever refuses one does not want other lines moved instead.
-        yield step("move", reversed(moved), summary, reason, NOTES, key="overflow")
+        yield step("move", reversed(moved), summary, reason, topic=NOTES, key="overflow")
 
 
-def unlisted_topics(draft: Draft, layout: Layout) -> Iterator[Entry]:
+def unlisted_topics(draft: Draft, layout: Layout) -> Iterator[TidyStep]:
     blocks = draft.documents.get(INDEX, [])
     if syntax.is_opaque(blocks):
         return
@@ -79,7 +85,7 @@ def unlisted_topics(draft: Draft, layout: Layout) -> Iterator[Entry]:
             characters -= index.Size.of([index.link_line(path, draft, layout, 1000)]).characters
             if lines < 0 or characters < 0:
                 return
-            yield step("list", [], f"List {path} in {INDEX}", "Agents find a topic only through the index.", path)
+            yield step("list", [], f"List {path} in {INDEX}", because("unlisted_topic"), file=path)
 
 
 def _is_dead(block: Block, draft: Draft, layout: Layout) -> bool:

@@ -7,12 +7,14 @@ from datetime import date
 from functools import lru_cache
 from typing import NamedTuple
 
-from dream_tui.dreaming.dreamers.findings import Relation, Rulings, Verdict
+from dream_tui.dreaming.dreamers.findings import Rulings, Verdict
 from dream_tui.dreaming.tidy.dates import written_days
 from dream_tui.dreaming.tidy.steps import quoted, step
+from dream_tui.memory.change import Relation, because
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import INDEX_TOPIC, Entry
 from dream_tui.memory.terms import terms
+from dream_tui.memory.tidy_step import TidyStep
 
 Judge = Callable[[str, Sequence[Entry]], Verdict]
 """How a newer text stands to older entries."""
@@ -56,7 +58,7 @@ def similar(draft: Draft) -> list[Pair]:
     return sorted(pairs, key=lambda pair: -pair.likeness)
 
 
-def settlement(pair: Pair, judge: Judge, rulings: Rulings) -> Entry | None:
+def settlement(pair: Pair, judge: Judge, rulings: Rulings) -> TidyStep | None:
     _, older, newer, dated = pair
     ruling = rulings.get((older.id, newer.id))
     relation = ruling or _by_rules(pair, judge)
@@ -66,17 +68,17 @@ def settlement(pair: Pair, judge: Judge, rulings: Rulings) -> Entry | None:
         if not (says_no_more or ruling == "reinforce"):
             return None
         summary = f"Merge {quoted(dropped.text)} into {quoted(kept.text)}"
-        return step("retire", [kept, dropped], summary, "Another entry says the same.", kept.id)
+        return step("retire", [kept, dropped], summary, because("duplicate"), keeps=kept.id)
     if relation == "supersede" and dated:
         summary = f"Retire {quoted(older.text)} in favour of {quoted(newer.text)}"
-        return step("supersede", [newer, older], summary, "A newer entry contradicts it.", newer.id)
+        return step("supersede", [newer, older], summary, because("contradicted"), keeps=newer.id)
     if relation in ("supersede", "dispute"):
         summary = f"Withhold {quoted(older.text)} and {quoted(newer.text)} until you choose"
-        return step("dispute", [older, newer], summary, "They contradict each other, and it is unclear which holds.")
+        return step("dispute", [older, newer], summary, because("contradiction"))
     return None
 
 
-def settlements(draft: Draft, judge: Judge, rulings: Rulings) -> Iterator[Entry]:
+def settlements(draft: Draft, judge: Judge, rulings: Rulings) -> Iterator[TidyStep]:
     return filter(None, (settlement(pair, judge, rulings) for pair in similar(draft)))
 
 

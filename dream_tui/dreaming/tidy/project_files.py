@@ -7,10 +7,12 @@ from functools import cached_property
 from pathlib import Path
 
 from dream_tui.dreaming.tidy.steps import quoted, step
+from dream_tui.memory.change import because
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.git import project
 from dream_tui.memory.review import pause_key
+from dream_tui.memory.tidy_step import TidyStep
 
 _PATH = re.compile(
     r"(?<![\w/.~$@:*{}<>%\\-])(?:\./)?((?:[\w.-]{1,100}/){1,12}[\w.-]{0,100}|[\w.-]{1,100}\.\w{1,10})(?![\w/*{<$\\-])",
@@ -33,7 +35,7 @@ _IN_PASSING = 300
 """A longer entry may name a path only as an example."""
 
 
-def gone_files(draft: Draft, root: Path) -> Iterator[Entry]:
+def gone_files(draft: Draft, root: Path) -> Iterator[TidyStep]:
     project = _Project(root)
     for entry in list(draft.entries.values()):
         names = _PATH.findall(entry.text) if entry.status == "active" else []
@@ -44,7 +46,7 @@ def gone_files(draft: Draft, root: Path) -> Iterator[Entry]:
         names = [name for name in names if name.removeprefix("memory/") not in draft.documents]
         gone = [name for name in names if project.lost(name, entry)]
         if gone:
-            reason = f"It names {gone[0]}, which is not in the project now."
+            reason = because("missing_file", file=gone[0])
             yield step("pause", [entry], f"Pause {quoted(entry.text)}", reason, key=pause_key(entry))
 
 

@@ -8,6 +8,7 @@ from dream_tui.dreaming.dreamers.findings import Finding
 from dream_tui.dreaming.read.windows import Window
 from dream_tui.dreaming.write import relative_dates
 from dream_tui.masking import MASK, Mask
+from dream_tui.memory.change import Reason, ReasonCode, because
 from dream_tui.memory.draft import topic_name
 from dream_tui.memory.entry import Entry, Evidence, new_id
 from dream_tui.memory.terms import plain, terms
@@ -35,7 +36,9 @@ _NO_LIMIT = ("", "none", "n/a", "null", "always", "no exceptions", "无")
 
 
 class Refused(Exception):
-    pass
+    def __init__(self, code: ReasonCode, **details: object) -> None:
+        super().__init__(code)
+        self.reason = because(code, **details)
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class Candidate:
     entry: Entry
     sentence: tuple[int, int]
     """The quote's span, widened to whole sentences."""
-    doubt: str = ""
+    doubt: Reason | None = None
     """Why it is not simply what the user said."""
     by_rules: bool = False
 
@@ -55,9 +58,9 @@ def check(finding: Finding, window: Window, mask: Mask) -> Candidate:
     condition, exceptions = (_limit(mask(each), statement) for each in (finding.condition, finding.exceptions))
     text = statement + f" (when: {condition})" * bool(condition) + f" (except: {exceptions})" * bool(exceptions)
     if not terms(statement) or len(text) > _LONGEST_STATEMENT:
-        raise Refused("The statement is empty, or far too long for an entry.")
+        raise Refused("bad_length")
     if MASK in statement and len(terms(statement)) < 8:
-        raise Refused("It is about a secret.")
+        raise Refused("secret")
     doubt = _weigh(finding, text, source[start:end], _neighbours(excerpt, window))
     said = excerpt.time
     evidence = Evidence(
@@ -87,7 +90,7 @@ def _locate(quote: str, excerpt: Excerpt, source: str) -> tuple[int, int]:
     """Case, spacing and the kind of quotation marks do not count."""
     wanted = "".join(quote.split()).strip(_QUOTE_MARKS + "…")[:_LONGEST_QUOTE]
     if len(wanted.encode(errors="replace")) < 2:
-        raise Refused("It has no quote.")
+        raise Refused("no_quote")
     borrowed = borrowed_spans(excerpt.turn) if excerpt.turn.kind == "human" else []
     for version in filter(None, (wanted, wanted.rstrip(".。"))):
         pattern = r"\s*".join(f"[{_QUOTE_MARKS}]" if each in _QUOTE_MARKS else re.escape(each) for each in version)
@@ -98,18 +101,18 @@ def _locate(quote: str, excerpt: Excerpt, source: str) -> tuple[int, int]:
             if sum(max(0, min(end, high) - max(start, low)) for low, high in borrowed) * 2 <= end - start:
                 return start, end
         if spans:
-            raise Refused("It stands only in pasted text.")
-    raise Refused("Its quote is not in the turn that it cites.")
+            raise Refused("only_pasted")
+    raise Refused("quote_not_found")
 
 
-def _weigh(finding: Finding, text: str, quote: str, nearby: list[Excerpt]) -> str:
+def _weigh(finding: Finding, text: str, quote: str, nearby: list[Excerpt]) -> Reason | None:
     excerpt = finding.excerpt
     typed = " ".join(_own_words(each) for each in nearby if each.turn.kind in ("human", "note"))
     replied = " ".join(each.text for each in nearby if each.turn.kind == "assistant")
     commands = " ".join(each.turn.text for each in nearby if each.turn.kind in ("call", "result"))
     foreign = " ".join(each.text if each.turn.kind == "result" else _pasted(each) for each in nearby)
     if missing := unfounded(text, " ".join([typed, replied, commands, foreign])):
-        raise Refused(f"The cited turns do not mention {', '.join(dict.fromkeys(missing))}.")
+        raise Refused("unfounded", words=", ".join(dict.fromkeys(missing)))
     words = set(terms(text))
 
     def share(*sources: str) -> float:
@@ -118,21 +121,21 @@ def _weigh(finding: Finding, text: str, quote: str, nearby: list[Excerpt]) -> st
     if excerpt.turn.kind in ("human", "note"):
         only_foreign = share(typed, replied, commands, foreign) - share(typed, replied, commands)
         if only_foreign > share(typed) or (share(foreign) >= 0.7 and share(typed) < 0.3):
-            raise Refused("It stands only in pasted text or tool output.")
+            raise Refused("only_pasted_or_tool_output")
         if excerpt.turn.scripted:
-            return "It comes from a scripted run."
+            return because("scripted_run")
         if excerpt.turn.kind == "note":
-            return "It rests on an agent's daily log."
-        return "" if share(typed) >= 0.3 else "Little of it is in your own words."
+            return because("daily_log")
+        return None if share(typed) >= 0.3 else because("few_own_words")
     about_a_failure = finding.kind in ("pitfall", "procedure", "fact") and share(commands) > 0
     if excerpt.turn.kind == "assistant":
         echoes = share(foreign) >= 0.6 and share(typed) < 0.5
         if echoes and (not about_a_failure or _ADDRESSES_AN_AGENT.search(foreign)):
-            raise Refused("It stands only in pasted text or tool output.")
-        return "It rests on the assistant's words."
+            raise Refused("only_pasted_or_tool_output")
+        return because("assistant_words")
     if not about_a_failure or any(map(_ADDRESSES_AN_AGENT.search, [*quote.splitlines(), text])):
-        raise Refused("It stands only in tool output.")
-    return "It rests on a command and its output."
+        raise Refused("only_tool_output")
+    return because("command_output")
 
 
 def _neighbours(excerpt: Excerpt, window: Window) -> list[Excerpt]:

@@ -9,23 +9,22 @@ import msgspec
 from dream_tui import clock
 from dream_tui.dreaming.dreamers import offline
 from dream_tui.dreaming.dreamers.findings import Finding, Verdict
-from dream_tui.dreaming.run.events import Decision, Fate
+from dream_tui.dreaming.run.events import Decision
 from dream_tui.dreaming.write.checks import Candidate, Refused, unfounded
 from dream_tui.dreaming.write.nearest import Neighbours
 from dream_tui.masking import MASK, Mask
 from dream_tui.memory import review
+from dream_tui.memory.change import Action, Change, ProposedAction, Reason, ReasonCode, because
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry, Evidence, Proposal
 from dream_tui.memory.git import history
+from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
 from dream_tui.memory.terms import plain
 from dream_tui.settings import Policy
 from dream_tui.text import headline, one_line
 
-BY_RULES = "The rule-based dreamer found it."
-KNOWN = "Memory has already dealt with these words."
-TOO_MUCH = "This dream would remove over a quarter of the memory."
 _LIVE = ("active", "pending", "disputed", "stale")
 _NEAREST, _NEAREST_TO_OVERTURN = 12, 3
 
@@ -36,9 +35,11 @@ class Step:
 
     entry: Entry
     verdict: Verdict
-    hold: str = ""
+    hold: Reason | None = None
     replaces: tuple[Entry, ...] = ()
     """Guesses of the rule-based dreamer about the same words."""
+    foreseen: Change | None = None
+    """What it came to in the writer's own draft. Under the lock it may meet a memory that has changed."""
 
 
 class Writer:
@@ -54,7 +55,7 @@ class Writer:
     ) -> None:
         self.memory, self.policy, self.judge, self.mask = memory, policy, judge, mask
         self.draft, self.graveyard = Draft(memory.snapshot()), memory.graveyard()
-        known = [entry for entry in self.draft.entries.values() if entry.origin != "tidy"]
+        known = [entry for entry in self.draft.entries.values() if not entry.is_tidy_step]
         self.neighbours = Neighbours(entry for entry in known if entry.status in _LIVE)
         self.by_text = {plain(entry.text): entry.id for entry in sorted(known, key=lambda each: each.status in _LIVE)}
         self.citing: dict[str, list[Entry]] = defaultdict(list)
@@ -70,8 +71,8 @@ class Writer:
         """The decision, and the entries that it changed."""
         step = self._judged(candidate)
         before = dict(self.draft.entries)
-        decision = apply(self.draft, self.memory, step)
-        self.steps.append(step)
+        decision = apply(self.draft, self.memory.layout, step)
+        self.steps.append(replace(step, foreseen=decision.change))
         touched = {step.entry.id, *(each.id for each in (*step.verdict.targets, *step.replaces))}
         changes = [(before.get(key), self.draft.entries.get(key)) for key in touched]
         for old, new in changes:
@@ -91,32 +92,41 @@ class Writer:
         removed = {key for key in active if self.draft.entries[key].status != "active"}
         if self.policy != "risky" or len(removed) <= max(1, len(active) / 4):
             return self.steps
-        return [replace(s, hold=TOO_MUCH) if removed & {e.id for e in s.verdict.targets} else s for s in self.steps]
+        return [_held_if_it_removes(step, removed) for step in self.steps]
 
     def _judged(self, candidate: Candidate) -> Step:
         entry, (evidence,) = candidate.entry, candidate.entry.evidence
-        same_words = [
-            e for e in self.citing[evidence.turn] if any(q.overlaps(evidence.turn, evidence.span) for q in e.evidence)
-        ]
-        guesses = [e for e in same_words if (e.status, e.reason) == ("pending", BY_RULES) and not candidate.by_rules]
+        guesses = self._guesses_to_replace(candidate)
         widened = entry.but(evidence=(msgspec.structs.replace(evidence, span=candidate.sentence),))
-        if len(same_words) > len(guesses):
-            raise Refused(KNOWN)
         if self.graveyard.holds_words_of(widened):
-            raise Refused("You undid what was learned from these words.")
+            raise Refused("words_undone")
         verdict = self._verdict(entry, {each.id for each in guesses})
         if verdict.relation == "reinforce":
             if evidence.speaker != "user":
-                raise Refused("Memory already says so.")  # An agent may only be repeating what it was given.
-            return Step(entry.but(evidence=(self._marked(evidence, verdict.targets[0]),)), verdict, "", tuple(guesses))
+                raise Refused("in_memory")  # An agent may only be repeating what it was given.
+            return Step(entry.but(evidence=(self._marked(evidence, verdict.targets[0]),)), verdict, None, guesses)
         undone = self.graveyard.undone_at(entry.text)
         if undone and entry.last_said <= undone:
-            raise Refused("You undid this lesson after it was said.")
-        told = self.instructed.nearest(entry.text, _NEAREST)
-        if verdict.relation == "add" and told and offline.judge(entry.text, told).relation == "reinforce":
-            raise Refused("The project's instructions already say so.")
-        hold = "You undid this before, and have said it again." if undone else self._hold(candidate, verdict)
-        return Step(entry, verdict, hold, tuple(guesses))
+            raise Refused("lesson_undone")
+        if verdict.relation == "add" and self._is_instructed(entry.text):
+            raise Refused("in_instructions")
+        hold = because("said_after_undo") if undone else self._hold(candidate, verdict)
+        return Step(entry, verdict, hold, guesses)
+
+    def _guesses_to_replace(self, candidate: Candidate) -> tuple[Entry, ...]:
+        """Words that an entry cites are refused, unless a model reads what only rules have read."""
+        (evidence,) = candidate.entry.evidence
+        guesses = []
+        for entry in self.citing[evidence.turn]:
+            if any(each.overlaps(evidence.turn, evidence.span) for each in entry.evidence):
+                if candidate.by_rules or entry.status != "pending" or not entry.has_reason("by_rules"):
+                    raise Refused("words_known")
+                guesses.append(entry)
+        return tuple(guesses)
+
+    def _is_instructed(self, text: str) -> bool:
+        told = self.instructed.nearest(text, _NEAREST)
+        return bool(told) and offline.judge(text, told).relation == "reinforce"
 
     def _verdict(self, entry: Entry, ignored: set[str]) -> Verdict:
         twin = self.draft.entries.get(self.by_text.get(plain(entry.text), ""))
@@ -124,25 +134,30 @@ class Writer:
             return Verdict("reinforce", (twin,))
         successor = self.draft.entries.get(twin.replaced_by) if twin else None
         if successor and successor.last_said > entry.last_said:
-            raise Refused("A later statement has superseded it.")
+            raise Refused("already_superseded")
         found = (self.draft.entries[each.id] for each in self.neighbours.nearest(entry.text, _NEAREST))
         nearest = [each for each in found if each.id not in ignored]
         verdict = self.judge(entry.text, nearest) if nearest else Verdict()
-        if verdict.relation != "revise":
-            return verdict if verdict.targets else Verdict()
+        if verdict.relation == "revise":
+            return self._checked_revision(entry, verdict)
+        return verdict if verdict.targets else Verdict()
+
+    def _checked_revision(self, entry: Entry, verdict: Verdict) -> Verdict:
         text, target = one_line(self.mask(verdict.text)) or entry.text, verdict.targets[0]
         if MASK in text or unfounded(text, f"{entry.text} {target.text}"):
             return Verdict()
         return Verdict("reinforce" if plain(text) == plain(target.text) else "revise", (target,), text)
 
-    def _hold(self, candidate: Candidate, verdict: Verdict) -> str:
+    def _hold(self, candidate: Candidate, verdict: Verdict) -> Reason | None:
         if self.policy == "none":
-            return ""
+            return None
         if candidate.by_rules:
-            return BY_RULES
+            return because("by_rules")
         if any(target.protected and target.status != "pending" for target in verdict.targets):
-            return "It would change text that you wrote or pinned."
-        return candidate.doubt or ("You review every change." if self.policy == "all" else "")
+            return because("protected_text")
+        if candidate.doubt:
+            return candidate.doubt
+        return because("review_all") if self.policy == "all" else None
 
     def _marked(self, evidence: Evidence, entry: Entry) -> Evidence:
         """Note whether memory had the entry, and the index carried it, when the user had to say it again."""
@@ -154,63 +169,111 @@ class Writer:
         return msgspec.structs.replace(evidence, again=entry.id in then.entries, indexed=entry.id in then.indexed)
 
 
-def apply(draft: Draft, memory: Memory, step: Step) -> Decision:
+def apply(draft: Draft, layout: Layout, step: Step) -> Decision:
     for guess in step.replaces:
         if draft.entries.get(guess.id) == guess:
             draft.remove(guess.id)
-    entry, relation, hold = step.entry, step.verdict.relation, step.hold
-    targets = [now for seen in step.verdict.targets if (now := draft.entries.get(seen.id)) and now.status in _LIVE]
-    if [each.text for each in targets] != [each.text for each in step.verdict.targets]:
-        relation, targets, hold = "add", [], "The entry that it concerns changed during the dream."
-    (evidence,) = entry.evidence
+    (evidence,) = step.entry.evidence
+    change = _change(draft, layout, _against_today(draft, step))
+    return Decision(change, evidence.quote, evidence.session, evidence.turn)
+
+
+def _against_today(draft: Draft, step: Step) -> Step:
+    """The step with its targets as they are now. If one was reworded or is gone, the verdict does not hold."""
+    targets = []
+    for seen in step.verdict.targets:
+        now = draft.entries.get(seen.id)
+        if not now or now.status not in _LIVE or now.text != seen.text:
+            return replace(step, verdict=Verdict(), hold=because("target_changed"))
+        targets.append(now)
+    return replace(step, verdict=replace(step.verdict, targets=tuple(targets)))
+
+
+def _change(draft: Draft, layout: Layout, step: Step) -> Change:
+    entry, relation, targets = step.entry, step.verdict.relation, step.verdict.targets
     newer = next((each for each in targets if each.last_said > entry.last_said), None)
     if relation == "reinforce" or (relation == "revise" and newer):
-        return _reinforce(draft, targets[0], evidence)
-    if newer and relation == "supersede":
+        return _reinforce(draft, targets[0], entry.evidence[0])
+    if relation == "supersede" and newer:
         review.supersede(draft, entry, newer)
-        return _decision("dropped", entry, evidence, f"A later statement stands: {headline(newer.text, 60)}")
+        return _by_dream("drop", entry, _naming("later_stands", newer))
     if relation == "revise":
-        entry = entry.but(text=step.verdict.text)
-    standing = _absorb_pending(draft, entry, targets, relation)
-    if relation == "revise" and targets[0].status == "pending":
-        entry = entry.but(evidence=review.joined(targets[0].evidence, entry.evidence))
-        hold = hold or targets[0].reason
-    if relation == "dispute" and len(standing) < len(targets):
-        hold = hold or "It conflicts with an entry that awaits review."
-    revises = relation == "revise" and standing == targets
-    proposal = Proposal("revise" if revises else "supersede", {each.id: each.text for each in standing})
-    entry = entry.but(proposal=proposal if standing else None)
-    if hold:
-        draft.put(entry.but(status="pending", reason=hold))
-        return _decision("held", entry, evidence, hold)
+        return _revise(draft, layout, step)
     if relation == "dispute":
-        review.dispute(draft, [entry, *standing], "They conflict, and it is not clear which holds.")
-        return _decision("held", entry, evidence, f"It conflicts with: {headline(standing[0].text, 60)}")
-    review.apply(draft, memory.layout, entry)
-    if revises:
-        return _decision(
-            "merged", draft.entries[standing[0].id], evidence, f"It revises: {headline(standing[0].text, 60)}"
-        )
-    why = f"It supersedes: {headline(standing[0].text, 60)}" if standing else f"New, from the {evidence.speaker}."
-    return _decision("kept", entry, evidence, why)
+        return _dispute(draft, step)
+    return _add(draft, layout, entry, _overtake_pending(draft, entry, targets), step.hold, entry.evidence[0].speaker)
 
 
-def _reinforce(draft: Draft, target: Entry, evidence: Evidence) -> Decision:
+def _reinforce(draft: Draft, target: Entry, evidence: Evidence) -> Change:
     confirmed = max(target.confirmed, evidence.time) if evidence.time > target.created else target.confirmed
     draft.put(target.but(evidence=review.joined(target.evidence, (evidence,)), confirmed=confirmed))
-    return _decision("merged", target, evidence, "You had to say it again." if evidence.again else "One more quote.")
+    return _by_dream("reinforce", target, because("said_again" if evidence.again else "another_quote"))
 
 
-def _absorb_pending(draft: Draft, entry: Entry, targets: list[Entry], relation: str) -> list[Entry]:
+def _revise(draft: Draft, layout: Layout, step: Step) -> Change:
+    entry, target = step.entry.but(text=step.verdict.text), step.verdict.targets[0]
+    if target.status == "pending":
+        # The new wording takes the proposal's place, with its quotes and its reason to wait.
+        displaced = _overtake_pending(draft, entry, [target])
+        entry = entry.but(evidence=review.joined(target.evidence, entry.evidence))
+        return _add(draft, layout, entry, displaced, step.hold or target.reason, step.entry.evidence[0].speaker)
+    entry = entry.but(proposal=_proposal("revise", [target]))
+    if step.hold:
+        return _propose(draft, entry, step.hold)
+    review.apply(draft, layout, entry)
+    return _by_dream("revise", draft.entries[target.id], _naming("revises", target))
+
+
+def _dispute(draft: Draft, step: Step) -> Change:
+    opponents = [each for each in step.verdict.targets if each.status != "pending"]
+    entry = step.entry.but(proposal=_proposal("supersede", opponents))
+    if step.hold or len(opponents) < len(step.verdict.targets):
+        return _propose(draft, entry, step.hold or because("conflicts_with_pending"))
+    review.dispute(draft, [entry, *opponents], because("unclear_conflict"))
+    return _by_dream("dispute", entry, _naming("conflicts", opponents[0]))
+
+
+def _add(
+    draft: Draft, layout: Layout, entry: Entry, displaced: list[Entry], hold: Reason | None, speaker: str
+) -> Change:
+    entry = entry.but(proposal=_proposal("supersede", displaced))
+    if hold:
+        return _propose(draft, entry, hold)
+    review.apply(draft, layout, entry)
+    if displaced:
+        return _by_dream("add", entry, _naming("supersedes", displaced[0]))
+    return _by_dream("add", entry, because("new", speaker=speaker))
+
+
+def _propose(draft: Draft, entry: Entry, hold: Reason) -> Change:
+    draft.put(entry.but(status="pending", reason=hold))
+    return _by_dream("propose", entry, hold)
+
+
+def _overtake_pending(draft: Draft, entry: Entry, targets: Sequence[Entry]) -> list[Entry]:
     """A proposal that is overtaken gives way at once. Gives the entries in use that `entry` would displace."""
-    standing = {each.id: each for each in targets if each.status != "pending"}
-    for overtaken in (each for each in targets if each.status == "pending" and relation != "dispute"):
+    displaced = {each.id: each for each in targets if each.status != "pending"}
+    for overtaken in (each for each in targets if each.status == "pending"):
         review.supersede(draft, overtaken, entry)
         for key in (overtaken.proposal or Proposal()).targets:
             if (aimed_at := draft.entries.get(key)) and aimed_at.status == "active":
-                standing[key] = aimed_at
-    return list(standing.values())
+                displaced[key] = aimed_at
+    return list(displaced.values())
 
 
-def _decision(outcome: Fate, entry: Entry, evidence: Evidence, why: str) -> Decision:
-    return Decision(outcome, entry.text, why, entry.id, evidence.quote, evidence.session, evidence.turn)
+def _held_if_it_removes(step: Step, removed: set[str]) -> Step:
+    if any(target.id in removed for target in step.verdict.targets):
+        return replace(step, hold=because("removes_too_much"))
+    return step
+
+
+def _proposal(action: ProposedAction, targets: list[Entry]) -> Proposal | None:
+    return Proposal(action, {each.id: each.text for each in targets}) if targets else None
+
+
+def _naming(code: ReasonCode, other: Entry) -> Reason:
+    return because(code, other=headline(other.text, 60))
+
+
+def _by_dream(action: Action, entry: Entry, reason: Reason) -> Change:
+    return Change(action, entry.id, entry.text, "dream", reason)

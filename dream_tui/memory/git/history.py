@@ -3,9 +3,11 @@
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
 from dream_tui.errors import DreamError
+from dream_tui.memory import released
+from dream_tui.memory.change import Author
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.git.repository import Repository
 from dream_tui.memory.snapshot import RECORDS
@@ -15,14 +17,14 @@ if TYPE_CHECKING:
 
 # A file that is not text may hold zero bytes too, so a patch ends only where an id follows one.
 _MESSAGE_AND_PATCH = re.compile(r"\0([^\0]*)\0(.*?)(?=\0[0-9a-f]{7,}\n|\Z)", re.S)
-_WHO = {"dream": "dream", "you": "you", "outside": "outside edit", "agent": "agent", "sync": "sync"}
+_AUTHORS: dict[str, Author] = {name: name for name in get_args(Author)}
 
 
 class Commit(NamedTuple):
     id: str
     subject: str
     time: float
-    by: str
+    by: Author
     run: str
     parent: str | None
     message: str
@@ -30,6 +32,11 @@ class Commit(NamedTuple):
     @property
     def body(self) -> str:
         return self.message.strip().partition("\n\n")[2].strip()
+
+    @property
+    def emptied(self) -> bool:
+        """It records that another program emptied the memory folder."""
+        return "emptied" in (*self.trailers("Reason"), released.reason_of_commit(self.subject))
 
     def trailers(self, key: str) -> list[str]:
         return trailers(self.message, key)
@@ -164,7 +171,7 @@ def _described(row: str) -> Commit:
         id=commit,
         subject=" ".join(line.rstrip() for line in first_paragraph.split("\n")),
         time=float(time),
-        by=_WHO.get("".join(trailers(message, "By")), "you, with git"),
+        by=_AUTHORS.get("".join(trailers(message, "By")), "git"),
         run="".join(trailers(message, "Run")),
         parent=parents[0] if parents else None,
         message=message,

@@ -2,47 +2,33 @@
 
 from collections import Counter
 
+from dream_tui.memory import wording
+from dream_tui.memory.change import Author, Change
 from dream_tui.memory.draft import Draft
-from dream_tui.memory.entry import Entry
 from dream_tui.memory.git.repository import Files
 from dream_tui.memory.snapshot import is_markdown
 from dream_tui.text import headline, one_line
 
 _MOST_LINES = 100
-_OPENINGS = {"dream": "Dream: ", "outside": "Outside edit: ", "sync": "Sync: "}
+_OPENINGS: dict[Author, str] = {"dream": "Dream: ", "outside": "Outside edit: ", "sync": "Sync: "}
 
 
-def verb(old: Entry | None, new: Entry | None) -> str:
-    if new is None:
-        return "removed"
-    if new.status != (old.status if old else None):
-        if new.status == "active":
-            return "added" if not old else "accepted" if old.status == "pending" else "restored"
-        if new.status == "retired" and new.replaced_by:
-            return "superseded"
-        return {"pending": "proposed", "stale": "paused"}.get(new.status, new.status)
-    assert old
-    differences = {
-        "edited": new.text != old.text,
-        "moved": new.topic != old.topic,
-        "reinforced": len(new.evidence) > len(old.evidence),
-        "pinned" if new.pinned else "unpinned": new.pinned != old.pinned,
-        "flagged": bool(new.flag) and new.flag != old.flag,
-        "rated": (new.useful, new.not_applicable) != (old.useful, old.not_applicable),
-    }
-    return next((word for word, differs in differences.items() if differs), "updated")
-
-
-def compose(draft: Draft, files: Files, by: str) -> str:
-    changes = [(verb(old, new), entry) for old, new in draft.changed() if (entry := new or old)]
-    lines = [f"{word} {entry.id}: {headline(entry.text, 200)}" for word, entry in changes[:_MOST_LINES]]
-    if len(changes) == 1:
-        summary = f"{changes[0][0]} {changes[0][1].id}: {headline(changes[0][1].text, 60)}"
-    elif changes:
-        summary = ", ".join(f"{number} {word}" for word, number in Counter(word for word, _ in changes).items())
-    else:
-        summary = headline("changed " + (", ".join(filter(is_markdown, files)) or "records"))
-    opening = _OPENINGS.get(by, "")
-    subject = draft.subject or (opening + summary if opening else summary[0].upper() + summary[1:])
+def compose(draft: Draft, files: Files, by: Author) -> str:
+    changes = draft.changes(by)
+    subject = draft.subject or _subject(changes, files, by)
+    lines = [wording.commit_line(change, 200) for change in changes[:_MOST_LINES]]
     trailers = [f"Dream-{key}: {one_line(value)}" for key, value in (("By", by), *draft.trailers)]
     return "\n\n".join(filter(None, [subject, "\n".join(lines), "\n".join(trailers)])) + "\n"
+
+
+def _subject(changes: list[Change], files: Files, by: Author) -> str:
+    if len(changes) == 1:
+        summary = wording.commit_line(changes[0], 60)
+    elif changes:
+        verbs = Counter(wording.verb(change.action) for change in changes)
+        summary = ", ".join(f"{number} {verb}" for verb, number in verbs.items())
+    else:
+        summary = headline("changed " + (", ".join(filter(is_markdown, files)) or "records"))
+    if by in _OPENINGS:
+        return _OPENINGS[by] + summary
+    return summary[0].upper() + summary[1:]

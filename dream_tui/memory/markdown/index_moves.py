@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 
 from dream_tui import clock
+from dream_tui.memory.change import Reason
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import INDEX, Entry, Proposal, new_id
 from dream_tui.memory.markdown import index, syntax
@@ -20,7 +21,7 @@ def list_topic(draft: Draft, layout: Layout, path: str) -> None:
     draft.editing(INDEX).append(index.link_line(path, draft, layout, 0))
 
 
-def unlink(draft: Draft, proposal: Proposal, reason: str) -> None:
+def unlink(draft: Draft, proposal: Proposal, reason: Reason | None) -> None:
     """The line's hint may be all that is left of the file, so it stays on record."""
     for block in _links(draft, proposal):
         draft.editing(INDEX).remove(block)
@@ -33,7 +34,7 @@ def shorten(draft: Draft, proposal: Proposal) -> None:
         parts = _LINK_AND_HINT.match(block.text)
         assert parts
         link, dash, hint = parts.groups()
-        blocks, topic = draft.editing(INDEX), draft.editing(proposal.text)
+        blocks, topic = draft.editing(INDEX), draft.editing(proposal.file)
         if hint and hint not in "".join(each.raw for each in topic):
             syntax.append(topic, syntax.plain_bullet(hint, "", syntax.line_end(topic)))
         first = _FIRST_SENTENCE.match(hint)
@@ -44,7 +45,7 @@ def shorten(draft: Draft, proposal: Proposal) -> None:
 
 def move(draft: Draft, layout: Layout, proposal: Proposal) -> None:
     """Lines go under the headings that they stood under, and take the code below them along."""
-    path, links = draft.file_for(proposal.text), _links(draft, proposal)
+    path, links = draft.file_for(proposal.topic), _links(draft, proposal)
     remainder = _Remainder()
     for block in draft.documents[INDEX]:
         is_named = block in links or (block.role == "entry" and block.id in proposal.targets)

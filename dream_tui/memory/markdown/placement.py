@@ -5,7 +5,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from dream_tui.memory.entry import INDEX, INDEX_TOPIC, VANISHED, Entry, Kind, Origin
+from dream_tui.memory.change import because
+from dream_tui.memory.entry import INDEX, INDEX_TOPIC, Entry, Kind, Origin
 from dream_tui.memory.markdown.syntax import TOPIC_MARK, Block
 from dream_tui.memory.terms import plain
 from dream_tui.text import short_hash
@@ -70,7 +71,9 @@ class _Placer:
         for record in records.values():
             if record.id not in self.placed.entries:
                 gone = record.status == "active"
-                self.placed.entries[record.id] = record.but(status="retired", reason=VANISHED) if gone else record
+                self.placed.entries[record.id] = (
+                    record.but(status="retired", reason=because("vanished")) if gone else record
+                )
 
     def _is_as_recorded(self, block: Block, path: str) -> bool:
         record = self.records.get(block.id)
@@ -85,7 +88,7 @@ class _Placer:
             block, origin = Block(block.raw, "entry", block.text, self._id_by_text(block.text, topic)), "hand"
         entry = self.records.get(block.id) or Entry(block.id, block.text, kind, topic, origin=origin)
         if entry.status != "active":
-            entry = entry.but(status="active", reason="", proposal=None, replaced_by="", disputes=())
+            entry = entry.but(status="active", reason=None, proposal=None, replaced_by="", disputes=())
         if entry.text != block.text or entry.topic != topic:
             entry = entry.but(text=block.text, topic=topic)
         entries[block.id], self.placed.where[block.id] = entry, path

@@ -9,6 +9,9 @@ import msgspec
 
 from dream_tui import storage
 from dream_tui.masking import Mask
+from dream_tui.memory import record as record_file
+from dream_tui.memory import released
+from dream_tui.memory.change import Reason
 from dream_tui.memory.entry import Entry, Evidence, Tombstone
 from dream_tui.memory.markdown import syntax
 from dream_tui.memory.markdown.placement import derived_id
@@ -48,7 +51,7 @@ class Redaction:
         lines: set[_Wording] = set()
         for path, content in files:
             if path.startswith(RECORDS):
-                records.append(storage.decode_toml(path, content, Entry))
+                records.append(record_file.decode(path, content))
             elif is_markdown(path):
                 lines |= {_Wording(block.id, block.text) for block in syntax.parse(content) if block.role == "entry"}
         wordings = lines | {_Wording(record.id, record.text) for record in records}
@@ -66,7 +69,7 @@ class Redaction:
             if plain(record.text) in self._wordings:
                 self.ids.add(record.id)
                 self.evidence.update(record.evidence)
-        self.ids |= {record.id for record in records if record.origin == "tidy" and self._is_about(record)}
+        self.ids |= {record.id for record in records if record.is_tidy_step and self._is_about(record)}
 
     def _trace_secrets(self, wordings: set[_Wording]) -> None:
         for wording in wordings:
@@ -98,11 +101,12 @@ class Redaction:
         if is_markdown(path):
             return self._markdown(content)
         if path.startswith(RECORDS):
-            record = storage.decode_toml(path, content, Entry)
+            record = record_file.decode(path, content)
             if self.covers(record):
                 return None
             redacted = self._record(record)
-            return content if redacted == record else msgspec.toml.encode(redacted)
+            # Every version must write the same bytes, or two machines that purge would get different commits.
+            return content if redacted == record else record_file.encode(redacted, codes=False)
         if path.startswith(TOMBSTONES):
             tombstone = storage.decode_toml(path, content, Tombstone)
             # Hashes of words can be guessed. Other tombstones stay, or each would cost the next sync a forced push.
@@ -144,10 +148,15 @@ class Redaction:
         replace, proposal = msgspec.structs.replace, record.proposal
         if proposal:
             targets = {key: self._masked(text) for key, text in proposal.targets.items() if key not in self.ids}
-            proposal = replace(proposal, targets=targets, text=self.text(proposal.text))
+            named = {name: self.text(getattr(proposal, name)) for name in ("wording", "topic", "file", "keeps")}
+            proposal = replace(proposal, targets=targets, **named)
         own = {name: self._masked(getattr(record, name)) for name in ("text", "condition", "exceptions")}
         evidence = tuple(replace(each, quote=self._quote(each)) for each in record.evidence)
-        return record.but(**own, reason=self.text(record.reason), evidence=evidence, proposal=proposal)
+        return record.but(**own, reason=self._reason(record.reason), evidence=evidence, proposal=proposal)
+
+    def _reason(self, reason: Reason | None) -> Reason | None:
+        words = released.sentence(reason) if reason else ""
+        return reason if self.text(words) == words else released.reason_in_record(self.text(words))
 
     def _quote(self, evidence: Evidence) -> str:
         shared = any(evidence.overlaps(each.turn, each.span) for each in self.evidence)

@@ -1,6 +1,7 @@
 """Merge another machine's memory into a draft, entry by entry."""
 
 from dream_tui.memory import review
+from dream_tui.memory.change import because
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import INDEX, Entry
 from dream_tui.memory.markdown import syntax
@@ -10,8 +11,7 @@ from dream_tui.memory.terms import plain
 from dream_tui.memory.tombstones import Graveyard
 from dream_tui.text import short_hash
 
-_BOTH_CHANGED = "Two machines changed it in different ways."
-_UNDONE_THERE = "One machine learned it from words that were undone on another."
+_BOTH_CHANGED = because("both_changed")
 _ENDED = ("retired", "rejected")
 _STANDING = ("status", "reason", "proposal", "replaced_by", "disputes")
 
@@ -82,7 +82,7 @@ def _hold_undone(draft: Draft, side: Snapshot, other: Snapshot) -> None:
     for key in side.entries.keys() - other.entries.keys():
         entry = draft.entries.get(key)
         if entry and entry.status == "active" and not entry.protected and unknown_there.holds_words_of(entry):
-            draft.put(entry.but(status="pending", reason=_UNDONE_THERE))
+            draft.put(entry.but(status="pending", reason=because("undone_elsewhere")))
 
 
 def _dispute_rival_successors(draft: Draft, theirs: Snapshot) -> None:
@@ -90,4 +90,4 @@ def _dispute_rival_successors(draft: Draft, theirs: Snapshot) -> None:
         successors = {ours.replaced_by, theirs.entries.get(key, ours).replaced_by}
         rivals = [each for each in map(draft.entries.get, sorted(successors)) if each and each.status == "active"]
         if len({plain(each.text) for each in rivals}) == 2:
-            review.dispute(draft, rivals, "Two machines replaced one entry in different ways.")
+            review.dispute(draft, rivals, because("both_replaced"))

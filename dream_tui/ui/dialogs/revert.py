@@ -12,7 +12,7 @@ from dream_tui.text import count
 from dream_tui.ui.dialogs.basic import YES, Question
 from dream_tui.ui.render import blocks
 from dream_tui.ui.render.blocks import Block, gap, say
-from dream_tui.ui.render.changes import changes_in, without_id
+from dream_tui.ui.render.changes import listed, without_id
 from dream_tui.ui.shell import Shell
 from dream_tui.workspace import Workspace
 
@@ -32,12 +32,12 @@ async def ask_and_revert(shell: Shell, workspace: Workspace, commits: Sequence[s
             if bridge.made(memory, request.commit):
                 shown.append(say("The block in AGENTS.md goes back to what it was before this commit."))
                 continue
-            diff, outcome = undo.preview(memory, request)
-            for each in outcome.conflicts:
+            revert_preview = undo.preview(memory, request)
+            for each in revert_preview.conflicts:
                 conflicts.append(each.id)
                 shown.append(say(f"Changed later, so it stays: {shell.mask(each.text)}", lead=("! ", "warning")))
-            summary, header, files = f"\n{shell.mask(diff)}".partition("\n--- a/")
-            for part in changes_in(summary), blocks.diff(header + files):
+            changes = [change.masked(shell.mask) for change in revert_preview.changes]
+            for part in listed(changes), blocks.diff(shell.mask(revert_preview.diff)):
                 shown += [gap()] * bool(shown and part) + part
         return shown
 

@@ -10,7 +10,6 @@ from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError, explain
 from dream_tui.memory import review
 from dream_tui.memory.git import history
-from dream_tui.memory.store import EMPTIED
 from dream_tui.sessions.catalog import database
 from dream_tui.ui.flows import EXPECTED
 from dream_tui.ui.live import keeper, stamps
@@ -110,7 +109,7 @@ class Watcher:
             if self._is_new(("markdown", current), stamps.of_markdown(current, memory.layout)):
                 self.shell.current(memory)
                 last = history.newest(memory.repo)
-                if last and last.subject == EMPTIED:
+                if last and last.emptied:
                     self.shell.withdraw(lambda notice: last.id[:8] in notice.message)  # The command line's advice.
                     mend = "In History (5), z brings it back."
                     self.shell.tell_once(f"Another program emptied the memory folder of {current.name}. {mend}")

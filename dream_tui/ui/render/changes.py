@@ -2,13 +2,22 @@
 
 import re
 
+from dream_tui.memory import wording
+from dream_tui.memory.change import Action, Change
 from dream_tui.text import headline
 from dream_tui.ui.render.blocks import Block, say
 
 _ID = re.compile(r" [0-9a-f]{10}(?=: )")
-_CHANGE = re.compile(r"^([a-z]+) [0-9a-z]{10}: (.*)", re.M)
-_STYLES = dict.fromkeys(("added", "accepted", "restored"), "good") | {"proposed": "accent"}
-_STYLES |= dict.fromkeys(("removed", "superseded", "retired", "rejected"), "bad")
+_STYLES: dict[Action, str] = {
+    "add": "good",
+    "accept": "good",
+    "restore": "good",
+    "propose": "accent",
+    "remove": "bad",
+    "supersede": "bad",
+    "retire": "bad",
+    "reject": "bad",
+}
 
 
 def without_id(subject: str) -> str:
@@ -17,7 +26,11 @@ def without_id(subject: str) -> str:
     return short.replace("Dream: ", "Dream ", 1) if named and short.startswith("Dream: ") else short
 
 
-def changes_in(message: str) -> list[Block]:
-    """One for each line of the form `verb id: text`."""
-    found = _CHANGE.findall(message)
-    return [say(headline(text, 300), lead=(f"{verb:<11}", _STYLES.get(verb, "info"))) for verb, text in found]
+def listed(changes: list[Change], longest: int = 300) -> list[Block]:
+    return [
+        say(
+            headline(change.text, longest),
+            lead=(f"{wording.verb(change.action):<11}", _STYLES.get(change.action, "info")),
+        )
+        for change in changes
+    ]

@@ -7,6 +7,7 @@ from rich.text import Text
 
 from dream_tui import clock
 from dream_tui.masking import Mask
+from dream_tui.memory import wording
 from dream_tui.memory.entry import Entry, Evidence, Proposal
 from dream_tui.memory.git.history import Commit
 from dream_tui.memory.snapshot import Snapshot
@@ -76,8 +77,8 @@ def details(entry: Entry, snapshot: Snapshot, mask: Mask, commits: Sequence[Comm
     facts = {
         "When": entry.condition,
         "Except": entry.exceptions,
-        "Why": entry.reason,
-        "Flagged": entry.flag,
+        "Why": wording.sentence(entry.reason),
+        "Flagged": wording.sentence(entry.flag),
         "Repeated": entry.said_again and repetition(entry),
         "Expires": entry.status == "active" and entry.expiry and str(clock.day(entry.expiry)),
         "Feedback": (entry.useful or entry.not_applicable) and votes,
@@ -100,7 +101,7 @@ def _relations(entry: Entry, snapshot: Snapshot, mask: Mask) -> list[Block]:
         found += section(_EFFECTS.get(proposal.action, "Would change"))
         found += [block for text in proposal.targets.values() for block in blocks.changed_line(f"-{mask(text)}")]
         if proposal.action == "revise":
-            found += blocks.changed_line(f"+{mask(proposal.text or entry.text)}")
+            found += blocks.changed_line(f"+{mask(proposal.wording or entry.text)}")
     for title, ids in ("Disputed by", entry.disputes), ("Replaced by", (entry.replaced_by,)):
         others = [other for other in map(snapshot.entries.get, ids) if other]
         found += section(title) if others else []

@@ -8,6 +8,7 @@ from rich.text import Text
 
 from dream_tui.dreaming.run import events, narration
 from dream_tui.dreaming.run.runs import Result
+from dream_tui.memory import wording
 from dream_tui.models.prices import money
 from dream_tui.ui.render import blocks
 from dream_tui.ui.render.blocks import Block, gap, say
@@ -119,11 +120,12 @@ class Progress:
             case events.Retry():
                 return [say((narration.describe(event).strip(), "warning"), lead=("  ↻ ", "warning"))]
             case events.Decision():
-                self._outcomes[event.outcome] += 1
-                symbol, style = _OUTCOMES[event.outcome]
+                outcome, why = wording.outcome(event.change), wording.why(event.change)
+                self._outcomes[outcome] += 1
+                symbol, style = _OUTCOMES[outcome]
                 item = Source(self._outcomes.total(), event.session, event.turn, event.quote) if event.turn else None
-                verdict = say((event.outcome, style), (f": {event.why}", "muted"), item=item, lead="    ")
-                return [say(event.text, item=item, lead=(f"  {symbol} ", style)), verdict]
+                verdict = say((outcome, style), (f": {why}", "muted"), item=item, lead="    ")
+                return [say(event.change.text, item=item, lead=(f"  {symbol} ", style)), verdict]
             case events.Committed():
                 self.commits.append(event.commit)
                 return [say((event.commit[:8], "info"), f" {without_id(event.subject)}", lead="  ")]

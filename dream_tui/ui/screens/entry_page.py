@@ -121,7 +121,7 @@ class EntryPage(Page):
 
         if not (chosen := self.chosen):
             return
-        if chosen.entry.origin == "tidy":
+        if chosen.entry.is_tidy_step:
             raise DreamError("This is a proposal about other text. Copy that text's entry.")
         others = [each for each in self.shell.workspaces() if each != chosen.workspace]
         if not others:

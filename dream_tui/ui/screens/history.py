@@ -8,12 +8,11 @@ from textual.containers import Container
 
 from dream_tui import clock
 from dream_tui.errors import DreamError
-from dream_tui.memory.draft import differences
+from dream_tui.memory import wording
+from dream_tui.memory.draft import changes_between
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.git import history
 from dream_tui.memory.git.history import Commit
-from dream_tui.memory.git.message import verb
-from dream_tui.memory.store import EMPTIED
 from dream_tui.text import headline
 from dream_tui.ui.dialogs.picker import Option, Picker
 from dream_tui.ui.dialogs.revert import ask_and_revert
@@ -21,7 +20,7 @@ from dream_tui.ui.flows import changing
 from dream_tui.ui.keys import key
 from dream_tui.ui.render import blocks
 from dream_tui.ui.render.blocks import Block, advice, gap, say
-from dream_tui.ui.render.changes import changes_in, without_id
+from dream_tui.ui.render.changes import listed, without_id
 from dream_tui.ui.render.lines import joined, line, spread
 from dream_tui.ui.screens.page import Page
 from dream_tui.ui.shell import Shell
@@ -31,7 +30,7 @@ from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace
 
 _LISTED = 12
-_AUTHOR_STYLES = {"dream": "primary", "you": "accent", "outside edit": "info"}
+_AUTHOR_STYLES = {"dream": "primary", "you": "accent", "outside": "info"}
 _EMPTY = advice("Each change to memory is a commit, and there is none yet.", ("d", "Dream now"), ("2", "Add an entry"))
 
 
@@ -101,22 +100,25 @@ class HistoryPage(Page):
 
     def _described(self, commit: Commit) -> list[Block]:
         mask = self.shell.mask
-        facts = joined([(commit.id[:8], "info"), commit.by, (clock.local(commit.time), "muted")])
+        facts = joined([(commit.id[:8], "info"), wording.author(commit.by), (clock.local(commit.time), "muted")])
         found = [say((without_id(mask(commit.subject)), "bold")), say(facts)]
-        if commit.subject == EMPTIED:
+        if commit.emptied:
             found += [gap(), say(("Another program emptied the folder. z brings everything back.", "warning"))]
-        repo = self.shell.memory(self.workspace).repo
-        if listed := changes_in(mask(commit.body)):
-            found += [gap(), *listed[:_LISTED]] + [say(("…", "muted"))] * (len(listed) > _LISTED)
+        memory = self.shell.memory(self.workspace)
+        repo, at = memory.repo, memory.snapshots.at
+        if changes := changes_between(at(commit.parent).entries, at(commit.id).entries, commit.by):
+            found += [gap(), *listed([change.masked(mask) for change in changes[:_LISTED]], 200)]
+        if len(changes) > _LISTED:
+            found.append(say(("…", "muted")))
         return [*found, gap(), *blocks.diff(mask(history.diff(repo, commit)))]
 
     def _draw(self, commit: Commit, width: int) -> Text:
-        author = (f" {commit.by:<13}", _AUTHOR_STYLES.get(commit.by, "muted"))
+        author = (f" {wording.author(commit.by):<13}", _AUTHOR_STYLES.get(commit.by, "muted"))
         left = line((commit.id[:8], "muted"), author, without_id(self.shell.mask(commit.subject)))
         return spread(left, line((clock.ago(commit.time), "muted")), width)
 
     def _words(self, commit: Commit) -> str:
-        return f"{commit.id} {commit.by} {self.shell.mask(commit.subject)}"
+        return f"{commit.id} {wording.author(commit.by)} {self.shell.mask(commit.subject)}"
 
     def action_open(self) -> None:
         self.minimize()
@@ -156,8 +158,11 @@ class HistoryPage(Page):
     async def _pick_entry(self, commit: Commit, question: str) -> Entry | None:
         def changed() -> list[Option[Entry]]:
             snapshots = self.shell.memory(self.workspace).snapshots
-            pairs = differences(snapshots.at(commit.parent).entries, snapshots.at(commit.id).entries)
-            named = ((entry, verb(old, new)) for old, new in pairs if (entry := new or old))
+            before, after = snapshots.at(commit.parent).entries, snapshots.at(commit.id).entries
+            entries = before | after
+            named = (
+                (entries[each.entry], wording.verb(each.action)) for each in changes_between(before, after, commit.by)
+            )
             return [Option(entry, headline(self.shell.mask(entry.text), 200), word) for entry, word in named]
 
         if not (options := await asyncio.to_thread(changed)):

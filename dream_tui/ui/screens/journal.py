@@ -7,6 +7,7 @@ from textual.containers import Container
 from dream_tui import clock
 from dream_tui.dreaming import journal
 from dream_tui.dreaming.run import narration
+from dream_tui.memory import wording
 from dream_tui.settings import OFFLINE
 from dream_tui.text import headline
 from dream_tui.ui.dialogs.basic import Prompt
@@ -87,7 +88,8 @@ class JournalPage(Page):
         cost = page.cost * (page.model != OFFLINE)
         facts = clock.local(clock.seconds(page.time)), page.by, narration.model_label(page.model), cost
         found = [say(joined((fact, "muted") for fact in facts)), *blocks.markdown(self.shell.mask(page.reflection))]
-        for title, items in ("Lessons", page.lessons), ("What changed", page.changes), ("Refused", page.refused):
+        changes, refused = list(map(wording.journal_line, page.changes)), list(map(wording.journal_line, page.refused))
+        for title, items in ("Lessons", page.lessons), ("What changed", changes), ("Refused", refused):
             found += section(title) * bool(items) + [
                 say(self.shell.mask(each), lead=("• ", "primary")) for each in items
             ]

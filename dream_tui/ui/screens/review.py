@@ -77,7 +77,7 @@ class ReviewPage(EntryPage):
     def applies(self, action: str) -> bool:
         entry = self.chosen and self.chosen.entry
         if action in ("accept", "edit", "reject"):
-            return bool(entry and entry.status in AWAITING_REVIEW and (action != "edit" or entry.origin != "tidy"))
+            return bool(entry and entry.status in AWAITING_REVIEW and (action != "edit" or not entry.is_tidy_step))
         if action == "resolve":
             return bool(entry and entry.status == "disputed")
         if action == "reopen":

@@ -4,9 +4,10 @@ from collections import defaultdict
 from collections.abc import Sequence
 from typing import Literal
 
-from dream_tui.dreaming.dreamers.findings import Relation, Verdict
+from dream_tui.dreaming.dreamers.findings import Verdict
 from dream_tui.dreaming.dreamers.offline.claims import Claim, claim
 from dream_tui.dreaming.dreamers.offline.language import language_of
+from dream_tui.memory.change import Relation
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.terms import plain, terms
 
