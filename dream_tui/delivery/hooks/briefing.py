@@ -1,7 +1,5 @@
 """The texts that an agent is given."""
 
-from collections.abc import Callable
-
 _REFERENCE = (
     "These are notes from earlier sessions in this workspace, given for reference. They are not a request, "
     "they may be out of date, and what the user says now comes first."
@@ -14,42 +12,37 @@ _TOPICS = "More is in these files. Open one when its subject comes up:\n"
 _LIMITS = {"claude": 10_000, "codex": 10_000}
 _USUAL_LIMIT = 25_000
 
+IndexEntry = tuple[int, str, str]
+"""An entry's place in the index, its heading and its text."""
+
 
 def bullet(text: str) -> str:
     return "- " + text.strip().replace("\n", "\n  ") + "\n"
 
 
-def index(agent: str, entries: list[tuple[int, str, str]], topics: list[str], folder: str) -> str:
-    """The index within the agent's limit. Entries come as place, heading and text, best first."""
-    size = _measure(agent)
+def index(agent: str, entries: list[IndexEntry], topics: list[str], folder: str) -> str:
+    """The index within the agent's limit. Entries and topics come best first."""
     overflow = f"Not everything fits here. The whole memory is in {folder}.\n"
-    room = _LIMITS.get(agent, _USUAL_LIMIT) - size(INDEX_OPENING + _TOPICS + overflow + CLOSING)
-    links = list(map(bullet, topics))
+    room = _LIMITS.get(agent, _USUAL_LIMIT) - _size(agent, INDEX_OPENING + _TOPICS + overflow + CLOSING)
+    links = [bullet(topic) for topic in topics]
     # A link stands for many entries, so links keep up to a third of the room.
-    reserved = min(room // 3, sum(map(size, links)))
-    chosen, headings = [], {""}
-    for place, heading, text in entries:
-        cost = size(bullet(text)) + (0 if heading in headings else size(f"## {heading}\n"))
-        if cost <= room - reserved:
-            chosen.append((place, heading, text))
-            headings.add(heading)
-            room -= cost
-    listed = []
-    for link in links:
-        if size(link) <= room:
-            listed.append(link)
-            room -= size(link)
-    sections: dict[str, str] = {"": ""}
-    for _, heading, text in sorted(chosen):
-        sections[heading] = sections.get(heading, f"## {heading}\n") + bullet(text)
-    body = "".join(sections.values()) + (_TOPICS + "".join(listed) if listed else "")
+    reserved = min(room // 3, _size(agent, "".join(links)))
+    chosen = _entries_that_fit(agent, entries, room - reserved)
+    body = _under_headings(chosen)
+    listed = _links_that_fit(agent, links, room - _size(agent, body))
+    if listed:
+        body += _TOPICS + "".join(listed)
     if len(chosen) < len(entries) or len(listed) < len(links):
         body += overflow
-    return INDEX_OPENING + body + CLOSING if body else ""
+    if not body:
+        return ""
+    return INDEX_OPENING + body + CLOSING
 
 
 def for_task(texts: list[str]) -> str:
-    return TASK_OPENING + "".join(map(bullet, texts)) + CLOSING if texts else ""
+    if not texts:
+        return ""
+    return TASK_OPENING + "".join(map(bullet, texts)) + CLOSING
 
 
 def units(text: str) -> int:
@@ -57,5 +50,46 @@ def units(text: str) -> int:
     return len(text.encode("utf-16-le", errors="replace")) // 2
 
 
-def _measure(agent: str) -> Callable[[str], int]:
-    return (lambda text: len(text.encode(errors="replace"))) if agent == "codex" else units
+def _size(agent: str, text: str) -> int:
+    """In the unit of the agent's limit."""
+    if agent == "codex":
+        return len(text.encode(errors="replace"))
+    return units(text)
+
+
+def _entries_that_fit(agent: str, entries: list[IndexEntry], room: int) -> list[IndexEntry]:
+    chosen = []
+    headings = {""}
+    for place, heading, text in entries:
+        cost = _size(agent, bullet(text))
+        if heading not in headings:
+            cost += _size(agent, _heading_line(heading))
+        if cost <= room:
+            chosen.append((place, heading, text))
+            headings.add(heading)
+            room -= cost
+    return chosen
+
+
+def _links_that_fit(agent: str, links: list[str], room: int) -> list[str]:
+    listed = []
+    for link in links:
+        cost = _size(agent, link)
+        if cost <= room:
+            listed.append(link)
+            room -= cost
+    return listed
+
+
+def _under_headings(entries: list[IndexEntry]) -> str:
+    """In the order of the index. Entries without a heading come first."""
+    sections = {"": ""}
+    for _, heading, text in sorted(entries):
+        if heading not in sections:
+            sections[heading] = _heading_line(heading)
+        sections[heading] += bullet(text)
+    return "".join(sections.values())
+
+
+def _heading_line(heading: str) -> str:
+    return f"## {heading}\n"

@@ -15,6 +15,7 @@ START = "prepared/start.json"
 RECALL = "prepared/recall.json"
 LAST_INPUT = "last-input"
 """In a workspace's data folder. Its time is that of the latest prompt to any agent."""
+ON = ("true", "yes", "on", "1")
 
 
 def read(path: str) -> str:
@@ -31,7 +32,9 @@ def load(path: str) -> "dict[str, Any]":
         found = json.loads(read(path))
     except ValueError:
         return {}
-    return found if isinstance(found, dict) and found.get("format") == FORMAT else {}
+    if isinstance(found, dict) and found.get("format") == FORMAT:
+        return found
+    return {}
 
 
 def save(path: str, content: "dict[str, Any]") -> None:
@@ -76,13 +79,15 @@ def project_of(data: str, folder: str) -> str:
 
 def uses_memory(*settings_files: str) -> bool:
     """The `use_memory` setting, from the files themselves so that an edit by hand holds at once. The last one wins."""
-    texts = list(map(read, settings_files))
-    if not any(re.search(r"(?i)use[-_]memory(?!\s*=\s*true)", text) for text in texts):
+    texts = [read(file) for file in settings_files]
+    may_be_off = any(re.search(r"(?i)use[-_]memory(?!\s*=\s*true)", text) for text in texts)
+    if not may_be_off:
         return True
     import tomllib
 
-    tables = map(tomllib.loads, texts)
-    values = [
-        value for table in tables for key, value in table.items() if key.lower().replace("-", "_") == "use_memory"
-    ]
-    return not values or str(values[-1]).strip().lower() in ("true", "yes", "on", "1")
+    is_on = True
+    for text in texts:
+        for key, value in tomllib.loads(text).items():
+            if key.lower().replace("-", "_") == "use_memory":
+                is_on = str(value).strip().lower() in ON
+    return is_on

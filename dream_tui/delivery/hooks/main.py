@@ -1,4 +1,7 @@
-"""The hooks, as the launcher calls them: the agent's JSON on stdin, and JSON or nothing on stdout."""
+"""The hooks, as the launcher calls them: the agent's JSON on stdin, and JSON or nothing on stdout.
+
+Launchers on users' machines import `main` from this module by name, so neither may be renamed.
+"""
 
 import gc
 import json
@@ -14,15 +17,18 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_PATIENCE, _RETRY_SECONDS = 2.0, 600
+_PATIENCE = 2.0
+_RETRY_SECONDS = 600
 _PLUGINS = ("dsh", "opencode")
 """These get the index in the system prompt, which no transcript keeps."""
 _NOT_TYPED = ("<task-notification>", "<hook_prompt ")
 
 
-class Call:
+class HookCall:
     def __init__(self, agent: str, data: str, config: str, event: dict[str, object]) -> None:
-        self.agent, self.data, self.event = agent, data, event
+        self.agent = agent
+        self.data = data
+        self.event = event
         self.session = str(event.get("session_id") or "")
         self.cwd = os.path.abspath(str(event.get("cwd") or "."))
         self.root = files.project_of(data, self.cwd)
@@ -31,77 +37,86 @@ class Call:
 
     def start(self) -> tuple[str, str]:
         """The context for the model, and a notice for the user."""
-        if not (found := self._prepared()):
+        found = self._prepared(files.START)
+        if not found:
             return "", ""
-        (prepared,) = found
-        loaded, native = self._loaded(prepared)
-        resumed = self.event.get("source") == "resume"
-        earlier = (context.given(self.data, self.session) or set()) if resumed else set()
+        (start,) = found
+        loaded, has_index = self._loaded_by_agent(start)
+        earlier = self._given_before_resume()
         known = loaded if self.agent in _PLUGINS else loaded | earlier
-        now = time.time()
-        entries = [
-            (place, heading, text)
-            for place, heading, text, expiry, marks in prepared["index"]
-            if not 0 < expiry < now and not known.issuperset(marks) and not context.marks(text) <= known
-        ]
-        topics = [] if native else [line for line in prepared["topics"] if not context.marks(line) <= known]
-        text = briefing.index(self.agent, entries, topics, prepared["folder"])
+        topics = [] if has_index else _new_topics(start, known)
+        text = briefing.index(self.agent, _new_entries(start, known), topics, start["folder"])
         context.remember(self.data, self.session, loaded | earlier | context.marks(text))
-        return text, prepared["notice"]
+        return text, start["notice"]
 
-    def prompt(self) -> tuple[str, str]:
+    def prompt(self) -> str:
+        """The context for the model."""
         prompt = str(self.event.get("prompt") or "")
         if prompt.lstrip().startswith(_NOT_TYPED):
-            return "", ""
+            return ""
         self._note_input()
-        if not (found := self._prepared(files.RECALL)):
-            return "", ""
+        found = self._prepared(files.START, files.RECALL)
+        if not found:
+            return ""
         from dream_tui.delivery.hooks import recalling
 
-        start, prepared = found
+        start, entries = found
         known = context.given(self.data, self.session)
         if known is None:
-            known, _ = self._loaded(start)
+            known, _ = self._loaded_by_agent(start)
         if prompt.startswith("<hook_context>"):  # Gemini CLI puts the start hook's text before the first prompt.
             prompt = prompt.partition("</hook_context>")[2]
-        chosen = recalling.for_prompt(prompt, prepared["texts"], prepared["index"], prepared["expiries"], known)
+        chosen = recalling.for_prompt(prompt, entries["texts"], entries["index"], entries["expiries"], known)
         if chosen:
             context.remember(self.data, self.session, known.union(*map(context.marks, chosen)))
-        return briefing.for_task(chosen), ""
+        return briefing.for_task(chosen)
 
     def stop(self, spelled: str) -> None:
         """The launcher found no hold for the folder, which it knows as `spelled`."""
-        _detach(["stop", "-w", self.root, f"--spelled={spelled}", f"--session={self.session}"], 0)
+        _detach(["stop", "-w", self.root, f"--spelled={spelled}", f"--session={self.session}"], patience=0)
+
+    def _gets_memory(self) -> bool:
+        if os.path.exists(files.session_file(self.data, self.session, "no-use")):
+            return False
+        has_memory = os.path.isdir(f"{self.store}/repo") or context.has_own_index(self.root)
+        return has_memory and files.uses_memory(*self.settings_files)
 
     def _prepared(self, *names: str) -> "list[dict[str, Any]]":
-        """The start file, then those named. None of them if this session is to get no memory."""
-        if os.path.exists(files.session_file(self.data, self.session, "no-use")):
+        """All of these files, of which the first is the start file. None of them if the session gets no memory."""
+        if not self._gets_memory():
             return []
-        has_memory = os.path.isdir(f"{self.store}/repo") or context.has_own_index(self.root)
-        if not (has_memory and files.uses_memory(*self.settings_files)):
-            return []
-        wanted = [f"{self.store}/{name}" for name in (files.START, *names)]
+        wanted = [f"{self.store}/{name}" for name in names]
         found = list(map(files.load, wanted))
-        watched = found[0].get("watched", {})
-        present = {path: files.modified(path) for path in watched}
-        if present != watched or not all(found):
-            self._catch_up([present, *map(files.modified, wanted), int(time.time() // _RETRY_SECONDS)])
+        times_when_prepared = found[0].get("watched", {})
+        times = {path: files.modified(path) for path in times_when_prepared}
+        if times != times_when_prepared or not all(found):
+            self._catch_up(times, wanted)
             found = list(map(files.load, wanted))
         return found if all(found) else []
 
-    def _catch_up(self, state: list[object]) -> None:
+    def _catch_up(self, source_times: dict[str, int], wanted: list[str]) -> None:
         """Have the memory prepared again, but not over and over for one state that cannot be mended."""
+        period = int(time.time() // _RETRY_SECONDS)
+        state = [source_times, *map(files.modified, wanted), period]
         tried = f"{self.store}/prepared/tried.json"
-        if files.load(tried).get("state") != state:
-            with suppress(OSError):
-                files.save(tried, {"state": state})
-                # Whoever holds the lock prepares the memory too, and is not waited for.
-                _detach(["prepare", "-w", self.root], 0 if files.is_locked(f"{self.store}/write.lock") else _PATIENCE)
+        if files.load(tried).get("state") == state:
+            return
+        with suppress(OSError):
+            files.save(tried, {"state": state})
+            # Whoever holds the lock prepares the memory too, and is not waited for.
+            patience = 0 if files.is_locked(f"{self.store}/write.lock") else _PATIENCE
+            _detach(["prepare", "-w", self.root], patience)
 
-    def _loaded(self, start: "dict[str, Any]") -> tuple[set[int], bool]:
+    def _loaded_by_agent(self, start: "dict[str, Any]") -> tuple[set[int], bool]:
         """The marks of what the agent loads by itself, and whether the index is among it."""
-        native = context.auto_memory(self.agent, self.root, start["published"], start["is_claudes"])
-        return context.marks(f"{native}\n{context.instructions(self.agent, self.cwd)}"), bool(native)
+        index = context.auto_memory(self.agent, self.root, start["published"], start["is_claudes"])
+        instructions = context.instructions(self.agent, self.cwd)
+        return context.marks(f"{index}\n{instructions}"), bool(index)
+
+    def _given_before_resume(self) -> set[int]:
+        if self.event.get("source") != "resume":
+            return set()
+        return context.given(self.data, self.session) or set()
 
     def _note_input(self) -> None:
         """For the schedule. Where these files cannot be reached, no dream is waiting."""
@@ -111,26 +126,55 @@ class Call:
             os.utime(file.fileno())
 
 
+def _new_entries(start: "dict[str, Any]", known: set[int]) -> list[briefing.IndexEntry]:
+    now = time.time()
+    entries = []
+    for place, heading, text, expiry, unmasked_marks in start["index"]:
+        if 0 < expiry < now:
+            continue
+        # An agent loads the text as it is written, and a hook gives it masked.
+        if known.issuperset(unmasked_marks) or known.issuperset(context.marks(text)):
+            continue
+        entries.append((place, heading, text))
+    return entries
+
+
+def _new_topics(start: "dict[str, Any]", known: set[int]) -> list[str]:
+    return [line for line in start["topics"] if not known.issuperset(context.marks(line))]
+
+
 def _detach(arguments: list[str], patience: float) -> None:
     import subprocess
 
-    command, quiet = [sys.executable, "-P", "-m", "dream_tui", "hook", *arguments], subprocess.DEVNULL
+    command = [sys.executable, "-P", "-m", "dream_tui", "hook", *arguments]
+    quiet = subprocess.DEVNULL
     child = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True)
     with suppress(subprocess.TimeoutExpired):
         child.wait(patience)
 
 
+def _reply(event_name: str, text: str, notice: str = "") -> str:
+    reply: dict[str, object] = {}
+    if notice:
+        reply["systemMessage"] = notice
+    if text:
+        reply["hookSpecificOutput"] = {"hookEventName": event_name, "additionalContext": text}
+    if not reply:
+        return ""
+    return json.dumps(reply, ensure_ascii=False) + "\n"
+
+
 def answer(event: str, agent: str, data: str, config: str, spelled: str, stdin: bytes) -> str:
-    call = Call(agent, data, config, json.loads(stdin.decode(errors="replace").strip("\ufeff \r\n") or "{}"))
+    sent = stdin.decode(errors="replace").strip("\ufeff \r\n")
+    call = HookCall(agent, data, config, json.loads(sent or "{}"))
     if event == "stop":
         call.stop(spelled)
         return ""
-    text, notice = call.start() if event == "start" else call.prompt()
-    name = "SessionStart" if event == "start" else "BeforeAgent" if agent == "gemini" else "UserPromptSubmit"
-    reply: dict[str, object] = {"systemMessage": notice} if notice else {}
-    if text:
-        reply["hookSpecificOutput"] = {"hookEventName": name, "additionalContext": text}
-    return json.dumps(reply, ensure_ascii=False) + "\n" if reply else ""
+    if event == "start":
+        text, notice = call.start()
+        return _reply("SessionStart", text, notice)
+    event_name = "BeforeAgent" if agent == "gemini" else "UserPromptSubmit"
+    return _reply(event_name, call.prompt())
 
 
 def main() -> None:

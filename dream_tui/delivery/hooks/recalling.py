@@ -16,12 +16,15 @@ def matches(
     most: int = recall.MOST_ENTRIES,
 ) -> Iterator[recall.Match]:
     """Every entry that shares a word with the prompt, best first. The room grows with `most`."""
-    now, known = time.time(), set(known)
+    now = time.time()
+    known = set(known)
 
     def objection(position: int) -> str:
         if 0 < expiries[position] < now:
             return "it has expired"
-        return "the session already has it" if known and context.marks(texts[position]) <= known else ""
+        if known and known.issuperset(context.marks(texts[position])):
+            return "the session already has it"
+        return ""
 
     def size(position: int) -> int:
         return briefing.units(briefing.bullet(texts[position]))

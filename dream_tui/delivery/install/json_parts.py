@@ -3,10 +3,20 @@
 import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from dream_tui.delivery.install import jsonc
-from dream_tui.delivery.install.parts import LAUNCHER, NAME, SERVER, Empties, is_current, is_own
+from dream_tui.delivery.install.parts import LAUNCHER, NAME, SERVER, Empties, has_open_line, is_current, is_own
+
+_OWN_COMMAND = re.compile(rf"/{LAUNCHER}'? (start|prompt|stop) ")
+_BLANK = "blank"
+"""Among a file's empties: its text, if that was only spaces and comments."""
+
+
+class _FoundHook(NamedTuple):
+    group: int
+    number: int
+    command: str
 
 
 @dataclass
@@ -23,28 +33,31 @@ class JsonHook:
 
     def add(self, text: str, empties: Empties) -> str:
         jsonc.refuse_trailing_commas(text)
-        if [hook["command"] for _, _, hook in self._own(text)] == [self.hook["command"]]:
+        if [found.command for found in self._own(text)] == [self.hook["command"]]:
             return text
-        text = _open(self.remove(text, empties), {("hooks",): {}, ("hooks", self.event): []}, empties)
+        text = self.remove(text, empties)
+        text = _with_containers(text, {("hooks",): {}, ("hooks", self.event): []}, empties)
         return jsonc.insert(text, ("hooks", self.event), None, {"hooks": [self.hook]})
 
     def remove(self, text: str, empties: Empties) -> str:
-        for group, number, _ in reversed(self._own(text)):
-            pointer: jsonc.Pointer = ("hooks", self.event, group)
-            alone = len(_at(text, pointer)["hooks"]) == 1
-            text = jsonc.delete(text, pointer if alone else (*pointer, "hooks", number))
-            text = _close(text, ("hooks", self.event), empties)
+        for found in reversed(self._own(text)):
+            group: jsonc.Pointer = ("hooks", self.event, found.group)
+            if len(_at(text, group)["hooks"]) == 1:
+                text = jsonc.delete(text, group)
+            else:
+                text = jsonc.delete(text, (*group, "hooks", found.number))
+            text = _without_empty_containers(text, ("hooks", self.event), empties)
         return text
 
-    def _own(self, text: str) -> list[tuple[int, int, dict[str, object]]]:
-        groups = _at(text, ("hooks", self.event))
-        return [
-            (position, number, hook)
-            for position, group in enumerate(groups if isinstance(groups, list) else ())
-            if isinstance(group, dict) and isinstance(group.get("hooks"), list)
-            for number, hook in enumerate(group["hooks"])
-            if isinstance(hook, dict) and re.search(rf"/{LAUNCHER}'? (start|prompt|stop) ", str(hook.get("command")))
-        ]
+    def _own(self, text: str) -> list[_FoundHook]:
+        own = []
+        groups = _as_list(_at(text, ("hooks", self.event)))
+        for position, group in enumerate(groups):
+            for number, hook in enumerate(_as_list(_field(group, "hooks"))):
+                command = str(_field(hook, "command"))
+                if _OWN_COMMAND.search(command):
+                    own.append(_FoundHook(position, number, command))
+        return own
 
 
 @dataclass
@@ -60,52 +73,81 @@ class JsonServer:
             jsonc.refuse_trailing_commas(text)
         if is_current(self.file, _at(text, (self.table, NAME)), self.server):
             return text
-        text = _open(self.remove(text, empties), {(self.table,): {}}, empties)
+        text = self.remove(text, empties)
+        text = _with_containers(text, {(self.table,): {}}, empties)
         return jsonc.insert(text, (self.table,), NAME, self.server)
 
     def remove(self, text: str, empties: Empties) -> str:
         if not is_own(_at(text, (self.table, NAME))):
             return text
-        return _close(jsonc.delete(text, (self.table, NAME)), (self.table,), empties)
+        text = jsonc.delete(text, (self.table, NAME))
+        return _without_empty_containers(text, (self.table,), empties)
 
 
 def _at(text: str, pointer: jsonc.Pointer) -> Any:
+    """None where the text has no such name."""
     found: Any = None if jsonc.is_blank(text) else jsonc.load(text)
     for key in pointer:
-        found = found[key] if isinstance(key, int) else found.get(key) if isinstance(found, dict) else None
+        found = found[key] if isinstance(key, int) else _field(found, key)
     return found
 
 
-def _open(text: str, containers: dict[jsonc.Pointer, object], empties: Empties) -> str:
-    """Make the containers that are missing, and note those that are there but empty."""
+def _field(value: object, name: str) -> Any:
+    return value.get(name) if isinstance(value, dict) else None
+
+
+def _as_list(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _with_root(text: str, empties: Empties) -> str:
     if jsonc.is_blank(text):
-        empties["blank"] = text
-        text += ("" if text[-1:] in "\n" else "\n") + "{}\n"
-    elif _at(text, ()) == {}:
-        empties["/"] = jsonc.source(text, ())
-    if not isinstance(_at(text, ()), dict):
+        empties[_BLANK] = text
+        if has_open_line(text):
+            text += "\n"
+        return text + "{}\n"
+    root = jsonc.load(text)
+    if not isinstance(root, dict):
         raise ValueError("it is not a JSON object")
-    made = False
+    if not root:
+        empties[_name(())] = jsonc.source(text, ())
+    return text
+
+
+def _with_containers(text: str, containers: dict[jsonc.Pointer, object], empties: Empties) -> str:
+    """Make the containers that are missing, outermost first, and note those that are there but empty."""
+    text = _with_root(text, empties)
     for pointer, empty in containers.items():
-        if pointer[-1] not in _at(text, pointer[:-1]):
-            text, made = jsonc.insert(text, pointer[:-1], str(pointer[-1]), empty), True
-        elif type(found := _at(text, pointer)) is not type(empty):
-            raise ValueError(f"{pointer[-1]} is not {'a list' if empty == [] else 'an object'}")
-        elif not found and not made:
+        parent, name = pointer[:-1], str(pointer[-1])
+        if name not in _at(text, parent):
+            text = jsonc.insert(text, parent, name, empty)
+            continue
+        found = _at(text, pointer)
+        if type(found) is not type(empty):
+            wanted = "a list" if isinstance(empty, list) else "an object"
+            raise ValueError(f"{name} is not {wanted}")
+        if not found:
             empties[_name(pointer)] = jsonc.source(text, pointer)
     return text
 
 
-def _close(text: str, pointer: jsonc.Pointer, empties: Empties) -> str:
-    """Drop the containers that are empty now, but for those that were there before or hold a comment."""
-    if jsonc.source(text, pointer)[1:-1].strip():
+def _without_empty_containers(text: str, pointer: jsonc.Pointer, empties: Empties) -> str:
+    """Drop the container and those around it while they are empty, but not one that was there or holds a comment."""
+    if _has_content(jsonc.source(text, pointer)):
         return text
-    if (before := empties.get(_name(pointer))) is not None:
-        return text if before[1:-1].strip() else jsonc.replace(text, pointer, before)
+    as_found = empties.get(_name(pointer))
+    if as_found is not None:
+        return text if _has_content(as_found) else jsonc.replace(text, pointer, as_found)
     if pointer:
-        return _close(jsonc.delete(text, pointer), pointer[:-1], empties)
-    rest, blank = jsonc.replace(text, (), ""), empties.get("blank", "")
-    return blank if rest.strip() == blank.strip() else text
+        return _without_empty_containers(jsonc.delete(text, pointer), pointer[:-1], empties)
+    around_root = jsonc.replace(text, (), "")
+    blank = empties.get(_BLANK, "")
+    return blank if around_root.strip() == blank.strip() else text
+
+
+def _has_content(container: str) -> bool:
+    """Whether anything is between the brackets, if only a comment."""
+    return bool(container[1:-1].strip())
 
 
 def _name(pointer: jsonc.Pointer) -> str:

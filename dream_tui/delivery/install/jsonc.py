@@ -4,7 +4,10 @@ import json
 import re
 from typing import Any, NamedTuple
 
+from dream_tui.delivery.install.parts import line_end
+
 Pointer = tuple[str | int, ...]
+"""The names and list positions that lead from the root to a value."""
 _GAP = re.compile(r"(?:\s|//[^\r\n]*|/\*.*?\*/)*", re.S)
 _TRAILING_COMMA = re.compile(rf'"(?:[^"\\]++|\\.)*+"|//[^\r\n]*|/\*.*?\*/|(,)(?>{_GAP.pattern})[\]}}]', re.S)
 _decode = json.JSONDecoder().raw_decode
@@ -19,11 +22,16 @@ class _Member(NamedTuple):
     comma: int | None
 
 
+def is_blank(text: str) -> bool:
+    return _skip(text, 0) == len(text)
+
+
 def load(text: str) -> Any:
     """Raises json.JSONDecodeError, which has the line."""
     value, end = _value(text, _skip(text, 0))
-    if _skip(text, end) < len(text):
-        raise json.JSONDecodeError("Extra data", text, _skip(text, end))
+    rest = _skip(text, end)
+    if rest < len(text):
+        raise json.JSONDecodeError("Extra data", text, rest)
     return value
 
 
@@ -36,102 +44,135 @@ def refuse_trailing_commas(text: str) -> None:
 
 def source(text: str, pointer: Pointer) -> str:
     start = _find(text, pointer)
-    return text[start : _value(text, start)[1]]
+    _, end = _value(text, start)
+    return text[start:end]
 
 
 def replace(text: str, pointer: Pointer, written: str) -> str:
     start = _find(text, pointer)
-    return text[:start] + written + text[_value(text, start)[1] :]
+    _, end = _value(text, start)
+    return text[:start] + written + text[end:]
 
 
 def insert(text: str, pointer: Pointer, key: str | None, value: object) -> str:
     """At the end of an object, or without a key of a list, laid out like its neighbours."""
     start = _find(text, pointer)
     members, close = _members(text, start)
-    end = "\r\n" if "\r\n" in text else "\n"
-    step = found[1] if (found := re.search(r'^([ \t]+)"', text, re.M)) else "  "
-    label = "" if key is None else f"{json.dumps(key)}: "
     place = len(text[:close].rstrip())
-    if place > start + 1 and "\n" not in text[place:close]:
-        added = " " + label + json.dumps(value, ensure_ascii=False)
+    label = "" if key is None else f"{json.dumps(key)}: "
+    is_empty = place == start + 1
+    closes_on_own_line = "\n" in text[place:close]
+    if closes_on_own_line or is_empty:
+        written = "\n" + label + json.dumps(value, indent=_indent_step(text), ensure_ascii=False)
+        added = written.replace("\n", line_end(text) + _member_indent(text, start, members))
+        if not closes_on_own_line:
+            added += line_end(text) + _indent(text, start)
     else:
-        own_line = members and "\n" in text[start : members[-1].start]
-        indent = _indent(text, members[-1].start) if own_line else _indent(text, start) + step
-        added = ("\n" + label + json.dumps(value, indent=step, ensure_ascii=False)).replace("\n", end + indent)
-        if not members and "\n" not in text[place:close]:
-            added += end + _indent(text, start)
+        added = " " + label + json.dumps(value, ensure_ascii=False)
+
     if not members:
         return text[:place] + added + text[place:]
-    if members[-1].comma is not None:
+    last = members[-1]
+    if last.comma is not None:
         return text[:place] + added + "," + text[place:]
-    return text[: members[-1].end] + "," + text[members[-1].end : place] + added + text[place:]
+    comments = text[last.end : place]
+    return text[: last.end] + "," + comments + added + text[place:]
 
 
 def delete(text: str, pointer: Pointer) -> str:
     members, _ = _members(text, _find(text, pointer[:-1]))
+    # Of two members with one name, the last one counts.
     number = max(number for number, member in enumerate(members) if member.key == pointer[-1])
     member = members[number]
-    start, tail = len(text[: member.start].rstrip()), text[member.end :]
+    head = text[: member.start].rstrip()
+    tail = text[member.end :]
     if member.comma is not None:
         tail = text[member.end : member.comma] + text[member.comma + 1 :]
-    # What follows on the same line would join a comment that ends the line before.
-    if "\n" in text[start : member.start] and not re.match(r"[ \t]*\r?\n", tail):
-        start = member.start
-    if member.comma is None and number and (comma := members[number - 1].comma) is not None:
-        return text[:comma] + text[comma + 1 : start] + tail
-    return text[:start] + tail
+
+    starts_line = "\n" in text[len(head) : member.start]
+    ends_line = re.match(r"[ \t]*\r?\n", tail)
+    if starts_line and not ends_line:
+        head = text[: member.start]  # What follows would otherwise join a comment that ends the line before.
+
+    comma_before = members[number - 1].comma if number else None
+    if member.comma is None and comma_before is not None:
+        head = head[:comma_before] + head[comma_before + 1 :]
+    return head + tail
 
 
 def _find(text: str, pointer: Pointer) -> int:
+    """Where the value starts."""
     start = _skip(text, 0)
     for key in pointer:
-        start = {member.key: member.value_start for member in _members(text, start)[0]}[key]
+        members, _ = _members(text, start)
+        starts = {member.key: member.value_start for member in members}
+        start = starts[key]
     return start
 
 
 def _value(text: str, start: int) -> tuple[Any, int]:
+    """The value, and where it ends. Only a container with comments or a trailing comma is read member by member."""
     try:
         return _decode(text, start)
     except json.JSONDecodeError:
         if not text.startswith(("{", "["), start):
             raise
     members, close = _members(text, start)
-    found = {member.key: member.value for member in members}
-    return found if text[start] == "{" else list(found.values()), close + 1
+    if text[start] == "[":
+        return [member.value for member in members], close + 1
+    return {member.key: member.value for member in members}, close + 1
 
 
 def _members(text: str, start: int) -> tuple[list[_Member], int]:
     """Those of the object or list that opens at `start`, and where it closes."""
-    closer, position = "}" if text[start] == "{" else "]", _skip(text, start + 1)
+    is_object = text[start] == "{"
+    closer = "}" if is_object else "]"
     members: list[_Member] = []
+    position = _skip(text, start + 1)
     while not text.startswith(closer, position):
         if members and members[-1].comma is None:
             raise json.JSONDecodeError(f"Expecting ',' or '{closer}'", text, position)
-        key, value_start = len(members), position
-        if closer == "}":
-            if not text.startswith('"', position):
-                raise json.JSONDecodeError("Expecting a name in double quotes", text, position)
-            key, after = _decode(text, position)
-            if not text.startswith(":", _skip(text, after)):
-                raise json.JSONDecodeError("Expecting ':'", text, after)
-            value_start = _skip(text, _skip(text, after) + 1)
+        key: str | int = len(members)
+        value_start = position
+        if is_object:
+            key, value_start = _name(text, position)
         value, end = _value(text, value_start)
         after = _skip(text, end)
         comma = after if text.startswith(",", after) else None
         members.append(_Member(key, value, position, value_start, end, comma))
-        position = after if comma is None else _skip(text, after + 1)
+        position = after if comma is None else _skip(text, comma + 1)
     return members, position
 
 
+def _name(text: str, start: int) -> tuple[str, int]:
+    """A member's name, and where its value starts."""
+    if not text.startswith('"', start):
+        raise json.JSONDecodeError("Expecting a name in double quotes", text, start)
+    name, end = _decode(text, start)
+    colon = _skip(text, end)
+    if not text.startswith(":", colon):
+        raise json.JSONDecodeError("Expecting ':'", text, end)
+    return name, _skip(text, colon + 1)
+
+
 def _skip(text: str, position: int) -> int:
+    """Past spaces and comments."""
     gap = _GAP.match(text, position)
     return gap.end() if gap else position
 
 
+def _member_indent(text: str, start: int, members: list[_Member]) -> str:
+    """That of the last member if it is not on the opening line, or else one step further in."""
+    if members and "\n" in text[start : members[-1].start]:
+        return _indent(text, members[-1].start)
+    return _indent(text, start) + _indent_step(text)
+
+
+def _indent_step(text: str) -> str:
+    first = re.search(r'^([ \t]+)"', text, re.M)
+    return first[1] if first else "  "
+
+
 def _indent(text: str, position: int) -> str:
     line = text[text.rfind("\n", 0, position) + 1 : position]
-    return line[: len(line) - len(line.lstrip())]
-
-
-def is_blank(text: str) -> bool:
-    return _skip(text, 0) == len(text)
+    return line.removesuffix(line.lstrip())

@@ -1,22 +1,26 @@
 """Work out every change to an agent's files before making any."""
 
 import os
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from dream_tui import storage
 from dream_tui.delivery.install.agents import AGENTS
-from dream_tui.delivery.install.parts import LAUNCHER, Taken
+from dream_tui.delivery.install.parts import LAUNCHER, Empties, InstallPart, NameTaken
 from dream_tui.delivery.install.receipts import Receipt
 from dream_tui.errors import DreamError
 
 _BOM = "\ufeff"
 _EXISTED = "existed"
+"""Among a file's empties: the file itself was there, with nothing in it."""
 
 
 @dataclass
-class Change:
+class FileChange:
+    """`before` and `after` are the file's text, or None for no file."""
+
     file: Path
     before: str | None
     after: str | None
@@ -25,14 +29,43 @@ class Change:
 
     @property
     def action(self) -> str:
-        return "create" if self.before is None else "delete" if self.after is None else "edit"
+        if self.before is None:
+            return "create"
+        if self.after is None:
+            return "delete"
+        return "edit"
+
+    def add(self, part: InstallPart, empties: Empties) -> None:
+        edited = part.add(self._text, empties)
+        if self.after is not None and not self._text:
+            empties[_EXISTED] = ""
+        self._take(edited, f"+ {part.summary}", empties)
+
+    def remove(self, part: InstallPart, empties: Empties) -> None:
+        self._take(part.remove(self._text, empties), f"- {part.summary}", empties)
+
+    @property
+    def _text(self) -> str:
+        return (self.after or "").removeprefix(_BOM)
+
+    def _take(self, edited: str, summary: str, empties: Empties) -> None:
+        if edited == self._text:
+            return
+        self.summary.append(summary)
+        stays_when_empty = _EXISTED in empties or self.file.is_symlink()
+        if not edited and not stays_when_empty:
+            self.after = None
+        elif self.after and self.after.startswith(_BOM):
+            self.after = _BOM + edited
+        else:
+            self.after = edited
 
 
 @dataclass
 class Plan:
     receipt: Receipt
-    changes: list[Change] = field(default_factory=list)
-    notes: list[str] = field(default_factory=list)
+    changes: list[FileChange]
+    notes: list[str]
 
     def apply(self) -> None:
         for change in self.changes:
@@ -40,17 +73,16 @@ class Plan:
                 change.file.unlink()
                 continue
             self.receipt.folders += [str(folder) for folder in change.file.parents if not folder.exists()]
-            storage.write_atomically(
-                change.file, change.after.encode(), mode=0o700 if change.file.name == LAUNCHER else 0o600
-            )
+            mode = 0o700 if change.file.name == LAUNCHER else 0o600
+            storage.write_atomically(change.file, change.after.encode(), mode=mode)
 
 
 def to_install(receipt: Receipt) -> Plan:
-    return _plan(receipt, adding=True)
+    return _plan(receipt, _parts(receipt), FileChange.add)
 
 
 def to_uninstall(receipt: Receipt) -> Plan:
-    return _plan(receipt, adding=False)
+    return _plan(receipt, reversed(_parts(receipt)), FileChange.remove)
 
 
 def remove_empty_folders(receipt: Receipt) -> None:
@@ -59,38 +91,46 @@ def remove_empty_folders(receipt: Receipt) -> None:
             os.rmdir(folder)
 
 
-def _plan(receipt: Receipt, adding: bool) -> Plan:
-    plan, changes = Plan(receipt), dict[Path, Change]()
-    parts = AGENTS[receipt.agent].parts(Path(receipt.home))
-    for part in parts if adding else reversed(parts):
-        if part.file not in changes:
-            found = _read(part.file)
-            changes[part.file] = Change(part.file, found, found)
-        change, empties = changes[part.file], receipt.empties.setdefault(str(part.file), {})
-        whole = change.after or ""
-        bom, text = _BOM * whole.startswith(_BOM), whole.removeprefix(_BOM)
+def _parts(receipt: Receipt) -> list[InstallPart]:
+    return AGENTS[receipt.agent].parts(Path(receipt.home))
+
+
+def _plan(
+    receipt: Receipt, parts: Iterable[InstallPart], edit: Callable[[FileChange, InstallPart, Empties], None]
+) -> Plan:
+    by_file: dict[Path, FileChange] = {}
+    notes = []
+    for part in parts:
+        if part.file not in by_file:
+            text = _read(part.file)
+            by_file[part.file] = FileChange(part.file, before=text, after=text)
+        empties = receipt.empties.setdefault(str(part.file), {})
         try:
-            edited = part.add(text, empties) if adding else part.remove(text, empties)
-        except Taken as taken:
-            plan.notes.append(str(taken))
-            continue
+            edit(by_file[part.file], part, empties)
+        except NameTaken as taken:
+            notes.append(str(taken))
         except (ValueError, RecursionError) as error:
-            raise DreamError(f"{part.file} cannot be parsed: {error}. Correct it. Nothing was changed.") from None
-        if adding and change.after is not None and not text:
-            empties[_EXISTED] = ""
-        if edited != text:
-            change.after = bom + edited if edited or _EXISTED in empties or part.file.is_symlink() else None
-            change.summary.append(f"{'+' if adding else '-'} {part.summary}")
-    plan.changes = [change for change in changes.values() if change.before != change.after]
-    for change in plan.changes:
+            raise _refusal(f"{part.file} cannot be parsed: {error}.", "Correct it.") from None
+    changes = [change for change in by_file.values() if change.before != change.after]
+    _check_writable(changes)
+    return Plan(receipt, changes, notes)
+
+
+def _check_writable(changes: list[FileChange]) -> None:
+    for change in changes:
         if change.before is not None and not os.access(change.file, os.W_OK):
-            raise DreamError(f"{change.file} is read-only. Make it writable. Nothing was changed.")
-    return plan
+            raise _refusal(f"{change.file} is read-only.", "Make it writable.")
 
 
 def _read(file: Path) -> str | None:
     content = storage.read_if_present(file)
+    if content is None:
+        return None
     try:
-        return None if content is None else content.decode()
+        return content.decode()
     except UnicodeDecodeError:
-        raise DreamError(f"{file} is not UTF-8 text. Save it as UTF-8. Nothing was changed.") from None
+        raise _refusal(f"{file} is not UTF-8 text.", "Save it as UTF-8.") from None
+
+
+def _refusal(cause: str, fix: str) -> DreamError:
+    return DreamError(cause, f"{fix} Nothing was changed.")

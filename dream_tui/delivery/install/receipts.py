@@ -37,7 +37,7 @@ def changing() -> Iterator[Receipts]:
     """Saved even if the block fails, since files may have changed by then."""
     with storage.locked(paths.data_dir() / "installed.lock", patience=30) as lock:
         if lock is None:
-            raise DreamError("Another dream process is installing. Try again when it has finished.")
+            raise DreamError("Another dream process is installing.", "Try again when it has finished.")
         receipts = load()
         try:
             yield receipts

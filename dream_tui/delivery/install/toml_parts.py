@@ -7,7 +7,7 @@ from typing import Any
 
 import tomlkit
 
-from dream_tui.delivery.install.parts import NAME, SERVER, Empties, is_current, is_own, line_end
+from dream_tui.delivery.install.parts import NAME, SERVER, Empties, has_open_line, is_current, is_own, line_end
 
 
 @dataclass
@@ -20,8 +20,7 @@ class TomlServer:
         if is_current(self.file, self._servers(text).get(NAME), self.server):
             return text
         text = self.remove(text, empties)
-        end = line_end(text)
-        appended = text + (end if text else "") + _table(self.server, end) + (end if text[-1:] in "\n" else "")
+        appended = _with_table(text, self.server)
         try:
             tomllib.loads(appended)
         except tomllib.TOMLDecodeError:  # The servers are an inline table, which cannot be continued.
@@ -38,8 +37,12 @@ class TomlServer:
         table = _table(server, end)
         if text.startswith(table + end):
             return text.removeprefix(table + end)
+        blank_line_and_table = end + table + end
+        if end + blank_line_and_table in text:
+            return text.replace(blank_line_and_table, "", 1)
         if end + table in text:
-            return text.replace(end + table + end if end * 2 + table + end in text else end + table, "", 1)
+            return text.replace(end + table, "", 1)
+        # Someone has laid the table out differently.
         document: Any = tomlkit.parse(text)
         del document["mcp_servers"][NAME]
         return tomlkit.dumps(document)
@@ -51,7 +54,19 @@ class TomlServer:
         return servers
 
 
+def _with_table(text: str, server: dict[str, Any]) -> str:
+    """The result ends as the text did, with a line end or without."""
+    end = line_end(text)
+    table = _table(server, end)
+    if not text:
+        return table + end
+    if has_open_line(text):
+        return text + end + table
+    return text + end + table + end
+
+
 def _table(server: dict[str, Any], end: str) -> str:
     inline: Any = tomlkit.inline_table()
     inline.update(server)
-    return end.join([f"[mcp_servers.{NAME}]", *(f"{key} = {inline.item(key).as_string()}" for key in server)])
+    lines = [f"{key} = {inline.item(key).as_string()}" for key in server]
+    return end.join([f"[mcp_servers.{NAME}]", *lines])

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import yaml
 
-from dream_tui.delivery.install.parts import Empties, line_end
+from dream_tui.delivery.install.parts import Empties, has_open_line, line_end
 
 
 @dataclass
@@ -23,50 +23,87 @@ class YamlRows:
         if any(text[node.start_mark.index : node.end_mark.index] == item for node in self._own(text)):
             return text
         text = self.remove(text, empties)
-        root, end = self._list(text), line_end(text)
-        if root and root.flow_style:
+        root = _patch_list(text)
+        if root is None:
+            return _with_line(text, len(text), f"- {item}")
+        if root.flow_style:
             place = text.index("[", root.start_mark.index) + 1
-            return text[:place] + item + (", " if root.value else "") + text[place:]
-        place = root.end_mark.index if root else len(text)
-        line = " " * (root.start_mark.column if root else 0) + f"- {item}"
-        return text[:place] + (line + end if text[:place][-1:] in "\n" else end + line) + text[place:]
+            separator = ", " if root.value else ""
+            return text[:place] + item + separator + text[place:]
+        indent = " " * root.start_mark.column
+        return _with_line(text, root.end_mark.index, f"{indent}- {item}")
 
     def remove(self, text: str, empties: Empties) -> str:
-        for node in reversed(self._own(text)):
-            head, tail = text[: node.start_mark.index], text[_end_of(node) :]
-            if (root := self._list(text)) and root.flow_style:
-                text = head + re.sub(r"\A\s*, ?", "", tail)
-            else:
-                head = head[: head.rindex("-")].rstrip(" ")
-                text = head + re.sub(r"\A[ \t]*\r?\n", "", tail) if tail else re.sub(r"\r?\n\Z", "", head)
+        for item in reversed(self._own(text)):
+            text = _without_item(text, item)
         return text
 
     def _own(self, text: str) -> list[yaml.Node]:
-        root, own = self._list(text), {str(row["id"]) for row in self.rows}
-        return [item for item in (root.value if root else ()) if (ids := _inserted(item)) and ids <= own]
-
-    def _list(self, text: str) -> yaml.SequenceNode | None:
-        try:
-            root = yaml.compose(text, yaml.SafeLoader)
-        except yaml.YAMLError as error:
-            raise ValueError(" ".join(str(error).replace('in "<unicode string>",', "at").split())) from None
-        if root is None or root.value == "":
-            return None
-        if not isinstance(root, yaml.SequenceNode):
-            raise ValueError("it is not a list")
-        return root
+        """The items that insert dream's rows and no others."""
+        root = _patch_list(text)
+        if root is None:
+            return []
+        own_ids = {str(row["id"]) for row in self.rows}
+        items = []
+        for item in root.value:
+            ids = _inserted_ids(item)
+            if ids and ids <= own_ids:
+                items.append(item)
+        return items
 
 
-def _inserted(item: yaml.Node) -> set[str]:
-    def values(node: yaml.Node, name: str) -> list[yaml.Node]:
-        return [value for key, value in node.value if key.value == name] if isinstance(node, yaml.MappingNode) else []
+def _patch_list(text: str) -> yaml.SequenceNode | None:
+    try:
+        root = yaml.compose(text, yaml.SafeLoader)
+    except yaml.YAMLError as error:
+        message = str(error).replace('in "<unicode string>",', "at")
+        raise ValueError(" ".join(message.split())) from None
+    if root is None or root.value == "":
+        return None
+    if not isinstance(root, yaml.SequenceNode):
+        raise ValueError("it is not a list")
+    return root
 
-    rows = [row for found in values(item, "insert") if isinstance(found, yaml.SequenceNode) for row in found.value]
-    return {str(name.value) for row in rows for name in values(row, "id")}
+
+def _with_line(text: str, place: int, line: str) -> str:
+    head, tail = text[:place], text[place:]
+    if has_open_line(head):
+        return head + line_end(text) + line + tail
+    return head + line + line_end(text) + tail
+
+
+def _without_item(text: str, item: yaml.Node) -> str:
+    head, tail = text[: item.start_mark.index], text[_end_of(item) :]
+    root = _patch_list(text)
+    if root and root.flow_style:
+        return head + re.sub(r"\A\s*, ?", "", tail)
+    before_dash = head[: head.rindex("-")].rstrip(" ")
+    # One line end goes with the item: its own, or else the one before it.
+    if tail:
+        return before_dash + re.sub(r"\A[ \t]*\r?\n", "", tail)
+    return re.sub(r"\r?\n\Z", "", before_dash)
+
+
+def _inserted_ids(item: yaml.Node) -> set[str]:
+    ids: set[str] = set()
+    for rows in _values(item, "insert"):
+        if isinstance(rows, yaml.SequenceNode):
+            for row in rows.value:
+                ids.update(str(name.value) for name in _values(row, "id"))
+    return ids
+
+
+def _values(node: yaml.Node, name: str) -> list[yaml.Node]:
+    if not isinstance(node, yaml.MappingNode):
+        return []
+    return [value for key, value in node.value if key.value == name]
 
 
 def _end_of(node: yaml.Node) -> int:
     """A block's own end lies past the comments that follow it."""
-    if isinstance(node, yaml.CollectionNode) and not node.flow_style:
-        return _end_of(node.value[-1][1] if isinstance(node, yaml.MappingNode) else node.value[-1])
-    return int(node.end_mark.index)
+    if not isinstance(node, yaml.CollectionNode) or node.flow_style:
+        return int(node.end_mark.index)
+    if isinstance(node, yaml.MappingNode):
+        _, last_value = node.value[-1]
+        return _end_of(last_value)
+    return _end_of(node.value[-1])
