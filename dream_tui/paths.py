@@ -30,7 +30,9 @@ def claude_home() -> Path:
 
 def with_tilde(path: str | Path) -> str:
     home = str(Path.home())
-    return "~" + str(path)[len(home) :] if f"{path}/".startswith(f"{home}/") else str(path)
+    if f"{path}/".startswith(f"{home}/"):
+        return "~" + str(path).removeprefix(home)
+    return str(path)
 
 
 def _under_dream_home(name: str) -> Path | None:

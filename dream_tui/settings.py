@@ -110,21 +110,23 @@ def file_of(workspace: Workspace | None) -> Path:
 
 
 def load(workspace: Workspace | None = None) -> Settings:
-    return Settings(**(stored(None) | (stored(workspace) if workspace else {})))
+    values = stored(None)
+    if workspace:
+        values |= stored(workspace)
+    return Settings(**values)
 
 
 def stored(workspace: Workspace | None) -> dict[str, Any]:
     """The values written at one level."""
-    path = file_of(workspace)
     values = {}
-    for spelling, value in storage.parse_toml(path, storage.read_if_present(path) or b"").items():
+    for spelling, value in _written(workspace).items():
         try:
             key = key_named(spelling)
             if workspace and key in GLOBAL_ONLY:
-                raise UsageError(f"{key} holds for all workspaces. Move it to {file_of(None)}.")
+                raise UsageError(f"{key} holds for all workspaces.", f"Move it to {file_of(None)}.")
             values[key] = checked(key, value)
         except UsageError as error:
-            raise DreamError(f"{path}: {error}") from None
+            raise DreamError(f"{file_of(workspace)}: {error.cause}", error.fix) from None
     return values
 
 
@@ -136,66 +138,44 @@ def excluded_paths() -> frozenset[str]:
 def key_named(spelling: str) -> str:
     key = _normal(spelling)
     if key not in MEANINGS:
-        raise UsageError(f"There is no setting {spelling!r}. Use one of: {', '.join(MEANINGS)}.")
+        raise UsageError(f"There is no setting {spelling!r}.", f"Use one of: {', '.join(MEANINGS)}.")
     return key
 
 
 def checked(key: str, value: object) -> Any:
     """The value in the setting's own type, from TOML or from what a person typed."""
-    default = getattr(DEFAULTS, key)
     if isinstance(value, str):
-        value = value.strip()
-        if isinstance(default, tuple):
-            value = _list_from(value)
-        elif isinstance(default, bool):
-            value = _SWITCH.get(value.lower(), value)
-        elif key in CHOICES or (key == "model" and value.lower() == OFFLINE):
-            value = value.lower()
+        value = _from_text(key, value.strip())
     try:
         result = getattr(msgspec.convert({key: value}, Settings, strict=False), key)
     except msgspec.ValidationError as error:
-        example = f"Give a value such as {as_text(default)}" if default else str(error).partition(" - at")[0]
-        wanted = f"Use one of: {', '.join(CHOICES[key])}" if key in CHOICES else example
-        raise UsageError(f"{key} cannot be {value!r}. {wanted}.") from None
-    if key == "api_base" and result and not re.match(r"(?i)https?://[^\s/\[]|https?://\[[\da-f:]+\]", result):
-        raise UsageError(f"api_base cannot be {value!r}. Give a URL such as http://127.0.0.1:8080/v1.")
-    for pair in result if key == "path_map" else ():
-        if not re.fullmatch(r"[^=]+=\s*[~/].*", pair):
-            raise UsageError(f"path_map cannot hold {pair!r}. Give a pair such as /Users/me/code=~/code.")
-    for pattern in result if key == "mask_patterns" else ():
-        try:
-            re.compile(pattern)
-        except re.error as error:
-            raise UsageError(f"The mask pattern {pattern!r} is no regular expression ({error}). Correct it.") from None
+        raise UsageError(f"{key} cannot be {value!r}.", _what_is_allowed(key, error)) from None
+    if key == "api_base":
+        _check_api_base(result)
+    elif key == "path_map":
+        _check_path_map(result)
+    elif key == "mask_patterns":
+        _check_mask_patterns(result)
     return result
 
 
 def change(workspace: Workspace | None, spelling: str, value: object | None) -> None:
     """Set one value, or unset it with None. The file's comments stay."""
-    import tomlkit
-
-    stray = value is None and is_stray(workspace, spelling)
-    key = _normal(spelling) if stray else key_named(spelling)
-    value = None if value is None else checked(key, value)
-    level = None if key in GLOBAL_ONLY and not stray else workspace
-    path = file_of(level)
-    content = storage.read_if_present(path) or f"format = {storage.TOML_FORMAT}\n".encode()
-    written = next((name for name in storage.parse_toml(path, content) if _normal(name) == key), key)
-    document = tomlkit.parse(content.decode("utf-8-sig"))
-    if value is None:
-        document.pop(written, None)
-    else:
-        document[written] = list(value) if isinstance(value, tuple) else value
-    if level:
-        level.register()
-    storage.write_atomically(path, tomlkit.dumps(document).encode())
+    if value is None and is_stray(workspace, spelling):
+        _write(workspace, _normal(spelling), None)
+        return
+    key = key_named(spelling)
+    level = None if key in GLOBAL_ONLY else workspace
+    _write(level, key, None if value is None else checked(key, value))
 
 
 def is_stray(workspace: Workspace | None, spelling: str) -> bool:
     """Whether the file at this level has the key although it may not, as after a slip in an editor."""
-    key, path = _normal(spelling), file_of(workspace)
-    allowed = key in MEANINGS and not (workspace and key in GLOBAL_ONLY)
-    return not allowed and key in map(_normal, storage.parse_toml(path, storage.read_if_present(path) or b""))
+    key = _normal(spelling)
+    is_misplaced = workspace is not None and key in GLOBAL_ONLY
+    if key in MEANINGS and not is_misplaced:
+        return False
+    return any(_normal(name) == key for name in _written(workspace))
 
 
 def as_text(value: object) -> str:
@@ -207,10 +187,76 @@ def _normal(spelling: str) -> str:
     return spelling.strip().lower().replace("-", "_")
 
 
+def _written(workspace: Workspace | None) -> dict[str, Any]:
+    """One level's file, unchecked."""
+    path = file_of(workspace)
+    return storage.parse_toml(path, storage.read_if_present(path) or b"")
+
+
+def _write(workspace: Workspace | None, key: str, value: object | None) -> None:
+    import tomlkit
+
+    path = file_of(workspace)
+    content = storage.read_if_present(path) or f"format = {storage.TOML_FORMAT}\n".encode()
+    spellings = [name for name in storage.parse_toml(path, content) if _normal(name) == key]
+    spelling = spellings[0] if spellings else key
+    document = tomlkit.parse(content.decode("utf-8-sig"))
+    if value is None:
+        document.pop(spelling, None)
+    else:
+        document[spelling] = list(value) if isinstance(value, tuple) else value
+    if workspace:
+        workspace.register()
+    storage.write_atomically(path, tomlkit.dumps(document).encode())
+
+
+def _from_text(key: str, text: str) -> object:
+    default = getattr(DEFAULTS, key)
+    if isinstance(default, tuple):
+        return _list_from(text)
+    if isinstance(default, bool):
+        return _SWITCH.get(text.lower(), text)
+    if key in CHOICES:
+        return text.lower()
+    if key == "model" and text.lower() == OFFLINE:
+        return OFFLINE
+    return text
+
+
 def _list_from(text: str) -> object:
+    """A TOML list of strings, or else a list of this one text."""
     if re.fullmatch(r"""\[\s*(["'].*)?\]""", text, re.S):
         try:
             return storage.parse_toml("The list", f"items = {text}".encode())["items"]
         except DreamError as error:
-            raise UsageError(str(error)) from None
+            raise UsageError(error.cause, error.fix) from None
     return [text] if text else []
+
+
+def _what_is_allowed(key: str, error: msgspec.ValidationError) -> str:
+    if key in CHOICES:
+        return f"Use one of: {', '.join(CHOICES[key])}."
+    if default := getattr(DEFAULTS, key):
+        return f"Give a value such as {as_text(default)}."
+    expected, _, _ = str(error).partition(" - at")
+    return f"{expected}."
+
+
+def _check_api_base(url: str) -> None:
+    if url and not re.match(r"(?i)https?://[^\s/\[]|https?://\[[\da-f:]+\]", url):
+        raise UsageError(f"api_base cannot be {url!r}.", "Give a URL such as http://127.0.0.1:8080/v1.")
+
+
+def _check_path_map(pairs: tuple[str, ...]) -> None:
+    for pair in pairs:
+        if not re.fullmatch(r"[^=]+=\s*[~/].*", pair):
+            raise UsageError(f"path_map cannot hold {pair!r}.", "Give a pair such as /Users/me/code=~/code.")
+
+
+def _check_mask_patterns(patterns: tuple[str, ...]) -> None:
+    for pattern in patterns:
+        try:
+            re.compile(pattern)
+        except re.error as error:
+            cause = f"The mask pattern {pattern!r} is no regular expression ({error})."
+            raise UsageError(cause, "Correct it.") from None

@@ -19,7 +19,7 @@ class _Identity(msgspec.Struct):
     path: str
 
 
-class _Links(msgspec.Struct):
+class _Moves(msgspec.Struct):
     moved: dict[str, str] = {}
 
 
@@ -29,12 +29,17 @@ class Workspace:
 
     @classmethod
     def containing(cls, folder: str | Path) -> "Workspace":
-        return cls(Path(follow_moves(project_root(os.path.realpath(os.path.expanduser(folder))), moves())))
+        real_folder = os.path.realpath(os.path.expanduser(folder))
+        root = follow_moves(project_root(real_folder), moves())
+        return cls(Path(root))
 
     @classmethod
     def stored(cls) -> list["Workspace"]:
-        files = sorted(paths.data_dir().glob("workspaces/*/workspace.toml"))
-        return [cls(Path(found.path)) for file in files if (found := storage.load_toml(file, _Identity))]
+        workspaces = []
+        for file in sorted(paths.data_dir().glob("workspaces/*/workspace.toml")):
+            if identity := storage.load_toml(file, _Identity):
+                workspaces.append(cls(Path(identity.path)))
+        return workspaces
 
     @property
     def name(self) -> str:
@@ -75,19 +80,31 @@ class Workspace:
 
 def mapped(folder: str, path_map: Iterable[str]) -> str:
     """Another machine's folder as this one knows it, by the longest FROM of the FROM=TO pairs that holds it."""
-    pairs = [[side.strip() for side in pair.split("=", 1)] for pair in path_map]
-    for origin, target in sorted(pairs, key=lambda pair: -len(pair[0])):
-        kind = PureWindowsPath if re.match(r"[A-Za-z]:|\\\\", origin) else PurePosixPath
-        if kind(folder).is_relative_to(origin := os.path.expanduser(origin)):
-            return os.path.join(os.path.expanduser(target), *kind(folder).relative_to(origin).parts)
+    pairs = []
+    for pair in path_map:
+        origin, target = pair.split("=", 1)
+        pairs.append((origin.strip(), target.strip()))
+    for origin, target in sorted(pairs, key=lambda pair: len(pair[0]), reverse=True):
+        is_windows = re.match(r"[A-Za-z]:|\\\\", origin)
+        path = PureWindowsPath(folder) if is_windows else PurePosixPath(folder)
+        top = os.path.expanduser(origin)
+        if path.is_relative_to(top):
+            return os.path.join(os.path.expanduser(target), *path.relative_to(top).parts)
     return folder
 
 
 def moves() -> dict[str, str]:
-    return (storage.load_toml(paths.data_dir() / "moved.toml", _Links) or _Links()).moved
+    """The new place of each relinked project, by its old one."""
+    stored = storage.load_toml(paths.data_dir() / "moved.toml", _Moves)
+    return stored.moved if stored else {}
 
 
 def record_move(old: Workspace, new: Workspace) -> None:
     source, target = str(old.path), str(new.path)
-    moved = {origin: target if to == source else to for origin, to in moves().items() if origin != target}
-    storage.save_toml(paths.data_dir() / "moved.toml", _Links(moved | {source: target}))
+    moved = moves()
+    moved.pop(target, None)  # The project lives there again.
+    for origin, destination in moved.items():
+        if destination == source:
+            moved[origin] = target
+    moved[source] = target
+    storage.save_toml(paths.data_dir() / "moved.toml", _Moves(moved))

@@ -15,7 +15,9 @@ FOR_EVER = 365 * clock.DAY
 
 def place(folder: str, seconds: float, session: str = "") -> None:
     """`folder` is spelled as the hook finds it, JSON escapes and all. No folder stands for every folder."""
-    if f"{folder}/".startswith("/") and ".." not in folder.split("/") and "/" not in session:
+    is_absolute = not folder or folder.startswith("/")
+    could_escape = ".." in folder.split("/") or "/" in session
+    if is_absolute and not could_escape:
         _touch(Path(f"{_root()}{folder}/.until{session}"), time.time() + seconds)
 
 
@@ -29,7 +31,8 @@ def renew() -> None:
     """Call it before reading the settings. Holds that were placed under other settings go."""
     since = _root() / ".since"
     written = [settings.file_of(None), *paths.data_dir().glob("workspaces/*/settings.toml")]
-    if not since.exists() or any(files.modified(str(file)) > files.modified(str(since)) for file in written):
+    last_change = max(files.modified(str(file)) for file in written)
+    if not since.exists() or last_change > files.modified(str(since)):
         clear()
 
 

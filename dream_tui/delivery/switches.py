@@ -24,7 +24,11 @@ def contributing_now() -> Callable[[str], bool]:
     """`contributes` for a long list of sessions: it looks at the disk once."""
     data = paths.data_dir()
     off = set(map(str, data.glob("sessions/*.no-contribute")))
-    return lambda session_id: not off or files.session_file(str(data), session_id, "no-contribute") not in off
+
+    def is_contributing(session_id: str) -> bool:
+        return not off or files.session_file(str(data), session_id, "no-contribute") not in off
+
+    return is_contributing
 
 
 def turn(session_id: str, switch: Switch, on: bool) -> None:
@@ -36,8 +40,9 @@ def turn(session_id: str, switch: Switch, on: bool) -> None:
 
 def sweep() -> None:
     """Drop the notes on what long-ended sessions were given. Their switches stay."""
+    oldest_kept = time.time() - _SEEN_LIFE
     for file in paths.data_dir().glob("sessions/*.seen"):
-        if files.modified(str(file)) / 1e9 < time.time() - _SEEN_LIFE:
+        if files.modified(str(file)) / 1e9 < oldest_kept:
             file.unlink(missing_ok=True)
 
 

@@ -8,10 +8,10 @@ from dream_tui.errors import DreamError
 from dream_tui.text import short_hash
 
 _HEADING = "## Remembered from earlier sessions"
-_BEGIN = re.compile(r"<!-- dream:begin\b[ \t]*(\w*).*-->")
+_BEGIN = re.compile(r"<!-- dream:begin\b[ \t]*(?P<checksum>\w*).*-->")
 _END = "<!-- dream:end -->"
 _LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
-_FENCE = re.compile(r"(`{3,}(?!.*`)|~{3,})(.*)")
+_FENCE = re.compile(r"(?P<fence>`{3,}(?!.*`)|~{3,})(?P<info>.*)")
 _CODE_OR_MARKUP = re.compile(r"(`+).+?\1|(?P<comment><!--)|(?<!\S)(?P<include>@[^\s`]*[\w/])", re.S)
 BOM = "\ufeff"
 
@@ -36,68 +36,69 @@ class Parts(NamedTuple):
 
     @property
     def checksum(self) -> str:
-        return _checksum(_LINE.findall(self.block)[1:-1]) if self.block else ""
+        if not self.block:
+            return ""
+        between_markers = _LINE.findall(self.block)[1:-1]
+        return _checksum(between_markers)
 
     @property
     def edited(self) -> bool:
         begin = _BEGIN.match(self.block.lstrip())
-        return bool(begin and begin[1] != self.checksum)
+        return begin is not None and begin["checksum"] != self.checksum
 
     def replaced(self, block: str) -> "Parts":
         """With another block in this one's place, or else at the end, after a blank line."""
         end = self.line_end
         block = "".join(line.rstrip("\r\n") + end for line in _LINE.findall(block))
-        if self.block:
-            return self._replace(block=block if self.block[-1] in "\r\n" else block.removesuffix(end))
-        return Parts(self.head + end * self.missing_line_ends, block)
+        if not self.block:
+            return Parts(self.head + end * self.missing_line_ends, block)
+        if not self.block.endswith(("\r", "\n")):
+            block = block.removesuffix(end)
+        return self._replace(block=block)
 
     @property
     def missing_line_ends(self) -> int:
         """How many the head lacks to close with a blank line."""
-        last = "".join(_LINE.findall(self.head.removeprefix(BOM))[-1:])
+        last = _last_line(self.head.removeprefix(BOM))
         if not last or last.endswith("\r"):  # A line feed would fuse with a lone carriage return.
             return 0
-        return int(bool(last.strip())) if last.endswith("\n") else 2
+        if not last.endswith("\n"):
+            return 2
+        return 1 if last.strip() else 0
 
     def without_block(self, added_line_ends: int, last_line: str) -> str:
         """Also takes back the line ends that came with the block, as far as later text does not need them."""
-        head = self.head
-        if added_line_ends and not "".join(_LINE.findall(head)[-1:]).strip("\r\n"):
-            head = _chopped(head)
-            if added_line_ends == 2 and not self.tail and last_line_of(_chopped(head)) == last_line:
-                head = _chopped(head)
+        ends_in_blank_line = not _last_line(self.head).strip("\r\n")
+        if not added_line_ends or not ends_in_blank_line:
+            return self.head + self.tail
+        head = _without_line_end(self.head)
+        if added_line_ends == 2 and not self.tail:
+            as_found = _without_line_end(head)
+            if last_line_of(as_found) == last_line:
+                return as_found
         return head + self.tail
 
 
 def last_line_of(text: str) -> str:
+    """A hash, which a rollback step stores."""
     return short_hash(_LINE.findall(text)[-1:])
 
 
 def split(name: object, text: str) -> Parts:
-    bom = BOM * text.startswith(BOM)
+    bom = BOM if text.startswith(BOM) else ""
     lines = _LINE.findall(text.removeprefix(BOM))
-    quoted = _fenced(lines)
-    begins = [n for n, line in enumerate(lines) if n not in quoted and _BEGIN.fullmatch(line.rstrip())]
-    ends = [n for n, line in enumerate(lines) if line.rstrip() == _END]
-    if not begins and quoted.issuperset(ends):
+    span = _block_span(name, lines)
+    if span is None:
         return Parts(text)
-    stop = next((n + 1 for n in ends if begins and n > begins[0]), None)
-    if len(begins) != 1 or stop is None:
-        raise DreamError(
-            f"{name} needs one dream:begin line with a dream:end line after it, or neither."
-            " Delete what is left of the damaged or second block."
-        )
-    return Parts(bom + "".join(lines[: begins[0]]), "".join(lines[begins[0] : stop]), "".join(lines[stop:]))
+    start, stop = span
+    return Parts(bom + "".join(lines[:start]), "".join(lines[start:stop]), "".join(lines[stop:]))
 
 
 def bullet(text: str) -> str:
     """An entry as a list item that can neither open a comment nor make an agent include a file."""
-
-    def defused(found: re.Match[str]) -> str:
-        return "&lt;!--" if found["comment"] else f"`{found[0]}`" if found["include"] else found[0]
-
-    lines = _CODE_OR_MARKUP.sub(defused, text.strip()).splitlines()
-    return "- " + "\n".join(f"  {line}".rstrip() for line in lines).lstrip()
+    lines = _CODE_OR_MARKUP.sub(_defused, text.strip()).splitlines()
+    indented = "\n".join(f"  {line}".rstrip() for line in lines)
+    return "- " + indented.lstrip()
 
 
 def render(bullets: Sequence[str]) -> str:
@@ -106,12 +107,47 @@ def render(bullets: Sequence[str]) -> str:
     return f"{begin}\n{body}{_END}\n"
 
 
+def _block_span(name: object, lines: list[str]) -> tuple[int, int] | None:
+    """The numbers of the block's first line and of the line after its last."""
+    fenced = _fenced(lines)
+    begins, ends = [], []
+    for number, line in enumerate(map(str.rstrip, lines)):
+        if line == _END:
+            ends.append(number)
+        elif number not in fenced and _BEGIN.fullmatch(line):
+            begins.append(number)
+    if not begins and fenced.issuperset(ends):
+        return None
+    if len(begins) == 1:
+        for end in ends:
+            if end > begins[0]:
+                return begins[0], end + 1
+    raise DreamError(
+        f"{name} needs one dream:begin line with a dream:end line after it, or neither.",
+        "Delete what is left of the damaged or second block.",
+    )
+
+
+def _defused(found: re.Match[str]) -> str:
+    if found["comment"]:
+        return "&lt;!--"
+    if found["include"]:
+        return f"`{found[0]}`"
+    return found[0]
+
+
 def _checksum(lines: list[str]) -> str:
     """Blind to what git and editors change by themselves: line ends, trailing spaces and blank lines."""
-    return short_hash(*filter(None, map(str.rstrip, lines)), length=12)
+    with_text = [line.rstrip() for line in lines if line.strip()]
+    return short_hash(*with_text, length=12)
 
 
-def _chopped(text: str) -> str:
+def _last_line(text: str) -> str:
+    lines: list[str] = _LINE.findall(text)
+    return lines[-1] if lines else ""
+
+
+def _without_line_end(text: str) -> str:
     return text.removesuffix("\n").removesuffix("\r")
 
 
@@ -122,8 +158,8 @@ def _fenced(lines: list[str]) -> set[int]:
     for number, line in enumerate(lines):
         if fence := _FENCE.fullmatch(line.rstrip()):
             if not opening:
-                opening, start = fence[1], number
-            elif fence[1].startswith(opening) and not fence[2]:
+                opening, start = fence["fence"], number
+            elif fence["fence"].startswith(opening) and not fence["info"]:
                 inside.update(range(start, number))
                 opening = ""
     return inside

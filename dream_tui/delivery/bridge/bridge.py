@@ -9,7 +9,7 @@ from dream_tui import clock, masking
 from dream_tui.delivery.bridge import agents_file, block, records
 from dream_tui.delivery.bridge.agents_file import NAME
 from dream_tui.delivery.bridge.block import Parts
-from dream_tui.delivery.bridge.records import RECORD, Applied, Local, Shown, Step
+from dream_tui.delivery.bridge.records import RECORD, Applied, LocalState, RollbackStep, Shown
 from dream_tui.delivery.bridge.records import Choice as Choice
 from dream_tui.errors import DreamError, explain
 from dream_tui.memory.entry import Entry
@@ -19,8 +19,8 @@ from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
 from dream_tui.text import count, short_hash
 
-_EDITED = "The block in {} was edited. Move your lines out of it, or delete it with its two markers, then try again."
-_CHANGED = "{} changed since the preview, so nothing was written. Preview it again."
+_NO_TEXT = Parts("")
+_APPLY_TRAILER = "Bridge"
 
 
 @dataclass(frozen=True)
@@ -29,16 +29,30 @@ class Plan:
     choice: Choice
     entries: list[Entry]
     before: Parts | None
+    """None where there is no file."""
     after: Parts | None
     diff: str
     """Masked, and empty when there is nothing to change."""
     warnings: list[str]
-    obstacle: str
-    """Why it cannot be applied, with the mend."""
 
     @property
     def changes(self) -> bool:
         return self.before != self.after
+
+    @property
+    def out_of_date(self) -> bool:
+        """Whether the file has a block, and this plan has another."""
+        return self.changes and _has_block(self.before)
+
+    @property
+    def blocked(self) -> bool:
+        """A block that someone edited is never overwritten."""
+        return self.before is not None and self.before.edited
+
+    @property
+    def obstacle(self) -> str:
+        """Why it cannot be applied, and what to do."""
+        return str(_edited_error(self.path)) if self.blocked else ""
 
     @property
     def token(self) -> str:
@@ -50,7 +64,7 @@ class Plan:
         return {
             "path": str(self.path),
             "changes": self.changes,
-            "out_of_date": self.changes and bool(self.before and self.before.block),
+            "out_of_date": self.out_of_date,
             "entries": [entry.id for entry in self.entries],
             "diff": self.diff,
             "warnings": self.warnings,
@@ -61,40 +75,36 @@ class Plan:
 def ranked(snapshot: Snapshot) -> list[Entry]:
     """What the block may hold: first what had to be said again, then what is pinned, then what recurs."""
     now = time.time()
-    live = (entry for entry in snapshot.active if (entry.expiry or now) >= now)
-    return sorted(live, key=lambda each: (-len(each.said_again), not each.pinned, len(each.evidence) < 2, each.rank))
+    live = [entry for entry in snapshot.active if not entry.expiry or entry.expiry >= now]
+    return sorted(live, key=_priority)
 
 
 def preview(memory: Memory, choice: Choice | None = None) -> Plan:
     """Writes nothing. Without a choice, that of the last apply holds."""
     snapshot = memory.snapshot()
-    return _plan(memory, _checked(snapshot, choice) if choice else records.applied(memory, snapshot).choice)
+    if choice is None:
+        return _plan(memory, records.applied(memory, snapshot).choice)
+    return _plan(memory, _with_whole_ids(snapshot, choice))
 
 
 def apply(memory: Memory, plan: Plan, by: str = "you") -> str | None:
     """Write exactly what was previewed. Gives the commit, or None if all was so already."""
-    if plan.obstacle:
-        raise DreamError(plan.obstacle)
+    if plan.blocked:
+        raise _edited_error(plan.path)
     with memory.changing(by) as draft:
-        now = _plan(memory, plan.choice)
-        if now.before not in (plan.before, plan.after):
-            raise DreamError(_CHANGED.format(plan.path))
-        if now.after != plan.after:
-            raise DreamError(_CHANGED.format("The memory"))
-        last, local = records.applied(memory, draft.base), Local.load(memory.workspace)
-        local.shown = None
-        if now.changes and now.after:
-            # The way back is saved first, so that a crash cannot leave a block without one.
-            local.steps = [*local.steps * bool(now.before and now.before.block), _step(now.before, now.after, last)]
-        local.save(memory.workspace)
-        if now.after and now.after.block:
-            if now.changes:
-                _swap(plan.path, now.before, now.after.text)
+        current = _planned_again(memory, plan)
+        last = records.applied(memory, draft.base)
+        # The way back is saved first, so that a crash cannot leave a block without one.
+        _save_way_back(memory, current, last)
+        if current.after and current.after.block:
+            if current.changes:
+                _swap(plan.path, current.before, current.after.text)
             ids = tuple(entry.id for entry in plan.entries)
-            record = Applied(now.after.checksum, clock.now() if now.changes else last.time, ids, plan.choice)
+            written = clock.now() if current.changes else last.time
+            record = Applied(current.after.checksum, written, ids, plan.choice)
             draft.extra[RECORD] = records.encoded(record)
             draft.subject = f"Bridge {count(len(ids), 'entry', 'entries')} to {NAME}"
-            draft.trailers.append(("Bridge", record.checksum))
+            draft.trailers.append((_APPLY_TRAILER, record.checksum))
     return draft.commit
 
 
@@ -102,21 +112,17 @@ def rollback(memory: Memory, by: str = "you") -> str | None:
     """Undo the last apply and keep all around the block. Gives the diff, or None with nothing to undo."""
     agents_file.check_target(memory)
     path = agents_file.path_of(memory)
-    if not (agents_file.read(path) or Parts("")).block:
+    if not _has_block(agents_file.read(path)):
         return None
     with memory.changing(by) as draft:
-        parts, local = agents_file.read(path) or Parts(""), Local.load(memory.workspace)
-        if obstacle := _obstacle(path, parts):
-            raise DreamError(obstacle)
-        # Later steps may have been undone with the project's own git.
-        while local.steps and local.steps[-1].checksum != parts.checksum:
-            local.steps.pop()
-        if not local.steps:
-            raise DreamError(f"The block in {path} was not applied from here. Delete it by hand, with its two markers.")
-        step = local.steps.pop()
-        text = parts.without_block(step.added_line_ends, step.last_line)
-        text = parts.replaced(step.replaced_block).text if step.replaced_block else text
-        _swap(path, parts, None if step.created_file and not text else text)
+        parts = agents_file.read(path) or _NO_TEXT
+        local = LocalState.load(memory.workspace)
+        if parts.edited:
+            raise _edited_error(path)
+        step = _pop_step(local, path, parts)
+        text = _text_before(step, parts)
+        deletes_file = step.created_file and not text
+        _swap(path, parts, None if deletes_file else text)
         local.shown = None
         local.save(memory.workspace)
         draft.extra[RECORD] = records.encoded(step.replaced_record)
@@ -132,10 +138,14 @@ def made(memory: Memory, commit: Commit) -> bool:
 def revert(memory: Memory, commit: Commit) -> str | None:
     """Undo one of the bridge's commits. Gives the new commit."""
     if history.newest(memory.repo, RECORD) != commit:
-        raise DreamError(f"The block in {NAME} has changed since {commit.id[:8]}. Use `dream bridge --rollback`.")
-    if not commit.trailers("Bridge"):
-        return apply(memory, _plan(memory, records.applied(memory, memory.snapshots.at(commit.parent)).choice))
-    return None if rollback(memory) is None else memory.repo.head()
+        raise DreamError(f"The block in {NAME} has changed since {commit.id[:8]}.", "Use `dream bridge --rollback`.")
+    was_rollback = not commit.trailers(_APPLY_TRAILER)
+    if was_rollback:
+        before = records.applied(memory, memory.snapshots.at(commit.parent))
+        return apply(memory, _plan(memory, before.choice))
+    if rollback(memory) is None:
+        return None
+    return memory.repo.head()
 
 
 def out_of_date(memory: Memory) -> str:
@@ -146,7 +156,7 @@ def out_of_date(memory: Memory) -> str:
         plan = preview(memory)
     except (DreamError, OSError) as error:
         return explain(error)
-    if not (plan.changes and plan.before and plan.before.block):
+    if not plan.out_of_date:
         return ""
     return plan.obstacle or f"The block in {NAME} is out of date. `dream bridge` shows what would change."
 
@@ -154,64 +164,133 @@ def out_of_date(memory: Memory) -> str:
 def remember_shown(memory: Memory, plan: Plan) -> None:
     """For a face whose preview and apply are two processes."""
     shown = Shown(short_hash(plan.before), plan.choice) if plan.changes else None
-    if shown != Local.load(memory.workspace).shown:
+    if shown != LocalState.load(memory.workspace).shown:
         with memory.locked():
-            local = Local.load(memory.workspace)
+            local = LocalState.load(memory.workspace)
             local.shown = shown
             local.save(memory.workspace)
 
 
 def as_shown(memory: Memory, choice: Choice | None = None) -> Plan:
     """The plan to apply, provided that the file is as the last preview found it."""
-    shown = Local.load(memory.workspace).shown
-    plan = _plan(memory, shown.choice) if shown and not choice else preview(memory, choice)
-    if shown and plan.changes and not plan.obstacle and shown.file != short_hash(plan.before):
-        raise DreamError(_CHANGED.format(plan.path))
+    shown = LocalState.load(memory.workspace).shown
+    if shown is None:
+        return preview(memory, choice)
+    plan = preview(memory, choice) if choice else _plan(memory, shown.choice)
+    if plan.changes and not plan.blocked and shown.file != short_hash(plan.before):
+        raise _changed_error(plan.path)
     return plan
+
+
+def _priority(entry: Entry) -> tuple[object, ...]:
+    recurs = len(entry.evidence) >= 2
+    return -len(entry.said_again), not entry.pinned, not recurs, entry.rank
 
 
 def _plan(memory: Memory, choice: Choice) -> Plan:
     agents_file.check_target(memory)
-    path, mask, entries = agents_file.path_of(memory), masking.masker(memory.settings), ranked(memory.snapshot())
-    if choice.picks:
-        entries = [entry for entry in entries if entry.id in choice.picks]
-    else:
-        entries = entries[: choice.limit or memory.settings.bridge_limit]
+    path = agents_file.path_of(memory)
+    entries = _chosen_entries(memory, choice)
+    mask = masking.masker(memory.settings)
     before = agents_file.read(path)
-    old = before or Parts("")
+    old = before or _NO_TEXT
     new = old.replaced(block.render([block.bullet(mask(entry.text)) for entry in entries]))
-    if (new.checksum == old.checksum and not old.edited) or not (entries or old.block):
-        return Plan(path, choice, entries, before, before, "", [], "")
-    warnings = list(agents_file.warnings(path, new))
-    return Plan(path, choice, entries, before, new, _diff(memory, old.text, new.text), warnings, _obstacle(path, old))
+    is_current = new.checksum == old.checksum and not old.edited
+    has_nothing_to_say = not entries and not old.block
+    if is_current or has_nothing_to_say:
+        return Plan(path, choice, entries, before, after=before, diff="", warnings=[])
+    diff = _diff(memory, old.text, new.text)
+    return Plan(path, choice, entries, before, new, diff, agents_file.warnings(path, new))
 
 
-def _checked(snapshot: Snapshot, choice: Choice) -> Choice:
-    picked, live = [snapshot.find(name) for name in choice.picks], {entry.id for entry in ranked(snapshot)}
-    if held := next((entry for entry in picked if entry.id not in live), None):
-        status = "expired" if held.status == "active" else held.status
-        raise DreamError(f"{held.id} is {status}, and only active entries are bridged. See `dream review`.")
-    return Choice(tuple(sorted({entry.id for entry in picked}))) if picked else choice
+def _chosen_entries(memory: Memory, choice: Choice) -> list[Entry]:
+    entries = ranked(memory.snapshot())
+    if choice.picks:
+        return [entry for entry in entries if entry.id in choice.picks]
+    return entries[: choice.limit or memory.settings.bridge_limit]
 
 
-def _obstacle(path: Path, parts: Parts) -> str:
-    return _EDITED.format(path) if parts.edited else ""
+def _with_whole_ids(snapshot: Snapshot, choice: Choice) -> Choice:
+    """A user may shorten the ids, and may pick only active entries."""
+    if not choice.picks:
+        return choice
+    picked = [snapshot.find(name) for name in choice.picks]
+    live = {entry.id for entry in ranked(snapshot)}
+    for entry in picked:
+        if entry.id not in live:
+            status = "expired" if entry.status == "active" else entry.status
+            raise DreamError(f"{entry.id} is {status}, and only active entries are bridged.", "See `dream review`.")
+    ids = {entry.id for entry in picked}
+    return Choice(tuple(sorted(ids)))
 
 
-def _step(before: Parts | None, after: Parts, last: Applied) -> Step:
-    old = before or Parts("")
-    if old.block:
-        return Step(after.checksum, old.block, last)
-    return Step(after.checksum, "", Applied(), not before, old.missing_line_ends, block.last_line_of(old.head))
+def _planned_again(memory: Memory, previewed: Plan) -> Plan:
+    """Under the lock. The file may already be as the preview wanted it, but nothing else may have changed."""
+    current = _plan(memory, previewed.choice)
+    if current.before not in (previewed.before, previewed.after):
+        raise _changed_error(previewed.path)
+    if current.after != previewed.after:
+        raise _changed_error("The memory")
+    return current
+
+
+def _save_way_back(memory: Memory, plan: Plan, last: Applied) -> None:
+    local = LocalState.load(memory.workspace)
+    local.shown = None
+    if plan.changes and plan.after:
+        old = plan.before or _NO_TEXT
+        if old.block:
+            local.steps.append(RollbackStep(plan.after.checksum, replaced_block=old.block, replaced_record=last))
+        else:
+            first = RollbackStep(
+                plan.after.checksum,
+                created_file=plan.before is None,
+                added_line_ends=old.missing_line_ends,
+                last_line=block.last_line_of(old.head),
+            )
+            local.steps = [first]
+    local.save(memory.workspace)
+
+
+def _pop_step(local: LocalState, path: Path, parts: Parts) -> RollbackStep:
+    """The step that wrote this block. Later ones may have been undone with the project's own git."""
+    while local.steps:
+        step = local.steps.pop()
+        if step.checksum == parts.checksum:
+            return step
+    raise DreamError(f"The block in {path} was not applied from here.", "Delete it by hand, with its two markers.")
+
+
+def _text_before(step: RollbackStep, parts: Parts) -> str:
+    if step.replaced_block:
+        return parts.replaced(step.replaced_block).text
+    return parts.without_block(step.added_line_ends, step.last_line)
+
+
+def _has_block(parts: Parts | None) -> bool:
+    return parts is not None and bool(parts.block)
 
 
 def _swap(path: Path, expected: Parts | None, text: str | None) -> None:
     if agents_file.read(path) != expected:
-        raise DreamError(_CHANGED.format(path))
+        raise _changed_error(path)
     agents_file.write(path, text)
 
 
 def _diff(memory: Memory, old: str, new: str) -> str:
     mask = masking.masker(memory.settings)
-    sides = (mask("\n".join(text.splitlines())).splitlines() for text in (old, new))
-    return "\n".join(difflib.unified_diff(next(sides), next(sides), f"a/{NAME}", f"b/{NAME}", lineterm=""))
+
+    def masked_lines(text: str) -> list[str]:
+        return mask("\n".join(text.splitlines())).splitlines()
+
+    lines = difflib.unified_diff(masked_lines(old), masked_lines(new), f"a/{NAME}", f"b/{NAME}", lineterm="")
+    return "\n".join(lines)
+
+
+def _edited_error(path: Path) -> DreamError:
+    fix = "Move your lines out of it, or delete it with its two markers, then try again."
+    return DreamError(f"The block in {path} was edited.", fix)
+
+
+def _changed_error(what: Path | str) -> DreamError:
+    return DreamError(f"{what} changed since the preview, so nothing was written.", "Preview it again.")

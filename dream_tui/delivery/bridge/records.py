@@ -29,7 +29,7 @@ class Applied(msgspec.Struct, frozen=True, omit_defaults=True):
     choice: Choice = Choice()
 
 
-class Step(msgspec.Struct, frozen=True, omit_defaults=True):
+class RollbackStep(msgspec.Struct, frozen=True, omit_defaults=True):
     """One apply, as its rollback sees it."""
 
     checksum: str
@@ -38,21 +38,25 @@ class Step(msgspec.Struct, frozen=True, omit_defaults=True):
     created_file: bool = False
     added_line_ends: int = 0
     last_line: str = ""
+    """A hash of the line that ended the file before the block came."""
 
 
 class Shown(msgspec.Struct, frozen=True, omit_defaults=True):
     """A preview that another process may apply."""
 
     file: str
+    """A hash of AGENTS.md as the preview found it."""
     choice: Choice = Choice()
 
 
-class Local(msgspec.Struct, omit_defaults=True):
-    steps: list[Step] = []
+class LocalState(msgspec.Struct, omit_defaults=True):
+    """This stays on the machine, since a step holds the text of an earlier block."""
+
+    steps: list[RollbackStep] = []
     shown: Shown | None = None
 
     @classmethod
-    def load(cls, workspace: Workspace) -> "Local":
+    def load(cls, workspace: Workspace) -> "LocalState":
         return storage.load_toml(_local_file(workspace), cls) or cls()
 
     def save(self, workspace: Workspace) -> None:
@@ -64,23 +68,28 @@ class Local(msgspec.Struct, omit_defaults=True):
 
 def applied(memory: Memory, snapshot: Snapshot) -> Applied:
     blob = snapshot.tree.get(RECORD)
-    return (
-        storage.decode_toml(memory.repo.path / RECORD, memory.repo.blobs([blob])[blob], Applied) if blob else Applied()
-    )
+    if not blob:
+        return Applied()
+    content = memory.repo.blobs([blob])[blob]
+    return storage.decode_toml(memory.repo.path / RECORD, content, Applied)
 
 
 def encoded(record: Applied) -> bytes | None:
-    table = {"format": storage.TOML_FORMAT} | msgspec.to_builtins(record)
-    return msgspec.toml.encode(table) if record.checksum else None
+    """None, which deletes the file, where there is no block."""
+    if not record.checksum:
+        return None
+    return msgspec.toml.encode({"format": storage.TOML_FORMAT} | msgspec.to_builtins(record))
 
 
 def drop_earlier_blocks(workspace: Workspace) -> None:
     """For a purge: no copy of an earlier block stays, and a rollback then takes the block out."""
-    local = Local.load(workspace)
-    if local.steps:
-        first = msgspec.structs.replace(local.steps[0], replaced_block="", replaced_record=Applied())
-        local.steps = [msgspec.structs.replace(first, checksum=local.steps[-1].checksum)]
-        local.save(workspace)
+    local = LocalState.load(workspace)
+    if not local.steps:
+        return
+    first, last = local.steps[0], local.steps[-1]
+    only = msgspec.structs.replace(first, checksum=last.checksum, replaced_block="", replaced_record=Applied())
+    local.steps = [only]
+    local.save(workspace)
 
 
 def _local_file(workspace: Workspace) -> Path:
