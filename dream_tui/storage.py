@@ -55,18 +55,18 @@ def read_if_present(path: Path) -> bytes | None:
 
 def check_format(name: object, found: object, known: int) -> None:
     if not isinstance(found, int):
-        raise DreamError(f"{name} has an unreadable format number ({found!r}). Set it back to {known}.")
+        raise DreamError(f"{name} has an unreadable format number ({found!r}).", f"Set it back to {known}.")
     if found > known:
-        raise DreamError(f"{name} has format {found}, and this dream-tui reads up to {known}. Upgrade dream-tui.")
+        raise DreamError(f"{name} has format {found}, and this dream-tui reads up to {known}.", "Upgrade dream-tui.")
 
 
 def parse_toml(name: object, content: bytes) -> dict[str, Any]:
     try:
         table = tomllib.loads(content.decode("utf-8-sig"))
     except UnicodeDecodeError:
-        raise DreamError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
+        raise DreamError(f"{name} is not UTF-8 text.", "Save it as UTF-8.") from None
     except tomllib.TOMLDecodeError as error:
-        raise DreamError(f"{name} is not valid TOML: {error}. Correct that line.") from None
+        raise DreamError(f"{name} is not valid TOML: {error}.", "Correct that line.") from None
     check_format(name, table.pop("format", TOML_FORMAT), TOML_FORMAT)
     return table
 
@@ -79,7 +79,7 @@ def convert(name: object, table: dict[str, Any], shape: type[T]) -> T:
     try:
         return msgspec.convert(table, shape)
     except msgspec.ValidationError as error:
-        raise DreamError(f"{name} has a wrong value: {error}. Correct it.") from None
+        raise DreamError(f"{name} has a wrong value: {error}.", "Correct it.") from None
 
 
 def load_toml(path: Path, shape: type[T]) -> T | None:
@@ -98,10 +98,7 @@ def locked(path: Path, patience: float) -> Iterator[int | None]:
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     held_locks.add(descriptor)
     try:
-        deadline = time.monotonic() + patience
-        while not (acquired := _try_lock(descriptor, fcntl.LOCK_EX)) and time.monotonic() < deadline:
-            time.sleep(0.02)
-        yield descriptor if acquired else None
+        yield descriptor if _wait_for_lock(descriptor, patience) else None
     finally:
         held_locks.discard(descriptor)
         # Closed rather than unlocked, so that a child that was handed the descriptor keeps the lock.
@@ -114,6 +111,15 @@ def is_locked(path: Path) -> bool:
             return not _try_lock(file.fileno(), fcntl.LOCK_SH)
     except FileNotFoundError:
         return False
+
+
+def _wait_for_lock(descriptor: int, patience: float) -> bool:
+    deadline = time.monotonic() + patience
+    while not _try_lock(descriptor, fcntl.LOCK_EX):
+        if time.monotonic() >= deadline:
+            return False
+        time.sleep(0.02)
+    return True
 
 
 def _try_lock(descriptor: int, kind: int) -> bool:

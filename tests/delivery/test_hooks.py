@@ -10,7 +10,7 @@ from dream_tui import projects, settings
 from dream_tui.actions.workspaces import open_memory
 from dream_tui.cli import execute
 from dream_tui.delivery import switches
-from dream_tui.delivery.hooks import briefing, main
+from dream_tui.delivery.hooks import main, messages
 from dream_tui.memory import edits
 from dream_tui.memory.publish import claude_folder
 from dream_tui.workspace import Workspace
@@ -32,14 +32,14 @@ def test_the_index_is_marked_masked_and_leads_to_files(project):
     index = "# Never do\n- Deploy with password=hunter2secret.\n- [Money](memory/money.md) — rounding\n"
     notes(project, index, money=["Round half up."])
     text = given("start", project / "src")
-    assert text.startswith(briefing.INDEX_OPENING)
+    assert text.startswith(messages.INDEX_OPENING)
     assert "## Never do\n- Deploy with password=[masked]" in text
     assert f"- {RULE}\n" in text
     assert f"- {project}/memory/money.md (rounding)\n" in text
 
 
 @pytest.mark.parametrize(
-    ("agent", "size"), [("claude", briefing.units), ("codex", lambda text: len(text.encode()))], ids=["claude", "codex"]
+    ("agent", "size"), [("claude", messages.units), ("codex", lambda text: len(text.encode()))], ids=["claude", "codex"]
 )
 def test_the_index_fits_the_agent_in_whole_entries(project, agent, size):
     lines = [f"规则{number}：{'部署前运行迁移🦤' * 14}。" for number in range(150)]

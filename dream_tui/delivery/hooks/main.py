@@ -11,7 +11,7 @@ import time
 from contextlib import suppress
 
 from dream_tui import projects
-from dream_tui.delivery.hooks import briefing, context, files
+from dream_tui.delivery.hooks import context, files, messages
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class HookCall:
         earlier = self._given_before_resume()
         known = loaded if self.agent in _PLUGINS else loaded | earlier
         topics = [] if has_index else _new_topics(start, known)
-        text = briefing.index(self.agent, _new_entries(start, known), topics, start["folder"])
+        text = messages.index(self.agent, _new_entries(start, known), topics, start["folder"])
         context.remember(self.data, self.session, loaded | earlier | context.marks(text))
         return text, start["notice"]
 
@@ -69,7 +69,7 @@ class HookCall:
         chosen = recalling.for_prompt(prompt, entries["texts"], entries["index"], entries["expiries"], known)
         if chosen:
             context.remember(self.data, self.session, known.union(*map(context.marks, chosen)))
-        return briefing.for_task(chosen)
+        return messages.for_task(chosen)
 
     def stop(self, spelled: str) -> None:
         """The launcher found no hold for the folder, which it knows as `spelled`."""
@@ -126,7 +126,7 @@ class HookCall:
             os.utime(file.fileno())
 
 
-def _new_entries(start: "dict[str, Any]", known: set[int]) -> list[briefing.IndexEntry]:
+def _new_entries(start: "dict[str, Any]", known: set[int]) -> list[messages.IndexEntry]:
     now = time.time()
     entries = []
     for place, heading, text, expiry, unmasked_marks in start["index"]:

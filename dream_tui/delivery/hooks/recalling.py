@@ -3,7 +3,7 @@
 import time
 from collections.abc import Iterator, Sequence
 
-from dream_tui.delivery.hooks import briefing, context
+from dream_tui.delivery.hooks import context, messages
 from dream_tui.memory import recall
 
 
@@ -27,10 +27,10 @@ def matches(
         return ""
 
     def size(position: int) -> int:
-        return briefing.units(briefing.bullet(texts[position]))
+        return messages.units(messages.bullet(texts[position]))
 
     room = recall.MOST_CHARACTERS * max(most, recall.MOST_ENTRIES) // recall.MOST_ENTRIES
-    room -= len(briefing.TASK_OPENING + briefing.CLOSING)
+    room -= len(messages.TASK_OPENING + messages.CLOSING)
     for match in recall.choose(recall.rank(prompt, index), size, objection, most, room):
         if not match.held:
             known |= context.marks(texts[match.position])  # The same text may stand in two files.
