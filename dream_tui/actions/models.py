@@ -9,11 +9,11 @@ from dream_tui.models import choice, prices
 from dream_tui.models.agent_cli import programs
 from dream_tui.models.agent_cli.programs import present as subscriptions
 from dream_tui.models.choice import AUTO, obstacle
-from dream_tui.models.prices import ModelInfo, ollama_models, served_models
+from dream_tui.models.prices import ModelInfo, money, ollama_models, served_models
 from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.workspace import Workspace
 
-__all__ = ["AUTO", "obstacle", "ollama_models", "served_models", "subscriptions"]
+__all__ = ["AUTO", "money", "obstacle", "ollama_models", "served_models", "subscriptions"]
 
 _MAKERS = ("anthropic", "openai", "gemini", "deepseek")
 

@@ -1,5 +1,6 @@
 """Changes and their reasons in words. Any of these can be reworded, since no code acts on them."""
 
+import re
 from collections import defaultdict
 
 from dream_tui.memory.change import Action, Author, Change, Reason, ReasonCode
@@ -138,6 +139,12 @@ def commit_line(change: Change, longest: int = 0) -> str:
     """It names the entry's id, by which a purge finds the line."""
     text = headline(change.text, longest) if longest else change.text
     return f"{verb(change.action)} {change.entry}: {text}"
+
+
+def without_id(subject: str) -> str:
+    """A commit's subject as people read it. The entry's id in it is there for purging."""
+    short, found = re.subn(r" [0-9a-f]{10}(?=: )", "", subject, count=1)
+    return re.sub("^Dream: ", "Dream ", short) if found else subject
 
 
 def journal_line(change: Change) -> str:

@@ -7,18 +7,16 @@ from typing import Literal, TypeVar
 
 from textual.screen import Screen
 
-from dream_tui import masking, settings
-from dream_tui.actions.workspaces import known, open_memory
+from dream_tui import settings
+from dream_tui.actions import workspaces
+from dream_tui.actions.access import Access
+from dream_tui.actions.entries import Saved
+from dream_tui.actions.sessions import SessionBrowser
 from dream_tui.errors import DreamError
-from dream_tui.memory.draft import Draft
-from dream_tui.memory.publish.layout import Layout
-from dream_tui.memory.snapshot import Snapshot
-from dream_tui.memory.store import Memory
-from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.text import headline
 from dream_tui.ui.flows import READ_ONLY, spawn
 from dream_tui.ui.live.watcher import Watcher
-from dream_tui.ui.screens.page import Page, page_class
+from dream_tui.ui.screens.page import PageScreen, page_class
 from dream_tui.ui.screens.sessions import SessionsPage
 from dream_tui.ui.terminal import TerminalApp
 from dream_tui.ui.widgets.tabs import TABS
@@ -41,9 +39,9 @@ class DreamApp(TerminalApp[Literal["demo"]]):
         depth: str | None = "truecolor",
     ) -> None:
         self.settings = settings.load()
-        super().__init__(self.settings.theme, masking.masker(self.settings), depth)
+        super().__init__(self.settings.theme, depth)
         self.read_only, self._keeps_catalog = read_only, keep_catalog
-        self.catalog = Catalog(self.settings)
+        self.browser = SessionBrowser()
         self.started_in = self.workspace = workspace
         self.select(workspace)
         self.waiting = 0
@@ -67,28 +65,24 @@ class DreamApp(TerminalApp[Literal["demo"]]):
             spawn(self, self.watcher.keep_catalog, "watchers")
 
     def on_unmount(self) -> None:
-        self.catalog.db.close()
+        self.browser.close()
 
     @property
-    def page(self) -> Page:
-        return next((screen for screen in reversed(self.screen_stack) if isinstance(screen, Page)), self.home)
+    def page(self) -> PageScreen:
+        return next((screen for screen in reversed(self.screen_stack) if isinstance(screen, PageScreen)), self.home)
 
     def select(self, workspace: Workspace) -> None:
         self.workspace = workspace
         try:
             self.settings = settings.load(workspace)
+            self.browser.follow_settings()
         except DreamError:
-            return  # The workspace's row says what is wrong.
-        self.mask = self.catalog.mask = masking.masker(self.settings)
+            pass  # The workspace's row says what is wrong.
 
     def refresh_page(self) -> None:
         self.select(self.workspace)
         if self.page.is_mounted:
             self.page.reload()
-
-    def reopen_catalog(self) -> None:
-        self.catalog.db.close()
-        self.catalog.db = Catalog(self.settings).db
 
     async def open(self, name: str) -> None:
         """A tab lies on the home page, and any other page on the one that it was opened from."""
@@ -114,22 +108,10 @@ class DreamApp(TerminalApp[Literal["demo"]]):
         return await answer
 
     def workspaces(self) -> list[Workspace]:
-        return [overview.workspace for overview in known(self.catalog, self.started_in)]
+        return [overview.workspace for overview in workspaces.listed(self.started_in)]
 
-    def memory(self, workspace: Workspace) -> Memory:
-        """For one thread, and not for a memory's first commit."""
-        if (workspace.data / "repo").is_dir():
-            return open_memory(workspace, self.tell_once)
-
-        def has_claude_sessions() -> bool:  # `open_memory` would first read all stores, to be sure of the layout.
-            with Catalog(self.settings) as catalog:
-                return catalog.has_agent(workspace, "claude")
-
-        return Memory(workspace, settings.load(workspace), has_claude_sessions, self.tell_once)
-
-    def current(self, memory: Memory) -> Snapshot:
-        """With outside edits committed, where the app may commit."""
-        return memory.snapshot() if self.read_only else memory.refreshed()
+    def access(self, workspace: Workspace) -> Access:
+        return Access(workspace, self.tell_once, read_only=self.read_only, hurried=True)
 
     async def write(self, work: Callable[[], T]) -> T:
         if self.read_only:
@@ -141,23 +123,27 @@ class DreamApp(TerminalApp[Literal["demo"]]):
                 self.refresh_page()
                 spawn(self, self.watcher.look, "flows")
 
-    async def change(self, workspace: Workspace, edit: Callable[[Draft, Layout], object]) -> None:
-        """One commit."""
+    async def change(self, workspace: Workspace, action: Callable[[Access], Saved]) -> Saved:
+        def commit() -> Saved:
+            access = self.access(workspace)
+            saved = action(access)
+            self._tell_of(saved, access)
+            return saved
 
-        def commit() -> None:
-            from dream_tui.delivery.bridge import bridge
-            from dream_tui.memory.git import history
-            from dream_tui.ui.render.changes import without_id
+        return await self.write(commit)
 
-            memory = open_memory(workspace, self.tell_once)
-            with memory.changing() as draft:
-                edit(draft, memory.layout)
-            if draft.commit:
-                subject = headline(without_id(self.mask(history.find(memory.repo, draft.commit).subject)), 100)
-                self.tell(f"{subject} ({draft.commit[:8]})")
-                memory.notify(bridge.out_of_date(memory))
+    def _tell_of(self, saved: Saved, access: Access) -> None:
+        from dream_tui.actions import history
+        from dream_tui.memory.wording import without_id
 
-        await self.write(commit)
+        if saved.commit:
+            subject = without_id(history.find(access, saved.commit).subject)
+            self.tell(f"{headline(subject, 100)} ({saved.commit[:8]})")
+        self.tell_once(saved.reminder)
+        if saved.refusals:
+            first, *others = saved.refusals
+            more = f" {len(others)} more were left too." if others else ""
+            self.tell(first.cause + more, "warning")
 
     async def configure(self, level: Workspace | None, **values: object) -> None:
         from dream_tui.actions.settings import configure

@@ -9,12 +9,9 @@ from textual.dom import DOMNode
 from textual.notifications import SeverityLevel
 from textual.screen import Screen
 
-from dream_tui.masking import Mask
-from dream_tui.memory.draft import Draft
-from dream_tui.memory.publish.layout import Layout
-from dream_tui.memory.snapshot import Snapshot
-from dream_tui.memory.store import Memory
-from dream_tui.sessions.catalog.queries import Catalog
+from dream_tui.actions.access import Access
+from dream_tui.actions.entries import Saved
+from dream_tui.actions.sessions import SessionBrowser
 from dream_tui.settings import Settings
 from dream_tui.ui.render.painter import Painter
 from dream_tui.workspace import Workspace
@@ -27,8 +24,8 @@ class Shell(Protocol):
     started_in: Workspace
     settings: Settings
     read_only: bool
-    catalog: Catalog
-    mask: Mask
+    browser: SessionBrowser
+    """For the app's own thread. Another thread opens its own."""
     painter: Painter
     theme_name: str
     waiting: int
@@ -69,11 +66,11 @@ class Shell(Protocol):
     def suspend(self) -> AbstractContextManager[Any]:
         """Lend the terminal to another program."""
 
-    def memory(self, workspace: Workspace) -> Memory: ...
+    def access(self, workspace: Workspace) -> Access:
+        """What an action needs to reach the workspace's memory. For one thread and one task."""
 
-    def current(self, memory: Memory) -> Snapshot: ...
-
-    async def change(self, workspace: Workspace, edit: Callable[[Draft, Layout], object]) -> None: ...
+    async def change(self, workspace: Workspace, action: Callable[[Access], Saved]) -> Saved:
+        """Write one commit, and tell the user of it."""
 
     async def write(self, work: Callable[[], T]) -> T:
         """Every change goes through here: in a thread, and in the order in which they were asked for."""

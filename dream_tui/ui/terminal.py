@@ -14,8 +14,8 @@ from textual.notifications import SeverityLevel
 from textual.widget import Widget
 from textual.worker import WorkerFailed
 
+from dream_tui.actions.notices import masked
 from dream_tui.errors import DreamError
-from dream_tui.masking import Mask
 from dream_tui.text import printable, shorten
 from dream_tui.ui import themes
 from dream_tui.ui.render.painter import Painter
@@ -44,12 +44,12 @@ class TerminalApp(App[T]):
     ESCAPE_TO_MINIMIZE = False
     ALLOW_SELECT = False
 
-    def __init__(self, theme: str, mask: Mask, depth: str | None) -> None:
+    def __init__(self, theme: str, depth: str | None) -> None:
         """`depth` is Rich's name for the colours that the terminal has."""
         # Under NO_COLOR, Textual otherwise turns colours into greys, and the terminal's own two into black on black.
         super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
         self.animation_level = "none"
-        self.mask, self._depth = mask, depth
+        self._depth = depth
         self.drawn = asyncio.Event()
         self.key_arrived = 0.0
         self.notices: list[Notice] = []
@@ -79,7 +79,7 @@ class TerminalApp(App[T]):
         self.theme = unique
 
     def tell(self, text: str, severity: SeverityLevel = "information") -> None:
-        message = shorten(printable(self.mask(text)), 600)
+        message = shorten(printable(masked(text)), 600)
         notice = Notice(message, severity, time.monotonic() + _SECONDS_SHOWN[severity])
         self.withdraw(lambda earlier: earlier.severity == "information")
         self.call_later(self._add_notice, notice)
@@ -155,7 +155,7 @@ class TerminalApp(App[T]):
         import traceback
 
         cause = error.error if isinstance(error, WorkerFailed) else error
-        report = printable(self.mask("".join(traceback.format_exception(cause))))
+        report = printable(masked("".join(traceback.format_exception(cause))))
         closing = "dream crashed. Your memory is as it was last committed, and a running dream goes on."
         super()._handle_exception(Crash(f"{report}\n{closing}"))
 

@@ -12,10 +12,10 @@ from dream_tui.ui.flows import EXPECTED, spawn
 from dream_tui.ui.shell import Shell, shell_of
 
 T = TypeVar("T")
-Answer = TypeVar("Answer")
+Dismissal = TypeVar("Dismissal")
 
 
-class View(Screen[Answer]):
+class View(Screen[Dismissal]):
     def __init__(self) -> None:
         super().__init__()
         self.ready = asyncio.Event()

@@ -108,7 +108,7 @@ async def test_a_big_backlog_offers_the_recent_weeks(home, shop, talk, server, m
         Transcript(home, shop.path, start=time.time() - (40 + number) * clock.DAY).add("Old words. " * 4000)
     settings.change(None, "budget", 0.001)
     started = []
-    monkeypatch.setattr(runs, "start_detached", lambda _, options: started.append(options))
+    monkeypatch.setattr("dream_tui.actions.runs.start_detached", lambda _, options: started.append(options))
     async with using(shop) as user:
         held_up = Key("y", "y")
         await user.press("d", "y")  # Too early to be an answer to the estimate.

@@ -14,7 +14,7 @@ from textual.widgets import Input, Static
 from dream_tui.text import one_line
 from dream_tui.ui import keys
 from dream_tui.ui.keys import key
-from dream_tui.ui.render.blocks import Block
+from dream_tui.ui.render.blocks import TextBlock
 from dream_tui.ui.view import View
 from dream_tui.ui.widgets.bars import Bar
 from dream_tui.ui.widgets.pager import Pager
@@ -52,7 +52,7 @@ class Question(Dialog[str]):
 
     BINDINGS = [key("q,n,question_mark", "cancel", "", "Close")]
 
-    def __init__(self, title: str, blocks: list[Block], answers: dict[str, str] | None = None) -> None:
+    def __init__(self, title: str, blocks: list[TextBlock], answers: dict[str, str] | None = None) -> None:
         """`answers` has a label for each answer's keys."""
         super().__init__()
         self._pager = Pager(title)
@@ -66,7 +66,7 @@ class Question(Dialog[str]):
     def begin(self) -> None:
         self.put(self._first_blocks, self._first_answers)
 
-    def put(self, blocks: list[Block], answers: dict[str, str]) -> None:
+    def put(self, blocks: list[TextBlock], answers: dict[str, str]) -> None:
         self._pager.show(blocks)
         self.on_resize()
         self._answers[:] = [key(names, "choose", label, label) for names, label in answers.items()]

@@ -9,6 +9,7 @@ from textual.content import Content
 from textual.widget import Widget
 from textual.widgets import Input, Static, TextArea
 
+from dream_tui.actions.notices import masked
 from dream_tui.errors import explain
 from dream_tui.text import one_line, printable
 from dream_tui.ui.dialogs.basic import Dialog, text_input
@@ -24,7 +25,7 @@ class Field(NamedTuple):
     long: bool = False
 
 
-class Choice(Widget, can_focus=True):
+class Selector(Widget, can_focus=True):
     BINDINGS = [key("right,down,space", "turn(1)", "", "Next"), key("left,up", "turn(-1)", "", "Previous")]
 
     def __init__(self, choices: Sequence[str], value: str) -> None:
@@ -87,9 +88,9 @@ class Form(Dialog[bool]):
         self._saving = True
         self.ready.clear()  # Keys typed ahead are meant for whatever follows.
         try:
-            await self._save(*(each.text if isinstance(each, TextArea) else each.value for each in self._widgets))
+            await self._save(*map(_text_of, self._widgets))
         except EXPECTED as error:
-            self._problem.update(Content(printable(self.shell.mask(explain(error)))))
+            self._problem.update(Content(printable(masked(explain(error)))))
             self._problem.display = True
         else:
             self.answer(True)
@@ -98,10 +99,14 @@ class Form(Dialog[bool]):
             self.ready.set()
 
 
-def _widget(field: Field) -> Input | TextArea | Choice:
-    widget: TextArea | Choice
+def _text_of(widget: Input | TextArea | Selector) -> str:
+    return widget.text if isinstance(widget, TextArea) else widget.value
+
+
+def _widget(field: Field) -> Input | TextArea | Selector:
+    widget: TextArea | Selector
     if field.choices:
-        widget = Choice(field.choices, field.value)
+        widget = Selector(field.choices, field.value)
     elif field.long:
         widget = TextArea(printable(field.value), placeholder=field.hint, highlight_cursor_line=False)
         widget.cursor_blink = False

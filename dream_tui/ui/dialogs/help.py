@@ -10,16 +10,16 @@ from textual.binding import Binding
 
 from dream_tui.ui import keys
 from dream_tui.ui.dialogs.basic import Question
-from dream_tui.ui.render.blocks import Block, say, section
-from dream_tui.ui.screens.page import Page
+from dream_tui.ui.render.blocks import TextBlock, say, section
+from dream_tui.ui.screens.page import PageScreen
 from dream_tui.ui.widgets.rows import MOVES
 
 
-async def show_help(page: Page) -> None:
+async def show_help(page: PageScreen) -> None:
     blocks = [
         *_section(page.kind.title(), _meanings(page.own_bindings()), "key"),
         *_section("Signs", page.SIGNS, "info"),
-        *_section("Everywhere", _meanings(keys.declared(Page)), "key"),
+        *_section("Everywhere", _meanings(keys.declared(PageScreen)), "key"),
         *_section("Moving", _meanings(MOVES), "key"),
     ]
     await page.shell.ask(Question("Keys", blocks[1:]))
@@ -33,7 +33,7 @@ def _meanings(bindings: Iterable[Binding]) -> dict[str, str]:
     return found
 
 
-def _section(title: str, meanings: dict[str, str], style: str) -> list[Block]:
+def _section(title: str, meanings: dict[str, str], style: str) -> list[TextBlock]:
     if not meanings:
         return []
     return section(title) + [say(text, lead=(f"{name:>12}  ", style)) for name, text in meanings.items()]

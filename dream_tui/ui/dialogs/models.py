@@ -1,27 +1,29 @@
 """Pick a model: those that can be used now come first. litellm is never imported here."""
 
 import asyncio
-import os
 import sys
+from subprocess import DEVNULL, PIPE
 from typing import NamedTuple
 
 from dream_tui import settings
-from dream_tui.models import choice, prices
-from dream_tui.models.agent_cli import programs
-from dream_tui.sessions.catalog.queries import Catalog
+from dream_tui.actions import models
+from dream_tui.errors import DreamError
 from dream_tui.settings import OFFLINE
 from dream_tui.text import one_line
 from dream_tui.ui.dialogs.form import Field, Form
 from dream_tui.ui.dialogs.picker import Option, Picker, matching
 from dream_tui.ui.flows import flow
 from dream_tui.ui.keys import key
-from dream_tui.ui.render.lines import Part, brief, line
+from dream_tui.ui.render.lines import LinePart, brief, line
 from dream_tui.ui.shell import Shell
+from dream_tui.workspace import Workspace
 
-_USABLE, _NO_KEY, _UNKNOWN = range(3)
-_KEY_STATES: tuple[Part, ...] = (("✓ key set", "good"), "✗ no key ", "? key    ")
-_MAKERS = ("anthropic", "openai", "gemini", "deepseek")
-"""Listed before those who resell their models."""
+_KEY_STATES: dict[bool | None, tuple[LinePart, int]] = {
+    True: (("✓ key set", "good"), 0),
+    False: ("✗ no key ", 1),
+    None: ("? key    ", 2),
+}
+"""By whether a model's key is set: how that reads, and the model's tier in the list."""
 
 
 class Model(NamedTuple):
@@ -33,16 +35,25 @@ async def pick_model(shell: Shell, *, for_all: bool = False, first: bool = False
     picker = ModelPicker(shell, for_all, first)
     if not (model := await shell.ask(picker)):
         return False
-    if picker.for_all:
-        await shell.configure(None, model=model.name, api_base=model.api_base or None)
-        if "model" in settings.stored(shell.workspace):
-            await shell.configure(shell.workspace, model=None, api_base=None)
-    else:
-        # Written also when empty, so that the endpoint for all is not sent this model's key.
-        await shell.configure(shell.workspace, model=model.name, api_base=model.api_base)
-    if not model.api_base and (obstacle := await asyncio.to_thread(choice.obstacle, model.name)):
+    await shell.write(lambda: models.pick(shell.workspace, model.name, model.api_base, for_all=picker.for_all))
+    if not model.api_base and (obstacle := await asyncio.to_thread(models.obstacle, model.name)):
         shell.tell(obstacle, "warning")
     return True
+
+
+async def _test_call(model: Model, workspace: Workspace) -> str:
+    """In another process, since importing litellm would hold up the keys for seconds."""
+    command = [sys.executable, "-P", "-m", "dream_tui", "model", "--test", f"--api-base={model.api_base}"]
+    command += ["-w", str(workspace.path), "--", model.name]
+    child = await asyncio.create_subprocess_exec(*command, stdin=DEVNULL, stdout=PIPE, stderr=PIPE)
+    try:
+        answer, complaint = await child.communicate()
+    finally:
+        if child.returncode is None:
+            child.kill()
+    if child.returncode:
+        raise DreamError(one_line(complaint.decode(errors="replace")).removeprefix("dream: "))
+    return one_line(answer.decode(errors="replace"))
 
 
 class ModelPicker(Picker[Model]):
@@ -56,7 +67,7 @@ class ModelPicker(Picker[Model]):
     def __init__(self, shell: Shell, for_all: bool, first: bool) -> None:
         super().__init__("", [])
         self.for_all, self._first = for_all, first
-        self._in_use = self._start = Model(shell.settings.model, shell.settings.api_base)
+        self._on_top = Model(shell.settings.model, shell.settings.api_base)
         self._endpoint = shell.settings.api_base
         self._groups: dict[str, list[Option[Model]]] = {"own": _own(), "served": [], "ollama": [], "listed": []}
         self._touched = False
@@ -66,20 +77,26 @@ class ModelPicker(Picker[Model]):
         self.rows.note = ("$ per million tokens in/out · context", "muted")
         self._relist()
         self.load("listed", _listed, lambda found: self._add("listed", found))
-        self.load("ollama", lambda: _served(prices.ollama_models(), ""), lambda found: self._add("ollama", found))
+        self.load("ollama", lambda: _served(models.ollama_models(), ""), lambda found: self._add("ollama", found))
         if endpoint := self._endpoint:
-            self.load("served", lambda: _served(prices.served_models(endpoint), endpoint), self._add_served)
+            self.load("served", lambda: _served(models.served_models(endpoint), endpoint), self._add_served)
         if self._first:
-            self.load("suggestion", self._suggestion, self._suggest)
+            self.load("suggestion", lambda: models.suggestion(self.shell.workspace), self._suggest)
 
     def narrowed(self, query: str) -> list[Option[Model]]:
         found, typed = matching(self.options, query), query.strip()
         if not typed or " " in typed or any(option.label == typed for option in found):
             return found
-        endpoint = "" if programs.program_of(typed) or prices.lookup(typed) else self._endpoint
-        as_typed = Option(Model(typed, endpoint), typed, f"as typed, at {endpoint}" if endpoint else "as typed")
-        resembling = found and typed.casefold() not in found[0].label.casefold()
-        return [as_typed, *found] if "/" in typed and resembling else [*found, as_typed]
+        as_typed = self._as_typed(typed)
+        only_resembled = found and typed.casefold() not in found[0].label.casefold()
+        if "/" in typed and only_resembled:
+            return [as_typed, *found]
+        return [*found, as_typed]
+
+    def _as_typed(self, name: str) -> Option[Model]:
+        if self._endpoint and not models.is_known(name):
+            return Option(Model(name, self._endpoint), name, f"as typed, at {self._endpoint}")
+        return Option(Model(name), name, "as typed")
 
     def action_move(self, step: int) -> None:
         self._touched = True
@@ -93,9 +110,9 @@ class ModelPicker(Picker[Model]):
     async def action_endpoint(self) -> None:
         async def connect(typed: str) -> None:
             endpoint = settings.checked("api_base", typed)
-            names = await asyncio.to_thread(prices.served_models, endpoint) if endpoint else []
+            names = await asyncio.to_thread(models.served_models, endpoint) if endpoint else []
             self._endpoint, self._touched = endpoint, False
-            self._start = Model(names[0], endpoint) if names else self._start
+            self._on_top = Model(names[0], endpoint) if names else self._on_top
             self._add_served(_served(names, endpoint))
 
         field = Field("Endpoint", self._endpoint, "http://127.0.0.1:8080/v1")
@@ -108,41 +125,14 @@ class ModelPicker(Picker[Model]):
         if not (option := self.current()):
             return
         self.shell.tell(f"Calling {option.value.name}…")
-        name, endpoint = option.value
-        command = (
-            "-P",
-            "-m",
-            "dream_tui",
-            "model",
-            "--test",
-            f"--api-base={endpoint}",
-            "-w",
-            str(self.shell.workspace.path),
-        )
-        pipe, quiet = asyncio.subprocess.PIPE, asyncio.subprocess.DEVNULL
-        child = await asyncio.create_subprocess_exec(
-            sys.executable, *command, "--", name, stdin=quiet, stdout=pipe, stderr=pipe
-        )
-        try:
-            said, complaint = (one_line(each.decode(errors="replace")) for each in await child.communicate())
-        finally:
-            if child.returncode is None:
-                child.kill()
-        self.shell.tell(
-            complaint.removeprefix("dream: ") if child.returncode else said,
-            "error" if child.returncode else "information",
-        )
+        self.shell.tell(await _test_call(option.value, self.shell.workspace))
 
     def _name_scope(self) -> None:
         scope = "all workspaces" if self.for_all else self.shell.workspace.name
         self.name_field(f"{'Before the first dream: pick a model' if self._first else 'Model'} for {scope}")
 
-    def _suggestion(self) -> str:
-        with Catalog(self.shell.settings) as catalog:
-            return choice.suggestion(self.shell.workspace, catalog)
-
     def _suggest(self, name: str) -> None:
-        self._start = Model(name)
+        self._on_top = Model(name)
         self._relist()
 
     def _add_served(self, options: list[Option[Model]]) -> None:
@@ -153,9 +143,8 @@ class ModelPicker(Picker[Model]):
         self._relist()
 
     def _relist(self) -> None:
-        start = self._start or self._in_use
         by_model = {option.value: option for group in self._groups.values() for option in group}
-        first = by_model.pop(start, None) or Option(start, start.name, start.api_base)
+        first = by_model.pop(self._on_top, None) or Option(self._on_top, self._on_top.name, self._on_top.api_base)
         self.options = [first, *sorted(by_model.values(), key=lambda option: option.tier)]
         self.rows.show(self.narrowed(self.field.value))
         if not self._touched:
@@ -164,8 +153,8 @@ class ModelPicker(Picker[Model]):
 
 def _own() -> list[Option[Model]]:
     found = [Option(Model(OFFLINE), OFFLINE, "rule-based; nothing leaves this machine")]
-    found.append(Option(Model(choice.AUTO), choice.AUTO, "the model of the latest session"))
-    return found + [Option(Model(name), name, ("✓ your subscription", "good")) for name in programs.present()]
+    found.append(Option(Model(models.AUTO), models.AUTO, "the model of the latest session"))
+    return found + [Option(Model(name), name, ("✓ your subscription", "good")) for name in models.subscriptions()]
 
 
 def _served(names: list[str], endpoint: str) -> list[Option[Model]]:
@@ -174,10 +163,14 @@ def _served(names: list[str], endpoint: str) -> list[Option[Model]]:
 
 def _listed() -> list[Option[Model]]:
     found = []
-    for info in sorted(prices.chat_models(), key=lambda each: each.provider not in _MAKERS):
-        variable = prices.key_variable(info.name)
-        tier = _UNKNOWN if not variable else _USABLE if os.environ.get(variable) else _NO_KEY
-        costs = [f"{1e6 * price:.3g}" for price in (info.input_price, info.output_price) if price is not None]
-        facts = f"{'$' + '/'.join(costs) if costs else '':>11} {brief(info.context) if info.context else '':>5}  "
-        found.append(Option(Model(info.name), info.name, line(facts, _KEY_STATES[tier]), tier))
+    for info, has_key in models.listed():
+        key_state, tier = _KEY_STATES[has_key]
+        context = brief(info.context) if info.context else ""
+        facts = f"{_prices(info.input_price, info.output_price):>11} {context:>5}  "
+        found.append(Option(Model(info.name), info.name, line(facts, key_state), tier))
     return found
+
+
+def _prices(*per_token: float | None) -> str:
+    per_million = [f"{1e6 * price:.3g}" for price in per_token if price is not None]
+    return "$" + "/".join(per_million) if per_million else ""

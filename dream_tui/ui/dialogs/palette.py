@@ -13,11 +13,11 @@ from textual.widgets import Input, OptionList
 from dream_tui.ui import keys
 from dream_tui.ui.dialogs.picker import Option, matching
 from dream_tui.ui.keys import key
-from dream_tui.ui.screens.page import Page, page_class
+from dream_tui.ui.screens.page import PageScreen, page_class
 from dream_tui.ui.widgets.bars import Bar
 from dream_tui.ui.widgets.tabs import TABS
 
-Run = Callable[[], Awaitable[object]]
+_Run = Callable[[], Awaitable[object]]
 _PICK, _CANCEL = key("enter", "pick", "pick", "Pick"), key("escape", "escape", "cancel", "Close")
 
 
@@ -25,7 +25,7 @@ class PageActions(Provider):
     """Matches as the pickers do, which forgives the order of words and slips of the finger."""
 
     async def startup(self) -> None:
-        assert isinstance(self.screen, Page)
+        assert isinstance(self.screen, PageScreen)
         self.commands = commands_of(self.screen)
 
     async def discover(self) -> Hits:
@@ -77,10 +77,10 @@ class Palette(CommandPalette):
         return self.query_one(OptionList)
 
 
-def commands_of(page: Page) -> list[Option[Run]]:
+def commands_of(page: PageScreen) -> list[Option[_Run]]:
     """What can be done now comes first, and then what needs another page or another selection."""
     offered = page.offered()
-    commands: list[Option[Run]] = [
+    commands: list[Option[_Run]] = [
         Option(partial(page.run_action, binding.action), binding.tooltip, _key_of(binding))
         for binding in offered
         if binding.action != "palette"
@@ -93,7 +93,7 @@ def commands_of(page: Page) -> list[Option[Run]]:
     return commands
 
 
-async def _lead_to(page: Page, name: str, binding: Binding) -> None:
+async def _lead_to(page: PageScreen, name: str, binding: Binding) -> None:
     """Open the page on which the action is, and name its key."""
     shell = page.shell
     if page.kind != name:

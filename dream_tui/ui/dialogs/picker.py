@@ -11,7 +11,7 @@ from textual.content import Content
 from dream_tui.text import one_line
 from dream_tui.ui.dialogs.basic import Dialog, text_input
 from dream_tui.ui.keys import key
-from dream_tui.ui.render.lines import Part, line, spread
+from dream_tui.ui.render.lines import LinePart, line, spread
 from dream_tui.ui.widgets.rows import Rows
 
 T = TypeVar("T")
@@ -21,7 +21,7 @@ _CLOSE_ENOUGH = 80
 class Option(NamedTuple, Generic[T]):
     value: T
     label: str
-    detail: Part = ""
+    detail: LinePart = ""
     tier: int = 0
     """Among equally good matches, a lower tier comes first."""
 

@@ -10,12 +10,10 @@ import sys
 import threading
 import time
 from collections.abc import AsyncGenerator
-from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 
-from dream_tui import clock, settings
 from dream_tui.errors import DreamError, explain
 from dream_tui.workspace import Workspace
 
@@ -23,7 +21,6 @@ _REST = 10
 """It rests this many times as long as a look at the stores took."""
 _SHORTEST_REST, _LONGEST_REST = 1.0, 15.0
 _GATES_EVERY = 20
-_RECENT = 30 * clock.DAY
 
 
 class Report(msgspec.Struct):
@@ -35,7 +32,7 @@ class Report(msgspec.Struct):
 async def reports(workspace: Workspace, may_dream: bool) -> AsyncGenerator[Report, None]:
     import asyncio
 
-    command = sys.executable, "-P", "-m", __name__, str(workspace.path), "dream" * may_dream
+    command = sys.executable, "-P", "-m", __name__, str(workspace.path), "dream" if may_dream else ""
     pipe, rows = subprocess.PIPE, asyncio.StreamReader()
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL, start_new_session=True) as child:
         listening = asyncio.StreamReaderProtocol(rows)
@@ -49,32 +46,24 @@ async def reports(workspace: Workspace, may_dream: bool) -> AsyncGenerator[Repor
             child.kill()
 
 
-def start_due_dreams() -> None:
-    from dream_tui.actions.schedule import start_if_due
-    from dream_tui.sessions.catalog.queries import Catalog
-
-    with Catalog(settings.load()) as catalog:
-        active = [path for path, (_, ended) in catalog.workspaces().items() if ended > time.time() - _RECENT]
-    for path in active:
-        with suppress(DreamError, OSError):  # The app shows what is wrong with a workspace.
-            start_if_due(Workspace(Path(path)))
-
-
 def _keep(workspace: Workspace, may_dream: bool) -> None:
-    from dream_tui.sessions.catalog.indexer import refresh
+    from dream_tui.actions.sessions import catch_up
 
     asked = 0.0
     while True:
         began = time.monotonic()
         try:
-            refresh(settings.load(), [workspace], lambda done, total: _say(Report(done / (total or 1))), patience=600)
+            catch_up(workspace, lambda done, total: _say(Report(done / (total or 1))), patience=600)
             _say(Report())
             if may_dream and time.time() > asked + _GATES_EVERY:
+                from dream_tui.actions.schedule import start_due_dreams  # Late, so that the sessions come first.
+
                 asked = time.time()
                 start_due_dreams()
         except (DreamError, OSError, sqlite3.Error) as error:
             _say(Report(problem=explain(error)))
-        time.sleep(min(_LONGEST_REST, max(_SHORTEST_REST, _REST * (time.monotonic() - began))))
+        rest = _REST * (time.monotonic() - began)
+        time.sleep(min(_LONGEST_REST, max(_SHORTEST_REST, rest)))
 
 
 def _say(report: Report) -> None:

@@ -6,14 +6,11 @@ from collections.abc import Callable
 from contextlib import aclosing, suppress
 from typing import Protocol
 
-from dream_tui.dreaming.run import runs
+from dream_tui.actions import review, runs, stamps
 from dream_tui.errors import DreamError, explain
-from dream_tui.memory import review
-from dream_tui.memory.git import history
-from dream_tui.sessions.catalog import database
 from dream_tui.ui.flows import EXPECTED
-from dream_tui.ui.live import keeper, stamps
-from dream_tui.ui.screens.page import Page
+from dream_tui.ui.live import keeper
+from dream_tui.ui.screens.page import PageScreen
 from dream_tui.ui.shell import Shell
 from dream_tui.ui.terminal import Notice
 from dream_tui.workspace import Workspace
@@ -26,11 +23,9 @@ class Watched(Shell, Protocol):
     """What the watcher needs of the app, beyond what screens do."""
 
     @property
-    def page(self) -> Page: ...
+    def page(self) -> PageScreen: ...
 
     def refresh_page(self) -> None: ...
-
-    def reopen_catalog(self) -> None: ...
 
     def withdraw(self, outdated: Callable[[Notice], bool]) -> None: ...
 
@@ -38,7 +33,7 @@ class Watched(Shell, Protocol):
 class Watcher:
     def __init__(self, shell: Watched) -> None:
         self.shell = shell
-        self._catalog_seen = self._catalog_stamp()
+        self._catalog_seen: object = shell.browser.stamp()
         self._seen: dict[object, object] = {}
         self._waiting: dict[Workspace, int] = {}
         self._looking = asyncio.Lock()
@@ -82,45 +77,45 @@ class Watcher:
         shell = self.shell
         for workspace in [each for each in shell.awaited if not runs.is_running(each)]:
             shell.awaited.remove(workspace)
-            here = workspace == shell.workspace
-            if not (here and shell.page.kind == "dream"):
-                failed = any(run.status == "failed" for run in runs.past(workspace, 1))
-                ending = f"The dream about {workspace.name} has {'failed' if failed else 'ended'}."
-                shell.tell(ending + " Press 4 to see it." * here, "error" if failed else "information")
-
-    def _catalog_stamp(self) -> tuple[int, int] | None:
-        file = database.file()
-        return (file.stat().st_ino, self.shell.catalog.version()) if file.exists() else None
+            is_selected = workspace == shell.workspace
+            if is_selected and shell.page.kind == "dream":
+                continue
+            hint = " Press 4 to see it." if is_selected else ""
+            if any(run.status == "failed" for run in runs.past(workspace, 1)):
+                shell.tell(f"The dream about {workspace.name} has failed.{hint}", "error")
+            else:
+                shell.tell(f"The dream about {workspace.name} has ended.{hint}")
 
     def _look_at_catalog(self) -> None:
-        before, now = self._catalog_seen, self._catalog_stamp()
-        if now is None or (before and before[0] != now[0]):  # It was thrown away, and is being made again.
-            self.shell.reopen_catalog()
-            now = self._catalog_stamp()
-        self._catalog_seen = now
-        if now != before:
+        before, self._catalog_seen = self._catalog_seen, self.shell.browser.stamp()
+        if self._catalog_seen != before:
             self.shell.page.catalog_changed()
 
     def _look_at_files(self, current: Workspace) -> bool:
         """Whether anything has changed since the last look."""
         before = dict(self._seen)
         with suppress(DreamError):  # The page that shows this memory says what is wrong with it.
-            memory = self.shell.memory(current)
-            if self._is_new(("markdown", current), stamps.of_markdown(current, memory.layout)):
-                self.shell.current(memory)
-                last = history.newest(memory.repo)
-                if last and last.emptied:
-                    self.shell.withdraw(lambda notice: last.id[:8] in notice.message)  # The command line's advice.
-                    mend = "In History (5), z brings it back."
-                    self.shell.tell_once(f"Another program emptied the memory folder of {current.name}. {mend}")
+            self._take_in_outside_edits(current)
         stored = Workspace.stored()
         self._is_new("workspaces", (stored, stamps.of_config()))
         for workspace in stored:
             if self._is_new(workspace, stamps.of_data(workspace)):
                 with suppress(DreamError):
-                    self._waiting[workspace] = len(review.queue(self.shell.memory(workspace).snapshots.head()))
+                    self._waiting[workspace] = review.count_waiting(self.shell.access(workspace))
         self._waiting = {workspace: self._waiting.get(workspace, 0) for workspace in stored}
         return any(self._seen[name] != stamp for name, stamp in before.items())
+
+    def _take_in_outside_edits(self, workspace: Workspace) -> None:
+        access = self.shell.access(workspace)
+        if not self._is_new(("markdown", workspace), stamps.of_markdown(access)):
+            return
+        from dream_tui.actions import entries, history
+
+        entries.read(access)
+        if commit := history.emptying(access):
+            self.shell.withdraw(lambda notice: commit[:8] in notice.message)  # The command line's advice.
+            remedy = "In History (5), z brings it back."
+            self.shell.tell_once(f"Another program emptied the memory folder of {workspace.name}. {remedy}")
 
     def _is_new(self, name: object, stamp: object) -> bool:
         before, self._seen[name] = self._seen.get(name), stamp

@@ -9,7 +9,7 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from dream_tui.text import chunks, printable
-from dream_tui.ui.render.lines import Part, line
+from dream_tui.ui.render.lines import LinePart, line
 
 _CHUNK = 1500
 _FENCE = re.compile(r"^ {0,3}(?:```|~~~).{0,40}$", re.M)
@@ -18,58 +18,60 @@ _FILE_HEADER = re.compile(r"(?:diff --git .*\n(?:[a-z].*\n)*)?--- (?:a/)?(.*)\n\
 
 
 @dataclass(frozen=True, eq=False)
-class Block:
+class TextBlock:
     content: Callable[[], RenderableType]
     source: str = ""
     """What a search looks through."""
     item: object = None
     """What the cursor selects here. Neighbouring blocks may share it."""
-    lead: Part = ""
+    lead: LinePart = ""
     """Stands before the first line, and its width indents the others."""
     bar: bool = False
     """Repeat `lead` before every line."""
     wrap: bool = True
 
 
-def say(*parts: Part, item: object = None, lead: Part = "", wrap: bool = True) -> Block:
+def say(*parts: LinePart, item: object = None, lead: LinePart = "", wrap: bool = True) -> TextBlock:
     text = line(*parts)
     if len(text) > 2 * _CHUNK:
         text = line(text[: 2 * _CHUNK], "…")
-    return Block(lambda: text, text.plain, item, lead, wrap=wrap)
+    return TextBlock(lambda: text, text.plain, item, lead, wrap=wrap)
 
 
-def gap() -> Block:
+def gap() -> TextBlock:
     return say("")
 
 
-def section(title: str) -> list[Block]:
+def section(title: str) -> list[TextBlock]:
     return [gap(), say((title, "heading"))]
 
 
-def field(name: str, *value: Part) -> Block:
+def field(name: str, *value: LinePart) -> TextBlock:
     return say(*value, lead=(f"{name:<11}", "muted"))
 
 
-def advice(title: str, *steps: tuple[str, str]) -> list[Block]:
+def advice(title: str, *steps: tuple[str, str]) -> list[TextBlock]:
     """An empty or failed state: what is the case, and which keys lead on."""
     return [say(title), gap(), *(say(meaning, lead=(f"{key:>3}  ", "key")) for key, meaning in steps)]
 
 
-def plain(text: str, style: str = "", item: object = None, lead: Part = "") -> list[Block]:
-    return [Block(partial(line, (piece, style)), piece, item, lead, bar=True) for piece in _pieces(text)]
+def plain(text: str, style: str = "", item: object = None, lead: LinePart = "") -> list[TextBlock]:
+    return [TextBlock(partial(line, (piece, style)), piece, item, lead, bar=True) for piece in _pieces(text)]
 
 
-def markdown(text: str, item: object = None, lead: Part = "", *, bar: bool = True, style: str = "none") -> list[Block]:
+def markdown(
+    text: str, item: object = None, lead: LinePart = "", *, bar: bool = True, style: str = "none"
+) -> list[TextBlock]:
     blocks, open_fence = [], ""
     for piece in _pieces(text):
         source = f"{open_fence}\n{piece}" if open_fence else piece
         fences = _FENCE.findall(source)
         open_fence = fences[-1] if len(fences) % 2 else ""
-        blocks.append(Block(partial(_prose, source, style), piece, item, lead, bar))
+        blocks.append(TextBlock(partial(_prose, source, style), piece, item, lead, bar))
     return blocks
 
 
-def diff(text: str) -> list[Block]:
+def diff(text: str) -> list[TextBlock]:
     """A unified diff, with each file's header as one line."""
     before, *files = _FILE_HEADER.split(text.replace("\r\n", "\n"))
     blocks = plain(before.strip()) if before.strip() else []
@@ -84,17 +86,17 @@ def diff(text: str) -> list[Block]:
     return blocks
 
 
-def changed_line(row: str) -> list[Block]:
+def changed_line(row: str) -> list[TextBlock]:
     sign = row[:1] or " "
     style = _DIFF_STYLES.get(sign, "")
     if row.startswith("@@"):
-        return [Block(partial(line, ("⋯", style)))]
+        return [TextBlock(partial(line, ("⋯", style)))]
     text = re.sub(r" <!-- dream:\w+ -->$", "", row[1:])
     lead = f"{sign} "
     if bullet := re.match(r"( {0,8})- ", text):  # Its dash would read as a removal.
         lead += f"{bullet[1]}• "
         text = text[bullet.end() :]
-    return [Block(partial(line, (piece, style)), piece, lead=(lead, style)) for piece in _pieces(text)]
+    return [TextBlock(partial(line, (piece, style)), piece, lead=(lead, style)) for piece in _pieces(text)]
 
 
 def _pieces(text: str) -> list[str]:

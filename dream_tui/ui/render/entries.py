@@ -2,20 +2,22 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from typing import TYPE_CHECKING
 
 from rich.text import Text
 
 from dream_tui import clock
-from dream_tui.masking import Mask
+from dream_tui.actions.views import EntryView, MemoryView
 from dream_tui.memory import wording
-from dream_tui.memory.entry import Entry, Evidence, Proposal
-from dream_tui.memory.git.history import Commit
-from dream_tui.memory.snapshot import Snapshot
+from dream_tui.memory.entry import Evidence
+from dream_tui.memory.wording import without_id
 from dream_tui.text import headline
 from dream_tui.ui.render import blocks
-from dream_tui.ui.render.blocks import Block, field, gap, say, section
-from dream_tui.ui.render.changes import without_id
+from dream_tui.ui.render.blocks import TextBlock, field, gap, say, section
 from dream_tui.ui.render.lines import joined, line
+
+if TYPE_CHECKING:
+    from dream_tui.actions.history import Commit
 
 _STATUS_SIGNS = {
     "active": ("•", "good"),
@@ -44,76 +46,106 @@ _EFFECTS = {
 }
 
 
-def sign(entry: Entry) -> tuple[str, str]:
+def sign(entry: EntryView) -> tuple[str, str]:
+    if entry.status == "active" and entry.said_again:
+        return "↻ ", "warning"
+    if entry.status == "active" and entry.pinned:
+        return "★ ", "accent"
     symbol, style = _STATUS_SIGNS[entry.status]
-    if entry.status == "active" and (entry.said_again or entry.pinned):
-        symbol, style = ("↻", "warning") if entry.said_again else ("★", "accent")
     return f"{symbol} ", style
 
 
-def summary(entry: Entry, mask: Mask) -> Text:
-    return line(sign(entry), headline(mask(entry.text), 300))
+def summary(entry: EntryView) -> Text:
+    return line(sign(entry), headline(entry.text, 300))
 
 
-def repetition(entry: Entry) -> str:
-    agents = Counter(each.agent or "an agent" for each in entry.said_again)
-    carried = sum(each.indexed for each in entry.said_again)
-    whom = ", ".join(agent + f" ({times}×)" * (len(agents) > 1) for agent, times in agents.most_common())
-    index = f"carried it {'then' if carried == len(entry.said_again) else _times(carried)}"
-    return f"Said again {_times(len(entry.said_again))}, to {whom}. The index {index if carried else 'lacked it'}."
+def repetition(entry: EntryView) -> str:
+    said = entry.said_again
+    agents = Counter(each.agent or "an agent" for each in said).most_common()
+    whom = ", ".join(f"{agent} ({times}×)" if len(agents) > 1 else agent for agent, times in agents)
+    carried = sum(each.indexed for each in said)
+    if not carried:
+        index = "lacked it"
+    elif carried == len(said):
+        index = "carried it then"
+    else:
+        index = f"carried it {_times(carried)}"
+    return f"Said again {_times(len(said))}, to {whom}. The index {index}."
 
 
 def _times(number: int) -> str:
     return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
 
 
-def details(entry: Entry, snapshot: Snapshot, mask: Mask, commits: Sequence[Commit] = ()) -> list[Block]:
+def details(entry: EntryView, memory: MemoryView, commits: Sequence["Commit"] = ()) -> list[TextBlock]:
     """Its quotes and commits can be selected."""
-    style = _STATUS_SIGNS[entry.status][1]
-    traits = [entry.kind, entry.topic, _ORIGINS[entry.origin], "pinned" * entry.pinned]
-    traits.append("in the index" * (entry.id in snapshot.indexed))
-    found = [*blocks.markdown(mask(entry.text)), say(joined([(entry.status, style), *((t, "muted") for t in traits)]))]
-    votes = f"{entry.useful} useful, {entry.not_applicable} not applicable"
+    found = [*blocks.markdown(entry.text), _traits(entry, memory), *_facts(entry), *_proposal(entry)]
+    found += _related("Disputed by", entry.disputes, memory)
+    found += _related("Replaced by", [entry.replaced_by], memory)
+    for evidence in reversed(entry.evidence):
+        found += [gap(), *_quote(evidence)]
+    if commits:
+        found += [*section("History"), *map(_commit, commits)]
+    return found
+
+
+def _traits(entry: EntryView, memory: MemoryView) -> TextBlock:
+    traits = [entry.kind, entry.topic, _ORIGINS[entry.origin]]
+    if entry.pinned:
+        traits.append("pinned")
+    if entry.id in memory.indexed:
+        traits.append("in the index")
+    _, style = _STATUS_SIGNS[entry.status]
+    return say(joined([(entry.status, style), *((trait, "muted") for trait in traits)]))
+
+
+def _facts(entry: EntryView) -> list[TextBlock]:
     facts = {
         "When": entry.condition,
         "Except": entry.exceptions,
         "Why": wording.sentence(entry.reason),
         "Flagged": wording.sentence(entry.flag),
-        "Repeated": entry.said_again and repetition(entry),
-        "Expires": entry.status == "active" and entry.expiry and str(clock.day(entry.expiry)),
-        "Feedback": (entry.useful or entry.not_applicable) and votes,
     }
-    found += [field(name, mask(str(value))) for name, value in facts.items() if value]
-    found += _relations(entry, snapshot, mask)
-    for evidence in reversed(entry.evidence):
-        found += [gap(), *_quote(evidence, mask)]
-    found += section("History") if commits else []
-    for commit in commits:
-        about = (f" {clock.day(commit.time)} ", "muted")
-        found.append(say((commit.id[:8], "info"), about, without_id(mask(commit.subject)), item=commit, wrap=False))
+    if entry.said_again:
+        facts["Repeated"] = repetition(entry)
+    if entry.status == "active" and entry.expiry:
+        facts["Expires"] = str(clock.day(entry.expiry))
+    if entry.useful or entry.not_applicable:
+        facts["Feedback"] = f"{entry.useful} useful, {entry.not_applicable} not applicable"
+    return [field(name, value) for name, value in facts.items() if value]
+
+
+def _proposal(entry: EntryView) -> list[TextBlock]:
+    proposal = entry.proposal
+    if not proposal or not proposal.targets:
+        return []
+    found = section(_EFFECTS.get(proposal.action, "Would change"))
+    for text in proposal.targets.values():
+        found += blocks.changed_line(f"-{text}")
+    if proposal.action == "revise":
+        found += blocks.changed_line(f"+{proposal.wording or entry.text}")
     return found
 
 
-def _relations(entry: Entry, snapshot: Snapshot, mask: Mask) -> list[Block]:
-    found: list[Block] = []
-    proposal = entry.proposal or Proposal()
-    if proposal.targets:
-        found += section(_EFFECTS.get(proposal.action, "Would change"))
-        found += [block for text in proposal.targets.values() for block in blocks.changed_line(f"-{mask(text)}")]
-        if proposal.action == "revise":
-            found += blocks.changed_line(f"+{mask(proposal.wording or entry.text)}")
-    for title, ids in ("Disputed by", entry.disputes), ("Replaced by", (entry.replaced_by,)):
-        others = [other for other in map(snapshot.entries.get, ids) if other]
-        found += section(title) if others else []
-        for other in others:
-            found += [say(mask(other.text), lead=sign(other))]
-            found += [block for evidence in other.evidence[-1:] for block in _quote(evidence, mask)]
+def _related(title: str, ids: Sequence[str], memory: MemoryView) -> list[TextBlock]:
+    others = [memory[entry_id] for entry_id in ids if entry_id in memory]
+    found = section(title) if others else []
+    for other in others:
+        found.append(say(other.text, lead=sign(other)))
+        if other.evidence:
+            found += _quote(other.evidence[-1])
     return found
 
 
-def _quote(evidence: Evidence, mask: Mask) -> list[Block]:
+def _quote(evidence: Evidence) -> list[TextBlock]:
     speaker = "you" if evidence.speaker == "user" else evidence.speaker
-    said = joined([speaker, evidence.agent, clock.local(clock.seconds(evidence.time)), "said again" * evidence.again])
+    when = clock.local(clock.seconds(evidence.time))
+    said = joined([speaker, evidence.agent, when, "said again" if evidence.again else ""])
     said.stylize("muted")
-    quote = blocks.plain(mask(evidence.quote), "italic", evidence, ("┃ ", "accent"))
+    quote = blocks.plain(evidence.quote, "italic", evidence, ("┃ ", "accent"))
     return [*quote, say(said, item=evidence, lead=("┃ ", "accent"))]
+
+
+def _commit(commit: "Commit") -> TextBlock:
+    day = (f" {clock.day(commit.time)} ", "muted")
+    return say((commit.id[:8], "info"), day, without_id(commit.subject), item=commit, wrap=False)

@@ -6,12 +6,12 @@ from rich.text import Text
 
 from dream_tui.text import printable
 
-Part = str | tuple[str, str] | Text
+LinePart = str | tuple[str, str] | Text
 """Plain text, or text with the name of a style: a theme's colour, `heading`, `key` or one of Rich's own."""
 _SPARKS = "▁▂▃▄▅▆▇█"
 
 
-def line(*parts: Part) -> Text:
+def line(*parts: LinePart) -> Text:
     text = Text(end="", tab_size=4)
     for part in parts:
         if isinstance(part, Text):
@@ -22,7 +22,7 @@ def line(*parts: Part) -> Text:
     return text
 
 
-def joined(parts: Iterable[Part], separator: Part = (" · ", "muted")) -> Text:
+def joined(parts: Iterable[LinePart], separator: LinePart = (" · ", "muted")) -> Text:
     """Parts without text are left out."""
     return line(separator).join(text for text in map(line, parts) if text)
 

@@ -8,15 +8,13 @@ from typing import NamedTuple
 from rich.text import Text
 
 from dream_tui import clock, paths
-from dream_tui.actions.workspaces import Overview
-from dream_tui.delivery.switches import is_on
-from dream_tui.dreaming.ledger import DUE, Standing
+from dream_tui.actions.sessions import Session, SessionBrowser, stores
+from dream_tui.actions.switches import is_on
+from dream_tui.actions.workspaces import DUE, Overview, Standing
 from dream_tui.dreaming.run.narration import model_label
-from dream_tui.sessions.catalog.queries import Catalog, Session
-from dream_tui.settings import Settings
 from dream_tui.text import count
 from dream_tui.ui.render import blocks
-from dream_tui.ui.render.blocks import Block, advice, gap, say
+from dream_tui.ui.render.blocks import TextBlock, advice, gap, say
 from dream_tui.ui.render.lines import brief, fitted, joined, line, sparkline, spread, tail
 
 _STATUS_STYLES = {"new": "accent", "grown": "accent", "failed": "bad", "dreamed": "muted", "skipped": "muted"}
@@ -52,95 +50,121 @@ class Standings(NamedTuple):
         return max(0, int(left)) if left < _WARN_DAYS else None
 
 
-def retention(settings: Settings) -> dict[str, float]:
-    from dream_tui.sessions.readers.stores import roots
-
-    found = ((reader.AGENT, reader.retention_days(root)) for reader, root in roots(settings) if root.is_dir())
-    return dict(sorted(((agent, days) for agent, days in found if days), key=lambda pair: -pair[1]))
-
-
 def why_folded(overview: Overview) -> str:
-    workspace, settings = overview.workspace, overview.settings
-    reasons = ("excluded", settings.excluded), ("hidden", settings.hidden), ("gone", workspace.gone)
-    return next((word for word, holds in (*reasons, ("temporary", workspace.temporary)) if holds), "")
+    if overview.settings.excluded:
+        return "excluded"
+    if overview.settings.hidden:
+        return "hidden"
+    if overview.workspace.gone:
+        return "gone"
+    return "temporary" if overview.workspace.temporary else ""
 
 
-def draw_workspace(row: Overview | Fold, name: str, width: int) -> list[Text]:
-    if isinstance(row, Fold):
-        return [
-            line((f"{'▾' if row.open else '▸'} {row.size} folded", "muted")),
-            line(("  gone, hidden, temporary" if width > 24 else "  gone, hidden, temp", "muted")),
-        ]
-    counts = [
-        (f"{brief(row.undreamed)} new" * bool(row.undreamed), "accent"),
-        (f"{row.pending}?" * bool(row.pending), "info"),
-    ]
-    run = row.last_run
-    if row.problem:
-        state = ("! broken", "bad")
-    elif run and run.status in (None, "failed"):
-        state = ("✗ failed", "bad") if run.status else ("● dreaming", "accent")
-    else:
-        state = (f"☾ {clock.ago(run.ended) if run else 'never'}", "muted")
-    facts = [(why_folded(row), "warning"), state, (row.settings.model.rpartition("/")[2], "muted")]
-    second = joined(facts) if row.layout or row.problem else line((count(row.sessions, "session"), "muted"))
-    return [spread(line((name, "bold")), joined(counts, " "), width), second]
+def draw_fold(fold: Fold, width: int) -> list[Text]:
+    arrow = "▾" if fold.open else "▸"
+    kinds = "gone, hidden, temporary" if width > 24 else "gone, hidden, temp"
+    return [line((f"{arrow} {fold.size} folded", "muted")), line((f"  {kinds}", "muted"))]
+
+
+def draw_workspace(overview: Overview, name: str, width: int) -> list[Text]:
+    counts = []
+    if overview.undreamed:
+        counts.append((f"{brief(overview.undreamed)} new", "accent"))
+    if overview.pending:
+        counts.append((f"{overview.pending}?", "info"))
+    if overview.layout or overview.problem:
+        model = overview.settings.model.rpartition("/")[2]
+        facts = joined([(why_folded(overview), "warning"), _last_dream(overview), (model, "muted")])
+    else:  # Not filled in yet.
+        facts = line((count(overview.sessions, "session"), "muted"))
+    return [spread(line((name, "bold")), joined(counts, " "), width), facts]
+
+
+def _last_dream(overview: Overview) -> tuple[str, str]:
+    run = overview.last_run
+    if overview.problem:
+        return "! broken", "bad"
+    if not run:
+        return "☾ never", "muted"
+    if run.status is None:
+        return "● dreaming", "accent"
+    if run.status == "failed":
+        return "✗ failed", "bad"
+    return f"☾ {clock.ago(run.ended)}", "muted"
 
 
 def draw_session(session: Session, standings: Standings, agent_width: int, width: int) -> Text:
     status, left = standings.of(session).status, standings.days_left(session)
-    state = (status, _STATUS_STYLES[status]) if left is None else (f"!{left}d left", "bad")
-    messages, calls = brief(session.messages), brief(session.tool_calls)
-    age = clock.ago(session.ended).removesuffix(" ago").replace("just ", "")
-    date = clock.local(session.ended) if width >= 100 else str(clock.day(session.ended)) if width >= 64 else f"{age:>3}"
-    if width >= 76:
-        facts = f"{messages:>3} msg {calls:>4} {'tool ' if calls == '1' else 'tools'}  {date}"
-    else:
-        facts = f"{messages}/{calls:<2} {date}"
+    state, style = (status, _STATUS_STYLES[status]) if left is None else (f"!{left}d left", "bad")
     agent = fitted(line((session.agent, _AGENT_STYLES.get(session.agent, "primary"))), agent_width)
     title = line(agent, " ", session.title or ("(untitled)", "muted"))
-    return spread(title, line((facts, "muted"), " ", (f"{state[0]:>7}", state[1])), width)
+    facts = _size(session, width) + _date(session, width)
+    return spread(title, line((facts, "muted"), " ", (f"{state:>7}", style)), width)
 
 
-def about(overview: Overview, sessions: list[Session], schedule: str, width: int) -> list[Block]:
+def _size(session: Session, width: int) -> str:
+    messages, calls = brief(session.messages), brief(session.tool_calls)
+    if width < 76:
+        return f"{messages}/{calls:<2} "
+    return f"{messages:>3} msg {calls:>4} {'tool ' if calls == '1' else 'tools'}  "
+
+
+def _date(session: Session, width: int) -> str:
+    if width >= 100:
+        return clock.local(session.ended)
+    if width >= 64:
+        return str(clock.day(session.ended))
+    return clock.ago(session.ended).removesuffix(" ago").replace("just ", "").rjust(3)
+
+
+def about(overview: Overview, sessions: list[Session], schedule: str, width: int) -> list[TextBlock]:
     place = say((tail(paths.with_tilde(overview.workspace.path), width), "muted"), wrap=False)
     if overview.problem:
         return [say((overview.problem, "bad"))]
-    now = time.time()
-    span = now - min([now, *(each.ended for each in sessions if each.ended)])
-    days = 1 + int(span // (width * clock.DAY))
-    ages = Counter(int(max(0, now - each.ended) // (days * clock.DAY)) for each in sessions)
-    activity = say(sparkline([ages[age] for age in reversed(range(width))]), wrap=False)
-    scale = count(width * days, "day") if width * days < 100 else count(round(width * days / 30.4), "month")
-    caption = spread(line((count(len(sessions), "session"), "muted")), line((scale, "muted")), width)
     model = say(model_label(overview.settings.model), wrap=False)
-    return [place, activity, say(caption, wrap=False), model, say((schedule, "muted"))]
+    return [place, *_activity(sessions, width), model, say((schedule, "muted"))]
 
 
-def digest_of(catalog: Catalog, session: Session, standings: Standings, limit: int) -> list[Block]:
-    from dream_tui.sessions.digest import digest
+def _activity(sessions: list[Session], width: int) -> list[TextBlock]:
+    now = time.time()
+    oldest = min((session.ended for session in sessions if session.ended), default=now)
+    days_per_bar = 1 + int(max(0, now - oldest) // (width * clock.DAY))
+    by_age = Counter(int(max(0, now - session.ended) // (days_per_bar * clock.DAY)) for session in sessions)
+    bars = sparkline([by_age[age] for age in reversed(range(width))])
+    days = width * days_per_bar
+    span = count(days, "day") if days < 100 else count(round(days / 30.4), "month")
+    caption = spread(line((count(len(sessions), "session"), "muted")), line((span, "muted")), width)
+    return [say(bars, wrap=False), say(caption, wrap=False)]
 
-    (status, reason), left = standings.of(session), standings.days_left(session)
-    counts = count(session.messages, "message"), count(session.tool_calls, "tool call")
-    found = [say((session.title or "(untitled)", "bold"), wrap=False)]
-    found.append(say(joined((fact, "muted") for fact in (clock.local(session.ended), *counts)), wrap=False))
-    found += [say(joined([(status, _STATUS_STYLES[status]), reason], ": "))] * bool(reason)
-    if not is_on(session.id, "use"):
-        found.append(say(("This session is given no memory. u switches that on.", "warning")))
-    if left is not None:
-        found.append(say((f"{session.agent} deletes it in {count(left, 'day')}, undreamed. d dreams now.", "bad")))
-    for excerpt in digest(catalog, session, limit=limit)[0]:
-        human = excerpt.speaker == "user"
-        found += [gap()] * human + [say((excerpt.speaker, _SPEAKER_STYLES.get(excerpt.speaker, "info")))]
-        found += blocks.plain(excerpt.shown, "" if human else "muted", lead=("┃ " if human else "  ", "accent"))
+
+def digest_of(browser: SessionBrowser, session: Session, standings: Standings, limit: int) -> list[TextBlock]:
+    found = _digest_heading(session, standings)
+    for excerpt in browser.digest(session, limit):
+        speaker = say((excerpt.speaker, _SPEAKER_STYLES.get(excerpt.speaker, "info")))
+        if excerpt.speaker == "user":
+            found += [gap(), speaker, *blocks.plain(excerpt.shown, lead=("┃ ", "accent"))]
+        else:
+            found += [speaker, *blocks.plain(excerpt.shown, "muted", lead="  ")]
     if 0 < limit < session.messages + session.tool_calls:
         found += [gap(), say(("This is its start. Enter opens the whole session.", "muted"))]
     return found
 
 
-def nothing_found(settings: Settings) -> list[Block]:
-    from dream_tui.sessions.readers.stores import roots
+def _digest_heading(session: Session, standings: Standings) -> list[TextBlock]:
+    (status, reason), left = standings.of(session), standings.days_left(session)
+    counts = count(session.messages, "message"), count(session.tool_calls, "tool call")
+    found = [say((session.title or "(untitled)", "bold"), wrap=False)]
+    found.append(say(joined((fact, "muted") for fact in (clock.local(session.ended), *counts)), wrap=False))
+    if reason:
+        found.append(say((status, _STATUS_STYLES[status]), f": {reason}"))
+    if not is_on(session.id, "use"):
+        found.append(say(("This session is given no memory. u switches that on.", "warning")))
+    if left is not None:
+        found.append(say((f"{session.agent} deletes it in {count(left, 'day')}, undreamed. d dreams now.", "bad")))
+    return found
 
-    places = [say(paths.with_tilde(root), lead=(f"{reader.AGENT:<9}", "muted")) for reader, root in roots(settings)]
+
+def nothing_found() -> list[TextBlock]:
+    places = [say(paths.with_tilde(root), lead=(f"{agent:<9}", "muted")) for agent, root in stores()]
     steps = ("D", "Try the demo, in a throwaway home"), (",", "Add other folders, such as claude_roots")
     return [*advice("No agent's sessions are on this machine.", *steps), gap(), say("It looked in:"), *places]

@@ -1,19 +1,18 @@
 """A run's events as the dream page shows them: a strip of phases, a story, and a diff that grows."""
 
 from collections import Counter
-from itertools import zip_longest
 from typing import NamedTuple
 
 from rich.text import Text
 
+from dream_tui.actions.models import money
+from dream_tui.actions.runs import Result
 from dream_tui.dreaming.run import events, narration
-from dream_tui.dreaming.run.runs import Result
 from dream_tui.memory import wording
-from dream_tui.models.prices import money
+from dream_tui.memory.wording import without_id
 from dream_tui.ui.render import blocks
-from dream_tui.ui.render.blocks import Block, gap, say
-from dream_tui.ui.render.changes import without_id
-from dream_tui.ui.render.lines import Part, brief, gauge, joined, line
+from dream_tui.ui.render.blocks import TextBlock, gap, say
+from dream_tui.ui.render.lines import LinePart, brief, gauge, joined, line
 
 _OUTCOMES = {
     "kept": ("+", "good"),
@@ -50,10 +49,10 @@ class Progress:
         self.commits: list[str] = []
         self._reached: set[str] = set()
         self._outcomes: Counter[str] = Counter()
-        self._changed: dict[str, list[Block]] = {}
+        self._changed: dict[str, list[TextBlock]] = {}
         self._untold_phase, self._call = "", 0
 
-    def take(self, event: events.Event) -> list[Block]:
+    def take(self, event: events.Event) -> list[TextBlock]:
         """What the event adds to the story. A phase gets its heading once it has something to tell."""
         self.result.take(event)
         if isinstance(event, events.Diff):
@@ -65,46 +64,79 @@ class Progress:
             told, self._untold_phase = [say((self._untold_phase.title(), "heading")), *told], ""
         return told
 
-    def diff(self) -> list[Block]:
+    def diff(self) -> list[TextBlock]:
         return [block for changed in self._changed.values() for block in changed][1:]
 
-    def strip(self, now: float, width: int) -> list[Block]:
-        result, steps = self.result, []
-        for name in events.PHASES:
-            step: Part = (f"○ {name.title()}", "muted")
-            if name == self.phase.name and result.status not in ("changed", "unchanged"):
-                share = f" {self.phase.done}/{self.phase.total}" * bool(self.phase.total)
-                step = (f"{'✗' if result.status else '●'} {name.title()}{share}", "bad" if result.status else "key")
-            elif name in self._reached:
-                step = line(("✓ ", "good"), name.title())
-            steps.append(line(step))
-        length = max(1, (width - sum(step.cell_len for step in steps)) // 4 - 2)
-        rules = [line(" ", self._rule(name, length), " ") for name in events.PHASES[:-1]]
-        elapsed = int(max(0, (result.ended if result.status else now) - result.started)) if result.started else 0
-        tokens = f"{brief(result.input_tokens)} in, {brief(result.output_tokens)} out"
-        spent = [tokens, money(result.cost)] if result.calls else []
-        figures = joined([f"{elapsed // 60}:{elapsed % 60:02}", *spent, *self._tally()])
-        phases = line(*(part for pair in zip_longest(steps, rules, fillvalue="") for part in pair))
-        return [say(phases, wrap=False), say(figures, wrap=False)]
+    def strip(self, now: float, width: int) -> list[TextBlock]:
+        steps = [self._step(name) for name in events.PHASES]
+        room = width - sum(step.cell_len for step in steps)
+        rule_length = max(1, room // (len(steps) - 1) - 2)
+        parts: list[LinePart] = []
+        for name, step in zip(events.PHASES[:-1], steps, strict=False):
+            parts += [step, " ", self._rule(name, rule_length), " "]
+        return [say(*parts, steps[-1], wrap=False), say(self._figures(now), wrap=False)]
+
+    def _is_unfinished(self, phase: str) -> bool:
+        """The dream is in this phase, or broke off in it."""
+        return phase == self.phase.name and self.result.status not in ("changed", "unchanged")
+
+    def _step(self, name: str) -> Text:
+        if self._is_unfinished(name):
+            sign, style = ("✗", "bad") if self.result.status else ("●", "key")
+            share = f" {self.phase.done}/{self.phase.total}" if self.phase.total else ""
+            return line((f"{sign} {name.title()}{share}", style))
+        if name in self._reached:
+            return line(("✓ ", "good"), name.title())
+        return line((f"○ {name.title()}", "muted"))
 
     def _rule(self, name: str, length: int) -> Text:
         """The line from a phase to the next is that phase's gauge."""
-        if name == self.phase.name and self.result.status not in ("changed", "unchanged"):
+        if self._is_unfinished(name):
             return gauge(self.phase.done / (self.phase.total or 1), length, "accent")
-        return gauge(name in self._reached, length, "primary")
+        return gauge(1 if name in self._reached else 0, length, "primary")
 
-    def _thought(self, event: events.Thought) -> list[Block]:
-        """Calls run side by side, so a gap marks each change of voice."""
-        turn, self._call = [say("", lead=("  ┊", "border"))] * (self._call not in (0, event.call)), event.call
-        if not event.reasoning:
-            return [*turn, say(event.text, lead=("  › ", "accent"))]
-        return turn + blocks.markdown(event.text, lead=("  ┊ ", "border"), style="muted")
+    def _figures(self, now: float) -> Text:
+        result = self.result
+        until = result.ended if result.status else now
+        seconds = int(max(0, until - result.started)) if result.started else 0
+        figures: list[LinePart] = [f"{seconds // 60}:{seconds % 60:02}"]
+        if result.calls:
+            figures += [f"{brief(result.input_tokens)} in, {brief(result.output_tokens)} out", money(result.cost)]
+        return joined(figures + self._tally())
 
-    def _tally(self) -> list[Part]:
+    def _thought(self, event: events.Thought) -> list[TextBlock]:
+        told = []
+        if self._call not in (0, event.call):  # Calls run side by side, so a gap marks each change of voice.
+            told.append(say("", lead=("  ┊", "border")))
+        self._call = event.call
+        if event.reasoning:
+            return told + blocks.markdown(event.text, lead=("  ┊ ", "border"), style="muted")
+        return [*told, say(event.text, lead=("  › ", "accent"))]
+
+    def _decision(self, event: events.Decision) -> list[TextBlock]:
+        outcome = wording.outcome(event.change)
+        self._outcomes[outcome] += 1
+        symbol, style = _OUTCOMES[outcome]
+        source = Source(self._outcomes.total(), event.session, event.turn, event.quote) if event.turn else None
+        return [
+            say(event.change.text, item=source, lead=(f"  {symbol} ", style)),
+            say((outcome, style), (f": {wording.why(event.change)}", "muted"), item=source, lead="    "),
+        ]
+
+    def _ending(self, event: events.Finished) -> list[TextBlock]:
+        bar = ("┃ ", _ENDING_STYLES[event.status])
+        told = [gap(), *blocks.plain(narration.describe(event), "bold", lead=bar)]
+        if self._outcomes:
+            told.append(say(joined(self._tally()), lead=bar))
+        if event.status in _BREAKS:
+            told.append(say((_AFTER_A_BREAK, "muted"), lead=bar))
+        return told
+
+    def _tally(self) -> list[LinePart]:
         counted = ((name, self._outcomes[name], style) for name, (_, style) in _OUTCOMES.items())
         return [(f"{number} {name}", style) for name, number, style in counted if number]
 
-    def _story(self, event: events.Event) -> list[Block]:
+    def _story(self, event: events.Event) -> list[TextBlock]:
         match event:
             case events.Phase():
                 if event.name != self.phase.name:
@@ -120,18 +152,10 @@ class Progress:
             case events.Retry():
                 return [say((narration.describe(event).strip(), "warning"), lead=("  ↻ ", "warning"))]
             case events.Decision():
-                outcome, why = wording.outcome(event.change), wording.why(event.change)
-                self._outcomes[outcome] += 1
-                symbol, style = _OUTCOMES[outcome]
-                item = Source(self._outcomes.total(), event.session, event.turn, event.quote) if event.turn else None
-                verdict = say((outcome, style), (f": {why}", "muted"), item=item, lead="    ")
-                return [say(event.change.text, item=item, lead=(f"  {symbol} ", style)), verdict]
+                return self._decision(event)
             case events.Committed():
                 self.commits.append(event.commit)
                 return [say((event.commit[:8], "info"), f" {without_id(event.subject)}", lead="  ")]
             case events.Finished():
-                bar = ("┃ ", _ENDING_STYLES[event.status])
-                summary = blocks.plain(narration.describe(event), "bold", lead=bar)
-                summary += [say(joined(self._tally()), lead=bar)] * bool(self._outcomes)
-                return [gap(), *summary, *[say((_AFTER_A_BREAK, "muted"), lead=bar)] * (event.status in _BREAKS)]
+                return self._ending(event)
         return []

@@ -4,9 +4,8 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from dream_tui.actions.workspaces import open_memory
-from dream_tui.delivery.bridge import bridge
-from dream_tui.memory.entry import Entry
+from dream_tui.actions import bridge
+from dream_tui.actions.views import EntryView
 from dream_tui.paths import with_tilde
 from dream_tui.ui.dialogs.basic import YES, Question
 from dream_tui.ui.flows import changing
@@ -14,12 +13,12 @@ from dream_tui.ui.keys import key
 from dream_tui.ui.render import blocks, entries
 from dream_tui.ui.render.blocks import say
 from dream_tui.ui.render.lines import line
-from dream_tui.ui.screens.page import Page
+from dream_tui.ui.screens.page import PageScreen
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.rows import Rows
 
 
-class BridgePage(Page):
+class BridgePage(PageScreen):
     AUTO_FOCUS = "#entries"
     PREVIEW = "#preview"
     SIGNS = {"[x]": "Goes into the block"} | entries.SIGNS
@@ -33,11 +32,13 @@ class BridgePage(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows: Rows[Entry] = Rows("For AGENTS.md", self._draw, lambda each: each.id, self._words, id="entries")
+        self.rows: Rows[EntryView] = Rows(
+            "For AGENTS.md", self._draw, lambda each: each.id, lambda each: each.text, id="entries"
+        )
         self.rows.empty = "There is no active entry to bridge. Dream with d, or accept entries under 3."
         self.preview = Pager("Preview", id="preview")
         self._choice: bridge.Choice | None = None
-        self._plan: bridge.Plan | None = None
+        self._plan: bridge.BridgePreview | None = None
         self._picked: set[str] = set()
 
     def body(self) -> ComposeResult:
@@ -49,10 +50,9 @@ class BridgePage(Page):
         return action != "apply" or bool(self._plan and self._plan.changes)
 
     def reload(self) -> None:
-        def fetch() -> tuple[list[Entry], bridge.Plan]:
-            memory = self.shell.memory(self.shell.workspace)
-            ranked = bridge.ranked(self.shell.current(memory))
-            return ranked, bridge.preview(memory, self._choice)
+        def fetch() -> tuple[list[EntryView], bridge.BridgePreview]:
+            access = self.shell.access(self.shell.workspace)
+            return bridge.candidates(access), bridge.preview(access, self._choice)
 
         self.load("plan", fetch, self._show)
 
@@ -60,31 +60,34 @@ class BridgePage(Page):
         self._plan = None
         self.preview.show([say((problem, "bad"))])
 
-    def _show(self, fetched: tuple[list[Entry], bridge.Plan]) -> None:
+    def _show(self, fetched: tuple[list[EntryView], bridge.BridgePreview]) -> None:
         ranked, plan = fetched
-        self._plan, self._picked = plan, {entry.id for entry in plan.entries}
+        self._plan, self._picked = plan, set(plan.entry_ids)
         self.rows.show(ranked)
         notes = [say((text, "warning"), lead=("! ", "warning")) for text in (plan.obstacle, *plan.warnings) if text]
         self.preview.title = with_tilde(plan.path)
         self.preview.show(notes + (blocks.diff(plan.diff) if plan.changes else [say("There is nothing to change.")]))
         self.redraw_bars()
 
-    def _draw(self, entry: Entry, _width: int) -> Text:
+    def _draw(self, entry: EntryView, _width: int) -> Text:
         box = ("[x] ", "good") if entry.id in self._picked else ("[ ] ", "muted")
-        return line(box, entries.summary(entry, self.shell.mask))
-
-    def _words(self, entry: Entry) -> str:
-        return self.shell.mask(entry.text)
+        return line(box, entries.summary(entry))
 
     def action_pick(self) -> None:
-        if self.rows.current and (picked := self._picked ^ {self.rows.current.id}):
-            self._picked, self._choice, self._plan = picked, bridge.Choice(tuple(sorted(picked))), None
-            self.reload()
-        elif self.rows.current:
+        if not self.rows.current:
+            return
+        picked = self._picked ^ {self.rows.current.id}
+        if not picked:
             self.shell.tell("The block needs an entry. z rolls it back.", "warning")
+            return
+        self._picked = picked
+        self._choose(bridge.Choice(tuple(sorted(picked))))
 
     def action_reset(self) -> None:
-        self._choice, self._plan = bridge.Choice(), None
+        self._choose(bridge.Choice())
+
+    def _choose(self, choice: bridge.Choice) -> None:
+        self._choice, self._plan = choice, None
         self.reload()
 
     async def action_filter(self) -> None:
@@ -93,7 +96,7 @@ class BridgePage(Page):
     @changing
     async def action_apply(self) -> None:
         if plan := self._plan:
-            await self.shell.write(lambda: bridge.apply(open_memory(self.shell.workspace, self.shell.tell_once), plan))
+            await self.shell.write(lambda: bridge.apply(self.shell.access(self.shell.workspace), plan))
             self.shell.tell(f"Wrote {with_tilde(plan.path)}. z rolls it back.")
 
     @changing
@@ -101,5 +104,5 @@ class BridgePage(Page):
         remark = say("The block goes back to what it was before the last apply. Everything around it stays.")
         if await self.shell.ask(Question("Roll back AGENTS.md?", [remark], {YES: "roll back"})):
             self._choice = None
-            undone = await self.shell.write(lambda: bridge.rollback(self.shell.memory(self.shell.workspace)))
+            undone = await self.shell.write(lambda: bridge.roll_back(self.shell.access(self.shell.workspace)))
             self.shell.tell("Rolled back." if undone else "There is no block to roll back.")

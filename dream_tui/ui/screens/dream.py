@@ -7,19 +7,18 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from dream_tui import clock
-from dream_tui.dreaming.run import events, narration, runs
+from dream_tui.actions import entries, review, runs
+from dream_tui.actions.models import money
+from dream_tui.actions.views import EntryView
+from dream_tui.dreaming.run import events, narration
 from dream_tui.errors import explain
-from dream_tui.memory import review
-from dream_tui.memory.entry import Entry
-from dream_tui.models.prices import money
-from dream_tui.ui.decisions import decide_each
 from dream_tui.ui.dialogs.picker import Option, Picker
 from dream_tui.ui.flows import EXPECTED, changing, flow
 from dream_tui.ui.keys import key
-from dream_tui.ui.render.blocks import Block, advice, say
+from dream_tui.ui.render.blocks import TextBlock, advice, say
 from dream_tui.ui.render.lines import joined
 from dream_tui.ui.render.progress import SIGNS, Progress, Source
-from dream_tui.ui.screens.page import Page
+from dream_tui.ui.screens.page import PageScreen
 from dream_tui.ui.widgets.pager import Pager
 
 _TICK = 0.15
@@ -30,7 +29,7 @@ _LONGEST_PAUSE = 2.0
 _NO_DREAM = advice("No dream has run in this workspace.", ("d", "Dream now"), ("M", "Pick the model"))
 
 
-class DreamPage(Page):
+class DreamPage(PageScreen):
     TAB = "dream"
     AUTO_FOCUS = "#story"
     PREVIEW = "#changes"
@@ -57,7 +56,7 @@ class DreamPage(Page):
         self._unshown: deque[events.Event] = deque()
         self._resume_at: float | None = None
         """During a replay, when its next event is due."""
-        self._pending: list[Entry] = []
+        self._pending: list[EntryView] = []
 
     def body(self) -> ComposeResult:
         yield self.phases
@@ -88,15 +87,14 @@ class DreamPage(Page):
         return {"dream": ""} if self.applies("stop") else {}
 
     def reload(self) -> None:
-        def pending() -> list[Entry]:
-            waiting = review.queue(self.shell.memory(self.workspace).snapshot())
-            return [entry for entry in waiting if entry.status == "pending"]
+        def pending() -> list[EntryView]:
+            return entries.peek(self.shell.access(self.workspace)).pending()
 
-        def keep(entries: list[Entry]) -> None:
-            self._pending = entries
+        def keep(found: list[EntryView]) -> None:
+            self._pending = found
             self.redraw_bars()
 
-        newest = next(iter(runs.ids(self.workspace)), "")
+        newest = runs.latest(self.workspace)
         if newest != self._newest:
             self._newest = newest
             self._watch(newest)
@@ -109,7 +107,8 @@ class DreamPage(Page):
         self.call_after_refresh(self._show_strip)
 
     def _watch(self, run: str, replay: bool = False) -> None:
-        self.progress, self._offset, self._resume_at = Progress(run), 0, 0.0 if replay else None
+        self.progress, self._offset = Progress(run), 0
+        self._resume_at = 0.0 if replay else None
         self._unshown.clear()
         self.story.show([])
         self.changes.show([say(("Changes to the Markdown appear here.", "muted"))])
@@ -119,40 +118,55 @@ class DreamPage(Page):
         self._advance()
 
     def _advance(self) -> None:
-        progress = self.progress
-        if not progress.result.run or progress.result.status:
+        result = self.progress.result
+        if not result.run or result.status:
             return
         if not self._unshown:
-            try:
-                found, self._offset = runs.poll(self.workspace, progress.result.run, self._offset)
-            except EXPECTED as error:
-                found = [events.Finished("failed", explain(error))]
-            self._unshown.extend(found)
-        story: list[Block] = []
+            self._unshown.extend(self._new_events())
+        self._show_due_events()
+        if result.run == self._newest and not self._unshown:
+            self._note_if_awaited()
+        if result.status:
+            self._show_ending()
+        self._show_strip()
+
+    def _new_events(self) -> list[events.Event]:
+        try:
+            found, self._offset = runs.poll(self.workspace, self.progress.result.run, self._offset)
+        except EXPECTED as error:
+            return [events.Finished("failed", explain(error))]
+        return found
+
+    def _show_due_events(self) -> None:
+        story: list[TextBlock] = []
         diff_grew = False
         for _ in range(min(len(self._unshown), _MOST_PER_TICK)):
             if self._resume_at is not None and time.monotonic() < self._resume_at:
                 break
-            told = progress.take(event := self._unshown.popleft())
+            event = self._unshown.popleft()
+            told = self.progress.take(event)
             story += told
             diff_grew |= isinstance(event, events.Diff)
             if self._resume_at is not None and told:
-                reading = sum(len(block.source) for block in told) / _READING_SPEED
-                self._resume_at = time.monotonic() + min(_LONGEST_PAUSE, reading)
+                self._resume_at = time.monotonic() + _seconds_to_read(told)
         if story:
             self.story.extend(story)
         if diff_grew:
-            self.changes.show(progress.diff(), keep_place=True)
+            self.changes.show(self.progress.diff(), keep_place=True)
             self.remove_class("-no-diff")
-        if progress.result.run == self._newest and not self._unshown:
-            awaited = self.shell.awaited
-            (awaited.discard if progress.result.status else awaited.add)(self.workspace)
-        if progress.result.status:
-            self._resume_at = None
-            if not progress.diff():
-                self.changes.show([say(("The Markdown stayed as it was.", "muted"))])
-            self.reload()
-        self._show_strip()
+
+    def _note_if_awaited(self) -> None:
+        """A user who leaves a running dream is told when it ends."""
+        if self.progress.result.status:
+            self.shell.awaited.discard(self.workspace)
+        else:
+            self.shell.awaited.add(self.workspace)
+
+    def _show_ending(self) -> None:
+        self._resume_at = None
+        if not self.progress.diff():
+            self.changes.show([say(("The Markdown stayed as it was.", "muted"))])
+        self.reload()
 
     def _show_strip(self) -> None:
         result, replaying = self.progress.result, self._resume_at is not None
@@ -172,10 +186,8 @@ class DreamPage(Page):
 
     @flow
     async def action_past(self) -> None:
-        options = []
-        for number, run in reversed(list(enumerate(reversed(runs.past(self.workspace)), 1))):
-            label = f"{number}. {clock.local(run.started)} {run.model}{' (automatic)' * run.automatic}"
-            options.append(Option(run.run, label, f"{run.status or 'running'} · {money(run.cost)}"))
+        past = runs.past(self.workspace)
+        options = [_as_option(len(past) - age, run) for age, run in enumerate(past)]
         if picked := await self.shell.ask(Picker("Past dreams", options, self.progress.result.run)):
             self._watch(picked)
 
@@ -199,10 +211,22 @@ class DreamPage(Page):
     @changing
     async def action_accept_all(self) -> None:
         pending, self._pending = self._pending, []
-        await decide_each(self.shell, self.workspace, pending, review.accept)
+        await self.shell.change(self.workspace, lambda access: review.accept(access, pending, leave_refused=True))
 
     @changing
     async def action_revert(self) -> None:
         from dream_tui.ui.dialogs.revert import ask_and_revert
 
         await ask_and_revert(self.shell, self.workspace, self.progress.commits[::-1])
+
+
+def _seconds_to_read(told: list[TextBlock]) -> float:
+    characters = sum(len(block.source) for block in told)
+    return min(_LONGEST_PAUSE, characters / _READING_SPEED)
+
+
+def _as_option(number: int, run: runs.Result) -> Option[str]:
+    label = f"{number}. {clock.local(run.started)} {run.model}"
+    if run.automatic:
+        label += " (automatic)"
+    return Option(run.run, label, f"{run.status or 'running'} · {money(run.cost)}")

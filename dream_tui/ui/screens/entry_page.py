@@ -1,18 +1,19 @@
 """What can be done with the selected entry, on each page that shows one beside its details."""
 
+from functools import partial
 from typing import NamedTuple
 
+from dream_tui.actions import history
+from dream_tui.actions.entries import copy
+from dream_tui.actions.views import EntryView, MemoryView
 from dream_tui.errors import DreamError
-from dream_tui.memory import edits
-from dream_tui.memory.entry import Entry, Evidence
-from dream_tui.memory.git import history
-from dream_tui.memory.snapshot import Snapshot
+from dream_tui.memory.entry import Evidence
 from dream_tui.ui.dialogs.picker import Option, Picker
 from dream_tui.ui.flows import changing, flow
 from dream_tui.ui.keys import key
 from dream_tui.ui.render import entries
-from dream_tui.ui.render.blocks import Block
-from dream_tui.ui.screens.page import Page
+from dream_tui.ui.render.blocks import TextBlock
+from dream_tui.ui.screens.page import PageScreen
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.workspace import Workspace
 
@@ -22,15 +23,15 @@ _LINGER = 0.12
 
 class Chosen(NamedTuple):
     workspace: Workspace
-    entry: Entry
-    snapshot: Snapshot
+    entry: EntryView
+    memory: MemoryView
 
     @property
     def key(self) -> tuple[Workspace, str]:
         return self.workspace, self.entry.id
 
 
-class EntryPage(Page):
+class EntryPage(PageScreen):
     PREVIEW = "#details"
     SIGNS = entries.SIGNS
     BINDINGS = [
@@ -43,13 +44,13 @@ class EntryPage(Page):
     def __init__(self) -> None:
         super().__init__()
         self.details = Pager("Entry", id="details")
-        self._detailed: tuple[Entry, str | None] | None = None
+        self._detailed: tuple[EntryView, str | None] | None = None
 
     @property
     def chosen(self) -> Chosen | None:
         raise NotImplementedError
 
-    def without_entry(self) -> tuple[str, list[Block]]:
+    def without_entry(self) -> tuple[str, list[TextBlock]]:
         """The title and the content of the details."""
         raise NotImplementedError
 
@@ -57,12 +58,14 @@ class EntryPage(Page):
         return action not in self.NEEDING_AN_ENTRY or self.chosen is not None
 
     def labels(self) -> dict[str, str]:
-        item = self.details.selected if self.details.has_focus else None
-        return {"open": "quotes" if item is None else "its turn" if isinstance(item, Evidence) else "its diff"}
+        item = self.details.selected
+        if item is None or not self.details.has_focus:
+            return {"open": "quotes"}
+        return {"open": "its turn" if isinstance(item, Evidence) else "its diff"}
 
     def show_details(self) -> None:
         chosen, before = self.chosen, self._detailed
-        self._detailed = chosen and (chosen.entry, chosen.snapshot.commit)
+        self._detailed = chosen and (chosen.entry, chosen.memory.commit)
         self.redraw_bars()
         if not chosen:
             self.details.title, blocks = self.without_entry()
@@ -70,20 +73,20 @@ class EntryPage(Page):
         elif self._detailed != before:
             same = bool(before and before[0].id == chosen.entry.id)
             self.details.title = f"Entry {chosen.entry.id}"
-            self.details.show(entries.details(chosen.entry, chosen.snapshot, self.shell.mask), keep_place=same)
+            self.details.show(entries.details(chosen.entry, chosen.memory), keep_place=same)
             self.set_timer(_LINGER, lambda: self._add_commits(chosen))
 
     def _add_commits(self, chosen: Chosen) -> None:
         def is_shown() -> bool:
-            return self._detailed == (chosen.entry, chosen.snapshot.commit)
+            return self._detailed == (chosen.entry, chosen.memory.commit)
 
         def show(commits: list[history.Commit]) -> None:
             if is_shown():
-                blocks = entries.details(chosen.entry, chosen.snapshot, self.shell.mask, commits)
+                blocks = entries.details(chosen.entry, chosen.memory, commits)
                 self.details.show(blocks, keep_place=True)
 
         if is_shown():
-            self.load("commits", lambda: history.of_entry(self.shell.memory(chosen.workspace).repo, chosen.entry), show)
+            self.load("commits", lambda: history.of_entry(self.shell.access(chosen.workspace), chosen.entry), show)
 
     async def action_back(self) -> None:
         if self.details.has_focus and not self.maximized:
@@ -101,8 +104,8 @@ class EntryPage(Page):
         if not self.details.has_focus or item is None:
             self.minimize()
             self.set_focus(self.details)
-            if first := next((block.item for block in self.details.blocks.values() if block.item), None):
-                self.details.reveal(first)
+            if items := self.details.items():
+                self.details.reveal(items[0])
         elif isinstance(item, Evidence):
             await open_quote(self.shell, item.session, item.turn, item.quote, (chosen.workspace, chosen.entry))
         elif isinstance(item, history.Commit):
@@ -130,5 +133,5 @@ class EntryPage(Page):
             options = [Option(each, with_tilde(each.path)) for each in others]
             if not (target := await self.shell.ask(Picker("Copy the entry to (Esc when done)", options))):
                 return
-            await self.shell.change(target, lambda changes, _: edits.copy_in(changes, chosen.entry))
+            await self.shell.change(target, partial(copy, self.shell.access(chosen.workspace), chosen.entry))
             others.remove(target)

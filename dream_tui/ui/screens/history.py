@@ -7,22 +7,22 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from dream_tui import clock
+from dream_tui.actions import history
+from dream_tui.actions.history import Commit
+from dream_tui.actions.views import EntryView
 from dream_tui.errors import DreamError
 from dream_tui.memory import wording
-from dream_tui.memory.draft import changes_between
-from dream_tui.memory.entry import Entry
-from dream_tui.memory.git import history
-from dream_tui.memory.git.history import Commit
+from dream_tui.memory.wording import without_id
 from dream_tui.text import headline
 from dream_tui.ui.dialogs.picker import Option, Picker
 from dream_tui.ui.dialogs.revert import ask_and_revert
 from dream_tui.ui.flows import changing
 from dream_tui.ui.keys import key
 from dream_tui.ui.render import blocks
-from dream_tui.ui.render.blocks import Block, advice, gap, say
-from dream_tui.ui.render.changes import listed, without_id
+from dream_tui.ui.render.blocks import TextBlock, advice, gap, say
+from dream_tui.ui.render.changes import listed
 from dream_tui.ui.render.lines import joined, line, spread
-from dream_tui.ui.screens.page import Page
+from dream_tui.ui.screens.page import PageScreen
 from dream_tui.ui.shell import Shell
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.panel import Moved
@@ -34,14 +34,14 @@ _AUTHOR_STYLES = {"dream": "primary", "you": "accent", "outside": "info"}
 _EMPTY = advice("Each change to memory is a commit, and there is none yet.", ("d", "Dream now"), ("2", "Add an entry"))
 
 
-async def show_origin(shell: Shell, workspace: Workspace, entry: Entry) -> None:
-    commits = await asyncio.to_thread(lambda: history.of_entry(shell.memory(workspace).repo, entry))
+async def show_origin(shell: Shell, workspace: Workspace, entry: EntryView) -> None:
+    commits = await asyncio.to_thread(lambda: history.of_entry(shell.access(workspace), entry))
     if not commits:
         raise DreamError("This entry is in no commit yet. The first change to this memory makes one.")
     await shell.push(HistoryPage(workspace, commits[-1].id))
 
 
-class HistoryPage(Page):
+class HistoryPage(PageScreen):
     TAB = "history"
     AUTO_FOCUS = "#commits"
     PREVIEW = "#diff"
@@ -70,12 +70,7 @@ class HistoryPage(Page):
         return not needs_a_commit or self.commits.current is not None
 
     def reload(self) -> None:
-        def fetch() -> list[Commit]:
-            memory = self.shell.memory(self.workspace)
-            self.shell.current(memory)
-            return history.log(memory.repo)
-
-        self.load("commits", fetch, self._show)
+        self.load("commits", lambda: history.log(self.shell.access(self.workspace)), self._show)
 
     def failed(self, problem: str) -> None:
         self.diff.show([say((problem, "bad"))])
@@ -98,27 +93,26 @@ class HistoryPage(Page):
             self.drop_load("diff")
             self.diff.show([])
 
-    def _described(self, commit: Commit) -> list[Block]:
-        mask = self.shell.mask
+    def _described(self, commit: Commit) -> list[TextBlock]:
+        access = self.shell.access(self.workspace)
         facts = joined([(commit.id[:8], "info"), wording.author(commit.by), (clock.local(commit.time), "muted")])
-        found = [say((without_id(mask(commit.subject)), "bold")), say(facts)]
+        found = [say((without_id(commit.subject), "bold")), say(facts)]
         if commit.emptied:
             found += [gap(), say(("Another program emptied the folder. z brings everything back.", "warning"))]
-        memory = self.shell.memory(self.workspace)
-        repo, at = memory.repo, memory.snapshots.at
-        if changes := changes_between(at(commit.parent).entries, at(commit.id).entries, commit.by):
-            found += [gap(), *listed([change.masked(mask) for change in changes[:_LISTED]], 200)]
+        changes = history.changes(access, commit, _LISTED + 1)
+        if changes:
+            found += [gap(), *listed(changes[:_LISTED])]
         if len(changes) > _LISTED:
             found.append(say(("…", "muted")))
-        return [*found, gap(), *blocks.diff(mask(history.diff(repo, commit)))]
+        return [*found, gap(), *blocks.diff(history.diff(access, commit))]
 
     def _draw(self, commit: Commit, width: int) -> Text:
         author = (f" {wording.author(commit.by):<13}", _AUTHOR_STYLES.get(commit.by, "muted"))
-        left = line((commit.id[:8], "muted"), author, without_id(self.shell.mask(commit.subject)))
+        left = line((commit.id[:8], "muted"), author, without_id(commit.subject))
         return spread(left, line((clock.ago(commit.time), "muted")), width)
 
     def _words(self, commit: Commit) -> str:
-        return f"{commit.id} {wording.author(commit.by)} {self.shell.mask(commit.subject)}"
+        return f"{commit.id} {wording.author(commit.by)} {commit.subject}"
 
     def action_open(self) -> None:
         self.minimize()
@@ -155,16 +149,9 @@ class HistoryPage(Page):
 
         await ask_and_purge(self.shell, self.workspace, None)
 
-    async def _pick_entry(self, commit: Commit, question: str) -> Entry | None:
-        def changed() -> list[Option[Entry]]:
-            snapshots = self.shell.memory(self.workspace).snapshots
-            before, after = snapshots.at(commit.parent).entries, snapshots.at(commit.id).entries
-            entries = before | after
-            named = (
-                (entries[each.entry], wording.verb(each.action)) for each in changes_between(before, after, commit.by)
-            )
-            return [Option(entry, headline(self.shell.mask(entry.text), 200), word) for entry, word in named]
-
-        if not (options := await asyncio.to_thread(changed)):
+    async def _pick_entry(self, commit: Commit, question: str) -> EntryView | None:
+        changed = await asyncio.to_thread(history.changed_entries, self.shell.access(self.workspace), commit)
+        if not changed:
             raise DreamError("This commit changed no entry.")
+        options = [Option(each.entry, headline(each.entry.text, 200), wording.verb(each.action)) for each in changed]
         return await self.shell.ask(Picker(question, options))

@@ -5,7 +5,7 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from dream_tui import clock
-from dream_tui.dreaming import journal
+from dream_tui.actions import journal
 from dream_tui.dreaming.run import narration
 from dream_tui.memory import wording
 from dream_tui.settings import OFFLINE
@@ -15,9 +15,9 @@ from dream_tui.ui.dialogs.form import Field, Form
 from dream_tui.ui.flows import changing, flow
 from dream_tui.ui.keys import key
 from dream_tui.ui.render import blocks
-from dream_tui.ui.render.blocks import Block, advice, gap, say, section
+from dream_tui.ui.render.blocks import TextBlock, advice, gap, say, section
 from dream_tui.ui.render.lines import joined, line
-from dream_tui.ui.screens.page import Page
+from dream_tui.ui.screens.page import PageScreen
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.panel import Moved
 from dream_tui.ui.widgets.rows import Rows
@@ -26,7 +26,7 @@ Row = journal.Page | journal.Recurring
 _EMPTY = advice("Each dream leaves a page here.", ("d", "Dream now"), ("a", "Write a reflection of your own"))
 
 
-class JournalPage(Page):
+class JournalPage(PageScreen):
     TAB = "journal"
     AUTO_FOCUS = "#pages"
     PREVIEW = "#page"
@@ -39,7 +39,7 @@ class JournalPage(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows: Rows[Row] = Rows("Journal", self._draw, _key_of, id="pages")
+        self.rows: Rows[Row] = Rows("Journal", _draw, _key_of, id="pages")
         self.page = Pager("Page", id="page")
         self._pages: list[journal.Page] = []
         self._recurring, self._text = False, ""
@@ -63,10 +63,13 @@ class JournalPage(Page):
     def _show(self, pages: list[journal.Page]) -> None:
         self._pages = pages
         found = journal.search(pages, self._text) if self._text else pages
-        self.rows.title = "Recurring lessons" if self._recurring else "Journal"
-        self.rows.note = (f"/{self._text}" * bool(self._text), "accent")
-        self.rows.empty = "No lesson stands on two pages yet." if self._recurring else "Nothing matches." * bool(pages)
-        self.rows.show(journal.recurring(found) if self._recurring else found)
+        self.rows.note = (f"/{self._text}", "accent") if self._text else ""
+        if self._recurring:
+            self.rows.title, self.rows.empty = "Recurring lessons", "No lesson stands on two pages yet."
+            self.rows.show(journal.recurring(found))
+        else:
+            self.rows.title, self.rows.empty = "Journal", "Nothing matches." if pages else ""
+            self.rows.show(found)
         self._show_page(keep_place=True)
 
     def on_moved(self, message: Moved) -> None:
@@ -77,31 +80,13 @@ class JournalPage(Page):
         row = self.rows.current
         self.page.marked = self._text.split()
         if isinstance(row, journal.Recurring):
-            shown = [say((self.shell.mask(row.lesson), "bold"))]
-            shown += [block for page in row.pages for block in (gap(), *self._blocks(page)[:2])]
+            shown = _recurring_lesson(row)
+        elif row:
+            shown = _whole_page(row)
         else:
-            shown = self._blocks(row) if row else _EMPTY * (not self._pages)
+            shown = [] if self._pages else _EMPTY
         self.page.show(shown, keep_place=keep_place)
         self.redraw_bars()
-
-    def _blocks(self, page: journal.Page) -> list[Block]:
-        cost = page.cost * (page.model != OFFLINE)
-        facts = clock.local(clock.seconds(page.time)), page.by, narration.model_label(page.model), cost
-        found = [say(joined((fact, "muted") for fact in facts)), *blocks.markdown(self.shell.mask(page.reflection))]
-        changes, refused = list(map(wording.journal_line, page.changes)), list(map(wording.journal_line, page.refused))
-        for title, items in ("Lessons", page.lessons), ("What changed", changes), ("Refused", refused):
-            found += section(title) * bool(items) + [
-                say(self.shell.mask(each), lead=("• ", "primary")) for each in items
-            ]
-        return found
-
-    def _draw(self, row: Row, _width: int) -> Text:
-        if isinstance(row, journal.Recurring):
-            return line((f"{len(row.pages):>3}× ", "key"), self.shell.mask(row.lesson))
-        author = (f" {row.by:<6}", "primary" if row.by == "dream" else "accent")
-        return line(
-            (str(clock.day(clock.seconds(row.time))), "muted"), author, headline(self.shell.mask(row.text), 200)
-        )
 
     def _search_for(self, text: str) -> None:
         self._text = text.strip()
@@ -127,19 +112,56 @@ class JournalPage(Page):
 
     @flow
     async def action_search(self) -> None:
-        self._search_for(
-            await self.shell.ask(Prompt("Search", self._text, self._search_for, self.rows.action_move)) or ""
-        )
+        typed = await self.shell.ask(Prompt("Search", self._text, self._search_for, self.rows.action_move))
+        self._search_for(typed or "")
 
     @changing
     async def action_add(self) -> None:
         shell = self.shell
 
         async def save(reflection: str, lessons: str) -> None:
-            await shell.write(lambda: journal.add(shell.workspace, shell.mask, reflection, lessons.splitlines()))
+            await shell.write(lambda: journal.add(shell.access(shell.workspace), reflection, lessons.splitlines()))
 
         fields = [Field("Reflection", long=True), Field("Lessons", hint="One a line. Ctrl+J starts a line.", long=True)]
         await shell.ask(Form(fields, save))
+
+
+def _draw(row: Row, _width: int) -> Text:
+    if isinstance(row, journal.Recurring):
+        return line((f"{len(row.pages):>3}× ", "key"), row.lesson)
+    day = str(clock.day(clock.seconds(row.time)))
+    author = (f" {row.by:<6}", "primary" if row.by == "dream" else "accent")
+    return line((day, "muted"), author, headline(row.text, 200))
+
+
+def _recurring_lesson(recurring: journal.Recurring) -> list[TextBlock]:
+    shown = [say((recurring.lesson, "bold"))]
+    for page in recurring.pages:
+        shown += [gap(), _facts(page), *blocks.markdown(page.reflection)[:1]]
+    return shown
+
+
+def _whole_page(page: journal.Page) -> list[TextBlock]:
+    return [
+        _facts(page),
+        *blocks.markdown(page.reflection),
+        *_bullets("Lessons", page.lessons),
+        *_bullets("What changed", [wording.journal_line(change) for change in page.changes]),
+        *_bullets("Refused", [wording.journal_line(change) for change in page.refused]),
+    ]
+
+
+def _facts(page: journal.Page) -> TextBlock:
+    facts = [clock.local(clock.seconds(page.time)), page.by, narration.model_label(page.model)]
+    if page.model != OFFLINE:
+        facts.append(page.cost)
+    return say(joined((fact, "muted") for fact in facts))
+
+
+def _bullets(title: str, items: list[str]) -> list[TextBlock]:
+    if not items:
+        return []
+    return section(title) + [say(item, lead=("• ", "primary")) for item in items]
 
 
 def _key_of(row: Row) -> str:

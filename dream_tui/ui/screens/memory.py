@@ -6,17 +6,14 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 
-from dream_tui.delivery.bridge import bridge
-from dream_tui.memory import edits, review
-from dream_tui.memory.entry import Entry
-from dream_tui.memory.publish.layout import Layout
-from dream_tui.memory.snapshot import Snapshot
+from dream_tui.actions import bridge, entries, review
+from dream_tui.actions.views import EntryView, MemoryView
 from dream_tui.ui.dialogs import entry_forms
 from dream_tui.ui.dialogs.basic import YES, Prompt, Question
 from dream_tui.ui.flows import changing, flow
 from dream_tui.ui.keys import key
 from dream_tui.ui.render import topics
-from dream_tui.ui.render.blocks import Block, advice, gap, say
+from dream_tui.ui.render.blocks import TextBlock, advice, gap, say
 from dream_tui.ui.render.lines import line, spread
 from dream_tui.ui.render.topics import Link, Topic
 from dream_tui.ui.screens.entry_page import Chosen, EntryPage
@@ -54,7 +51,7 @@ class MemoryPage(EntryPage):
         self.files: Rows[Topic] = Rows("Files", _draw_topic, lambda topic: topic.name, id="files")
         self.file, self._budget = Pager(id="file"), Pager("Index budget", id="budget")
         self._budget.can_focus = False
-        self._snapshot, self._layout_used = Snapshot(), Layout()
+        self._memory: MemoryView | None = None
         self._wanted_entry, self._filter_text, self._file_shown = entry_id, "", ""
 
     def body(self) -> ComposeResult:
@@ -63,16 +60,18 @@ class MemoryPage(EntryPage):
 
     @property
     def chosen(self) -> Chosen | None:
-        entry = self._snapshot.entries.get(self.file.selected) if isinstance(self.file.selected, str) else None
-        return Chosen(self.workspace, entry, self._snapshot) if entry else None
+        selected = self.file.selected
+        if self._memory is not None and isinstance(selected, str) and selected in self._memory:
+            return Chosen(self.workspace, self._memory[selected], self._memory)
+        return None
 
-    def without_entry(self) -> tuple[str, list[Block]]:
+    def without_entry(self) -> tuple[str, list[TextBlock]]:
         link = self.file.selected
-        if not isinstance(link, Link):
+        if self._memory is None or not isinstance(link, Link):
             return "Entry", [say(("No entry is selected.", "muted"))]
-        if link.path not in self._snapshot.placed.documents:
+        if link.path not in self._memory.files():
             return "Link", [say(("It leads to no file of this memory.", "warning"))]
-        blocks = topics.rendered(self._snapshot, link.path, self._layout_used, self.shell.mask, _PREVIEWED_BLOCKS)
+        blocks = topics.rendered(self._memory, link.path, _PREVIEWED_BLOCKS)
         return link.path, [replace(block, item=None) for block in blocks]
 
     def applies(self, action: str) -> bool:
@@ -92,12 +91,11 @@ class MemoryPage(EntryPage):
         return bool(self._filter_text)
 
     def reload(self) -> None:
-        def fetch() -> tuple[Snapshot, Layout]:
-            memory = self.shell.memory(self.workspace)
-            snapshot = self.shell.current(memory)
-            memory.notify(bridge.out_of_date(memory))
-            topics.listed(snapshot)  # Places the entries here, off the screen's thread.
-            return snapshot, memory.layout
+        def fetch() -> tuple[MemoryView, list[Topic]]:
+            access = self.shell.access(self.workspace)
+            memory = entries.read(access)
+            bridge.remind_if_out_of_date(access)
+            return memory, topics.listed(memory)
 
         self.load("memory", fetch, self._show)
 
@@ -115,10 +113,11 @@ class MemoryPage(EntryPage):
             self.show_details()
         self.redraw_bars()
 
-    def _show(self, fetched: tuple[Snapshot, Layout]) -> None:
-        self._snapshot, self._layout_used = fetched
-        wanted = self._wanted_entry if self._wanted_entry in self._snapshot.entries else ""
-        self.files.show(topics.listed(self._snapshot), topics.holding(self._snapshot, wanted) if wanted else None)
+    def _show(self, fetched: tuple[MemoryView, list[Topic]]) -> None:
+        memory, listed = fetched
+        self._memory = memory
+        wanted = self._wanted_entry if self._wanted_entry in memory else ""
+        self.files.show(listed, topics.holding(memory, wanted) if wanted else None)
         self._show_budget()
         self._show_file(again=True)
         if wanted:
@@ -127,24 +126,34 @@ class MemoryPage(EntryPage):
             self.show_details()
 
     def _show_budget(self) -> None:
-        self._budget.show(topics.budget(self._snapshot, self._layout_used, self._budget.inner_width))
+        if self._memory is not None:
+            self._budget.show(topics.budget(self._memory, self._budget.inner_width))
 
     def _show_file(self, again: bool = False) -> None:
-        snapshot, mask, before = self._snapshot, self.shell.mask, self.file.items()
+        """Shown `again`, the cursor stays on its entry, or else in its place."""
         name = self.files.current.name if self.files.current else ""
-        if self._filter_text:
-            blocks = topics.as_list(topics.matching(snapshot, self._filter_text, mask), mask)
-            blocks = blocks or [say(("Nothing matches. Esc clears the filter.", "muted"))]
-        else:
-            blocks = topics.rendered(snapshot, name, self._layout_used, mask) if name else _EMPTY
+        before = self.file.items()
         place = before.index(self.file.selected) if again and self.file.selected in before else 0
-        self.file.title = f"All files /{self._filter_text}" if self._filter_text else name or "Memory"
+        self.file.title, blocks = self._content(name)
         self.file.marked = self._filter_text.split()
         self.file.show(blocks, keep_place=again and name == self._file_shown)
-        self._file_shown, items = name, self.file.items()
+        self._file_shown = name
+        items = self.file.items()
         if self.file.selected not in items:
             self.file.select(items[min(place, len(items) - 1)] if items else None)
         self.show_details()
+
+    def _content(self, name: str) -> tuple[str, list[TextBlock]]:
+        """With its title."""
+        if self._memory is None:
+            return "Memory", []
+        if self._filter_text:
+            found = topics.as_list(self._memory.matching(self._filter_text))
+            nothing = say(("Nothing matches. Esc clears the filter.", "muted"))
+            return f"All files /{self._filter_text}", found or [nothing]
+        if not name:
+            return "Memory", _EMPTY
+        return name, topics.rendered(self._memory, name)
 
     def _filter(self, text: str) -> None:
         self._filter_text = text
@@ -170,14 +179,13 @@ class MemoryPage(EntryPage):
 
     @flow
     async def action_filter(self) -> None:
-        self._filter(
-            await self.shell.ask(Prompt("Filter", self._filter_text, self._filter, self.file.action_move)) or ""
-        )
+        typed = await self.shell.ask(Prompt("Filter", self._filter_text, self._filter, self.file.action_move))
+        self._filter(typed or "")
 
     @changing
     async def action_add(self) -> None:
         topic = self._file_shown.removesuffix(".md") if self._file_shown.endswith(".md") else "general"
-        if added := await entry_forms.add(self.shell, self.workspace, Entry("", "", topic=topic)):
+        if added := await entry_forms.add(self.shell, self.workspace, topic=topic):
             self._wanted_entry, self._filter_text = added.id, ""
             self.reload()
 
@@ -193,24 +201,24 @@ class MemoryPage(EntryPage):
     async def action_forget(self) -> None:
         entry = self._entry
         remark = say(("It is not learned again from the same words. History can bring it back.", "muted"))
-        question = Question("Forget this entry?", [say(self.shell.mask(entry.text)), gap(), remark], {YES: "forget"})
+        question = Question("Forget this entry?", [say(entry.text), gap(), remark], {YES: "forget"})
         if await self.shell.ask(question):
-            await self.shell.change(self.workspace, lambda changes, _: edits.forget(changes, entry))
+            await self.shell.change(self.workspace, lambda access: entries.forget(access, [entry]))
 
     @changing
     async def action_pin(self) -> None:
         entry = self._entry
-        await self.shell.change(self.workspace, lambda changes, _: edits.pin(changes, entry, not entry.pinned))
+        await self.shell.change(self.workspace, lambda access: entries.pin(access, entry, not entry.pinned))
 
     @changing
     async def action_rate(self, useful: bool) -> None:
         entry = self._entry
-        await self.shell.change(self.workspace, lambda changes, _: edits.rate(changes, entry, useful))
+        await self.shell.change(self.workspace, lambda access: entries.rate(access, entry, useful))
 
     @changing
     async def action_reopen(self) -> None:
         entry = self._entry
-        await self.shell.change(self.workspace, lambda changes, _: review.reopen(changes, entry))
+        await self.shell.change(self.workspace, lambda access: review.reopen(access, [entry]))
 
     @changing
     async def action_purge(self) -> None:
@@ -219,7 +227,7 @@ class MemoryPage(EntryPage):
         await ask_and_purge(self.shell, self.workspace, self._entry)
 
     @property
-    def _entry(self) -> Entry:
+    def _entry(self) -> EntryView:
         assert self.chosen, "`applies` holds these actions back without an entry"
         return self.chosen.entry
 

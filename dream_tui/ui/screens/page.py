@@ -22,12 +22,12 @@ _BACK = key("escape", "back", "back", "Clear the filter, or go back")
 _HELP, _QUIT = key("question_mark", "help", "keys", "List the keys"), key("q,ctrl+c", "app.quit", "quit", "Quit")
 
 
-def page_class(name: str) -> type["Page"]:
-    kind: type[Page] = getattr(import_module(f"{__package__}.{name}"), f"{name.title()}Page")
+def page_class(name: str) -> type["PageScreen"]:
+    kind: type[PageScreen] = getattr(import_module(f"{__package__}.{name}"), f"{name.title()}Page")
     return kind
 
 
-class Page(View[None]):
+class PageScreen(View[None]):
     ALLOW_IN_MAXIMIZED_VIEW = "Bar"
     TAB = ""
     PREVIEW = ""
@@ -66,7 +66,7 @@ class Page(View[None]):
     @classmethod
     def own_bindings(cls) -> list[Binding]:
         """Without those that work everywhere."""
-        return [binding for binding in keys.declared(cls) if binding not in Page.BINDINGS]
+        return [binding for binding in keys.declared(cls) if binding not in PageScreen.BINDINGS]
 
     def body(self) -> ComposeResult:
         raise NotImplementedError
@@ -118,7 +118,7 @@ class Page(View[None]):
 
     def can_go_back(self) -> bool:
         """Whether the key bar offers Esc. From a tab it leads home, which needs no telling."""
-        pages = sum(isinstance(screen, Page) for screen in self.app.screen_stack)
+        pages = sum(isinstance(screen, PageScreen) for screen in self.app.screen_stack)
         return self.narrowed() or bool(self.maximized) or self._in_preview or not self.is_tab or pages > 2
 
     @property
@@ -211,7 +211,7 @@ class Page(View[None]):
         await pick_workspace(self.shell, self.kind)
 
     def _tabs(self, width: int) -> Labels:
-        pages = [screen for screen in self.app.screen_stack if isinstance(screen, Page)]
+        pages = [screen for screen in self.app.screen_stack if isinstance(screen, PageScreen)]
         if len(pages) > 1 and pages[1].is_tab:
             del pages[0]  # Every tab lies on the home page.
         trail = [page.kind.title() for page in pages] if len(pages) > 1 else []

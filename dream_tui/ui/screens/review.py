@@ -2,26 +2,27 @@
 
 from collections import Counter
 from collections.abc import Callable
+from functools import partial
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
+from dream_tui.actions import review
+from dream_tui.actions.entries import Saved, read, text_for_form
+from dream_tui.actions.views import EntryView
 from dream_tui.errors import DreamError, explain
-from dream_tui.memory import review
-from dream_tui.memory.entry import AWAITING_REVIEW
+from dream_tui.memory.entry import AWAITING_REVIEW, Status
 from dream_tui.paths import with_tilde
 from dream_tui.text import count
-from dream_tui.ui.decisions import Decide, decide_each
-from dream_tui.ui.dialogs import entry_forms
 from dream_tui.ui.dialogs.basic import YES, Question
 from dream_tui.ui.dialogs.form import Field, Form
 from dream_tui.ui.dialogs.picker import Option, Picker
 from dream_tui.ui.flows import EXPECTED, changing, flow
 from dream_tui.ui.keys import key
 from dream_tui.ui.render import entries
-from dream_tui.ui.render.blocks import Block, advice, say
-from dream_tui.ui.render.lines import joined, line, spread
+from dream_tui.ui.render.blocks import TextBlock, advice, say
+from dream_tui.ui.render.lines import LinePart, joined, line, spread
 from dream_tui.ui.screens.entry_page import Chosen, EntryPage
 from dream_tui.ui.widgets.panel import Moved
 from dream_tui.ui.widgets.rows import Rows
@@ -33,7 +34,8 @@ _FACETS: dict[str, Callable[[Chosen], str]] = {
     "kind": lambda each: each.entry.kind,
     "status": lambda each: each.entry.status,
 }
-_DECIDED = ("rejected", "retired")
+_DECIDED: tuple[Status, ...] = ("rejected", "retired")
+_WHY = {"prefer": "Why this side?", "merge": "Why?", "drop": "Why drop all sides?"}
 
 
 class ReviewPage(EntryPage):
@@ -70,18 +72,13 @@ class ReviewPage(EntryPage):
     def chosen(self) -> Chosen | None:
         return self.queue.current
 
-    def without_entry(self) -> tuple[str, list[Block]]:
+    def without_entry(self) -> tuple[str, list[TextBlock]]:
         steps = ("f", "Change what is shown; rejected entries can be reopened"), ("d", "Dream about new sessions")
         return "Entry", [] if self._everything is None else advice("Nothing here waits for you.", *steps)
 
     def applies(self, action: str) -> bool:
-        entry = self.chosen and self.chosen.entry
-        if action in ("accept", "edit", "reject"):
-            return bool(entry and entry.status in AWAITING_REVIEW and (action != "edit" or not entry.is_tidy_step))
-        if action == "resolve":
-            return bool(entry and entry.status == "disputed")
-        if action == "reopen":
-            return bool(entry and (entry.status in _DECIDED or (entry.proposal and entry.proposal.targets)))
+        if action in ("accept", "edit", "reject", "resolve", "reopen"):
+            return self.chosen is not None and _allows(self.chosen.entry, action)
         return super().applies(action)
 
     def reload(self) -> None:
@@ -89,12 +86,11 @@ class ReviewPage(EntryPage):
             found = []
             for workspace in sorted({self.shell.workspace, *Workspace.stored()}, key=self._order):
                 try:
-                    snapshot = self.shell.current(self.shell.memory(workspace))
+                    memory = read(self.shell.access(workspace))
                 except EXPECTED as error:
                     self.shell.tell_once(f"{workspace.name}: {explain(error)}", "error")
                     continue
-                decided = [entry for entry in snapshot.entries.values() if entry.status in _DECIDED]
-                found += [Chosen(workspace, entry, snapshot) for entry in review.queue(snapshot) + decided]
+                found += [Chosen(workspace, entry, memory) for entry in memory.queue() + memory.with_status(*_DECIDED)]
             return found
 
         self.load("queue", fetch, self._show)
@@ -120,7 +116,8 @@ class ReviewPage(EntryPage):
         shown = [each for each in self._within(self._only) if each.key not in self._underway]
         self._marks &= {each.key for each in shown}
         scope = self._only.values() or ["all workspaces"]
-        self.queue.title = joined([f"Review {len(shown):,}", *scope, f"{len(self._marks)} marked" * bool(self._marks)])
+        marked = f"{len(self._marks)} marked" if self._marks else ""
+        self.queue.title = joined([f"Review {len(shown):,}", *scope, marked])
         self.queue.show(shown)
         self.show_details()
 
@@ -129,15 +126,20 @@ class ReviewPage(EntryPage):
         return [each for each in listed if all(_FACETS[name](each) == value for name, value in only.items())]
 
     def _draw(self, each: Chosen, width: int) -> Text:
-        mark = ("✓ " if each.key in self._marks else "  " * bool(self._marks), "key")
-        place = f"{each.entry.kind} · " * (width > 90) + each.workspace.name[:16]
-        return spread(line(mark, entries.summary(each.entry, self.shell.mask)), line((place, "muted")), width)
+        mark: LinePart = ""
+        if self._marks:
+            mark = ("✓ ", "key") if each.key in self._marks else "  "
+        place = each.workspace.name[:16]
+        if width > 90:
+            place = f"{each.entry.kind} · {place}"
+        return spread(line(mark, entries.summary(each.entry)), line((place, "muted")), width)
 
     def _words(self, each: Chosen) -> str:
-        return " ".join([self.shell.mask(each.entry.text), *(facet(each) for facet in _FACETS.values())])
+        return " ".join([each.entry.text, *(facet(each) for facet in _FACETS.values())])
 
     def action_mark(self) -> None:
-        self._marks ^= {self.chosen.key} if self.chosen else set()
+        if self.chosen:
+            self._marks ^= {self.chosen.key}
         self._show(self._everything)
         self.queue.action_move(1)
 
@@ -154,9 +156,10 @@ class ReviewPage(EntryPage):
     @flow
     async def action_narrow(self) -> None:
         options: list[Option[dict[str, str]]] = [Option({}, "everything that waits")]
+        everything = self._everything or []
         for name, facet in _FACETS.items():
             others = {other: value for other, value in self._only.items() if other != name}
-            candidates = self._everything or [] if name == "status" else self._within(others)
+            candidates = everything if name == "status" else self._within(others)
             for value, number in Counter(map(facet, candidates)).most_common():
                 options.append(Option(others | {name: value}, f"{name}: {value}", f"{number:,}"))
         if (only := await self.shell.ask(Picker("Show", options))) is not None:
@@ -172,11 +175,11 @@ class ReviewPage(EntryPage):
 
     @changing
     async def action_reject(self) -> None:
-        await self._decide(self._batch(), lambda changes, _, entry: review.reject(changes, entry))
+        await self._decide(self._batch(), review.reject)
 
     @changing
     async def action_reopen(self) -> None:
-        await self._decide(self._batch(), lambda changes, _, entry: review.reopen(changes, entry))
+        await self._decide(self._batch(), review.reopen)
 
     @changing
     async def action_accept_all(self) -> None:
@@ -185,7 +188,7 @@ class ReviewPage(EntryPage):
             raise DreamError("Nothing in the list is pending. Disputed and stale entries are decided one by one.")
         places = count(len({each.workspace for each in pending}), "workspace")
         title = f"Accept {count(len(pending), 'entry', 'entries')} in {places}?"
-        listing = [say(entries.summary(each.entry, self.shell.mask), wrap=False) for each in pending]
+        listing = [say(entries.summary(each.entry), wrap=False) for each in pending]
         if await self.shell.ask(Question(title, listing, {YES: "accept"})):
             await self._decide(pending, review.accept)
 
@@ -195,43 +198,52 @@ class ReviewPage(EntryPage):
         workspace, entry, _ = self.chosen
 
         async def save(text: str) -> None:
-            await self.shell.change(workspace, lambda changes, layout: review.accept(changes, layout, entry, text))
+            await self.shell.change(workspace, lambda access: review.accept_reworded(access, entry, text))
 
-        field = Field("Edit and accept", entry_forms.editable(self.shell, entry.text), long=True)
+        field = Field("Edit and accept", text_for_form(entry), long=True)
         await self.shell.ask(Form([field], save, verb="accept"))
 
     @changing
     async def action_resolve(self, how: review.Resolution) -> None:
         assert self.chosen
-        workspace, entry, snapshot = self.chosen
+        workspace, entry, memory = self.chosen
 
         async def save(*values: str) -> None:
             text, reason = values if how == "merge" else ("", *values)
-            await self.shell.change(workspace, lambda changes, _: review.resolve(changes, entry, how, text, reason))
+            await self.shell.change(workspace, lambda access: review.resolve(access, entry, how, text, reason))
 
-        fields = [
-            Field({"prefer": "Why this side?", "merge": "Why?", "drop": "Why drop all sides?"}[how], hint="Optional")
-        ]
+        fields = [Field(_WHY[how], hint="Optional")]
         if how == "merge":
-            sides = " ".join(each.text for each in (entry, *map(snapshot.entries.get, entry.disputes)) if each)
-            fields.insert(0, Field("The text that replaces all sides", self.shell.mask(sides), long=True))
+            others = [memory[other].text for other in entry.disputes if other in memory]
+            fields.insert(0, Field("The text that replaces all sides", " ".join([entry.text, *others]), long=True))
         await self.shell.ask(Form(fields, save, verb=how))
 
     def _batch(self) -> list[Chosen]:
         marked = [each for each in self.queue.items if each.key in self._marks]
-        return marked or [each for each in [self.chosen] if each]
+        if marked or not self.chosen:
+            return marked
+        return [self.chosen]
 
-    async def _decide(self, batch: list[Chosen], decide: Decide) -> None:
+    async def _decide(self, batch: list[Chosen], decide: Callable[..., Saved]) -> None:
         """The entries leave the list at once, so that the next key is for the next entry."""
         keys = {each.key for each in batch}
         self._underway |= keys
         self._show(self._everything)
         try:
             for workspace in dict.fromkeys(each.workspace for each in batch):
-                await decide_each(
-                    self.shell, workspace, [each.entry for each in batch if each.workspace == workspace], decide
-                )
+                seen = [each.entry for each in batch if each.workspace == workspace]
+                await self.shell.change(workspace, partial(decide, seen=seen, leave_refused=True))
         finally:
             self._everything = [each for each in self._everything or () if each.key not in keys]
             self._underway -= keys
             self.reload()
+
+
+def _allows(entry: EntryView, action: str) -> bool:
+    if action == "resolve":
+        return entry.status == "disputed"
+    if action == "reopen":
+        return entry.status in _DECIDED or bool(entry.proposal and entry.proposal.targets)
+    if action == "edit" and entry.is_tidy_step:
+        return False
+    return entry.status in AWAITING_REVIEW

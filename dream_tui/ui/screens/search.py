@@ -5,28 +5,29 @@ from textual.app import ComposeResult
 from textual.containers import Container
 
 from dream_tui import clock, settings
+from dream_tui.actions import search
+from dream_tui.actions.entries import peek
+from dream_tui.actions.search import Hit, query_words
 from dream_tui.errors import explain
-from dream_tui.sessions.catalog.queries import Catalog
-from dream_tui.sessions.search import Hit, query_words, search
 from dream_tui.ui.dialogs.basic import Prompt
 from dream_tui.ui.flows import EXPECTED, flow
 from dream_tui.ui.keys import key
-from dream_tui.ui.render import blocks, entries, topics
+from dream_tui.ui.render import blocks, entries
 from dream_tui.ui.render.lines import line, spread
 from dream_tui.ui.render.turns import Turns
 from dream_tui.ui.screens.entry_page import Chosen
-from dream_tui.ui.screens.page import Page
+from dream_tui.ui.screens.page import PageScreen
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.panel import Moved
 from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace
 
-Result = Hit | Chosen
+Found = Hit | Chosen
 _MOST = 200
 _MOST_ENTRIES = 50
 
 
-class SearchPage(Page):
+class SearchPage(PageScreen):
     AUTO_FOCUS = "#results"
     PREVIEW = "#preview"
     BINDINGS = [
@@ -37,7 +38,7 @@ class SearchPage(Page):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows: Rows[Result] = Rows("Search", self._draw, _key_of, id="results", lines=2)
+        self.rows: Rows[Found] = Rows("Search", self._draw, _key_of, id="results", lines=2)
         self.preview = Pager(id="preview")
         self._text = ""
         self._only: Workspace | None = None
@@ -58,26 +59,21 @@ class SearchPage(Page):
     def catalog_changed(self) -> None:
         self.reload()
 
-    def _find(self, text: str, only: Workspace | None) -> list[Result]:
-        if not (words := query_words(text)):
+    def _find(self, text: str, only: Workspace | None) -> list[Found]:
+        words = query_words(text)
+        if not words:
             return []
-        found: list[Result] = []
-        excluded = set()
+        found: list[Found] = []
         for workspace in [only] if only else dict.fromkeys([self.shell.workspace, *Workspace.stored()]):
             try:
-                if not only and settings.load(workspace).excluded:
-                    excluded.add(str(workspace.path))
-                    continue
-                snapshot = self.shell.memory(workspace).snapshot()
+                if only or not settings.load(workspace).excluded:
+                    memory = peek(self.shell.access(workspace))
+                    found += [Chosen(workspace, entry, memory) for entry in memory.matching(" ".join(words))]
             except EXPECTED as error:
                 self.shell.tell_once(f"{workspace.name}: {explain(error)}", "error")
-                continue
-            matches = topics.matching(snapshot, " ".join(words), self.shell.mask)
-            found += [Chosen(workspace, entry, snapshot) for entry in matches]
-        with Catalog(self.shell.settings) as catalog:
-            return [*found[:_MOST_ENTRIES], *search(catalog, text, only, _MOST, frozenset(excluded))]
+        return [*found[:_MOST_ENTRIES], *search.turns(text, only, _MOST, skip_broken=True)]
 
-    def _show(self, results: list[Result]) -> None:
+    def _show(self, results: list[Found]) -> None:
         self.rows.title = f"Search {self._only.name if self._only else 'all workspaces'}: {self._text}"
         how = 'Type words, or "a phrase", to search all sessions and memory.'
         self.rows.empty = "Nothing matches. / changes the search." if self._text else how
@@ -89,14 +85,14 @@ class SearchPage(Page):
             self.rows.move_to(0)
             self.reload()
 
-    def _draw(self, result: Result, width: int) -> list[Text]:
+    def _draw(self, result: Found, width: int) -> list[Text]:
         if isinstance(result, Hit):
             place = f"{Workspace.containing(result.session.workspace).name} · {clock.day(result.turn.time)}"
             source = line(("you", "accent") if result.turn.role == "human" else (result.turn.role, "primary"))
             source, text = line(source, (f" · {result.session.title}", "muted")), line("  ", result.snippet)
         else:
             place, source = result.workspace.name, line(("memory", "good"), (f" · {result.entry.topic}", "muted"))
-            text = entries.summary(result.entry, self.shell.mask)
+            text = entries.summary(result.entry)
         text.highlight_words(query_words(self._text), "key", case_sensitive=False)
         return [spread(source, line((place, "muted")), width), text]
 
@@ -106,15 +102,16 @@ class SearchPage(Page):
         result = self.rows.current
         self.preview.marked = query_words(self._text)
         if isinstance(result, Hit):
-            turns = Turns(self.shell.catalog, result.session)
+            turns = Turns(self.shell.browser, result.session)
             self.preview.title = result.session.title
             self.preview.show(turns.around(result.turn.key), turns.more)
             self.preview.reveal(result.turn)
+        elif result:
+            self.preview.title = f"Entry {result.entry.id}"
+            self.preview.show(entries.details(result.entry, result.memory))
         else:
-            self.preview.title = f"Entry {result.entry.id}" if result else ""
-            self.preview.show(
-                entries.details(result.entry, result.snapshot, self.shell.mask) if result else [blocks.gap()]
-            )
+            self.preview.title = ""
+            self.preview.show([blocks.gap()])
 
     def action_switch(self) -> None:
         self._only = None if self._only else self.shell.workspace
@@ -139,5 +136,5 @@ class SearchPage(Page):
             await self.shell.push(MemoryPage(result.entry.id))
 
 
-def _key_of(result: Result) -> object:
+def _key_of(result: Found) -> object:
     return result.turn.key if isinstance(result, Hit) else result.key

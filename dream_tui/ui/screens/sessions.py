@@ -2,23 +2,22 @@
 
 from collections import Counter
 from contextlib import suppress
+from typing import NamedTuple
 
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container, Vertical
 
-from dream_tui import paths, settings
-from dream_tui.actions import workspaces
-from dream_tui.actions.workspaces import Overview
-from dream_tui.delivery.switches import is_on
-from dream_tui.dreaming.ledger import Standing
+from dream_tui import paths
+from dream_tui.actions import stamps, workspaces
+from dream_tui.actions.sessions import Session, SessionBrowser, retention
+from dream_tui.actions.switches import is_on
+from dream_tui.actions.workspaces import Overview, Standing
 from dream_tui.errors import DreamError, explain
-from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.ui.flows import EXPECTED
 from dream_tui.ui.keys import key
-from dream_tui.ui.live import stamps
 from dream_tui.ui.render import overviews
-from dream_tui.ui.render.blocks import Block, advice, say
+from dream_tui.ui.render.blocks import TextBlock, advice, say
 from dream_tui.ui.render.overviews import Fold, Standings
 from dream_tui.ui.screens.workspace_actions import WorkspaceActions
 from dream_tui.ui.widgets.pager import Pager
@@ -30,6 +29,13 @@ _AT_ONCE = 100
 """Sessions read before the first frame. The others follow."""
 _PREVIEWED_TURNS = 400
 _UNKNOWN = Standings(lambda _: Standing("new", ""), {})
+
+
+class _Listing(NamedTuple):
+    sessions: list[Session]
+    standings: Standings
+    schedule: str
+    """When the next automatic dream is due, in words."""
 
 
 class SessionsPage(WorkspaceActions):
@@ -85,10 +91,12 @@ class SessionsPage(WorkspaceActions):
         if not self.spaces.has_focus:
             return {"side(-1)": "sessions"} if self.digest.has_focus else {}
         row = self.spaces.current
-        return {"side(-1)": "", "open": "sessions" if not isinstance(row, Fold) else "fold" if row.open else "unfold"}
+        if isinstance(row, Fold):
+            return {"side(-1)": "", "open": "fold" if row.open else "unfold"}
+        return {"side(-1)": "", "open": "sessions"}
 
     def begin(self) -> None:
-        self._known = workspaces.known(self.shell.catalog, self.shell.started_in)
+        self._known = workspaces.listed(self.shell.started_in)
         self._show_workspaces()
         if self._any_sessions and not self._all:
             self.set_focus(self.spaces)  # As after logging in, in the home folder.
@@ -124,13 +132,17 @@ class SessionsPage(WorkspaceActions):
             self._load_sessions()
 
     def _fetch_workspaces(self) -> list[Overview]:
-        with Catalog(self.shell.settings) as catalog:
-            known = workspaces.known(catalog, self.shell.started_in)
-            for overview in known:
-                stamp = overview.sessions, overview.active, stamps.of_data(overview.workspace)
-                if overview.workspace == self._listed or self._filled.get(overview.workspace, [None])[0] != stamp:
-                    self._filled[overview.workspace] = stamp, workspaces.fill_in(catalog, overview)
-        return [self._filled[overview.workspace][1] for overview in known]
+        return [self._filled_in(overview) for overview in workspaces.listed(self.shell.started_in)]
+
+    def _filled_in(self, overview: Overview) -> Overview:
+        """Anew only for the selected workspace, and for one that has changed."""
+        workspace = overview.workspace
+        stamp = overview.sessions, overview.active, stamps.of_data(workspace)
+        stamp_before, filled = self._filled.get(workspace, (None, overview))
+        if workspace == self._listed or stamp != stamp_before:
+            filled = workspaces.filled_in(overview)
+            self._filled[workspace] = stamp, filled
+        return filled
 
     def _take_workspaces(self, known: list[Overview]) -> None:
         listed, self._known = self._listed, known
@@ -140,18 +152,33 @@ class SessionsPage(WorkspaceActions):
         self._show_digest()
 
     def _show_workspaces(self) -> None:
-        known, here = self._known, self.shell.started_in
-        self._names = Counter(each.workspace.name for each in known)
-        folded = [each for each in known if each.workspace != here and overviews.why_folded(each)]
-        away = {each.workspace for each in folded}
-        plain = [each for each in known if each.workspace not in away]
-        wished = not any(each.sessions for each in plain) if self._unfolded is None else self._unfolded
-        unfolded = wished or bool(self.spaces.filter_text) or self.shell.workspace in away
-        rows: list[Overview | Fold] = [*plain, Fold(len(folded), unfolded), *folded * unfolded] if folded else [*plain]
-        self.spaces.show(rows, self.shell.workspace if self._listed != self.shell.workspace else None)
-        if self._listed != self.shell.workspace:
+        self._names = Counter(each.workspace.name for each in self._known)
+        if self._listed == self.shell.workspace:
+            self.spaces.show(self._workspace_rows())
+        else:
+            self.spaces.show(self._workspace_rows(), self.shell.workspace)
             self._enter(self.shell.workspace)
         self._show_about()
+
+    def _workspace_rows(self) -> list[Overview | Fold]:
+        plain, folded = [], []
+        for overview in self._known:
+            if overview.workspace != self.shell.started_in and overviews.why_folded(overview):
+                folded.append(overview)
+            else:
+                plain.append(overview)
+        if not folded:
+            return [*plain]
+        if self._is_unfolded(plain, folded):
+            return [*plain, Fold(len(folded), open=True), *folded]
+        return [*plain, Fold(len(folded), open=False)]
+
+    def _is_unfolded(self, plain: list[Overview], folded: list[Overview]) -> bool:
+        if self.spaces.filter_text or any(each.workspace == self.shell.workspace for each in folded):
+            return True
+        if self._unfolded is None:
+            return not any(each.sessions for each in plain)
+        return self._unfolded
 
     def _enter(self, workspace: Workspace) -> None:
         """Show the first sessions at once."""
@@ -159,8 +186,8 @@ class SessionsPage(WorkspaceActions):
         self._listed, self._schedule, self.sessions.cursor = workspace, "", 0
         standings = _UNKNOWN
         with suppress(DreamError):
-            standings = Standings(workspaces.standings(workspace, self.shell.settings), self._standings.retention)
-        self._show_sessions((self.shell.catalog.sessions(workspace, limit=_AT_ONCE), standings, ""))
+            standings = Standings(workspaces.standings_in(workspace), self._standings.retention)
+        self._show_sessions(_Listing(self.shell.browser.sessions(workspace, limit=_AT_ONCE), standings, ""))
         self.redraw_bars()
 
     def _leave_the_fold(self) -> None:
@@ -171,21 +198,20 @@ class SessionsPage(WorkspaceActions):
     def _load_sessions(self) -> None:
         workspace = self._listed or self.shell.workspace
 
-        def fetch() -> tuple[list[Session], Standings, str]:
+        def fetch() -> _Listing:
             from dream_tui.actions import schedule
 
-            with Catalog(self.shell.settings) as catalog:
-                sessions = catalog.sessions(workspace)
+            with SessionBrowser() as browser:
+                sessions = browser.sessions(workspace)
             try:
-                chosen = settings.load(workspace)
-                standings = Standings(workspaces.standings(workspace, chosen), overviews.retention(chosen))
-                return sessions, standings, schedule.status(workspace).text
+                standings = Standings(workspaces.standings_in(workspace), retention())
+                return _Listing(sessions, standings, schedule.status(workspace).text)
             except EXPECTED as error:
-                return sessions, _UNKNOWN, explain(error)
+                return _Listing(sessions, _UNKNOWN, explain(error))
 
         self.load("sessions", fetch, self._show_sessions)
 
-    def _show_sessions(self, fetched: tuple[list[Session], Standings, str]) -> None:
+    def _show_sessions(self, fetched: _Listing) -> None:
         self._all, self._standings, self._schedule = fetched
         self._agent_width = max(map(len, {each.agent for each in self._all}), default=0)
         reading = self.shell.reading
@@ -199,7 +225,7 @@ class SessionsPage(WorkspaceActions):
     def _show_about(self) -> None:
         if overview := self._overview:
             self._about.title = overview.workspace.name
-            self._about.note = (f"{overview.pending} to review" * bool(overview.pending), "info")
+            self._about.note = (f"{overview.pending} to review", "info") if overview.pending else ""
             self._about.show(overviews.about(overview, self._all, self._schedule, self._about.inner_width))
 
     def _show_digest(self) -> None:
@@ -215,11 +241,11 @@ class SessionsPage(WorkspaceActions):
         wanted = session, standings.of(session), standings.days_left(session), is_on(session.id, "use"), limit
         same = isinstance(self._previewed, tuple) and self._previewed[0].id == session.id
 
-        def fetch() -> list[Block]:
-            with Catalog(self.shell.settings) as catalog:
-                return overviews.digest_of(catalog, session, standings, limit)
+        def fetch() -> list[TextBlock]:
+            with SessionBrowser() as browser:
+                return overviews.digest_of(browser, session, standings, limit)
 
-        def show(blocks: list[Block]) -> None:
+        def show(blocks: list[TextBlock]) -> None:
             self.digest.note = (session.id, "muted")
             self.digest.show(blocks, keep_place=same)
 
@@ -239,17 +265,19 @@ class SessionsPage(WorkspaceActions):
     def _any_sessions(self) -> bool:
         return any(each.sessions for each in self._known)
 
-    def _without_sessions(self) -> list[Block]:
+    def _without_sessions(self) -> list[TextBlock]:
         if self._all or self.shell.reading is not None:
             return [say("")]
         if not self._any_sessions:
-            return overviews.nothing_found(self.shell.settings)
+            return overviews.nothing_found()
         steps = ("W", "Pick another workspace"), ("s", "Search all sessions"), ("2", "See or add to its memory")
         return advice(f"No agent has worked in {paths.with_tilde(self.shell.workspace.path)}.", *steps)
 
     def _draw_space(self, row: Overview | Fold, width: int) -> list[Text]:
-        path = row.workspace.path if isinstance(row, Overview) else None
-        name = "" if not path else f"{path.name} ({path.parent.name})" if self._names[path.name] > 1 else path.name
+        if isinstance(row, Fold):
+            return overviews.draw_fold(row, width)
+        path = row.workspace.path
+        name = f"{path.name} ({path.parent.name})" if self._names[path.name] > 1 else path.name
         return overviews.draw_workspace(row, name or str(path), width)
 
     def _draw_session(self, session: Session, width: int) -> Text:

@@ -1,11 +1,10 @@
 """Every setting, for this workspace or for all."""
 
-from typing import Any, NamedTuple
-
 from rich.text import Text
 from textual.app import ComposeResult
 
 from dream_tui import settings
+from dream_tui.actions.settings import Setting, listed
 from dream_tui.paths import with_tilde
 from dream_tui.text import one_line
 from dream_tui.ui.dialogs.form import Field, Form
@@ -14,22 +13,17 @@ from dream_tui.ui.flows import changing
 from dream_tui.ui.keys import key
 from dream_tui.ui.render.blocks import field, say
 from dream_tui.ui.render.lines import fitted, line, spread
-from dream_tui.ui.screens.page import Page
+from dream_tui.ui.screens.page import PageScreen
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace
 
 _ROOMY = 130
 """From this width on, a row has its meaning beside it."""
+_SET_IN = {"workspace": "this workspace", "global": "for all", "default": ""}
 
 
-class Setting(NamedTuple):
-    key: str
-    value: Any
-    source: str
-
-
-class SettingsPage(Page):
+class SettingsPage(PageScreen):
     AUTO_FOCUS = "#settings"
     BINDINGS = [
         key("enter,e", "open", "change", "Change the setting"),
@@ -51,15 +45,8 @@ class SettingsPage(Page):
 
     def reload(self) -> None:
         level = self._level
-
-        def fetch() -> list[Setting]:
-            sources = dict.fromkeys(settings.stored(None), "for all")
-            sources |= dict.fromkeys(settings.stored(level) if level else (), "this workspace")
-            values = settings.load(level)
-            return [Setting(name, getattr(values, name), sources.get(name, "")) for name in settings.MEANINGS]
-
         self.rows.title = f"Settings of {level.name}" if level else "Settings for all workspaces"
-        self.load("settings", fetch, self._show)
+        self.load("settings", lambda: listed(level), self._show)
 
     def failed(self, problem: str) -> None:
         self.rows.empty = problem
@@ -78,9 +65,11 @@ class SettingsPage(Page):
             self._meaning.show([say(settings.MEANINGS[each.key]), *facts])
 
     def _draw(self, each: Setting, width: int) -> Text:
-        value = (one_line(self.shell.mask(settings.as_text(each.value))) or "–", "accent" if each.source else "muted")
-        own = spread(line(f"{each.key:<21}", value), line((each.source, "muted")), width if width < _ROOMY else 64)
-        return own if width < _ROOMY else line(fitted(own, 67), (settings.MEANINGS[each.key], "muted"))
+        value = (one_line(each.shown) or "–", "muted" if each.set_in == "default" else "accent")
+        left, right = line(f"{each.key:<21}", value), line((_SET_IN[each.set_in], "muted"))
+        if width < _ROOMY:
+            return spread(left, right, width)
+        return line(fitted(spread(left, right, 64), 67), (settings.MEANINGS[each.key], "muted"))
 
     def action_switch(self) -> None:
         self._level = None if self._level else self.shell.workspace

@@ -1,43 +1,41 @@
 """One session, turn by turn."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.containers import Container
 
 from dream_tui import clock
+from dream_tui.actions import entries
+from dream_tui.actions.sessions import Session, SessionBrowser, Turn
+from dream_tui.actions.views import EntryView
 from dream_tui.errors import DreamError
-from dream_tui.sessions.catalog.queries import Catalog, Session, Turn
 from dream_tui.text import count
 from dream_tui.ui.flows import changing, flow
 from dream_tui.ui.keys import key
 from dream_tui.ui.render.lines import joined
-from dream_tui.ui.render.turns import SIGNS, Turns, glimpses, is_foldable, next_match, quick_to_glimpse
-from dream_tui.ui.screens.page import Page
+from dream_tui.ui.render.turns import SIGNS, Turns, glimpses, is_foldable
+from dream_tui.ui.screens.page import PageScreen
 from dream_tui.ui.shell import Shell
 from dream_tui.ui.widgets.outline import Heading, Outline, headings
 from dream_tui.ui.widgets.panel import Moved
 from dream_tui.ui.widgets.turn_pager import TurnPager
 from dream_tui.workspace import Workspace
 
-if TYPE_CHECKING:
-    from dream_tui.memory.entry import Entry
-
+Citation = tuple[Workspace, EntryView]
+"""An entry that quotes a turn."""
 _LONGEST_COPY = 70_000
 """Terminals drop a longer OSC 52 sequence without a word."""
 
 
-async def open_quote(
-    shell: Shell, session_id: str, turn_id: str, quote: str, source: "tuple[Workspace, Entry] | None" = None
-) -> None:
-    if not (turn := shell.catalog.turn(turn_id, session_id)):
-        raise DreamError("That transcript is no longer on this machine. The quote stays with the entry.")
+async def open_quote(shell: Shell, session_id: str, turn_id: str, quote: str, source: Citation | None = None) -> None:
+    session, turn = shell.browser.quoted(turn_id, session_id)
     opening = " ".join(quote.split()[:4])  # The whole quote may be wrapped over lines.
-    await shell.push(TranscriptPage(shell.catalog.session_of(turn), turn, list(filter(None, [quote, opening])), source))
+    marked = [text for text in (quote, opening) if text]
+    await shell.push(TranscriptPage(session, turn, marked, source))
 
 
-class TranscriptPage(Page):
+class TranscriptPage(PageScreen):
     TAB = "sessions"
     PREVIEW = AUTO_FOCUS = "#turns"
     SIGNS = SIGNS
@@ -60,17 +58,17 @@ class TranscriptPage(Page):
         session: Session,
         turn: Turn | None = None,
         marked: Sequence[str] = (),
-        source: "tuple[Workspace, Entry] | None" = None,
+        source: Citation | None = None,
     ) -> None:
         """Opens at `turn`, with the `marked` words highlighted. `source` is the entry whose quote led here."""
         super().__init__()
         self.session, self._start, self._source = session, turn, source
         self.workspace = Workspace.containing(session.workspace)
-        self.turns = Turns(self.shell.catalog, session)
+        self.turns = Turns(self.shell.browser, session)
         self.pager, self.outline = TurnPager(self.turns, self._fetch_glimpses), Outline(self.turns.cited)
         self.pager.marked = list(marked)
-        self._citing: dict[str, Entry] = {}
-        self._has_subagents = bool(self.shell.catalog.subagents(session))
+        self._citing: dict[str, EntryView] = {}
+        self._has_subagents = bool(self.shell.browser.subagents(session))
         self._searches = 0
 
     def body(self) -> ComposeResult:
@@ -78,7 +76,7 @@ class TranscriptPage(Page):
 
     def begin(self) -> None:
         self._describe()
-        task = next(self.shell.catalog.turns(self.session, limit=1), None) if self.session.subagent else None
+        task = next(self.shell.browser.turns(self.session, limit=1), None) if self.session.subagent else None
         if first := self._start or task:
             self.pager.land(first)
         else:
@@ -89,29 +87,36 @@ class TranscriptPage(Page):
             self.shell.tell(self.session.problem, "warning")
 
     def reload(self) -> None:
-        def citing() -> "dict[str, Entry]":
-            snapshot = self.shell.memory(self.workspace).snapshot()
-            entries = sorted(snapshot.entries.values(), key=lambda entry: entry.status == "active")
-            return {each.turn: entry for entry in entries if entry.status != "rejected" for each in entry.evidence}
+        def citing() -> dict[str, EntryView]:
+            memory = entries.peek(self.shell.access(self.workspace))
+            quoting = [entry for entry in memory.values() if entry.status != "rejected"]
+            quoting.sort(key=lambda entry: entry.status == "active")  # Of several, an active one counts.
+            return {each.turn: entry for entry in quoting for each in entry.evidence}
 
         self.load("citations", citing, self._mark)
 
     def catalog_changed(self) -> None:
         try:
-            session = self.shell.catalog.session(self.session.id)
+            session = self.shell.browser.session(self.session.id)
         except DreamError:
             return  # Deleted by its agent, or about to be read again. What is on screen stays.
         rebuilt, grown = session.key != self.session.key, session != self.session
         self.session = self.turns.session = session
-        self._has_subagents = bool(self.shell.catalog.subagents(session))
+        self._has_subagents = bool(self.shell.browser.subagents(session))
         if grown:
             self._fetch_outline([] if rebuilt else list(self.outline.items))
         if self.pager.following and grown:
             self.pager.action_edge(1)
         elif rebuilt or not self.pager.items():
-            turn = self.turn and self.shell.catalog.turn(self.turn.id, session.id)
-            self.pager.land(turn, unfold=False) if turn else self.pager.action_edge(-1)
+            self._find_place_again()
         self._describe()
+
+    def _find_place_again(self) -> None:
+        turn = self.turn and self.shell.browser.turn(self.turn.id, self.session.id)
+        if turn:
+            self.pager.land(turn, unfold=False)
+        else:
+            self.pager.action_edge(-1)
 
     @property
     def turn(self) -> Turn | None:
@@ -129,14 +134,18 @@ class TranscriptPage(Page):
         }.get(action, True)
 
     def labels(self) -> dict[str, str]:
-        unfolded = self.turn and self.turn.id in self.turns.unfolded and is_foldable(self.turn)
-        opens = "read" if self.outline.has_focus else "fold" if unfolded else "unfold"
+        if self.outline.has_focus:
+            opens = "read"
+        elif self.turn and self.turn.id in self.turns.unfolded and is_foldable(self.turn):
+            opens = "fold"
+        else:
+            opens = "unfold"
         return {"open": opens, "follow": "stop following" if self.pager.following else "follow"}
 
     def on_moved(self, message: Moved) -> None:
         heading, here = self.outline.current, self.outline.index_of(self.turn.key if self.turn else 0)
         if message.panel is self.outline and self.outline.has_focus and heading and here != self.outline.cursor:
-            if turn := self.shell.catalog.turn(heading.turn, self.session.id):
+            if turn := self.shell.browser.turn(heading.turn, self.session.id):
                 self.pager.land(turn)
         elif not self.outline.has_focus:
             self.outline.move_to(here)
@@ -155,9 +164,8 @@ class TranscriptPage(Page):
 
     def action_human(self, direction: int) -> None:
         here = self.turn.key if self.turn else 0
-        if turn := next(
-            self.shell.catalog.turns(self.session, here, backwards=direction < 0, typed=True, limit=1), None
-        ):
+        beyond = self.shell.browser.turns(self.session, here, backwards=direction < 0, typed=True, limit=1)
+        if turn := next(beyond, None):
             self.pager.land(turn)
 
     def action_follow(self) -> None:
@@ -172,7 +180,7 @@ class TranscriptPage(Page):
             whole = self.turns.text(self.turn)
             text = whole.encode()[:_LONGEST_COPY].decode(errors="ignore")
             self.app.copy_to_clipboard(text)
-            rest = f" The whole turn is in `dream show {self.session.id}`." * (text != whole)
+            rest = f" The whole turn is in `dream show {self.session.id}`." if text != whole else ""
             self.shell.tell(f"Sent {count(len(text), 'character')} to your terminal's clipboard.{rest}")
 
     @flow
@@ -207,26 +215,33 @@ class TranscriptPage(Page):
     async def action_subagent(self) -> None:
         from dream_tui.ui.dialogs.picker import Option, Picker
 
-        found = self.shell.catalog.subagents(self.session)
+        found = self.shell.browser.subagents(self.session)
         options = [Option(each, f"{n}. {each.title}", clock.local(each.started)) for n, each in enumerate(found, 1)]
-        if session := found[0] if len(found) == 1 else await self.shell.ask(Picker("Subagents", options)):
+        session = found[0] if len(found) == 1 else await self.shell.ask(Picker("Subagents", options))
+        if session:
             await self.shell.push(TranscriptPage(session))
 
-    def _cited_by(self) -> "tuple[Workspace, Entry] | None":
+    def _cited_by(self) -> Citation | None:
+        if self._source and self.turn == self._start:
+            return self._source
         entry = self._citing.get(self.turn.id) if self.turn else None
-        return (self.workspace, entry) if entry and not (self._source and self.turn == self._start) else self._source
+        return (self.workspace, entry) if entry else self._source
 
     def _search(self, direction: int, including_this: bool) -> None:
         self._searches += 1
         number, session, words = self._searches, self.session, [word.casefold() for word in self.pager.marked]
-        here = (self.turn.key if self.turn else 0) - including_this
+        here = self.turn.key if self.turn else 0
+        start = here - 1 if including_this else here
 
         def find() -> Turn | None:
-            with Catalog(self.shell.settings) as catalog:
-                return next_match(catalog, session, here, direction, words, lambda: number == self._searches)
+            with SessionBrowser() as browser:
+                return browser.next_match(session, start, direction, words, lambda: number == self._searches)
 
         def show(turn: Turn | None) -> None:
-            self.pager.land(turn) if turn else self.shell.tell("Nothing in this session matches.", "warning")
+            if turn:
+                self.pager.land(turn)
+            else:
+                self.shell.tell("Nothing in this session matches.", "warning")
             self._describe()
 
         if words:
@@ -235,8 +250,8 @@ class TranscriptPage(Page):
 
     def _fetch_outline(self, known: list[Heading]) -> None:
         def fetch() -> list[Heading]:
-            with Catalog(self.shell.settings) as catalog:
-                return known + headings(catalog, self.session, known[-1].key if known else 0)
+            with SessionBrowser() as browser:
+                return known + headings(browser, self.session, known[-1].key if known else 0)
 
         def show(found: list[Heading]) -> None:
             self.outline.show(found)
@@ -246,9 +261,9 @@ class TranscriptPage(Page):
 
     def _fetch_glimpses(self, turns: list[Turn]) -> None:
         def fetch() -> dict[str, str]:
-            with Catalog(self.shell.settings) as catalog:
-                if quick_to_glimpse(catalog, self.session):
-                    return glimpses(catalog, turns)
+            with SessionBrowser() as browser:
+                if browser.is_quick_to_read(self.session):
+                    return glimpses(browser, turns)
             return dict.fromkeys((turn.id for turn in turns), "")
 
         def show(found: dict[str, str]) -> None:
@@ -257,7 +272,7 @@ class TranscriptPage(Page):
 
         self.load("glimpses", fetch, show)
 
-    def _mark(self, citing: "dict[str, Entry]") -> None:
+    def _mark(self, citing: dict[str, EntryView]) -> None:
         changed, self._citing = citing.keys() ^ self._citing.keys(), citing
         self.turns.cited.symmetric_difference_update(changed)
         self.pager.redo(turn for turn in self.pager.items() if isinstance(turn, Turn) and turn.id in changed)
@@ -266,11 +281,13 @@ class TranscriptPage(Page):
 
     def _describe(self, activity: str = "") -> None:
         session = self.session
-        self.pager.title = "Subagent: " * session.subagent + (session.title or session.id)
+        title = session.title or session.id
+        self.pager.title = f"Subagent: {title}" if session.subagent else title
         counts = f"{count(session.messages, 'message')}, {count(session.tool_calls, 'tool call')}"
-        state = activity or "following" * self.pager.following
+        if self.pager.following and not activity:
+            activity = "following"
         prompts = len(self.outline.items)
-        place = f"prompt {self.outline.cursor + 1:,}/{prompts:,}" * (prompts > 1)
-        self.pager.note = joined([(state, "key"), place, (f"{session.agent} · {counts}", "muted")])
+        place = f"prompt {self.outline.cursor + 1:,}/{prompts:,}" if prompts > 1 else ""
+        self.pager.note = joined([(activity, "key"), place, (f"{session.agent} · {counts}", "muted")])
         self.pager.redraw()
         self.redraw_bars()

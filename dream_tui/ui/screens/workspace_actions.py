@@ -1,14 +1,15 @@
 """What can be done with the selected workspace and session."""
 
 from dream_tui import paths
-from dream_tui.sessions.catalog.queries import Session
+from dream_tui.actions import switches
+from dream_tui.actions.sessions import Session
 from dream_tui.ui.flows import changing
 from dream_tui.ui.keys import key
-from dream_tui.ui.screens.page import Page
+from dream_tui.ui.screens.page import PageScreen
 from dream_tui.workspace import Workspace
 
 
-class WorkspaceActions(Page):
+class WorkspaceActions(PageScreen):
     BINDINGS = [
         key("H", "toggle_setting('hidden')", "", "Hide the workspace, or show it again"),
         key("X", "toggle_setting('excluded')", "", "Exclude the workspace from dreams and searches, or include it"),
@@ -32,17 +33,11 @@ class WorkspaceActions(Page):
         self.shell.tell(f"{workspace.name} is {'now' if wanted else 'no longer'} {name}.")
 
     @changing
-    async def action_switch(self, name: str) -> None:
-        from dream_tui.actions import switches
-        from dream_tui.delivery.switches import Switch, is_on
-
+    async def action_switch(self, switch: switches.Switch) -> None:
         assert self.session
         session = self.session.id
-        switch: Switch = "use" if name == "use" else "contribute"
-        wanted = not is_on(session, switch)
-        await self.shell.write(lambda: switches.turn(switch, wanted, None, session))
-        what = "Using memory" if name == "use" else "Contributing to memory"
-        self.shell.tell(f"{what} is {'on' if wanted else 'off'} for this session.")
+        is_on = await self.shell.write(lambda: switches.flip(switch, session))
+        self.shell.tell(f"{switches.TITLES[switch]} is {'on' if is_on else 'off'} for this session.")
 
     @changing
     async def action_dream_one(self) -> None:
@@ -61,7 +56,8 @@ class WorkspaceActions(Page):
         async def save(folder: str) -> None:
             new = Workspace.containing(folder.strip())
             await self.shell.write(lambda: relink(old, new, self.shell.tell_once))
-            self.shell.started_in = new if self.shell.started_in == old else self.shell.started_in
+            if self.shell.started_in == old:
+                self.shell.started_in = new
             self.shell.select(new)
             self.reload()
             self.shell.tell(f"The memory now belongs to {paths.with_tilde(new.path)}.")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 
-from dream_tui.sessions.catalog.queries import Catalog, Session
+from dream_tui.actions.sessions import Session, SessionBrowser
 from dream_tui.text import headline
 from dream_tui.ui.render.lines import line
 from dream_tui.ui.widgets.rows import Rows
@@ -17,8 +17,8 @@ class Heading(NamedTuple):
     text: str
 
 
-def headings(catalog: Catalog, session: Session, after: int) -> list[Heading]:
-    return [Heading(turn.key, turn.id, headline(turn.text)) for turn in catalog.turns(session, after, typed=True)]
+def headings(browser: SessionBrowser, session: Session, after: int) -> list[Heading]:
+    return [Heading(turn.key, turn.id, headline(turn.text)) for turn in browser.turns(session, after, typed=True)]
 
 
 class Outline(Rows[Heading]):

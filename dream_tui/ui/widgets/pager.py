@@ -13,15 +13,15 @@ from rich.text import Text
 from textual import events
 from textual.strip import Strip
 
-from dream_tui.ui.render.blocks import Block
-from dream_tui.ui.render.lines import Part, fitted, line
+from dream_tui.ui.render.blocks import TextBlock
+from dream_tui.ui.render.lines import LinePart, fitted, line
 from dream_tui.ui.render.painter import Painter
 from dream_tui.ui.widgets.panel import Panel
 from dream_tui.ui.widgets.rows import MOVES
 
 Place = tuple[int, int]
 """A block's number, which may be negative, and a line of it."""
-More = Callable[[int], list[Block]]
+More = Callable[[int], list[TextBlock]]
 """Gives the blocks beyond those it gave so far: the later ones for 1, and the earlier ones for -1."""
 _STEP = 3
 T = TypeVar("T")
@@ -30,9 +30,9 @@ T = TypeVar("T")
 class Pager(Panel, can_focus=True):
     BINDINGS = [*MOVES]
 
-    def __init__(self, title: Part = "", *, id: str | None = None) -> None:
+    def __init__(self, title: LinePart = "", *, id: str | None = None) -> None:
         super().__init__(title, id=id)
-        self.blocks: dict[int, Block] = {}
+        self.blocks: dict[int, TextBlock] = {}
         self.selected: object = None
         self.marked: list[str] = []
         """Words to highlight."""
@@ -42,20 +42,20 @@ class Pager(Panel, can_focus=True):
         self._more: More = lambda _: []
         self._to_reveal, self._whole = False, True
 
-    def show(self, blocks: Iterable[Block], more: More | None = None, *, keep_place: bool = False) -> None:
+    def show(self, blocks: Iterable[TextBlock], more: More | None = None, *, keep_place: bool = False) -> None:
         self.blocks, self._first = dict(enumerate(blocks)), 0
         self._more, self._whole = more or (lambda _: []), more is None
         if not keep_place or self._top[0] not in self.blocks:
             self._top, self.selected = (0, 0), None
         self.redraw()
 
-    def extend(self, blocks: Iterable[Block]) -> None:
+    def extend(self, blocks: Iterable[TextBlock]) -> None:
         self.blocks.update(enumerate(blocks, self._first + len(self.blocks)))
         self.redraw()
 
-    def replace(self, fresh: Mapping[Any, list[Block]]) -> None:
+    def replace(self, fresh: Mapping[Any, list[TextBlock]]) -> None:
         """Swap the blocks of these items. The top line stays, or else its item does."""
-        ordered: list[Block] = []
+        ordered: list[TextBlock] = []
         top = self._top
         for item, group in groupby(sorted(self.blocks), lambda number: self.blocks[number].item):
             numbers = list(group)
@@ -275,7 +275,7 @@ def _last_towards(values: list[T], direction: int) -> T:
 
 
 @lru_cache(maxsize=600)
-def _rendered(block: Block, width: int, painter: Painter) -> list[Strip]:
+def _rendered(block: TextBlock, width: int, painter: Painter) -> list[Strip]:
     lead, content = painter.strip(line(block.lead)), block.content()
     width -= lead.cell_length
     if not block.wrap and isinstance(content, Text):

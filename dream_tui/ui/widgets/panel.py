@@ -9,7 +9,7 @@ from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
 
-from dream_tui.ui.render.lines import Part, fitted, line
+from dream_tui.ui.render.lines import LinePart, fitted, line
 from dream_tui.ui.render.painter import Painter
 from dream_tui.ui.shell import shell_of
 
@@ -35,10 +35,10 @@ class Panel(Widget):
     ALLOW_SELECT = False
     ALLOW_MAXIMIZE = True
 
-    def __init__(self, title: Part = "", *, id: str | None = None) -> None:
+    def __init__(self, title: LinePart = "", *, id: str | None = None) -> None:
         super().__init__(id=id)
-        self.title: Part = title
-        self.note: Part = ""
+        self.title: LinePart = title
+        self.note: LinePart = ""
         """Stands in the lower edge."""
         self.lit = False
         """Drawn as if it had the focus."""
@@ -124,7 +124,7 @@ class Panel(Widget):
         bottom = _Row(glyph("╰─", edge), self._edge(self.note, self.position(), edge), glyph("─╯", edge))
         return [top, *rows, bottom]
 
-    def _edge(self, label: Part, position: str, style: str) -> Strip:
+    def _edge(self, label: LinePart, position: str, style: str) -> Strip:
         left, right = line(label), line((f" {position} " if position else "", "muted"))
         room = self.inner_width - right.cell_len
         if left:

@@ -13,7 +13,7 @@ from textual import events
 from textual.binding import Binding
 from textual.strip import Strip
 
-from dream_tui.ui.render.lines import Part, fitted, line
+from dream_tui.ui.render.lines import LinePart, fitted, line
 from dream_tui.ui.widgets.panel import Panel
 
 T = TypeVar("T")
@@ -32,7 +32,7 @@ class Rows(Panel, Generic[T], can_focus=True):
 
     def __init__(
         self,
-        title: Part,
+        title: LinePart,
         draw: Callable[[T, int], Text | list[Text]],
         key: Callable[[T], Hashable],
         words: Callable[[T], str] = str,

@@ -5,10 +5,10 @@ from collections.abc import Callable, Iterable
 from textual.strip import Strip
 from textual.timer import Timer
 
-from dream_tui.sessions.catalog.queries import Turn
+from dream_tui.actions.sessions import END, Turn
 from dream_tui.sessions.transcript import IN_TRANSCRIPT_ONLY
 from dream_tui.ui.render.blocks import advice
-from dream_tui.ui.render.turns import END, Turns
+from dream_tui.ui.render.turns import Turns
 from dream_tui.ui.widgets.pager import Pager
 
 _LINGER = 0.15
