@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from dream_tui import paths, settings, storage
+from dream_tui import masking, paths, settings, storage
 from dream_tui.actions.settings import settings_changed
 from dream_tui.delivery.install import agents, plans, receipts
 from dream_tui.delivery.install.agents import AGENTS
@@ -14,37 +14,60 @@ from dream_tui.delivery.install.receipts import Receipt, Receipts
 from dream_tui.errors import DreamError, UsageError, explain
 from dream_tui.workspace import Workspace
 
+ALL_AGENTS = list(AGENTS)
 _OTHER_NAMES = {"claude-code": "claude", "deepseek": "dsh", "deepseek-harness": "dsh", "gemini-cli": "gemini"}
 
 
-class Standing(NamedTuple):
+class AgentStatus(NamedTuple):
     agent: str
     title: str
     state: Literal["absent", "not installed", "installed", "untrusted", "outdated", "unreadable"]
     mend: str = ""
 
 
+class ChangedFile(NamedTuple):
+    file: Path
+    action: str
+    summary: list[str]
+
+
+class AgentChanges(NamedTuple):
+    """What an install or an uninstall does to one agent, without its files' contents."""
+
+    agent: str
+    title: str
+    changes: list[ChangedFile]
+    notes: list[str]
+    left_to_do: str
+
+
 def named(names: Sequence[str]) -> list[str]:
-    found = [_OTHER_NAMES.get(name.strip().lower(), name.strip().lower()) for name in names]
-    for name, typed in zip(found, names, strict=True):
+    found = []
+    for typed in names:
+        name = typed.strip().lower()
+        name = _OTHER_NAMES.get(name, name)
         if name not in AGENTS:
-            raise UsageError(f"Dream cannot be installed in {typed!r}. Use one of: {', '.join(AGENTS)}.")
+            raise UsageError(f"Dream cannot be installed in {typed!r}.", f"Use one of: {', '.join(AGENTS)}.")
+        found.append(name)
     return list(dict.fromkeys(found))
 
 
 def present() -> list[str]:
-    return list(filter(agents.is_present, AGENTS))
+    found = list(filter(agents.is_present, AGENTS))
+    if not found:
+        raise DreamError("No agent was found.", f"Name yours, as in `dream install claude`: {', '.join(AGENTS)}.")
+    return found
 
 
-def preview_install(names: Sequence[str]) -> list[Plan]:
-    return _to_install(receipts.load(), names)
+def preview_install(names: Sequence[str]) -> list[AgentChanges]:
+    return _shown(_to_install(receipts.load(), names))
 
 
-def preview_uninstall(names: Sequence[str]) -> list[Plan]:
-    return _to_uninstall(receipts.load(), names)
+def preview_uninstall(names: Sequence[str]) -> list[AgentChanges]:
+    return _shown(_to_uninstall(receipts.load(), names))
 
 
-def install(names: Sequence[str], chosen: dict[str, object], workspace: Workspace) -> list[Plan]:
+def install(names: Sequence[str], chosen: dict[str, object], workspace: Workspace) -> list[AgentChanges]:
     """The files are read again, since an agent may have written to them during the preview. `chosen` is global."""
     with receipts.changing() as stored:
         planned = _to_install(stored, names)
@@ -57,10 +80,10 @@ def install(names: Sequence[str], chosen: dict[str, object], workspace: Workspac
                 stored.installs.append(plan.receipt)
             plan.apply()
     settings_changed(workspace)
-    return planned
+    return _shown(planned)
 
 
-def uninstall(names: Sequence[str]) -> list[Plan]:
+def uninstall(names: Sequence[str]) -> list[AgentChanges]:
     with receipts.changing() as stored:
         planned = _to_uninstall(stored, names)
         for plan in planned:
@@ -70,33 +93,43 @@ def uninstall(names: Sequence[str]) -> list[Plan]:
         stored.installs = [each for each in stored.installs if each.agent not in names]
         if not stored.installs:
             stored.since = 0  # What is said until the next install is history again.
-    return planned
+    return _shown(planned)
 
 
-def status() -> list[Standing]:
+def status() -> list[AgentStatus]:
     """Writes nothing."""
     stored = receipts.load()
-    return [_standing(name, _receipt(stored, name)) for name in AGENTS]
+    return [_status_of(name, _receipt(stored, name)) for name in AGENTS]
 
 
-def _standing(name: str, receipt: Receipt) -> Standing:
+def _shown(planned: list[Plan]) -> list[AgentChanges]:
+    """An agent's settings may hold keys, and a summary quotes them."""
+    mask = masking.masker(settings.load())
+    shown = []
+    for plan in planned:
+        name = plan.receipt.agent
+        files = [ChangedFile(each.file, each.action, list(map(mask, each.summary))) for each in plan.changes]
+        shown.append(AgentChanges(name, AGENTS[name].title, files, list(plan.notes), AGENTS[name].left_to_do))
+    return shown
+
+
+def _status_of(name: str, receipt: Receipt) -> AgentStatus:
     title, again = AGENTS[name].title, f"Run `dream install {name}`."
     try:
         changes = plans.to_install(receipt).changes
-        if not plans.to_uninstall(receipt).changes:
-            return (
-                Standing(name, title, "not installed", again)
-                if agents.is_present(name)
-                else Standing(name, title, "absent")
-            )
+        is_installed = bool(plans.to_uninstall(receipt).changes)
     except (DreamError, OSError) as error:
-        return Standing(name, title, "unreadable", explain(error))
+        return AgentStatus(name, title, "unreadable", explain(error))
+    if not is_installed and agents.is_present(name):
+        return AgentStatus(name, title, "not installed", again)
+    if not is_installed:
+        return AgentStatus(name, title, "absent")
     if changes:
         stale = ", ".join(paths.with_tilde(change.file) for change in changes)
-        return Standing(name, title, "outdated", f"Missing or out of date: {stale}. {again}")
+        return AgentStatus(name, title, "outdated", f"Missing or out of date: {stale}. {again}")
     if name == "codex" and not _is_trusted(Path(receipt.home)):
-        return Standing(name, title, "untrusted", AGENTS[name].left_to_do)
-    return Standing(name, title, "installed")
+        return AgentStatus(name, title, "untrusted", AGENTS[name].left_to_do)
+    return AgentStatus(name, title, "installed")
 
 
 def _is_trusted(home: Path) -> bool:
@@ -105,8 +138,11 @@ def _is_trusted(home: Path) -> bool:
     config = storage.parse_toml(home / "config.toml", storage.read_if_present(home / "config.toml") or b"")
     approved = " ".join(config.get("hooks", {}).get("state", {})).replace("_", "").lower()
     hooks = jsonc.load((home / "hooks.json").read_text(encoding="utf-8-sig"))["hooks"]
-    own = ((event, n) for event, groups in hooks.items() for n, group in enumerate(groups) if LAUNCHER in str(group))
-    return all(f"hooks.json:{event.lower()}:{number}:" in approved for event, number in own)
+    for event, groups in hooks.items():
+        for number, group in enumerate(groups):
+            if LAUNCHER in str(group) and f"hooks.json:{event.lower()}:{number}:" not in approved:
+                return False
+    return True
 
 
 def _to_install(stored: Receipts, names: Sequence[str]) -> list[Plan]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 
+from dream_tui import clock
 from dream_tui.dreaming.run import events, runs
 from dream_tui.dreaming.run.runs import Options, Result, is_running, past, poll, start_detached, stop
 from dream_tui.errors import AlreadyRunning, DreamError
@@ -11,6 +12,13 @@ from dream_tui.workspace import Workspace
 __all__ = ["Options", "Result", "is_running", "past", "poll", "start_detached", "stop"]
 
 _STOP_PATIENCE = 20
+
+
+def start_of_day(day: str) -> float:
+    """For `Options.since`, from a day as the user typed it. No day sets no limit."""
+    from dream_tui.memory.edits import checked_day
+
+    return clock.seconds(checked_day(day))
 
 
 def latest(workspace: Workspace) -> str:

@@ -95,6 +95,10 @@ class MemoryView(Mapping[str, EntryView]):
         """By its id, or the start of it."""
         return self[self._snapshot.find(name).id]
 
+    def find_each(self, names: Iterable[str]) -> list[EntryView]:
+        """An entry that is named twice comes once."""
+        return list({entry.id: entry for entry in map(self.find, names)}.values())
+
     def queue(self) -> list[EntryView]:
         """What awaits review, oldest first."""
         return self._views_of(review.queue(self._snapshot))

@@ -36,6 +36,12 @@ class Overview:
     problem: str = ""
     """Why the rest could not be found out. One broken workspace must not hide the others."""
 
+    @property
+    def in_use(self) -> bool:
+        """It has sessions, or memory."""
+        has_files = self.layout is not None and bool(self.layout.files())
+        return bool(self.active) or self.workspace.data.exists() or has_files
+
 
 def known(catalog: Catalog, current: Workspace | None = None) -> list[Overview]:
     """Every workspace with sessions or data, most recently active first, with only its counts filled in."""

@@ -20,11 +20,14 @@ _COMMANDS = {
     "review": ("review",),
     "history": ("log", "diff", "revert"),
     "journal": ("journal",),
-    "maintenance": ("sync", "relink"),
+    "sync": ("sync", "relink"),
     "install": ("install", "uninstall"),
-    "delivery": ("recall", "switch", "hook"),
+    "recall": ("recall", "switch"),
+    "hook": ("hook",),
     "settings": ("model", "config"),
-    "tools": ("bridge", "mcp", "doctor"),
+    "bridge": ("bridge",),
+    "mcp": ("mcp",),
+    "doctor": ("doctor",),
 }
 """Command names by module. Each is the module's attribute of that name, or of that name with `_command`."""
 
@@ -63,8 +66,7 @@ def execute(arguments: Sequence[str]) -> int:
         sys.stdout.flush()
         return code if isinstance(code, int) else 0
     except click.UsageError as error:
-        mend = " Put -- before text that starts with a dash." * isinstance(error, click.NoSuchOption)
-        warn(f"{error.format_message()}{mend} See `{error.ctx.command_path if error.ctx else 'dream'} --help`.")
+        warn(_usage_message(error))
         return 2
     except click.Abort:
         warn("Stopped.")
@@ -78,6 +80,14 @@ def execute(arguments: Sequence[str]) -> int:
     except sqlite3.Error as error:
         warn(f"The catalog cannot be used: {error}. Check the disk, or delete dream's cache folder.")
         return 1
+
+
+def _usage_message(error: click.UsageError) -> str:
+    message = error.format_message()
+    if isinstance(error, click.NoSuchOption):
+        message += " Put -- before text that starts with a dash."
+    command_path = error.ctx.command_path if error.ctx else "dream"
+    return f"{message} See `{command_path} --help`."
 
 
 def main() -> None:

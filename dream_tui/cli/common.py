@@ -16,8 +16,7 @@ from dream_tui.text import one_line, printable
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from dream_tui.memory.store import Memory
-    from dream_tui.sessions.catalog.queries import Catalog
+    from dream_tui.actions.access import Access
 
 Function = Callable[..., Any]
 
@@ -66,7 +65,8 @@ def group(function: Function) -> click.Group:
         if click.get_current_context().invoked_subcommand is None:
             function(current_workspace(), **arguments)
 
-    return click.group(invoke_without_command=True)(workspace_option(json_option(alone)))
+    name = function.__name__.removesuffix("_command")
+    return click.group(name, invoke_without_command=True)(workspace_option(json_option(alone)))
 
 
 def current_workspace() -> Workspace:
@@ -117,6 +117,16 @@ def short_id(session: str) -> str:
     return session.removeprefix("session-")[:18]
 
 
+def checked_options(**given: str | None) -> dict[str, Any]:
+    """The options that were given, each checked as the setting of its name."""
+    return {key: settings.checked(key, value) for key, value in given.items() if value is not None}
+
+
+def at_endpoint(chosen: settings.Settings) -> str:
+    """What follows a model's name."""
+    return f" at {chosen.api_base}" if chosen.api_base and chosen.model != settings.OFFLINE else ""
+
+
 def interactive() -> bool:
     return sys.stdin is not None and sys.stdin.isatty()
 
@@ -126,18 +136,17 @@ def confirm(question: str, default: bool) -> bool:
     return click.confirm(printable(question), default, err=True) if interactive() else default
 
 
-def open_memory(workspace: Workspace) -> "Memory":
-    from dream_tui.actions import workspaces
+def memory_of(workspace: Workspace) -> "Access":
+    from dream_tui.actions.access import Access
 
     if workspace.gone and not workspace.data.exists():
         warn(f"{workspace.path} does not exist, and has no memory yet. Check -w if that is a surprise.")
-    return workspaces.open_memory(workspace, warn)
+    return Access(workspace, warn)
 
 
-def open_catalog(workspace: Workspace) -> "Catalog":
-    """Brought up to date first, unless another process is doing that."""
-    from dream_tui.sessions.catalog.indexer import refresh
-    from dream_tui.sessions.catalog.queries import Catalog
+def read_new_sessions(workspace: Workspace) -> None:
+    """On a terminal, with a line that shows how far it has come."""
+    from dream_tui.actions.sessions import catch_up
 
     shown = False
 
@@ -147,11 +156,9 @@ def open_catalog(workspace: Workspace) -> "Catalog":
             shown = True
             click.echo(f"\rReading sessions: {done >> 20} of {total >> 20} MB", err=True, nl=False)
 
-    chosen = settings.load()
-    refresh(chosen, [workspace], progress)
+    catch_up(workspace, progress)
     if shown:
         click.echo("\r\x1b[K", err=True, nl=False)
-    return Catalog(chosen)
 
 
 def open_app(read_only: bool) -> None:

@@ -2,25 +2,34 @@
 
 import os
 import sys
-import time
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
-import msgspec
 
-from dream_tui import clock, settings
-from dream_tui.cli.common import answer, command, confirm, interactive, open_catalog, open_memory, say, wants_json, warn
-from dream_tui.dreaming.run import events, narration, runs
-from dream_tui.dreaming.run.runs import Options, Result
-from dream_tui.errors import AlreadyRunning, DreamError, UsageError
-from dream_tui.memory.edits import checked_day
+from dream_tui import settings
+from dream_tui.actions import runs
+from dream_tui.actions.runs import Options, Result
+from dream_tui.cli.common import (
+    answer,
+    checked_options,
+    command,
+    confirm,
+    interactive,
+    memory_of,
+    read_new_sessions,
+    say,
+    wants_json,
+    warn,
+)
+from dream_tui.dreaming.run import events, narration
+from dream_tui.errors import DreamError, UsageError
 from dream_tui.text import count
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from dream_tui.dreaming.setup import Estimate
+    from dream_tui.actions.dreams import Estimate
 
-_STOP_PATIENCE = 20
 model_option = click.option("--model", metavar="NAME", help="A litellm name, auto or offline. Default: the setting.")
 api_base_option = click.option("--api-base", metavar="URL", help="The model's endpoint.")
 
@@ -42,58 +51,82 @@ def run(
     workspace: Workspace, everywhere: bool, dry_run: bool, detach: bool, if_due: bool, since: str, **given: Any
 ) -> None:
     """Dream: read what is new in the sessions, and commit what lasts."""
-    given |= {key: settings.checked(key, given[key]) for key in ("model", "api_base") if given[key] is not None}
-    options = Options(**given, since=clock.seconds(checked_day(since)))
+    given |= checked_options(model=given["model"], api_base=given["api_base"])
+    options = Options(**given, since=runs.start_of_day(since))
     if if_due and (dry_run or detach or options != Options()):
-        raise UsageError("--if-due dreams as the settings say. Leave out the other options, except --all.")
-    chosen = [workspace]
-    if everywhere or dry_run or (interactive() and not runs.is_running(workspace)):
-        from dream_tui.actions.workspaces import known
+        raise UsageError("--if-due dreams as the settings say.", "Leave out the other options, except --all.")
+    may_offer = interactive() and not runs.is_running(workspace)
+    if everywhere or dry_run or may_offer:  # These ask the catalog before any dream brings it up to date.
+        read_new_sessions(workspace)
 
-        with open_catalog(workspace) as catalog:
-            chosen = [each.workspace for each in known(catalog)] if everywhere else chosen
-    results, code = [], 0
-    for each in chosen:
+    def dream_in(place: Workspace) -> Result:
+        if dry_run:
+            return _estimate(place, options)
+        return _run_if_due(place) if if_due else _start(place, options, detach)
+
+    rows, exit_code = _dream_everywhere(dream_in) if everywhere else _dream_here(dream_in, workspace)
+    if dry_run:
+        for row in rows:
+            row["dry_run"] = True
+    answer(rows if everywhere else rows[0])
+    click.get_current_context().exit(exit_code)
+
+
+def _dream_here(dream_in: Callable[[Workspace], Result], workspace: Workspace) -> tuple[list[dict[str, Any]], int]:
+    result = dream_in(workspace)
+    return [_as_json(result, workspace)], _warn_of_ending(result)
+
+
+def _dream_everywhere(dream_in: Callable[[Workspace], Result]) -> tuple[list[dict[str, Any]], int]:
+    """A failure does not hold up the other workspaces, and a stop does. The first failure gives the exit code."""
+    from dream_tui.actions.workspaces import listed
+
+    rows, exit_code = [], 0
+    for workspace in [overview.workspace for overview in listed()]:
         try:
-            result = _estimate(each, options) if dry_run else _start(each, options, detach, if_due)
+            result = dream_in(workspace)
         except DreamError as error:
-            if not everywhere:
-                raise
-            result, code = Result("", "failed", message=str(error)), code or error.exit_code
-        results.append(_as_json(result, each) | ({"dry_run": True} if dry_run else {}))
-        if result.status in ("failed", "cancelled"):
-            warn("The dream was stopped. " * (result.status == "cancelled") + result.message)
-            code = code or 1
+            result = Result("", "failed", message=str(error))
+            exit_code = exit_code or error.exit_code
+        rows.append(_as_json(result, workspace))
+        ending_code = _warn_of_ending(result)
+        exit_code = exit_code or ending_code
         if result.status == "cancelled":
             break
-    answer(results if everywhere else results[0])
-    click.get_current_context().exit(code)
+    return rows, exit_code
+
+
+def _warn_of_ending(result: Result) -> int:
+    """Gives the exit code."""
+    if result.status == "cancelled":
+        warn(f"The dream was stopped. {result.message}")
+    elif result.status == "failed":
+        warn(result.message)
+    else:
+        return 0
+    return 1
 
 
 @command()
 @click.argument("run_id", metavar="[RUN]", required=False)
 def watch(workspace: Workspace, run_id: str | None) -> None:
     """Follow the running dream, or replay the latest or a named one."""
-    if not run_id and not runs.ids(workspace):
+    if not run_id and not runs.latest(workspace):
         say("No dream has run here yet. Try `dream run`.")
         return
-    for event in runs.follow(workspace, runs.find(workspace, run_id)):
+    for event in runs.watch(workspace, run_id):
         answer(events.as_json(event), narration.describe(event))
 
 
 @command()
 def stop(workspace: Workspace) -> None:
     """Stop the running dream. What it has committed stays."""
-    run_id, deadline = runs.stop(workspace), time.monotonic() + _STOP_PATIENCE
-    if not run_id:
+    told = runs.stop_and_wait(workspace)
+    if told is None:
         answer({"run": None, "status": None}, "No dream is running here.")
-        return
-    while runs.running(workspace) == run_id:
-        if time.monotonic() > deadline:
-            raise DreamError(f"The dream {run_id} is still finishing a commit. `dream watch` follows it.")
-        time.sleep(0.05)
-    for event in runs.poll(workspace, run_id, 0)[0][-1:]:
-        answer(event if isinstance(event, events.Finished) else None, narration.describe(event))
+    elif told:
+        last = told[-1]
+        answer(last if isinstance(last, events.Finished) else None, narration.describe(last))
 
 
 @command()
@@ -101,36 +134,44 @@ def stop(workspace: Workspace) -> None:
 @api_base_option
 def demo(_: Workspace, model: str | None, api_base: str | None) -> None:
     """Try dream on a made-up history, in a throwaway home."""
-    from dream_tui.actions import demo, dreams
-    from dream_tui.memory.git import history
+    from dream_tui.actions import demo
 
     with demo.throwaway_home(model, api_base) as workspace:
         if interactive() and sys.stdout.isatty() and not wants_json():
             from dream_tui.ui import launcher
 
             launcher.run(workspace, False)
-            return
-        result = dreams.run(workspace, Options(), _tell)
-        answer(_as_json(result, workspace))
-        if result.status != "changed" and result.message:
-            raise DreamError(result.message)
-        if result.commit:
-            repo = open_memory(workspace).repo
-            commit = history.find(repo, result.commit)
-            say(f"\ncommit {commit.id}\n{commit.subject}\n")
-            say(history.diff(repo, commit).partition("diff --git a/.dream/")[0].rstrip())
+        else:
+            _dream_and_show_commit(workspace)
 
 
-def _start(workspace: Workspace, options: Options, detach: bool, if_due: bool) -> Result:
-    if runs.is_running(workspace) and not if_due:  # Before the slow imports, so that the refusal comes at once.
-        raise AlreadyRunning(f"A dream is already running in {workspace.name}. Try `dream watch` or `dream stop`.")
-    if if_due:
-        from dream_tui.actions.schedule import run_if_due
+def _dream_and_show_commit(workspace: Workspace) -> None:
+    from dream_tui.actions import dreams, history
 
-        outcome = run_if_due(workspace, _tell)
-        if isinstance(outcome, str):
-            say(f"{workspace.name}: {outcome}")
-        return Result("", "unchanged", message=outcome) if isinstance(outcome, str) else outcome
+    result = dreams.run(workspace, Options(), _tell)
+    answer(_as_json(result, workspace))
+    if result.status != "changed" and result.message:
+        raise DreamError(result.message)
+    if result.commit:
+        access = memory_of(workspace)
+        commit = history.find(access, result.commit)
+        markdown, _, _records = history.diff(access, commit).partition("diff --git a/.dream/")
+        say(f"\ncommit {commit.id}\n{commit.subject}\n")
+        say(markdown.rstrip())
+
+
+def _run_if_due(workspace: Workspace) -> Result:
+    from dream_tui.actions.schedule import run_if_due
+
+    outcome = run_if_due(workspace, _tell)
+    if isinstance(outcome, Result):
+        return outcome
+    say(f"{workspace.name}: {outcome}")
+    return Result("", "unchanged", message=outcome)
+
+
+def _start(workspace: Workspace, options: Options, detach: bool) -> Result:
+    runs.refuse_if_running(workspace)  # Before the slow imports, so that the refusal comes at once.
     if interactive():
         options = _offer_recent_weeks(workspace, options)
     if detach:
@@ -144,19 +185,16 @@ def _start(workspace: Workspace, options: Options, detach: bool, if_due: bool) -
 
 def _offer_recent_weeks(workspace: Workspace, options: Options) -> Options:
     from dream_tui.actions import dreams
-    from dream_tui.dreaming.read.windows import RECENT
 
-    if options.since or (options.model or settings.load(workspace).model) == settings.OFFLINE:
+    model = options.model or settings.load(workspace).model
+    if options.since or model == settings.OFFLINE:
         return options
-    whole, recent_only = (
-        dreams.estimate(workspace, options),
-        msgspec.structs.replace(options, since=time.time() - RECENT),
-    )
-    if all(session.ended > time.time() - 4 * RECENT for session in whole.sessions):
+    whole = dreams.estimate(workspace, options)
+    offer = dreams.recent_offer(workspace, options, whole)
+    if not offer:
         return options
-    recent = dreams.estimate(workspace, recent_only)
-    say(f"All that is due: {_in_words(whole)}\nThe last two weeks: {_in_words(recent)}")
-    return recent_only if recent.sessions and confirm("Start with the last two weeks?", True) else options
+    say(f"All that is due: {_in_words(whole)}\nThe last two weeks: {_in_words(offer.estimate)}")
+    return offer.options if confirm("Start with the last two weeks?", True) else options
 
 
 def _estimate(workspace: Workspace, options: Options) -> Result:
@@ -183,9 +221,11 @@ def _as_json(result: Result, workspace: Workspace) -> dict[str, Any]:
 
 
 def _tell(event: events.Event) -> None:
-    quiet = wants_json() and not (sys.stderr.isatty() or (isinstance(event, events.Note) and event.warning))
-    if quiet or (isinstance(event, events.Finished) and event.status in ("failed", "cancelled")):
+    is_warning = isinstance(event, events.Note) and event.warning
+    if wants_json() and not (sys.stderr.isatty() or is_warning):
         return
+    if isinstance(event, events.Finished) and event.status in ("failed", "cancelled"):
+        return  # It is told as a warning.
     try:
         say(narration.describe(event))
     except OSError:  # The terminal is gone, and the dream goes on.

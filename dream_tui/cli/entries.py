@@ -1,72 +1,84 @@
-"""How commands print entries. All text is masked on its way out, since hand-written text is stored as it is."""
+"""How commands print entries."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import msgspec
 
-from dream_tui import clock, settings
+from dream_tui import clock
+from dream_tui.actions.entries import Saved
+from dream_tui.actions.views import EntryView
 from dream_tui.cli.common import answer, short_id, warn
-from dream_tui.masking import Mask, masker
 from dream_tui.memory import wording
-from dream_tui.memory.draft import Draft
-from dream_tui.memory.entry import Entry
-from dream_tui.memory.store import Memory
+from dream_tui.memory.entry import Evidence
 from dream_tui.text import count, one_line
 
-_COPIED = ("id", "kind", "topic", "status", "origin", "pinned", "created", "replaced_by", "disputes", "useful")
+_AS_THEY_ARE = (
+    *("id", "kind", "topic", "status", "origin", "pinned", "created", "replaced_by", "disputes"),
+    *("useful", "not_applicable", "text", "condition", "exceptions"),
+)
 
 
-def mask_for_screen() -> Mask:
-    return masker(settings.load())
-
-
-def as_json(entry: Entry, mask: Mask) -> dict[str, Any]:
-    row = {key: getattr(entry, key) for key in (*_COPIED, "not_applicable")}
-    row |= {key: mask(getattr(entry, key)) for key in ("text", "condition", "exceptions")}
-    row |= {"reason": mask(wording.sentence(entry.reason)), "flag": mask(wording.sentence(entry.flag))}
-    row["reason_code"] = entry.reason.code if entry.reason else None
-    targets = entry.proposal.targets if entry.proposal else {}
-    return row | {
-        "evidence": [msgspec.structs.asdict(each) | {"quote": mask(each.quote)} for each in entry.evidence],
+def as_json(entry: EntryView) -> dict[str, Any]:
+    return {key: getattr(entry, key) for key in _AS_THEY_ARE} | {
+        "reason": wording.sentence(entry.reason),
+        "flag": wording.sentence(entry.flag),
+        "reason_code": entry.reason.code if entry.reason else None,
+        "evidence": [msgspec.structs.asdict(each) for each in entry.evidence],
         "expires": clock.iso(entry.expiry) if entry.expiry else None,
         "said_again": len(entry.said_again),
-        "replaces": [{"id": key, "text": mask(text)} for key, text in targets.items()],
+        "replaces": [{"id": key, "text": text} for key, text in _targets(entry).items()],
     }
 
 
-def brief(entry: Entry, mask: Mask) -> str:
-    marks = " (pinned)" * entry.pinned + f" (said again {len(entry.said_again)}×)" * bool(entry.said_again)
-    return f"{entry.id}  {entry.status:8}  {entry.kind:10}  {entry.topic}: {one_line(mask(entry.text))}{marks}"
+def brief(entry: EntryView) -> str:
+    line = f"{entry.id}  {entry.status:8}  {entry.kind:10}  {entry.topic}: {one_line(entry.text)}"
+    if entry.pinned:
+        line += " (pinned)"
+    if entry.said_again:
+        line += f" (said again {len(entry.said_again)}×)"
+    return line
 
 
-def in_full(entry: Entry, mask: Mask) -> Iterator[str]:
-    yield brief(entry, mask)
+def in_full(entry: EntryView) -> Iterator[str]:
     details = [wording.sentence(entry.reason), wording.sentence(entry.flag)]
     if entry.disputes:
         details.append(f"Conflicts with {', '.join(entry.disputes)}.")
-    details += [f"Changes {key}: {text}" for key, text in (entry.proposal.targets if entry.proposal else {}).items()]
-    for each in entry.evidence:
-        again = f", again, {'though' if each.indexed else 'and not'} in the index" if each.again else ""
-        source = f"{each.speaker} in {each.agent} {short_id(each.session)}, {each.time[:10]}{again}"
-        details.append(f'"{each.quote}" ({source})')
-    yield from (f"    {one_line(mask(str(line)))}" for line in details if line)
+    details += [f"Changes {key}: {text}" for key, text in _targets(entry).items()]
+    details += map(_quote, entry.evidence)
+    yield brief(entry)
+    yield from (f"    {one_line(line)}" for line in details if line)
 
 
-def list_entries(entries: Iterable[Entry], empty: str, *, full: bool = False) -> None:
-    found, mask = list(entries), mask_for_screen()
-    lines = (line for entry in found for line in (in_full(entry, mask) if full else [brief(entry, mask)]))
-    answer([as_json(entry, mask) for entry in found], lines if found else empty)
+def list_entries(entries: list[EntryView], empty: str, *, full: bool = False) -> None:
+    lines = (line for entry in entries for line in in_full(entry)) if full else map(brief, entries)
+    answer([as_json(entry) for entry in entries], lines if entries else empty)
 
 
-def report(memory: Memory, draft: Draft, done: str, entries: list[Entry]) -> None:
+def matches(entry: EntryView, wanted: dict[str, str | None]) -> bool:
+    """`wanted` holds the values of options such as --kind and --topic."""
+    return all(getattr(entry, key).lower() == value.lower() for key, value in wanted.items() if value)
+
+
+def report(done: str, saved: Saved) -> None:
     """Say what a change came to."""
-    from dream_tui.delivery.bridge import bridge
+    ids = [entry.id for entry in saved.entries]
+    if len(ids) == 1:
+        named, row = ids[0], as_json(saved.entries[0])
+    else:
+        named, row = count(len(ids), "entry", "entries"), {}
+    line = f"{done} {named}, in commit {saved.commit[:8]}." if saved.commit else "Nothing changed."
+    answer(row | {"ids": ids, "commit": saved.commit}, line)
+    if saved.reminder:
+        warn(saved.reminder)
 
-    now = [draft.entries.get(entry.id, entry) for entry in entries]
-    named = now[0].id if len(now) == 1 else count(len(now), "entry", "entries")
-    single = as_json(now[0], mask_for_screen()) if len(now) == 1 else {}
-    line = f"{done} {named}, in commit {draft.commit[:8]}." if draft.commit else "Nothing changed."
-    answer(single | {"ids": [entry.id for entry in now], "commit": draft.commit}, line)
-    if draft.commit and (behind := bridge.out_of_date(memory)):
-        warn(behind)
+
+def _targets(entry: EntryView) -> dict[str, str]:
+    return entry.proposal.targets if entry.proposal else {}
+
+
+def _quote(evidence: Evidence) -> str:
+    source = f"{evidence.speaker} in {evidence.agent} {short_id(evidence.session)}, {evidence.time[:10]}"
+    if evidence.again:
+        source += ", again, though in the index" if evidence.indexed else ", again, and not in the index"
+    return f'"{evidence.quote}" ({source})'

@@ -1,16 +1,14 @@
 """log, diff and revert."""
 
-from dataclasses import replace
 from typing import Any
 
 import click
 
 from dream_tui import clock
-from dream_tui.cli.common import answer, command, confirm, interactive, open_memory, say, table, warn
-from dream_tui.cli.entries import mask_for_screen
-from dream_tui.masking import Mask
-from dream_tui.memory import undo, wording
-from dream_tui.memory.git import history
+from dream_tui.actions import history
+from dream_tui.actions.access import Access
+from dream_tui.cli.common import answer, command, confirm, interactive, memory_of, say, table, warn
+from dream_tui.memory import wording
 from dream_tui.text import headline
 from dream_tui.workspace import Workspace
 
@@ -19,25 +17,21 @@ from dream_tui.workspace import Workspace
 @click.option("-n", "--limit", type=click.IntRange(1), help="Only the newest.")
 def log(workspace: Workspace, limit: int | None) -> None:
     """List the memory's commits, newest first."""
-    memory, mask = open_memory(workspace), mask_for_screen()
-    memory.refreshed()
-    commits = history.log(memory.repo, limit)
-    cells = ((each.id[:8], clock.local(each.time), wording.author(each.by), mask(each.subject)) for each in commits)
+    commits = history.log(memory_of(workspace), limit)
+    cells = ((each.id[:8], clock.local(each.time), wording.author(each.by), each.subject) for each in commits)
     lines = table(("COMMIT", "TIME", "BY", "SUBJECT"), cells, "No commits yet. Try `dream run`.")
-    answer([_as_json(each, mask) for each in commits], lines)
+    answer([_as_json(each) for each in commits], lines)
 
 
 @command()
 @click.argument("name", metavar="[COMMIT]", default="HEAD")
 def diff(workspace: Workspace, name: str) -> None:
     """Print what a commit changed."""
-    memory, mask = open_memory(workspace), mask_for_screen()
-    commit = history.find(memory.repo, name)
-    text = mask(history.diff(memory.repo, commit))
-    heading = (
-        f"commit {commit.id}\n{clock.local(commit.time)}, by {wording.author(commit.by)}\n{mask(commit.subject)}\n"
-    )
-    answer(_as_json(commit, mask) | {"diff": text}, [heading, text.rstrip()])
+    access = memory_of(workspace)
+    commit = history.find(access, name)
+    text = history.diff(access, commit)
+    heading = f"commit {commit.id}\n{clock.local(commit.time)}, by {wording.author(commit.by)}\n{commit.subject}\n"
+    answer(_as_json(commit) | {"diff": text}, [heading, text.rstrip()])
 
 
 @command()
@@ -48,38 +42,36 @@ def diff(workspace: Workspace, name: str) -> None:
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 def revert(workspace: Workspace, name: str, entry: str, retry: bool, force: bool, yes: bool) -> None:
     """Take a commit back, with a commit of its own."""
-    from dream_tui.actions import history as reverting
-
-    memory, mask = open_memory(workspace), mask_for_screen()
-    request = undo.Request(history.find(memory.repo, name), entry, retry)
+    access = memory_of(workspace)
+    reverted = history.find(access, name).id
     asks = interactive() and not yes
-    if asks or force:
-        memory.refreshed()
-        conflicts = undo.preview(memory, request).conflicts
-        question = '"{}" was changed later. Revert it all the same?'
-        chosen = [each.id for each in conflicts if force or confirm(question.format(headline(mask(each.text))), False)]
-        request = replace(request, overrule=chosen)
+    overrule = _overruled(access, reverted, entry, force) if asks or force else []
     if asks:
-        preview = undo.preview(memory, request)
-        say(mask("\n".join([*map(wording.commit_line, preview.changes), *preview.diff.splitlines()])))
+        step = history.preview_revert(access, reverted, entry, overrule)
+        say("\n".join(filter(None, [*map(wording.commit_line, step.changes), step.diff])))
         if not confirm("Revert?", True):
             raise click.Abort
-    outcome = reverting.revert(memory, request)
-    for kept in outcome.conflicts:
-        warn(f"{kept.id} was changed later, and keeps that text. --force reverts it too.")
-    reverted = request.commit.id
-    line = (
-        f"Reverted {reverted[:8]}, in commit {outcome.commit[:8]}." if outcome.commit else "Nothing was left to revert."
-    )
-    answer({"commit": outcome.commit, "reverted": reverted, "conflicts": [each.id for each in outcome.conflicts]}, line)
+    commit, kept = history.revert_commits(access, [reverted], entry, retry=retry, overrule=overrule)
+    for entry_id in kept:
+        warn(f"{entry_id} was changed later, and keeps that text. --force reverts it too.")
+    line = f"Reverted {reverted[:8]}, in commit {commit[:8]}." if commit else "Nothing was left to revert."
+    answer({"commit": commit, "reverted": reverted, "conflicts": kept}, line)
 
 
-def _as_json(commit: history.Commit, mask: Mask) -> dict[str, Any]:
-    time = clock.iso(commit.time)
+def _overruled(access: Access, commit: str, entry: str, force: bool) -> list[str]:
+    """The entries that are reverted although their text was changed later."""
+    chosen = []
+    for conflict in history.preview_revert(access, commit, entry).conflicts:
+        if force or confirm(f'"{headline(conflict.text)}" was changed later. Revert it all the same?', False):
+            chosen.append(conflict.id)
+    return chosen
+
+
+def _as_json(commit: history.Commit) -> dict[str, Any]:
     return {
         "commit": commit.id,
-        "subject": mask(commit.subject),
-        "time": time,
+        "subject": commit.subject,
+        "time": clock.iso(commit.time),
         "by": wording.author(commit.by),
         "run": commit.run or None,
     }

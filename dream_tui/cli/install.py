@@ -5,14 +5,19 @@ from collections.abc import Iterator
 import click
 
 from dream_tui import paths, settings
-from dream_tui.actions import install as installing
-from dream_tui.actions import schedule
-from dream_tui.cli.common import answer, command, confirm, interactive, open_catalog, say, warn
-from dream_tui.delivery.install.agents import AGENTS
-from dream_tui.delivery.install.plans import Plan
-from dream_tui.errors import DreamError
-from dream_tui.masking import masker
-from dream_tui.models import choice
+from dream_tui.actions import install, models, schedule
+from dream_tui.actions.install import AgentChanges
+from dream_tui.cli.common import (
+    answer,
+    at_endpoint,
+    checked_options,
+    command,
+    confirm,
+    interactive,
+    read_new_sessions,
+    say,
+    warn,
+)
 from dream_tui.settings import OFFLINE
 from dream_tui.workspace import Workspace
 
@@ -21,31 +26,32 @@ _dry_run = click.option("--dry-run", is_flag=True, help="Only show what would ch
 _yes = click.option("-y", "--yes", is_flag=True, help="Ask nothing.")
 
 
-@command()
+@command("install")
 @_agents
 @click.option("--model", help="The model for every workspace. Without a terminal, the default keeps the present one.")
 @click.option("--api-base", metavar="URL", help="The model's endpoint.")
 @click.option("--review", metavar="POLICY", help="What waits for you: risky, all or none.")
 @_dry_run
 @_yes
-def install(workspace: Workspace, agents: tuple[str, ...], dry_run: bool, yes: bool, **given: str | None) -> None:
+def install_command(
+    workspace: Workspace, agents: tuple[str, ...], dry_run: bool, yes: bool, **given: str | None
+) -> None:
     """Give agents their memory, and dream by itself.
 
     AGENT is claude, codex, dsh, gemini or opencode. Default: those that are found.
     """
-    chosen = {key: settings.checked(key, value) for key, value in given.items() if value is not None}
-    names = installing.named(agents) or installing.present()
-    if not names:
-        raise DreamError(f"No agent was found. Name yours, as in `dream install claude`: {', '.join(AGENTS)}.")
-    plans = installing.preview_install(names)
+    chosen = checked_options(**given)
+    names = install.named(agents) or install.present()
+    plans = install.preview_install(names)
     _show(plans, "It is installed already.")
-    if not dry_run:
-        if interactive() and not yes:
-            if any(plan.changes for plan in plans) and not confirm("Make these changes?", True):
-                raise click.Abort
-            _ask_for_model(workspace, chosen)
-        plans = installing.install(names, chosen, workspace)
-    answer(_as_json(plans), "Nothing was changed." if dry_run else _what_follows(workspace, plans))
+    if dry_run:
+        answer(_as_json(plans), "Nothing was changed.")
+        return
+    if interactive() and not yes:
+        _ask_to_go_on(plans)
+        _ask_for_model(workspace, chosen)
+    plans = install.install(names, chosen, workspace)
+    answer(_as_json(plans), _what_follows(workspace, plans))
 
 
 @command()
@@ -54,27 +60,31 @@ def install(workspace: Workspace, agents: tuple[str, ...], dry_run: bool, yes: b
 @_yes
 def uninstall(_: Workspace, agents: tuple[str, ...], dry_run: bool, yes: bool) -> None:
     """Take out what install added. Memory stays."""
-    names = installing.named(agents) or list(AGENTS)
-    plans = [plan for plan in installing.preview_uninstall(names) if plan.changes]
+    names = install.named(agents) or install.ALL_AGENTS
+    plans = [plan for plan in install.preview_uninstall(names) if plan.changes]
     _show(plans, "")
     if not dry_run:
-        if plans and not yes and not confirm("Make these changes?", True):
-            raise click.Abort
-        installing.uninstall(names)
+        if not yes:
+            _ask_to_go_on(plans)
+        install.uninstall(names)
     done = "Nothing was changed." if dry_run else "Uninstalled. Memory and its history are as they were."
     answer(_as_json(plans), done if plans else "There is nothing to take out.")
 
 
-def _show(plans: list[Plan], unchanged: str) -> None:
-    mask = masker(settings.load())
+def _show(plans: list[AgentChanges], unchanged: str) -> None:
     for plan in plans:
-        say(f"{AGENTS[plan.receipt.agent].title}: {'' if plan.changes else unchanged}".rstrip())
+        say(f"{plan.title}:" if plan.changes else f"{plan.title}: {unchanged}")
         for change in plan.changes:
             say(f"  {change.action} {paths.with_tilde(change.file)}")
             for line in change.summary:
-                say(f"    {mask(line)}")
+                say(f"    {line}")
         for note in plan.notes:
             warn(note)
+
+
+def _ask_to_go_on(plans: list[AgentChanges]) -> None:
+    if any(plan.changes for plan in plans) and not confirm("Make these changes?", True):
+        raise click.Abort
 
 
 def _ask_for_model(workspace: Workspace, chosen: dict[str, object]) -> None:
@@ -82,38 +92,42 @@ def _ask_for_model(workspace: Workspace, chosen: dict[str, object]) -> None:
     if "model" not in chosen:
         say("Dreams send your sessions, with secrets masked, to the model that you pick. `offline` sends nothing.")
         preselected = present.model
-        if "model" not in settings.stored(None):
-            with open_catalog(workspace) as catalog:
-                preselected = choice.suggestion(workspace, catalog)
+        if not models.was_picked(None):
+            read_new_sessions(workspace)
+            preselected = models.suggestion(workspace)
         chosen["model"] = settings.checked("model", click.prompt("Model", preselected, err=True))
     waits = chosen["model"] == OFFLINE and present.review != "none" and "review" not in chosen
     if waits and confirm("Findings of the offline dreamer wait for review. Apply them directly instead?", False):
         chosen["review"] = "none"
 
 
-def _what_follows(workspace: Workspace, plans: list[Plan]) -> Iterator[str]:
+def _what_follows(workspace: Workspace, plans: list[AgentChanges]) -> Iterator[str]:
+    yield from _about_the_model(workspace)
+    yield f"Schedule: {settings.load(workspace).schedule}. {schedule.status(workspace).text}"
+    yield "Earlier sessions wait for you: `dream run --all` dreams them, and --dry-run shows the cost first."
+    untrusted = {each.agent for each in install.status() if each.state == "untrusted"}
+    unfinished = [plan for plan in plans if plan.changes or plan.agent in untrusted]
+    if unfinished:
+        yield "\nLeft to do:"
+        yield from (f"  {plan.title}: {plan.left_to_do}" for plan in unfinished)
+
+
+def _about_the_model(workspace: Workspace) -> Iterator[str]:
     chosen, here = settings.load(), settings.load(workspace)
-    yield f"\nModel: {chosen.model}" + (f" at {chosen.api_base}" if chosen.api_base and chosen.model != OFFLINE else "")
+    yield f"\nModel: {chosen.model}{at_endpoint(chosen)}"
     if here.model != chosen.model:
         yield f"This workspace keeps its own model, {here.model}."
-    if chosen.model != OFFLINE and (obstacle := choice.obstacle(chosen.model, chosen.api_base)):
+    if obstacle := models.obstacle(chosen.model, chosen.api_base):
         yield obstacle
     if chosen.model == OFFLINE and chosen.review != "none":
         yield "It is rule-based, so its findings will wait for review: `dream review`."
         yield "To apply them directly: `dream config set --global review none`. For a model: `dream install --model M`."
-    yield f"Schedule: {here.schedule}. {schedule.status(workspace).text}"
-    yield "Earlier sessions wait for you: `dream run --all` dreams them, and --dry-run shows the cost first."
-    standing = {each.agent: each.state for each in installing.status()}
-    due = [AGENTS[plan.receipt.agent] for plan in plans if plan.changes or standing[plan.receipt.agent] == "untrusted"]
-    if due:
-        yield "\nLeft to do:"
-        yield from (f"  {agent.title}: {agent.left_to_do}" for agent in due)
 
 
-def _as_json(plans: list[Plan]) -> list[dict[str, object]]:
+def _as_json(plans: list[AgentChanges]) -> list[dict[str, object]]:
     return [
         {
-            "agent": plan.receipt.agent,
+            "agent": plan.agent,
             "changes": [{"file": str(change.file), "action": change.action} for change in plan.changes],
             "notes": plan.notes,
         }

@@ -3,13 +3,12 @@
 import click
 
 from dream_tui import clock
-from dream_tui.cli import entries
-from dream_tui.cli.common import answer, command, group, interactive, open_memory
-from dream_tui.cli.maintenance import purge
+from dream_tui.actions import entries
+from dream_tui.cli.common import answer, command, group, interactive, memory_of
+from dream_tui.cli.entries import as_json, in_full, list_entries, matches, report
+from dream_tui.cli.purge import purge_command
 from dream_tui.errors import UsageError
-from dream_tui.memory import edits
-from dream_tui.memory.entry import KINDS, STATUSES, Entry, Kind
-from dream_tui.memory.git import history
+from dream_tui.memory.entry import KINDS, STATUSES, Kind
 from dream_tui.workspace import Workspace
 
 entry_argument = click.argument("entry_id", metavar="ID")
@@ -22,10 +21,10 @@ _EMPTY = "No entries. `dream run` learns some, and `dream memory add TEXT` adds 
 @group
 def memory(workspace: Workspace) -> None:
     """List and change entries. Each change is a commit."""
-    entries.list_entries(open_memory(workspace).refreshed().entries.values(), _EMPTY)
+    list_entries(list(entries.read(memory_of(workspace)).values()), _EMPTY)
 
 
-memory.add_command(purge)
+memory.add_command(purge_command)
 
 
 @command("list", memory)
@@ -35,21 +34,24 @@ memory.add_command(purge)
 @click.option("--said-again", is_flag=True, help="Rules that you had to repeat after they were saved.")
 def list_command(workspace: Workspace, said_again: bool, **wanted: str | None) -> None:
     """List entries of every status, hand-written ones too."""
-    found = [entry for entry in open_memory(workspace).refreshed().entries.values() if matches(entry, wanted)]
-    if said_again:
-        found = sorted((entry for entry in found if entry.said_again), key=lambda entry: -len(entry.said_again))
-    entries.list_entries(found, "No entry fits." if said_again or any(wanted.values()) else _EMPTY, full=said_again)
+    view = entries.read(memory_of(workspace))
+    candidates = view.said_again() if said_again else view.values()
+    found = [entry for entry in candidates if matches(entry, wanted)]
+    narrowed = said_again or any(wanted.values())
+    list_entries(found, "No entry fits." if narrowed else _EMPTY, full=said_again)
 
 
 @command(group=memory)
 @entry_argument
 def show(workspace: Workspace, entry_id: str) -> None:
     """Print an entry with its quotes and commits."""
-    store, mask = open_memory(workspace), entries.mask_for_screen()
-    entry = store.refreshed().find(entry_id)
-    commits = history.of_entry(store.repo, entry)
-    lines = [f"    {each.id[:8]} {clock.local(each.time)} {mask(each.subject)}" for each in commits]
-    answer(entries.as_json(entry, mask) | {"commits": [c.id for c in commits]}, [*entries.in_full(entry, mask), *lines])
+    from dream_tui.actions import history
+
+    access = memory_of(workspace)
+    entry = entries.read(access).find(entry_id)
+    commits = history.of_entry(access, entry)
+    lines = [f"    {each.id[:8]} {clock.local(each.time)} {each.subject}" for each in commits]
+    answer(as_json(entry) | {"commits": [each.id for each in commits]}, [*in_full(entry), *lines])
 
 
 @command(group=memory, free_text=True)
@@ -62,13 +64,9 @@ def add(
     workspace: Workspace, text: tuple[str, ...], kind: Kind | None, topic: str | None, expires: str | None, pin: bool
 ) -> None:
     """Add an entry in your own words."""
-    wording, day = edits.checked_text(" ".join(text)), edits.checked_day(expires or "")
-    store = open_memory(workspace)
-    with store.changing() as draft:
-        entry = edits.add(draft, wording, kind or "convention", topic or "general", expires=day)
-        if pin:
-            edits.pin(draft, entry)
-    entries.report(store, draft, "Added", [entry])
+    access, wording = memory_of(workspace), " ".join(text)
+    saved = entries.add(access, wording, kind or "convention", topic or "general", expires=expires or "", pinned=pin)
+    report("Added", saved)
 
 
 @command(group=memory, free_text=True)
@@ -86,29 +84,22 @@ def edit(
     expires: str | None,
 ) -> None:
     """Change an entry. Without TEXT or an option, in $EDITOR."""
-    store = open_memory(workspace)
-    entry, wording = store.refreshed().find(entry_id), " ".join(text) if text else None
-    if wording is None and kind is None and topic is None and expires is None:
+    access = memory_of(workspace)
+    entry = entries.read(access).find(entry_id)
+    wording = " ".join(text) if text else None
+    if (wording, kind, topic, expires) == (None, None, None, None):
         if not interactive():
             raise UsageError("Give the new text: dream memory edit ID TEXT.")
-        wording = click.edit(entry.text, extension=".md")
-    with store.changing() as draft:
-        edits.edit(draft, entry, wording, kind, topic, expires)
-    entries.report(store, draft, "Edited", [entry])
+        wording = click.edit(entries.text_for_editor(access, entry), extension=".md")
+    report("Edited", entries.edit(access, entry, wording, kind, topic, expires))
 
 
 @command(group=memory)
 @click.argument("entry_ids", metavar="ID...", nargs=-1, required=True)
 def forget(workspace: Workspace, entry_ids: tuple[str, ...]) -> None:
     """Remove entries, so that they are not learned again from the same words."""
-    store = open_memory(workspace)
-    found = list(dict.fromkeys(entry.id for entry in map(store.refreshed().find, entry_ids)))
-    with store.changing() as draft:
-        gone = [draft.base.find(key) for key in found]
-        for entry in gone:
-            edits.forget(draft, draft.entries[entry.id])
-        draft.subject = f"Forget {', '.join(found)}"
-    entries.report(store, draft, "Forgot", gone)
+    access = memory_of(workspace)
+    report("Forgot", entries.forget(access, entries.read(access).find_each(entry_ids)))
 
 
 @command(group=memory)
@@ -116,11 +107,9 @@ def forget(workspace: Workspace, entry_ids: tuple[str, ...]) -> None:
 @click.option("--off", is_flag=True, help="Unpin it.")
 def pin(workspace: Workspace, entry_id: str, off: bool) -> None:
     """Put an entry first in the index, and let no dream change it without you."""
-    store = open_memory(workspace)
-    entry = store.refreshed().find(entry_id)
-    with store.changing() as draft:
-        edits.pin(draft, entry, not off)
-    entries.report(store, draft, "Unpinned" if off else "Pinned", [entry])
+    access = memory_of(workspace)
+    entry = entries.read(access).find(entry_id)
+    report("Unpinned" if off else "Pinned", entries.pin(access, entry, not off))
 
 
 @command(group=memory)
@@ -128,11 +117,9 @@ def pin(workspace: Workspace, entry_id: str, off: bool) -> None:
 @click.argument("verdict", type=click.Choice(["useful", "not-applicable"], case_sensitive=False))
 def feedback(workspace: Workspace, entry_id: str, verdict: str) -> None:
     """Move an entry's rank. Its status stays."""
-    store = open_memory(workspace)
-    entry = store.refreshed().find(entry_id)
-    with store.changing() as draft:
-        edits.rate(draft, entry, verdict == "useful")
-    entries.report(store, draft, "Rated", [entry])
+    access = memory_of(workspace)
+    entry = entries.read(access).find(entry_id)
+    report("Rated", entries.rate(access, entry, verdict == "useful"))
 
 
 @command(group=memory)
@@ -142,13 +129,10 @@ def feedback(workspace: Workspace, entry_id: str, verdict: str) -> None:
 )
 def copy(workspace: Workspace, entry_id: str, folders: tuple[str, ...]) -> None:
     """Copy an entry, with its quotes, to other workspaces."""
-    entry, rows = open_memory(workspace).refreshed().find(entry_id), []
+    access = memory_of(workspace)
+    entry = entries.read(access).find(entry_id)
+    rows = []
     for other in map(Workspace.containing, folders):
-        with open_memory(other).changing() as draft:
-            copied = edits.copy_in(draft, entry)
-        rows.append({"workspace": str(other.path), "id": copied.id, "commit": draft.commit})
+        saved = entries.copy(access, entry, memory_of(other))
+        rows.append({"workspace": str(other.path), "id": saved.entries[0].id, "commit": saved.commit})
     answer(rows, (f"{row['workspace']} has it as {row['id']}." for row in rows))
-
-
-def matches(entry: Entry, wanted: dict[str, str | None]) -> bool:
-    return all(getattr(entry, key).lower() == value.lower() for key, value in wanted.items() if value)

@@ -6,15 +6,16 @@ from typing import Any
 import click
 
 from dream_tui import paths
-from dream_tui.cli import entries
-from dream_tui.cli.common import answer, command, group, open_memory, warn
-from dream_tui.cli.memory import kind_option, matches, topic_option
+from dream_tui.actions import entries, review
+from dream_tui.actions.access import Access
+from dream_tui.actions.views import EntryView
+from dream_tui.cli.common import answer, command, group, memory_of, warn
+from dream_tui.cli.entries import as_json, in_full, matches, report
+from dream_tui.cli.memory import kind_option, topic_option
 from dream_tui.errors import DreamError, UsageError
-from dream_tui.memory import review as deciding
-from dream_tui.memory.draft import Draft
-from dream_tui.memory.entry import Entry
-from dream_tui.memory.store import Memory
 from dream_tui.workspace import Workspace
+
+_Wanted = dict[str, str | None]
 
 
 def _batch(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -26,30 +27,38 @@ def _batch(function: Callable[..., Any]) -> Callable[..., Any]:
 @click.option("--all", "everywhere", is_flag=True, help="One queue over all workspaces.")
 @kind_option
 @topic_option
-def review(workspace: Workspace, everywhere: bool, **wanted: str | None) -> None:
+def review_command(workspace: Workspace, everywhere: bool, **wanted: str | None) -> None:
     """List what waits for you: proposals, disputes and paused facts."""
-    mask, queues = entries.mask_for_screen(), {}
-    for each in Workspace.stored() if everywhere else [workspace]:
+    queues = _all_queues(wanted) if everywhere else {workspace: _queue(workspace, wanted)}
+    rows = [as_json(entry) | {"workspace": str(place.path)} for place, queue in queues.items() for entry in queue]
+    answer(rows, _queue_lines(queues, everywhere))
+
+
+def _queue(workspace: Workspace, wanted: _Wanted) -> list[EntryView]:
+    return [entry for entry in entries.read(memory_of(workspace)).queue() if matches(entry, wanted)]
+
+
+def _all_queues(wanted: _Wanted) -> dict[Workspace, list[EntryView]]:
+    queues = {}
+    for workspace in Workspace.stored():
         try:
-            queues[each] = [entry for entry in deciding.queue(open_memory(each).refreshed()) if matches(entry, wanted)]
+            queues[workspace] = _queue(workspace, wanted)
         except DreamError as error:
-            if not everywhere:
-                raise
             warn(str(error))  # One broken workspace must not hide the others.
-
-    def lines() -> Iterator[str]:
-        for place, queue in queues.items():
-            yield from [f"{paths.with_tilde(place.path)}:"] * bool(everywhere and queue)
-            yield from (line for entry in queue for line in entries.in_full(entry, mask))
-        waiting = any(queues.values())
-        yield "\nDecide with `dream review accept|reject|resolve ID`." if waiting else "Nothing awaits review."
-
-    answer(
-        [entries.as_json(e, mask) | {"workspace": str(at.path)} for at, queue in queues.items() for e in queue], lines()
-    )
+    return queues
 
 
-@command(group=review)
+def _queue_lines(queues: dict[Workspace, list[EntryView]], with_places: bool) -> Iterator[str]:
+    for place, queue in queues.items():
+        if with_places and queue:
+            yield f"{paths.with_tilde(place.path)}:"
+        for entry in queue:
+            yield from in_full(entry)
+    waiting = any(queues.values())
+    yield "\nDecide with `dream review accept|reject|resolve ID`." if waiting else "Nothing awaits review."
+
+
+@command(group=review_command)
 @_batch
 @click.option("--text", help="Accept one entry in these words.")
 def accept(
@@ -58,50 +67,40 @@ def accept(
     """Apply proposals, or confirm paused facts."""
     if text is not None and len(ids) != 1:
         raise UsageError("--text goes with exactly one ID.")
-    memory = open_memory(workspace)
-    chosen, accepted = _chosen(memory, ids, everything, wanted), []
+    access = memory_of(workspace)
+    chosen = _chosen(access, ids, everything, wanted)
     if not chosen:
-        answer({"ids": [], "commit": None}, "Nothing is pending.")
-        return
-    with memory.changing() as draft:
-        for entry in chosen:
-            if everything and _overtaken(draft, entry):
-                warn(f"{entry.id} is left for you: what it would change has itself changed.")
-                continue
-            deciding.accept(draft, memory.layout, entry, text)
-            accepted.append(entry)
-    entries.report(memory, draft, "Accepted", accepted)
+        _say_nothing_is_pending()
+    elif text is not None:
+        report("Accepted", review.accept_reworded(access, chosen[0], text))
+    else:
+        saved = review.accept(access, chosen, leave_refused=everything)
+        for refusal in saved.refusals:
+            warn(f"{refusal.entry_id} is left for you: what it would change has itself changed.")
+        report("Accepted", saved)
 
 
-@command(group=review)
+@command(group=review_command)
 @_batch
 @click.option("--reason", default="")
 def reject(workspace: Workspace, ids: tuple[str, ...], everything: bool, reason: str, **wanted: str | None) -> None:
     """Refuse proposals. They do not come back."""
-    memory = open_memory(workspace)
-    chosen = _chosen(memory, ids, everything, wanted)
-    if not chosen:
-        answer({"ids": [], "commit": None}, "Nothing is pending.")
-        return
-    with memory.changing() as draft:
-        for entry in chosen:
-            deciding.reject(draft, entry, reason)
-    entries.report(memory, draft, "Rejected", chosen)
+    access = memory_of(workspace)
+    if chosen := _chosen(access, ids, everything, wanted):
+        report("Rejected", review.reject(access, chosen, reason))
+    else:
+        _say_nothing_is_pending()
 
 
-@command(group=review)
+@command(group=review_command)
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 def reopen(workspace: Workspace, ids: tuple[str, ...]) -> None:
     """Put entries back in the queue."""
-    memory = open_memory(workspace)
-    chosen = _chosen(memory, ids, False, {})
-    with memory.changing() as draft:
-        for entry in chosen:
-            deciding.reopen(draft, entry)
-    entries.report(memory, draft, "Reopened", chosen)
+    access = memory_of(workspace)
+    report("Reopened", review.reopen(access, entries.read(access).find_each(ids)))
 
 
-@command(group=review)
+@command(group=review_command)
 @click.argument("entry_id", metavar="ID")
 @click.option("--prefer", is_flag=True, help="Keep this side. The default.")
 @click.option("--merge", "merged", metavar="TEXT", help="Replace all sides by this text.")
@@ -109,25 +108,23 @@ def reopen(workspace: Workspace, ids: tuple[str, ...]) -> None:
 @click.option("--reason", default="", help="Kept on record.")
 def resolve(workspace: Workspace, entry_id: str, prefer: bool, merged: str | None, drop: bool, reason: str) -> None:
     """End a dispute."""
-    if prefer + drop + (merged is not None) > 1:
+    flags: dict[review.Resolution, bool] = {"prefer": prefer, "merge": merged is not None, "drop": drop}
+    given = [how for how, is_given in flags.items() if is_given]
+    if len(given) > 1:
         raise UsageError("Give only one of --prefer, --merge and --drop.")
-    memory = open_memory(workspace)
-    entry = memory.refreshed().find(entry_id)
-    with memory.changing() as draft:
-        deciding.resolve(
-            draft, entry, "drop" if drop else "prefer" if merged is None else "merge", merged or "", reason
-        )
-    entries.report(memory, draft, "Resolved", [entry])
+    access = memory_of(workspace)
+    entry = entries.read(access).find(entry_id)
+    report("Resolved", review.resolve(access, entry, given[0] if given else "prefer", merged or "", reason))
 
 
-def _chosen(memory: Memory, ids: tuple[str, ...], everything: bool, wanted: dict[str, str | None]) -> list[Entry]:
+def _chosen(access: Access, ids: tuple[str, ...], everything: bool, wanted: _Wanted) -> list[EntryView]:
     if bool(ids) == everything:
-        raise UsageError("Give the entries' ids, or --all. `dream review` lists them.")
-    snapshot = memory.refreshed()
+        raise UsageError("Give the entries' ids, or --all.", "`dream review` lists them.")
+    view = entries.read(access)
     if everything:
-        return [entry for entry in deciding.queue(snapshot) if entry.status == "pending" and matches(entry, wanted)]
-    return list({entry.id: entry for entry in map(snapshot.find, ids)}.values())
+        return [entry for entry in view.pending() if matches(entry, wanted)]
+    return view.find_each(ids)
 
 
-def _overtaken(draft: Draft, entry: Entry) -> bool:
-    return draft.entries.get(entry.id) != entry or deciding.outdated(draft, entry)
+def _say_nothing_is_pending() -> None:
+    answer({"ids": [], "commit": None}, "Nothing is pending.")

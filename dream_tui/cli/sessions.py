@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from dream_tui import clock, paths, settings
-from dream_tui.cli.common import answer, command, open_catalog, short_id, table, warn
-from dream_tui.sessions.catalog.queries import Session
+from dream_tui import clock, paths
+from dream_tui.actions.sessions import Session, SessionBrowser, Turn, heading, stores
+from dream_tui.cli.common import answer, command, read_new_sessions, short_id, table, warn
 from dream_tui.text import headline
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from dream_tui.dreaming.ledger import Standing
+    from dream_tui.actions.workspaces import Overview
 
 everywhere = click.option("--all", "everywhere", is_flag=True, help="In every workspace.")
 
@@ -22,40 +22,42 @@ everywhere = click.option("--all", "everywhere", is_flag=True, help="In every wo
 @command()
 def workspaces(workspace: Workspace) -> None:
     """List the workspaces, most recently active first."""
-    from dream_tui.actions.workspaces import overviews
-    from dream_tui.dreaming.run.narration import model_label
+    from dream_tui.actions.workspaces import filled_in, listed
 
-    with open_catalog(workspace) as catalog:
-        found = overviews(catalog, workspace)
-    # The current folder counts only if it has sessions or memory, or was asked for.
-    named = "dream.workspace" in click.get_current_context().meta
-    found = [e for e in found if e.active or named or e.workspace.data.exists() or (e.layout and e.layout.files())]
-    rows: list[dict[str, Any]] = [
-        {
-            "path": str(each.workspace.path),
-            "layout": each.layout and each.layout.name,
-            "repo": str(each.workspace.data / "repo"),
-            "published": each.layout and each.layout.index and str(each.layout.index),
-            "model": each.settings.model,
-            "sessions": each.sessions,
-            "undreamed": each.undreamed,
-            "pending": each.pending,
-            "gone": each.workspace.gone,
-            "problem": each.problem,
-        }
-        for each in found
-    ]
+    read_new_sessions(workspace)
+    found = [filled_in(overview) for overview in listed(workspace)]
+    if "dream.workspace" not in click.get_current_context().meta:
+        found = [overview for overview in found if overview.in_use]  # The current folder may be no project at all.
     for problem in dict.fromkeys(each.problem for each in found if each.problem):
         warn(problem)
-    cells = (
-        (
-            paths.with_tilde(row["path"]) + " (gone)" * row["gone"],
-            *(row[key] for key in ("sessions", "undreamed", "pending", "layout")),
-            model_label(row["model"]),
-        )
-        for row in rows
-    )
-    answer(rows, table(("WORKSPACE", "SESSIONS", "UNDREAMED", "PENDING", "LAYOUT", "MODEL"), cells, _none_found()))
+    header = ("WORKSPACE", "SESSIONS", "UNDREAMED", "PENDING", "LAYOUT", "MODEL")
+    answer(list(map(_overview_as_json, found)), table(header, map(_overview_cells, found), _none_found()))
+
+
+def _overview_as_json(overview: "Overview") -> dict[str, Any]:
+    layout = overview.layout
+    return {
+        "path": str(overview.workspace.path),
+        "layout": layout.name if layout else None,
+        "repo": str(overview.workspace.data / "repo"),
+        "published": str(layout.index) if layout and layout.index else None,
+        "model": overview.settings.model,
+        "sessions": overview.sessions,
+        "undreamed": overview.undreamed,
+        "pending": overview.pending,
+        "gone": overview.workspace.gone,
+        "problem": overview.problem,
+    }
+
+
+def _overview_cells(overview: "Overview") -> tuple[object, ...]:
+    from dream_tui.dreaming.run.narration import model_label
+
+    place = paths.with_tilde(overview.workspace.path)
+    if overview.workspace.gone:
+        place += " (gone)"
+    layout = overview.layout.name if overview.layout else None
+    return place, overview.sessions, overview.undreamed, overview.pending, layout, model_label(overview.settings.model)
 
 
 @command()
@@ -63,19 +65,20 @@ def workspaces(workspace: Workspace) -> None:
 @click.option("--subagents", is_flag=True, help="Subagents' sessions too.")
 def sessions(workspace: Workspace, everywhere: bool, subagents: bool) -> None:
     """List sessions, newest first, with what became of each."""
-    with open_catalog(workspace) as catalog:
-        found = catalog.sessions(None if everywhere else workspace, subagents=subagents)
+    read_new_sessions(workspace)
+    with SessionBrowser() as browser:
+        found = browser.sessions(None if everywhere else workspace, subagents=subagents)
     rows = list(map(_describer(), found))
-    cells = (
-        (
-            *(short_id(session.id), session.agent, clock.local(session.ended), session.messages),
-            row["status"],
-            headline(session.title, 50) + (f" ({row['reason']})" if row["reason"] else ""),
-        )
-        for session, row in zip(found, rows, strict=True)
-    )
+    cells = (_session_cells(session, row["status"], row["reason"]) for session, row in zip(found, rows, strict=True))
     empty = _none_found() if everywhere else f"{workspace.path} has no sessions. Try --all."
     answer(rows, table(("ID", "AGENT", "ENDED", "MESSAGES", "STATUS", "TITLE"), cells, empty))
+
+
+def _session_cells(session: Session, status: str, reason: str) -> tuple[object, ...]:
+    title = headline(session.title, 50)
+    if reason:
+        title += f" ({reason})"
+    return short_id(session.id), session.agent, clock.local(session.ended), session.messages, status, title
 
 
 @command()
@@ -83,60 +86,59 @@ def sessions(workspace: Workspace, everywhere: bool, subagents: bool) -> None:
 @click.option("--digest", is_flag=True, help="Only what a dream would read.")
 def show(workspace: Workspace, session_id: str, digest: bool) -> None:
     """Print a session's turns."""
-    from dream_tui.sessions import digest as digests
-
-    with open_catalog(workspace) as catalog:
-        session = catalog.session(session_id)
+    read_new_sessions(workspace)
+    with SessionBrowser() as browser:
+        session = browser.session(session_id)
         if digest:
-            excerpts = digests.digest(catalog, session)[0]
-            turns, texts = [each.turn for each in excerpts], {each.turn.key: each.shown for each in excerpts}
+            shown = [(excerpt.turn, excerpt.shown) for excerpt in browser.digest(session)]
         else:
-            turns = list(catalog.turns(session))
-            texts = catalog.texts(turns)
+            turns = list(browser.turns(session))
+            texts = browser.texts(turns)
+            shown = [(turn, texts[turn.key]) for turn in turns]
     rows = [
-        {"id": turn.id, "role": turn.role, "kind": turn.kind, "text": texts[turn.key], "time": _iso(turn.time)}
-        for turn in turns
+        {"id": turn.id, "role": turn.role, "kind": turn.kind, "text": text, "time": _iso(turn.time)}
+        for turn, text in shown
     ]
-
-    def lines() -> Iterator[str]:
-        yield digests.heading(session)
-        for turn in turns:
-            yield f"\n--- {turn.role}{' (failed)' * turn.failed}, {clock.local(turn.time)}\n{texts[turn.key]}"
-
-    answer(_describer()(session) | {"turns": rows}, lines())
+    answer(_describer()(session) | {"turns": rows}, _turn_lines(session, shown))
 
 
-@command(free_text=True)
+def _turn_lines(session: Session, shown: list[tuple[Turn, str]]) -> Iterator[str]:
+    yield heading(session)
+    for turn, text in shown:
+        role = f"{turn.role} (failed)" if turn.failed else turn.role
+        yield f"\n--- {role}, {clock.local(turn.time)}\n{text}"
+
+
+@command("search", free_text=True)
 @click.argument("query", nargs=-1, required=True)
 @everywhere
 @click.option("--limit", default=50, show_default=True, type=click.IntRange(1))
-def search(workspace: Workspace, query: tuple[str, ...], everywhere: bool, limit: int) -> None:
+def search_command(workspace: Workspace, query: tuple[str, ...], everywhere: bool, limit: int) -> None:
     """Search transcripts for words and "quoted phrases"."""
-    from dream_tui.sessions.search import search as find
+    from dream_tui.actions import search
 
-    left_out = settings.excluded_paths() if everywhere else frozenset()
-    with open_catalog(workspace) as catalog:
-        hits = find(catalog, " ".join(query), None if everywhere else workspace, limit, left_out)
+    read_new_sessions(workspace)
+    hits = search.turns(" ".join(query), None if everywhere else workspace, limit)
     rows = [
         {"session": hit.session.id, "turn": hit.turn.id, "snippet": hit.snippet, "workspace": hit.session.workspace}
         for hit in hits
     ]
-    cells = ((short_id(h.session.id), clock.local(h.turn.time), h.turn.role, h.snippet) for h in hits)
-    answer(rows, table(("SESSION", "TIME", "ROLE", "TEXT"), cells, "Nothing found." + " Try --all." * (not everywhere)))
+    cells = ((short_id(hit.session.id), clock.local(hit.turn.time), hit.turn.role, hit.snippet) for hit in hits)
+    empty = "Nothing found." if everywhere else "Nothing found. Try --all."
+    answer(rows, table(("SESSION", "TIME", "ROLE", "TEXT"), cells, empty))
 
 
 def _describer() -> Callable[[Session], dict[str, Any]]:
-    from dream_tui.actions.workspaces import standings
+    """It reads each workspace's ledger once."""
+    from dream_tui.actions.workspaces import standings_in
 
-    @cache
-    def standing_in(path: str) -> "Callable[[Session], Standing]":
-        workspace = Workspace(Path(path))
-        return standings(workspace, settings.load(workspace))
+    standings_of = cache(lambda path: standings_in(Workspace(Path(path))))
 
     def describe(session: Session) -> dict[str, Any]:
         row = {key: getattr(session, key) for key in ("id", "agent", "workspace", "title", "messages", "tool_calls")}
         row |= {"started": _iso(session.started), "ended": _iso(session.ended), "parent": session.parent or None}
-        return row | standing_in(session.workspace)(session)._asdict()
+        status, reason = standings_of(session.workspace)(session)
+        return row | {"status": status, "reason": reason}
 
     return describe
 
@@ -146,7 +148,5 @@ def _iso(moment: float) -> str | None:
 
 
 def _none_found() -> str:
-    from dream_tui.sessions.readers.stores import roots
-
-    looked = ", ".join(paths.with_tilde(root) for _, root in roots(settings.load()))
+    looked = ", ".join(paths.with_tilde(root) for _, root in stores())
     return f"No sessions were found in {looked}. `dream demo` shows the product on made-up ones."

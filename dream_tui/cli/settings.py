@@ -5,7 +5,8 @@ import msgspec
 
 from dream_tui import settings
 from dream_tui.actions.settings import configure
-from dream_tui.cli.common import answer, command, group, table, warn
+from dream_tui.cli.common import answer, at_endpoint, checked_options, command, group, table, warn
+from dream_tui.dreaming.run.narration import model_label
 from dream_tui.workspace import Workspace
 
 global_option = click.option("--global", "everywhere", is_flag=True, help="For all workspaces.")
@@ -18,12 +19,10 @@ global_option = click.option("--global", "everywhere", is_flag=True, help="For a
 @click.option("--test", is_flag=True, help="Make one small call, and change no setting.")
 def model(workspace: Workspace, name: str | None, api_base: str | None, everywhere: bool, test: bool) -> None:
     """Print or set the model that dreams use."""
-    from dream_tui.dreaming.run import narration
-    from dream_tui.models import choice
+    from dream_tui.actions import models
 
     level = None if everywhere else workspace
-    given = {"model": name, "api_base": api_base}
-    given = {key: settings.checked(key, value) for key, value in given.items() if value is not None}
+    given = checked_options(model=name, api_base=api_base)
     if test:
         from dream_tui.actions.model_check import try_model
 
@@ -33,9 +32,9 @@ def model(workspace: Workspace, name: str | None, api_base: str | None, everywhe
     if given:
         configure(level, given)
     chosen = settings.load(level)
-    at = f" at {chosen.api_base}" if chosen.api_base and chosen.model != settings.OFFLINE else ""
-    answer({"model": chosen.model, "api_base": chosen.api_base}, narration.model_label(chosen.model) + at)
-    if name and chosen.model != "auto" and (obstacle := choice.obstacle(chosen.model, chosen.api_base)):
+    label = model_label(chosen.model) + at_endpoint(chosen)
+    answer({"model": chosen.model, "api_base": chosen.api_base}, label)
+    if name and (obstacle := models.obstacle(chosen.model, chosen.api_base)):
         warn(obstacle)
 
 
@@ -93,7 +92,8 @@ def _level(workspace: Workspace, everywhere: bool) -> Workspace | None:
 def _store(level: Workspace | None, key: str, value: str | None) -> None:
     level = None if key in settings.GLOBAL_ONLY else level
     configure(level, {key: value})
-    now, place = getattr(settings.load(level), key), f"in {level.name}" if level else "for all workspaces"
+    now = getattr(settings.load(level), key)
+    place = f"in {level.name}" if level else "for all workspaces"
     answer({"key": key, "value": now, "global": level is None}, f"{key} = {settings.as_text(now)}, {place}")
 
 

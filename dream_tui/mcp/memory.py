@@ -2,14 +2,12 @@
 
 from typing import Literal
 
+from dream_tui.actions import entries, journal
 from dream_tui.actions.recall import recall
-from dream_tui.dreaming import journal
 from dream_tui.errors import DreamError, UsageError
-from dream_tui.mcp.journal import as_answer, readable
+from dream_tui.mcp.journal import as_answer
 from dream_tui.mcp.toolbox import REFERENCE, Answer, Toolbox, within
-from dream_tui.memory import edits
 from dream_tui.memory.entry import Kind
-from dream_tui.memory.terms import plain
 
 
 def register(toolbox: Toolbox) -> None:
@@ -18,35 +16,30 @@ def register(toolbox: Toolbox) -> None:
         """Search this project's memory and journal by keywords. Gives the best entries and reflections, or none."""
         if not query.strip():
             raise UsageError("The query is empty. Give a few keywords.")
-        memory, mask, most = toolbox.memory(), toolbox.masker(), within("limit", limit, 20)
-        found = [each.entry for each in recall(memory, query, most)]
-        pages = journal.search(readable(toolbox, memory.snapshot()), query)[: min(most, 5)]
+        access, most = toolbox.access(), within("limit", limit, 20)
+        found = [each.entry for each in recall(access, query, most)]
+        pages = journal.search(journal.read_for_agents(access), query)[: min(most, 5)]
         return {
             "note": REFERENCE,
             "entries": [{"id": e.id, "text": e.text, "kind": e.kind, "topic": e.topic} for e in found],
-            "journal": [as_answer(page, mask) for page in pages],
+            "journal": [as_answer(page) for page in pages],
         }
 
     @toolbox.tool("adds", needs="contribute")
     def dream_propose(text: str, kind: Kind = "convention", topic: str = "general") -> Answer:
         """Propose one lasting rule or fact about this project, as a sentence that stands by itself.
         It waits for the user's review, and reaches no session before that."""
-        mask = toolbox.masker()
-        text = edits.checked_text(mask(text))
-        with toolbox.memory().changing("agent") as draft:
-            refused = (each for each in draft.entries.values() if each.status == "rejected")
-            entry = next((each for each in refused if plain(each.text) == plain(text)), None)
-            entry = entry or edits.add(draft, text, kind, mask(topic), origin="agent")
-        note = "It waits in `dream review`." if draft.commit else f"Nothing was added: it is {entry.status} already."
-        return {"id": entry.id, "status": entry.status, "commit": draft.commit, "note": note}
+        saved = entries.propose(toolbox.access(), text, kind, topic)
+        entry = saved.entries[0]
+        note = "It waits in `dream review`." if saved.commit else f"Nothing was added: it is {entry.status} already."
+        return {"id": entry.id, "status": entry.status, "commit": saved.commit, "note": note}
 
     @toolbox.tool("adds", needs="contribute")
     def dream_feedback(id: str, verdict: Literal["useful", "not_applicable"]) -> Answer:
         """Say whether a recalled entry helped. This moves its rank, and never its status or text."""
-        with toolbox.memory().changing("agent") as draft:
-            entry = draft.base.find(id)
-            if entry.status != "active":
-                raise DreamError(f"{entry.id} is {entry.status}. Rate an entry that dream_recall gave.")
-            edits.rate(draft, entry, verdict == "useful")
-        rated = draft.entries[entry.id]
+        access = toolbox.access()
+        entry = entries.read(access).find(id)
+        if entry.status != "active":
+            raise DreamError(f"{entry.id} is {entry.status}.", "Rate an entry that dream_recall gave.")
+        rated = entries.rate(access, entry, verdict == "useful").entries[0]
         return {"id": rated.id, "useful": rated.useful, "not_applicable": rated.not_applicable}

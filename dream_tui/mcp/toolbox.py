@@ -12,11 +12,9 @@ from mcp.server.mcpserver import Context, MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
 
-from dream_tui import masking, settings
-from dream_tui.actions import workspaces
-from dream_tui.delivery import switches
+from dream_tui.actions import switches
+from dream_tui.actions.access import Access
 from dream_tui.errors import DreamError, UsageError, explain
-from dream_tui.memory.store import Memory
 from dream_tui.workspace import Workspace
 
 Answer = dict[str, Any]
@@ -59,20 +57,12 @@ class Toolbox:
 
     def require(self, switch: switches.Switch, session: str) -> None:
         """Settings are read for each call, since the server lives as long as the agent's session."""
-        chosen = settings.load(self.workspace)
-        on = chosen.use_memory if switch == "use" else chosen.contribute and not chosen.excluded
-        if not on or (session and not switches.is_on(session, switch)):
-            what = "Using memory" if switch == "use" else "Contributing to memory"
-            raise DreamError(f"{what} is switched off here. Go on without it: only the user can switch it on.")
+        if not switches.allows(self.workspace, switch, session):
+            cause = f"{switches.TITLES[switch]} is switched off here."
+            raise DreamError(cause, "Go on without it: only the user can switch it on.")
 
-    def memory(self) -> Memory:
-        """With outside edits taken in."""
-        memory = workspaces.open_memory(self.workspace)
-        memory.refreshed()
-        return memory
-
-    def masker(self) -> masking.Mask:
-        return masking.masker(settings.load(self.workspace))
+    def access(self) -> Access:
+        return Access(self.workspace, by="agent")
 
 
 def within(name: str, value: int, most: int) -> int:
