@@ -7,11 +7,11 @@ from msgspec.structs import replace
 from dream_tui import masking, settings
 from dream_tui.actions.access import Access
 from dream_tui.dreaming import journal
-from dream_tui.dreaming.journal import Page, Recurring, recurring, search
+from dream_tui.dreaming.journal import Page, Recurring, as_json, recurring, search
 from dream_tui.memory.terms import plain
 from dream_tui.workspace import Workspace
 
-__all__ = ["Page", "Recurring", "recurring", "search"]
+__all__ = ["Page", "Recurring", "as_json", "recurring", "search"]
 
 
 def read(workspace: Workspace) -> list[Page]:

@@ -202,7 +202,7 @@ def test_install_asks_for_a_model_and_offers_to_apply_offline_findings(monkeypat
     assert "wait for review" in capsys.readouterr().out
     monkeypatch.setattr(install_command, "interactive", lambda: True)
     monkeypatch.setattr(install_command, "confirm", lambda *_: True)
-    monkeypatch.setattr(install_command.choice, "suggestion", lambda *_: "offline")
+    monkeypatch.setattr(install_command.models, "suggestion", lambda *_: "offline")
     monkeypatch.setattr(click, "prompt", lambda _, default, **__: default)
     execute(["install", "codex"])
     assert dream_settings.stored(None) == {"model": "offline", "review": "none"}
