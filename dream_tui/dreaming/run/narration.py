@@ -28,7 +28,7 @@ def _words(event: events.Event) -> str:
         case events.Phase():
             return f"== {event.name.capitalize()}" + (f" {event.done}/{event.total}" if event.total else "")
         case events.Note():
-            return f"   {'Warning: ' * event.warning}{event.text}"
+            return f"   Warning: {event.text}" if event.warning else f"   {event.text}"
         case events.Thought():
             return f"   {'~' if event.reasoning else '>'} {' '.join(event.text.split())}"
         case events.Dive():

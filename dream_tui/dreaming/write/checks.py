@@ -33,6 +33,7 @@ _ADDRESSES_AN_AGENT = re.compile(
 )
 _SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？\n]")
 _NO_LIMIT = ("", "none", "n/a", "null", "always", "no exceptions", "无")
+_Span = tuple[int, int]
 
 
 class Refused(Exception):
@@ -56,7 +57,7 @@ def check(finding: Finding, window: Window, mask: Mask) -> Candidate:
     start, end = _locate(finding.quote, excerpt, source)
     statement = one_line(mask(finding.statement)).removeprefix("- ")
     condition, exceptions = (_limit(mask(each), statement) for each in (finding.condition, finding.exceptions))
-    text = statement + f" (when: {condition})" * bool(condition) + f" (except: {exceptions})" * bool(exceptions)
+    text = _with_limits(statement, condition, exceptions)
     if not terms(statement) or len(text) > _LONGEST_STATEMENT:
         raise Refused("bad_length")
     if MASK in statement and len(terms(statement)) < 8:
@@ -64,8 +65,13 @@ def check(finding: Finding, window: Window, mask: Mask) -> Candidate:
     doubt = _weigh(finding, text, source[start:end], _neighbours(excerpt, window))
     said = excerpt.time
     evidence = Evidence(
-        *(excerpt.session.id, excerpt.turn.id, source[start:end], (start, end)),
-        *(clock.iso(said), excerpt.speaker, excerpt.session.agent),
+        session=excerpt.session.id,
+        turn=excerpt.turn.id,
+        quote=source[start:end],
+        span=(start, end),
+        time=clock.iso(said),
+        speaker=excerpt.speaker,
+        agent=excerpt.session.agent,
     )
     text, condition, exceptions = (
         relative_dates.absolute(each, clock.day(said)) for each in (text, condition, exceptions)
@@ -86,56 +92,94 @@ def unfounded(text: str, source: str) -> list[str]:
     return [word for word in words if any(part not in known for part in re.findall(r"[^\W_]+", word.casefold()))]
 
 
-def _locate(quote: str, excerpt: Excerpt, source: str) -> tuple[int, int]:
+def _locate(quote: str, excerpt: Excerpt, source: str) -> _Span:
     """Case, spacing and the kind of quotation marks do not count."""
     wanted = "".join(quote.split()).strip(_QUOTE_MARKS + "…")[:_LONGEST_QUOTE]
     if len(wanted.encode(errors="replace")) < 2:
         raise Refused("no_quote")
     borrowed = borrowed_spans(excerpt.turn) if excerpt.turn.kind == "human" else []
     for version in filter(None, (wanted, wanted.rstrip(".。"))):
-        pattern = r"\s*".join(f"[{_QUOTE_MARKS}]" if each in _QUOTE_MARKS else re.escape(each) for each in version)
-        exact = source.find(quote) if len(quote) <= _LONGEST_QUOTE else -1
-        spans = [(exact, exact + len(quote))] if exact >= 0 and not borrowed else []
-        spans = spans or [found.span() for found in re.finditer(pattern, source, re.I)]
-        for start, end in spans:
-            if sum(max(0, min(end, high) - max(start, low)) for low, high in borrowed) * 2 <= end - start:
-                return start, end
+        spans = _spans(quote, version, source, borrowed)
+        for span in spans:
+            if not _is_mostly_within(span, borrowed):
+                return span
         if spans:
             raise Refused("only_pasted")
     raise Refused("quote_not_found")
 
 
+def _spans(quote: str, squeezed: str, source: str, borrowed: list[_Span]) -> list[_Span]:
+    """Where pasted text may hold the words as well, every place is needed, and not only the first."""
+    exact = source.find(quote) if len(quote) <= _LONGEST_QUOTE else -1
+    if exact >= 0 and not borrowed:
+        return [(exact, exact + len(quote))]
+    pattern = r"\s*".join(f"[{_QUOTE_MARKS}]" if each in _QUOTE_MARKS else re.escape(each) for each in squeezed)
+    return [found.span() for found in re.finditer(pattern, source, re.I)]
+
+
+def _is_mostly_within(span: _Span, others: list[_Span]) -> bool:
+    start, end = span
+    return sum(max(0, min(end, high) - max(start, low)) for low, high in others) * 2 > end - start
+
+
+@dataclass(frozen=True)
+class _Sources:
+    """The text around a quote, by where it comes from."""
+
+    typed: str
+    replied: str
+    commands: str
+    foreign: str
+    """Tool output and pasted text."""
+
+    @classmethod
+    def of(cls, nearby: list[Excerpt]) -> "_Sources":
+        return cls(
+            typed=" ".join(_own_words(each) for each in nearby if each.turn.kind in ("human", "note")),
+            replied=" ".join(each.text for each in nearby if each.turn.kind == "assistant"),
+            commands=" ".join(each.turn.text for each in nearby if each.turn.kind in ("call", "result")),
+            foreign=" ".join(each.text if each.turn.kind == "result" else _pasted(each) for each in nearby),
+        )
+
+
 def _weigh(finding: Finding, text: str, quote: str, nearby: list[Excerpt]) -> Reason | None:
-    excerpt = finding.excerpt
-    typed = " ".join(_own_words(each) for each in nearby if each.turn.kind in ("human", "note"))
-    replied = " ".join(each.text for each in nearby if each.turn.kind == "assistant")
-    commands = " ".join(each.turn.text for each in nearby if each.turn.kind in ("call", "result"))
-    foreign = " ".join(each.text if each.turn.kind == "result" else _pasted(each) for each in nearby)
-    if missing := unfounded(text, " ".join([typed, replied, commands, foreign])):
+    """Refuse a statement that its sources do not bear out, or give the doubt that is left."""
+    sources, kind = _Sources.of(nearby), finding.excerpt.turn.kind
+    if missing := unfounded(text, " ".join([sources.typed, sources.replied, sources.commands, sources.foreign])):
         raise Refused("unfounded", words=", ".join(dict.fromkeys(missing)))
     words = set(terms(text))
-
-    def share(*sources: str) -> float:
-        return len(words.intersection(terms(" ".join(sources)))) / len(words)
-
-    if excerpt.turn.kind in ("human", "note"):
-        only_foreign = share(typed, replied, commands, foreign) - share(typed, replied, commands)
-        if only_foreign > share(typed) or (share(foreign) >= 0.7 and share(typed) < 0.3):
-            raise Refused("only_pasted_or_tool_output")
-        if excerpt.turn.scripted:
-            return because("scripted_run")
-        if excerpt.turn.kind == "note":
-            return because("daily_log")
-        return None if share(typed) >= 0.3 else because("few_own_words")
-    about_a_failure = finding.kind in ("pitfall", "procedure", "fact") and share(commands) > 0
-    if excerpt.turn.kind == "assistant":
-        echoes = share(foreign) >= 0.6 and share(typed) < 0.5
-        if echoes and (not about_a_failure or _ADDRESSES_AN_AGENT.search(foreign)):
-            raise Refused("only_pasted_or_tool_output")
-        return because("assistant_words")
+    if kind in ("human", "note"):
+        return _weigh_typed(finding.excerpt, words, sources)
+    about_a_failure = finding.kind in ("pitfall", "procedure", "fact") and _share(words, sources.commands) > 0
+    if kind == "assistant":
+        return _weigh_reply(words, sources, about_a_failure)
     if not about_a_failure or any(map(_ADDRESSES_AN_AGENT.search, [*quote.splitlines(), text])):
         raise Refused("only_tool_output")
     return because("command_output")
+
+
+def _weigh_typed(excerpt: Excerpt, words: set[str], sources: _Sources) -> Reason | None:
+    typed = _share(words, sources.typed)
+    own = (sources.typed, sources.replied, sources.commands)
+    only_foreign = _share(words, *own, sources.foreign) - _share(words, *own)
+    if only_foreign > typed or (_share(words, sources.foreign) >= 0.7 and typed < 0.3):
+        raise Refused("only_pasted_or_tool_output")
+    if excerpt.turn.scripted:
+        return because("scripted_run")
+    if excerpt.turn.kind == "note":
+        return because("daily_log")
+    return None if typed >= 0.3 else because("few_own_words")
+
+
+def _weigh_reply(words: set[str], sources: _Sources, about_a_failure: bool) -> Reason:
+    echoes = _share(words, sources.foreign) >= 0.6 and _share(words, sources.typed) < 0.5
+    if echoes and (not about_a_failure or _ADDRESSES_AN_AGENT.search(sources.foreign)):
+        raise Refused("only_pasted_or_tool_output")
+    return because("assistant_words")
+
+
+def _share(words: set[str], *texts: str) -> float:
+    return len(words.intersection(terms(" ".join(texts)))) / len(words)
 
 
 def _neighbours(excerpt: Excerpt, window: Window) -> list[Excerpt]:
@@ -154,12 +198,21 @@ def _pasted(excerpt: Excerpt) -> str:
     return " ".join(excerpt.text[start:end] for start, end in spans)
 
 
+def _with_limits(statement: str, condition: str, exceptions: str) -> str:
+    text = statement
+    if condition:
+        text += f" (when: {condition})"
+    if exceptions:
+        text += f" (except: {exceptions})"
+    return text
+
+
 def _limit(text: str, statement: str) -> str:
     text = re.sub(r"(?i)^(?:only )?(?:when|except(?: for)?)[: ]+", "", one_line(text)).rstrip(".")
     return "" if plain(text) in _NO_LIMIT or plain(text) in plain(statement) else text
 
 
-def _sentence(source: str, start: int, end: int) -> tuple[int, int]:
+def _sentence(source: str, start: int, end: int) -> _Span:
     before = [found.end() for found in _SENTENCE_END.finditer(source, max(0, start - 300), start)]
     after = _SENTENCE_END.search(source, max(start, end - 1), end + 300)
     return before[-1] if before else max(0, start - 300), after.end() if after else min(len(source), end + 300)

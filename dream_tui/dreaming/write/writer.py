@@ -62,8 +62,7 @@ class Writer:
         for entry in known:
             for evidence in entry.evidence:
                 self.citing[evidence.turn].append(entry)
-        lines = (line.strip(" \t-*+•") for line in instructions.splitlines())
-        self.instructed = Neighbours(Entry(str(number), line) for number, line in enumerate(lines) if line)
+        self.instructed = _as_entries(instructions)
         self.steps: list[Step] = []
         self._past: dict[str | None, Snapshot] = {}
 
@@ -135,6 +134,9 @@ class Writer:
         successor = self.draft.entries.get(twin.replaced_by) if twin else None
         if successor and successor.last_said > entry.last_said:
             raise Refused("already_superseded")
+        return self._ask_dreamer(entry, ignored)
+
+    def _ask_dreamer(self, entry: Entry, ignored: set[str]) -> Verdict:
         found = (self.draft.entries[each.id] for each in self.neighbours.nearest(entry.text, _NEAREST))
         nearest = [each for each in found if each.id not in ignored]
         verdict = self.judge(entry.text, nearest) if nearest else Verdict()
@@ -259,6 +261,11 @@ def _overtake_pending(draft: Draft, entry: Entry, targets: Sequence[Entry]) -> l
             if (aimed_at := draft.entries.get(key)) and aimed_at.status == "active":
                 displaced[key] = aimed_at
     return list(displaced.values())
+
+
+def _as_entries(instructions: str) -> Neighbours:
+    lines = (line.strip(" \t-*+•") for line in instructions.splitlines())
+    return Neighbours(Entry(str(number), line) for number, line in enumerate(lines) if line)
 
 
 def _held_if_it_removes(step: Step, removed: set[str]) -> Step:

@@ -4,6 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from dream_tui.memory.change import because
 from dream_tui.memory.entry import INDEX, INDEX_TOPIC, Entry, Kind, Origin
@@ -41,39 +42,61 @@ def derived_id(text: str, occurrence: int = 0) -> str:
 
 
 def place(documents: Mapping[str, list[Block]], records: Mapping[str, Entry]) -> Placed:
-    return _Placer(documents, records).placed
+    placer = _Placer(documents, records)
+    # The index goes last, since its rules are copies of the entries in the other files.
+    for path in sorted(documents, key=lambda path: (path == INDEX, path)):
+        placer.place_file(path, documents[path])
+    placer.add_other_records()
+    return placer.placed
+
+
+def _declared_kind(blocks: list[Block]) -> Kind:
+    frontmatter = "".join(block.raw for block in blocks[:2] if block.role == "other")
+    declared = _TYPE.search(frontmatter)
+    return _KINDS.get(declared[1].lower(), "convention") if declared else "convention"
 
 
 class _Placer:
     def __init__(self, documents: Mapping[str, list[Block]], records: Mapping[str, Entry]) -> None:
         self.records, self.placed = records, Placed()
-        self.marked = {block.id for path, blocks in documents.items() if path != INDEX for block in blocks}
-        self.intact = {
-            block.id
-            for path, blocks in documents.items()
-            for block in blocks
-            if block.id and self._is_as_recorded(block, path)
-        }
+        self.marked: set[str] = set()
+        """The ids that stand in topic files."""
+        self.intact: set[str] = set()
         """Marks whose own line is still there, so that any other line with that mark is a copy."""
-        self.texts = {block.text for blocks in documents.values() for block in blocks if not block.id}
+        self.texts: set[str] = set()
+        """Those of the lines without a mark."""
+        for path, blocks in documents.items():
+            self._survey(path, blocks)
         self.unmarked: dict[str, list[Entry]] = defaultdict(list)
         for record in records.values():
             if record.status == "active" and record.id not in self.marked:
                 self.unmarked[plain(record.text)].append(record)
         self.occurrences: Counter[str] = Counter()
-        for path in sorted(documents, key=lambda path: (path == INDEX, path)):
-            blocks = list(self._index_roles(documents[path])) if path == INDEX else documents[path]
-            declared = _TYPE.search("".join(block.raw for block in blocks[:2] if block.role == "other"))
-            kind = _KINDS.get(declared[1].lower() if declared else "", "convention")
-            self.placed.documents[path] = [
-                self._entry(block, path, kind) if block.role == "entry" else block for block in blocks
-            ]
-        for record in records.values():
+
+    def place_file(self, path: str, blocks: list[Block]) -> None:
+        if path == INDEX:
+            blocks = list(self._index_roles(blocks))
+        kind = _declared_kind(blocks)
+        self.placed.documents[path] = [
+            self._entry(block, path, kind) if block.role == "entry" else block for block in blocks
+        ]
+
+    def add_other_records(self) -> None:
+        for record in self.records.values():
             if record.id not in self.placed.entries:
-                gone = record.status == "active"
-                self.placed.entries[record.id] = (
-                    record.but(status="retired", reason=because("vanished")) if gone else record
-                )
+                if record.status == "active":
+                    record = record.but(status="retired", reason=because("vanished"))
+                self.placed.entries[record.id] = record
+
+    def _survey(self, path: str, blocks: list[Block]) -> None:
+        for block in blocks:
+            if not block.id:
+                self.texts.add(block.text)
+                continue
+            if path != INDEX:
+                self.marked.add(block.id)
+            if self._is_as_recorded(block, path):
+                self.intact.add(block.id)
 
     def _is_as_recorded(self, block: Block, path: str) -> bool:
         record = self.records.get(block.id)
@@ -95,42 +118,49 @@ class _Placer:
         return block
 
     def _id_by_text(self, text: str, topic: str) -> str:
-        key, entries = plain(text), self.placed.entries
-        recorded = [record for record in self.unmarked.get(key, ()) if record.id not in entries]
-        # Of lines that differ only in spelling, each keeps the record with its own.
-        recorded = [each for each in recorded if each.text == text or each.text not in self.texts]
+        key = plain(text)
+        recorded = [record for record in self.unmarked.get(key, ()) if self._is_free_for(record, text)]
         for record in recorded:
             if record.topic == topic:
                 return record.id
-        moved = [record for record in recorded if record.id not in self.marked and record.origin != "hand"]
-        if moved:
-            return moved[0].id
+        for record in recorded:
+            if record.origin != "hand":  # It was moved to another file.
+                return record.id
+        return self._next_derived_id(text, key, recorded)
+
+    def _is_free_for(self, record: Entry, text: str) -> bool:
+        # Of lines that differ only in spelling, each keeps the record with its own.
+        return record.id not in self.placed.entries and (record.text == text or record.text not in self.texts)
+
+    def _next_derived_id(self, text: str, key: str, recorded: list[Entry]) -> str:
         while True:
             candidate = derived_id(text, self.occurrences[key])
             self.occurrences[key] += 1
             owner = self.records.get(candidate)
-            if candidate not in entries and (not owner or owner in recorded):
+            if candidate not in self.placed.entries and (not owner or owner in recorded):
                 return candidate
 
     def _index_roles(self, blocks: list[Block]) -> Iterator[Block]:
-        by_text: dict[str, str] | None = None
-        inside = False
+        in_section = False
         for block in blocks:
-            inside = is_section(block) or (inside and block.role != "heading")
-            record = self.placed.entries.get(block.id) or self.records.get(block.id)
-            if block.role != "entry":
-                yield block
-            elif block.id == TOPIC_MARK or (_OWN_LINK if inside else _OWN_LINK_ANYWHERE).fullmatch(block.text):
-                yield Block(block.raw, "topic", block.text)
-            elif record and record.topic != INDEX_TOPIC:
-                yield Block(block.raw, "rule", block.text, block.id)
-            elif block.link:
-                yield Block(block.raw, "link", block.text)
-            elif inside and not block.id:
-                if by_text is None:
-                    known = (*self.records.values(), *self.placed.entries.values())
-                    by_text = {plain(each.text): each.id for each in known if each.is_rule and each.id in self.records}
-                copied = by_text.get(plain(block.text))
-                yield Block(block.raw, "rule", block.text, copied) if copied else block
-            else:
-                yield block
+            if block.role == "heading":
+                in_section = is_section(block)
+            yield self._index_line(block, in_section) if block.role == "entry" else block
+
+    def _index_line(self, block: Block, in_section: bool) -> Block:
+        own_link = _OWN_LINK if in_section else _OWN_LINK_ANYWHERE
+        if block.id == TOPIC_MARK or own_link.fullmatch(block.text):
+            return Block(block.raw, "topic", block.text)
+        record = self.placed.entries.get(block.id) or self.records.get(block.id)
+        if record and record.topic != INDEX_TOPIC:
+            return Block(block.raw, "rule", block.text, block.id)
+        if block.link:
+            return Block(block.raw, "link", block.text)
+        if in_section and not block.id and (copied := self._rules_by_text.get(plain(block.text))):
+            return Block(block.raw, "rule", block.text, copied)
+        return block
+
+    @cached_property
+    def _rules_by_text(self) -> dict[str, str]:
+        known = (*self.records.values(), *self.placed.entries.values())
+        return {plain(each.text): each.id for each in known if each.is_rule and each.id in self.records}

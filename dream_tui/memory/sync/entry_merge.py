@@ -3,7 +3,7 @@
 from dream_tui.memory import review
 from dream_tui.memory.change import because
 from dream_tui.memory.draft import Draft
-from dream_tui.memory.entry import INDEX, Entry
+from dream_tui.memory.entry import INDEX, Entry, Tombstone
 from dream_tui.memory.markdown import syntax
 from dream_tui.memory.markdown.merge import merge
 from dream_tui.memory.snapshot import Snapshot
@@ -25,14 +25,18 @@ def join(draft: Draft, base: Snapshot, theirs: Snapshot) -> None:
     changed = (path for path in base.parsed | theirs.parsed if theirs.tree.get(path) != base.tree.get(path))
     files = {path: merge(*(_without_rules(side, path) for side in (base, ours, theirs))) for path in changed}
     draft.become(files, wanted, recorded=ours.records.keys() | theirs.records.keys())
+    draft.tombstones = _merged_tombstones(base, ours, theirs)
+    for side, other in (ours, theirs), (theirs, ours):
+        _hold_undone(draft, side, other)
+    _dispute_rival_successors(draft, theirs)
+
+
+def _merged_tombstones(base: Snapshot, ours: Snapshot, theirs: Snapshot) -> dict[str, Tombstone]:
     # A tombstone that both had and one removed was taken back on purpose.
     lifted = base.tombstones.keys() - (ours.tombstones.keys() & theirs.tombstones.keys())
     oldest_first = sorted([*ours.tombstones.values(), *theirs.tombstones.values()], key=lambda each: each.time)
     both = {each.name: each for each in oldest_first}
-    draft.tombstones = {name: each for name, each in both.items() if each.purged or name not in lifted}
-    for side, other in (ours, theirs), (theirs, ours):
-        _hold_undone(draft, side, other)
-    _dispute_rival_successors(draft, theirs)
+    return {name: each for name, each in both.items() if each.purged or name not in lifted}
 
 
 def _without_rules(snapshot: Snapshot, path: str) -> bytes | None:
@@ -45,21 +49,45 @@ def _merged(base: Entry | None, ours: Entry | None, theirs: Entry | None) -> lis
     if theirs in (base, ours) or ours == base:
         result = theirs if ours == base else ours
         return [result] if result else []
-    if not ours or not theirs:
-        left = ours or theirs
-        assert base and left
-        was_reworded = left.text != base.text and left.status not in _ENDED
-        return [left.but(status="disputed", reason=_BOTH_CHANGED, proposal=None)] if was_reworded else []
+    if ours and theirs:
+        return _changed_on_both(base, ours, theirs)
+    left = ours or theirs
+    assert base and left
+    return _removed_on_one(base, left)
+
+
+def _removed_on_one(base: Entry, left: Entry) -> list[Entry]:
+    """A removal wins over every change but a new wording."""
+    was_reworded = left.text != base.text and left.status not in _ENDED
+    return [left.but(status="disputed", reason=_BOTH_CHANGED, proposal=None)] if was_reworded else []
+
+
+def _changed_on_both(base: Entry | None, ours: Entry, theirs: Entry) -> list[Entry]:
     entry = _combined(base or Entry(ours.id, ours.text, topic=ours.topic, origin="added"), ours, theirs)
     if ours.status in _ENDED and theirs.status in _ENDED:
         return [entry]
     disputed = entry.but(status="disputed", reason=_BOTH_CHANGED, proposal=None, replaced_by="")
-    if plain(ours.text) != plain(theirs.text) and not (base and base.text in (ours.text, theirs.text)):
-        twin = short_hash(theirs.id, theirs.text, length=10)
-        wording = {name: getattr(theirs, name) for name in ("text", "condition", "exceptions", "evidence")}
-        return [disputed.but(disputes=(twin,)), disputed.but(id=twin, disputes=(entry.id,), **wording)]
-    said = [(each.text, each.status) for each in (base or ours, ours, theirs)]
-    return [disputed if len(set(said)) == 3 and ours.status != theirs.status else entry]
+    one_kept_the_text = base is not None and base.text in (ours.text, theirs.text)
+    if plain(ours.text) != plain(theirs.text) and not one_kept_the_text:
+        return _both_wordings(disputed, theirs)
+    return [disputed] if base and _decided_differently(base, ours, theirs) else [entry]
+
+
+def _both_wordings(disputed: Entry, theirs: Entry) -> list[Entry]:
+    twin = disputed.but(
+        id=short_hash(theirs.id, theirs.text, length=10),
+        text=theirs.text,
+        condition=theirs.condition,
+        exceptions=theirs.exceptions,
+        evidence=theirs.evidence,
+        disputes=(disputed.id,),
+    )
+    return [disputed.but(disputes=(twin.id,)), twin]
+
+
+def _decided_differently(base: Entry, ours: Entry, theirs: Entry) -> bool:
+    versions = {(each.text, each.status) for each in (base, ours, theirs)}
+    return len(versions) == 3 and ours.status != theirs.status
 
 
 def _combined(base: Entry, ours: Entry, theirs: Entry) -> Entry:
