@@ -9,7 +9,7 @@ from dream_tui.actions.settings import settings_changed
 from dream_tui.delivery.install import agents, plans, receipts
 from dream_tui.delivery.install.agents import AGENTS
 from dream_tui.delivery.install.parts import LAUNCHER
-from dream_tui.delivery.install.plans import Plan
+from dream_tui.delivery.install.plans import InstallPlan
 from dream_tui.delivery.install.receipts import Receipt, Receipts
 from dream_tui.errors import DreamError, UsageError, explain
 from dream_tui.workspace import Workspace
@@ -102,7 +102,7 @@ def status() -> list[AgentStatus]:
     return [_status_of(name, _receipt(stored, name)) for name in AGENTS]
 
 
-def _shown(planned: list[Plan]) -> list[AgentChanges]:
+def _shown(planned: list[InstallPlan]) -> list[AgentChanges]:
     """An agent's settings may hold keys, and a summary quotes them."""
     mask = masking.masker(settings.load())
     shown = []
@@ -145,11 +145,11 @@ def _is_trusted(home: Path) -> bool:
     return True
 
 
-def _to_install(stored: Receipts, names: Sequence[str]) -> list[Plan]:
+def _to_install(stored: Receipts, names: Sequence[str]) -> list[InstallPlan]:
     return [plans.to_install(_receipt(stored, name)) for name in names]
 
 
-def _to_uninstall(stored: Receipts, names: Sequence[str]) -> list[Plan]:
+def _to_uninstall(stored: Receipts, names: Sequence[str]) -> list[InstallPlan]:
     """From every home that has a receipt, and from the present one, whose receipt may be lost."""
     found = {each.home: each for each in (*(_receipt(stored, name) for name in names), *stored.installs)}
     return [plans.to_uninstall(each) for each in found.values() if each.agent in names]

@@ -7,7 +7,7 @@ from dream_tui.actions import switches
 from dream_tui.actions.access import Access
 from dream_tui.actions.views import EntryView, view_of
 from dream_tui.delivery import prepared
-from dream_tui.delivery.hooks import context, recalling
+from dream_tui.delivery.hooks import context, task_recall
 from dream_tui.memory import recall as ranking
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.recall import MOST_ENTRIES as MOST_ENTRIES
@@ -44,5 +44,5 @@ def _active(access: Access, active: list[Entry], query: str, limit: int, session
     texts, known = columns["texts"], context.given(str(paths.data_dir()), session) or set()
     return [
         Recalled(view_of(active[match.position], access.mask), match.score, match.shared, match.held)
-        for match in recalling.matches(query, texts, columns["index"], columns["expiries"], known, limit)
+        for match in task_recall.matches(query, texts, columns["index"], columns["expiries"], known, limit)
     ]

@@ -171,7 +171,7 @@ def test_installed_hooks_exit_0_whatever_is_broken(home, project, damage):
 
 
 def test_hooks_import_only_the_standard_library():
-    code = "import sys, dream_tui.delivery.hooks.main, dream_tui.delivery.hooks.recalling; print(*sys.modules)"
+    code = "import sys, dream_tui.delivery.hooks.main, dream_tui.delivery.hooks.task_recall; print(*sys.modules)"
     root = os.path.dirname(os.path.dirname(projects.__file__))
     loaded = subprocess.check_output([sys.executable, "-S", "-c", code], cwd=root, text=True).split()
     assert not {"typing", "pathlib", "subprocess", "tomllib"} & set(loaded)

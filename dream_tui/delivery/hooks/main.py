@@ -58,7 +58,7 @@ class HookCall:
         found = self._prepared(files.START, files.RECALL)
         if not found:
             return ""
-        from dream_tui.delivery.hooks import recalling
+        from dream_tui.delivery.hooks import task_recall
 
         start, entries = found
         known = context.given(self.data, self.session)
@@ -66,7 +66,7 @@ class HookCall:
             known, _ = self._loaded_by_agent(start)
         if prompt.startswith("<hook_context>"):  # Gemini CLI puts the start hook's text before the first prompt.
             prompt = prompt.partition("</hook_context>")[2]
-        chosen = recalling.for_prompt(prompt, entries["texts"], entries["index"], entries["expiries"], known)
+        chosen = task_recall.for_prompt(prompt, entries["texts"], entries["index"], entries["expiries"], known)
         if chosen:
             context.remember(self.data, self.session, known.union(*map(context.marks, chosen)))
         return messages.for_task(chosen)

@@ -62,7 +62,7 @@ class FileChange:
 
 
 @dataclass
-class Plan:
+class InstallPlan:
     receipt: Receipt
     changes: list[FileChange]
     notes: list[str]
@@ -77,11 +77,11 @@ class Plan:
             storage.write_atomically(change.file, change.after.encode(), mode=mode)
 
 
-def to_install(receipt: Receipt) -> Plan:
+def to_install(receipt: Receipt) -> InstallPlan:
     return _plan(receipt, _parts(receipt), FileChange.add)
 
 
-def to_uninstall(receipt: Receipt) -> Plan:
+def to_uninstall(receipt: Receipt) -> InstallPlan:
     return _plan(receipt, reversed(_parts(receipt)), FileChange.remove)
 
 
@@ -97,7 +97,7 @@ def _parts(receipt: Receipt) -> list[InstallPart]:
 
 def _plan(
     receipt: Receipt, parts: Iterable[InstallPart], edit: Callable[[FileChange, InstallPart, Empties], None]
-) -> Plan:
+) -> InstallPlan:
     by_file: dict[Path, FileChange] = {}
     notes = []
     for part in parts:
@@ -113,7 +113,7 @@ def _plan(
             raise _refusal(f"{part.file} cannot be parsed: {error}.", "Correct it.") from None
     changes = [change for change in by_file.values() if change.before != change.after]
     _check_writable(changes)
-    return Plan(receipt, changes, notes)
+    return InstallPlan(receipt, changes, notes)
 
 
 def _check_writable(changes: list[FileChange]) -> None:
