@@ -7,6 +7,7 @@ from dataclasses import dataclass
 
 from dream_tui import paths, settings, storage
 from dream_tui.errors import DreamError
+from dream_tui.memory.draft import Draft
 from dream_tui.memory.git import history
 from dream_tui.memory.git.repository import FETCHED, Repository, tree_with
 from dream_tui.memory.git.transport import Remote
@@ -14,7 +15,7 @@ from dream_tui.memory.markdown import index
 from dream_tui.memory.purge import purges
 from dream_tui.memory.purge.history_rewrite import HistoryExport
 from dream_tui.memory.purge.redaction import Redaction
-from dream_tui.memory.snapshot import FORMAT_FILE, Snapshot
+from dream_tui.memory.snapshot import FORMAT_FILE, RECORDS, Snapshot
 from dream_tui.memory.store import Memory
 from dream_tui.memory.sync import entry_merge
 from dream_tui.text import one_line, printable
@@ -110,6 +111,7 @@ def _merge(memory: Memory, theirs: Snapshot, result: SyncResult) -> None:
         incoming = history.count(memory.repo, theirs.commit, beyond="HEAD")
         entry_merge.join(draft, memory.snapshots.at(base), theirs)
         result.disputed += sum(bool(new and new.status == "disputed") for _, new in draft.changed())
+        _keep_their_bytes(memory, draft, theirs)
         index.rebuild(draft, memory.layout)
         if base == draft.base.commit and tree_with(draft.base.tree, draft.files()) == theirs.tree:
             draft.fast_forward = theirs.commit
@@ -118,6 +120,14 @@ def _merge(memory: Memory, theirs: Snapshot, result: SyncResult) -> None:
             draft.also_merges = theirs.commit
     if draft.commit:
         result.received += incoming
+
+
+def _keep_their_bytes(memory: Memory, draft: Draft, theirs: Snapshot) -> None:
+    """Another version may write the same record with other keys, which is no reason for a merge commit."""
+    taken = [new.id for _, new in draft.changed() if new and new == theirs.records.get(new.id)]
+    blobs = {path: theirs.tree[path] for path in (f"{RECORDS}{key}.toml" for key in taken)}
+    contents = memory.repo.blobs(blobs.values())
+    draft.extra |= {path: contents[blob] for path, blob in blobs.items()}
 
 
 def _refuse_secrets(memory: Memory, head: str, beyond: str | None) -> None:
