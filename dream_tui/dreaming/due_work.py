@@ -38,4 +38,5 @@ def _is_task(catalog: Catalog, session: Session, turn: Turn) -> bool:
     if _CORRECTION_OR_PREFERENCE.search(turn.text):
         return True
     reply = takewhile(lambda each: each.kind != "human", catalog.turns(session, turn.key))
-    return len(list(islice((each for each in reply if each.kind == "call"), _TOOL_CALLS))) == _TOOL_CALLS
+    calls = (each for each in reply if each.kind == "call")
+    return len(list(islice(calls, _TOOL_CALLS))) == _TOOL_CALLS

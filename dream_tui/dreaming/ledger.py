@@ -37,6 +37,16 @@ class _Row(NamedTuple):
     status: SessionStatus
     reason: str
 
+    def standing_of(self, session: Session, model: str) -> Standing:
+        """The session may have grown, and the model may have changed, since this row was written."""
+        if self.status in DUE:
+            return Standing(self.status, self.reason)
+        if self.mark != session.mark:
+            return Standing("grown", self.reason if self.status == "skipped" else "It has turns since its last dream.")
+        if self.status == "dreamed" and not self.by_model and model != OFFLINE:
+            return Standing("new", "Only the rule-based dreamer has read it.")
+        return Standing(self.status, session.problem or self.reason)
+
 
 class LedgerDamaged(DreamError):
     pass
@@ -53,17 +63,13 @@ class Ledger:
         row = self._sessions.get(session.id)
         if session.subagent:
             return Standing("skipped", "It is a subagent's, and holds nothing that you typed.")
+        if not session.prompts and session.problem:
+            return Standing("failed", session.problem)
         if not session.prompts:
-            return Standing("failed", session.problem) if session.problem else Standing("skipped", "Nothing was typed.")
+            return Standing("skipped", "Nothing was typed.")
         if row is None:
             return Standing("new", self.damage or session.problem)
-        if row.status in DUE:
-            return Standing(row.status, row.reason)
-        if row.mark != session.mark:
-            return Standing("grown", row.reason if row.status == "skipped" else "It has turns since its last dream.")
-        if row.status == "dreamed" and not row.by_model and model != OFFLINE:
-            return Standing("new", "Only the rule-based dreamer has read it.")
-        return Standing(row.status, session.problem or row.reason)
+        return row.standing_of(session, model)
 
     def is_due(self, session: Session, model: str) -> bool:
         return self.status(session, model).status in DUE
@@ -137,7 +143,7 @@ class Ledger:
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 raise self._damaged(error) from None
-            raise DreamError(f"The ledger {self.file} cannot be read: {error}. Check its permissions.") from None
+            raise DreamError(f"The ledger {self.file} cannot be read: {error}.", "Check its permissions.") from None
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -148,7 +154,7 @@ class Ledger:
                     db.executescript(_SCHEMA)
                 yield db
         except sqlite3.DatabaseError as error:
-            raise DreamError(f"The ledger {self.file} cannot be written: {error}. Check the disk.") from None
+            raise DreamError(f"The ledger {self.file} cannot be written: {error}.", "Check the disk.") from None
         self.__dict__.pop("_sessions", None)
 
     def _has_tables(self, db: sqlite3.Connection) -> bool:
@@ -157,4 +163,4 @@ class Ledger:
         return bool(found)
 
     def _damaged(self, cause: object) -> LedgerDamaged:
-        return LedgerDamaged(f"The ledger {self.file} is damaged ({cause}). The next dream starts a new one.")
+        return LedgerDamaged(f"The ledger {self.file} is damaged ({cause}).", "The next dream starts a new one.")

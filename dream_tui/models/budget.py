@@ -37,10 +37,7 @@ class Meter:
         likely = self._price(input_tokens, min(USUAL_ANSWER, self.profile.output_tokens)) * self._surprise
         left = self.limit - self._price(self.input_tokens, self.output_tokens) - self._reserved
         if likely > left:
-            named = (
-                f"{money(self.limit)} (`budget`)" if self.profile.prices else f"{self.limit:,} tokens (`token_budget`)"
-            )
-            raise BudgetSpent(f"The next call would pass the budget of {named}.")
+            raise BudgetSpent(f"The next call would pass the budget of {self._named_limit()}.")
         affordable = (left - self._price(input_tokens, 0)) / (self._price(0, 1) or 1e-12)
         self._reserved, self._underway = self._reserved + likely, self._underway + 1
         try:
@@ -55,6 +52,11 @@ class Meter:
         # Reasoning and other tokenizers make calls dearer than they looked.
         self._surprise = max(1.0, self._price(input_tokens, output_tokens) / self._price(estimated_input, USUAL_ANSWER))
         self.notify(self.usage)
+
+    def _named_limit(self) -> str:
+        if self.profile.prices:
+            return f"{money(self.limit)} (`budget`)"
+        return f"{self.limit:,} tokens (`token_budget`)"
 
     def _price(self, input_tokens: int, output_tokens: int) -> float:
         cost = self.profile.cost(input_tokens, output_tokens)

@@ -59,6 +59,10 @@ def obstacle(model: str, api_base: str = "") -> str:
         return programs.missing(program)
     if api_base:
         return "" if _answers(api_base) else f"Nothing answers at {api_base}. Start the server, or correct api_base."
+    return _obstacle_at_provider(model)
+
+
+def _obstacle_at_provider(model: str) -> str:
     provider, _, name = model.partition("/")
     if provider in ("ollama", "ollama_chat"):
         if {f"ollama_chat/{name}", f"ollama_chat/{name}:latest"} & set(prices.ollama_models()):

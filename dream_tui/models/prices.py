@@ -130,7 +130,7 @@ def _listed(url: str, timeout: float) -> list[str]:
         with urlopen(url, timeout=timeout) as reply:
             listing = msgspec.json.decode(reply.read(_LARGEST_LISTING), type=_Listing)
     except (OSError, HTTPException, ValueError) as error:
-        raise DreamError(f"{url} gave no list of models ({error}). Check the address, or type a name.") from None
+        raise DreamError(f"{url} gave no list of models ({error}).", "Check the address, or type a name.") from None
     return sorted(model.id for model in listing.data or ())
 
 

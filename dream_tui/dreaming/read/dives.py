@@ -1,7 +1,7 @@
 """Show a model more when it asks: a range of turns, a search, or a topic."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
 from dream_tui.dreaming.dreamers.prompts import indented
@@ -10,7 +10,7 @@ from dream_tui.dreaming.read.windows import Window, render
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.tombstones import Spans
 from dream_tui.sessions.catalog.queries import Catalog, Session, Turn
-from dream_tui.sessions.digest import excerpt
+from dream_tui.sessions.digest import Excerpt, excerpt
 from dream_tui.sessions.search import search
 from dream_tui.text import shorten
 from dream_tui.workspace import Workspace
@@ -32,22 +32,30 @@ class Diver:
     def answer(self, kind: str, target: str, window: Window) -> str:
         """Turns that it shows are added to `window`, so that findings can cite them."""
         if kind == "topic":
-            wanted = target.strip().lower().removesuffix(".md")
-            texts = [f"- {entry.text}" for entry in self.snapshot.active if entry.topic.lower() == wanted]
-            return indented(self.catalog.mask("\n".join(texts))[: self.room]) or "There is no such topic."
+            return self._topic(target)
         found = self._search(target) if kind == "search" else self._range(target, window)
-        found = [(session, turn) for session, turn in found if turn.kind not in ("context", "thinking")]
-        found = [(session, turn) for session, turn in found if not (turn.rewound or turn.duplicate)]
-        if not found:
+        shown = self._excerpts([(session, turn) for session, turn in found if _may_show(turn)])
+        if not shown:
             return "Nothing was found."
-        texts_by_key, share = self.catalog.texts(turn for _, turn in found), self.room // len(found)
-        shown = []
-        for session, turn in found:
-            each = without_purged(excerpt(session, turn, texts_by_key[turn.key], []), self.purged)
-            whole = each.shown if turn.kind == "human" else each.source
-            shown.append(replace(each, shown=shorten(whole, share)))
+        first_number = len(window) + 1
         window += shown
-        return render(shown, len(window) - len(shown) + 1)
+        return render(shown, first_number)
+
+    def _topic(self, name: str) -> str:
+        wanted = name.strip().lower().removesuffix(".md")
+        texts = [f"- {entry.text}" for entry in self.snapshot.active if entry.topic.lower() == wanted]
+        masked = self.catalog.mask("\n".join(texts))
+        return indented(masked[: self.room]) or "There is no such topic."
+
+    def _excerpts(self, found: list[tuple[Session, Turn]]) -> list[Excerpt]:
+        """Each gets an equal share of the room."""
+        texts = self.catalog.texts(turn for _, turn in found)
+        excerpts = []
+        for session, turn in found:
+            each = without_purged(excerpt(session, turn, texts[turn.key], []), self.purged)
+            whole = each.shown if turn.kind == "human" else each.source
+            excerpts.append(replace(each, shown=shorten(whole, self.room // len(found))))
+        return excerpts
 
     def _search(self, query: str) -> list[tuple[Session, Turn]]:
         hits = search(self.catalog, query, self.workspace, _MOST_HITS * 3)
@@ -57,7 +65,14 @@ class Diver:
         numbers = [int(number) for number in re.findall(r"\d{1,6}", target)]
         if not numbers or not 1 <= min(numbers) <= len(window):
             return []
-        first, following = window[min(numbers) - 1], window[max(numbers) :][:1]
-        turns = self.catalog.turns(first.session, first.turn.key - 1, limit=_MOST_TURNS)
-        end = following[0].turn.key if following and following[0].session == first.session else float("inf")
-        return [(first.session, turn) for turn in turns if turn.key < end or turn.key == first.turn.key]
+        first = window[min(numbers) - 1]
+        turns: Iterable[Turn] = self.catalog.turns(first.session, first.turn.key - 1, limit=_MOST_TURNS)
+        following = window[max(numbers)] if max(numbers) < len(window) else None
+        if following and following.session == first.session:
+            end = max(following.turn.key, first.turn.key + 1)
+            turns = [turn for turn in turns if turn.key < end]
+        return [(first.session, turn) for turn in turns]
+
+
+def _may_show(turn: Turn) -> bool:
+    return turn.kind not in ("context", "thinking") and not turn.rewound and not turn.duplicate

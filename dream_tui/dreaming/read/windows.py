@@ -25,6 +25,8 @@ _OFFLINE_WINDOW = 3000
 _SMALL_MODELS_TURNS = 4
 """It makes a call per sentence, and only whole windows count when the budget ends."""
 _LEAD_IN = 300
+_HEADING_TOKENS = 40
+_LEEWAY = 1.1
 _OPENS_EXCHANGE = ("human", "note")
 
 
@@ -45,28 +47,48 @@ def plan(
     purged: Spans,
     progress: Callable[[int, int], None] = lambda *_: None,
 ) -> Reading:
-    """The last two weeks come first, and last the sessions that failed before, so that they hold up no other."""
-    now, model = time.time(), profile.model
-    due = [each for each in sessions if each.prompts and (options.again or ledger.is_due(each, model))]
-    due = [
-        each for each in due if each.ended >= options.since and (not options.sessions or each.id in options.sessions)
-    ]
-    due.sort(key=lambda each: (ledger.status(each, model).status == "failed", each.ended < now - RECENT, each.started))
-    already_read = set() if options.again or not due else ledger.read_turns(model)
+    due = _due_in_order(sessions, ledger, profile.model, options)
+    if not due:
+        return Reading()
+    already_read = set() if options.again else ledger.read_turns(profile.model)
     reading, excerpts = Reading(), []
     for done, session in enumerate(due):
         progress(done, len(due))
         found, leftovers = digest(catalog, session, already_read)
-        wanted = [without_purged(each, purged) for each in found if not 0 < each.turn.time < options.since]
+        wanted = _wanted(found, options.since, purged)
         if len(wanted) == len(found):
             reading.leftovers[session.id] = leftovers
-        if any(each.settles for each in wanted):
+        if not found or any(each.settles for each in wanted):
             reading.sessions.append(session)
             excerpts += wanted
-        elif not found:
-            reading.sessions.append(session)
-    reading.windows = list(_by_session(excerpts) if model == OFFLINE else _packed(excerpts, profile, options.max_turns))
+    if profile.model == OFFLINE:
+        reading.windows = list(_by_session(excerpts))
+    else:
+        reading.windows = _packed(excerpts, profile, options.max_turns)
     return reading
+
+
+def _due_in_order(sessions: Sequence[Session], ledger: Ledger, model: str, options: Options) -> list[Session]:
+    """The last two weeks come first, and last the sessions that failed before, so that they hold up no other."""
+    recent_from = time.time() - RECENT
+
+    def is_due(session: Session) -> bool:
+        if options.sessions and session.id not in options.sessions:
+            return False
+        if not session.prompts or session.ended < options.since:
+            return False
+        return options.again or ledger.is_due(session, model)
+
+    def place(session: Session) -> tuple[bool, bool, float]:
+        has_failed = ledger.status(session, model).status == "failed"
+        return has_failed, session.ended < recent_from, session.started
+
+    return sorted(filter(is_due, sessions), key=place)
+
+
+def _wanted(excerpts: list[Excerpt], since: float, purged: Spans) -> list[Excerpt]:
+    """A turn with no time counts as recent enough."""
+    return [without_purged(each, purged) for each in excerpts if not 0 < each.turn.time < since]
 
 
 def render(window: Window, first: int = 1) -> str:
@@ -91,7 +113,9 @@ def halves(window: Window) -> list[Window]:
         middle = min(starts or range(1, len(window)), key=lambda number: abs(2 * number - len(window)))
         return [window[:middle], window[middle:]]
     size = len(window[0].shown)
-    return [[piece] for piece in _pieces(window[0], size * 2 // 3)] if size > 300 else []
+    if size <= 300:
+        return []
+    return [[piece] for piece in _pieces(window[0], size * 2 // 3)]
 
 
 def _by_session(excerpts: list[Excerpt]) -> Iterator[Window]:
@@ -105,30 +129,67 @@ def _by_session(excerpts: list[Excerpt]) -> Iterator[Window]:
         yield window
 
 
-def _packed(excerpts: list[Excerpt], profile: Profile, max_turns: int) -> Iterator[Window]:
-    """Small sessions share a window. A long one is cut before a human turn, which gets the reply that it answers."""
-    window: Window = []
-    size = prompts = 0
+def _packed(excerpts: list[Excerpt], profile: Profile, max_turns: int) -> list[Window]:
     most_prompts = max_turns or (_SMALL_MODELS_TURNS if profile.small else len(excerpts))
+    packer = _Packer(profile.window, most_prompts)
     for exchange in _exchanges(excerpts):
-        needed = sum(map(_size, exchange)) + 40 * (not window or window[-1].session != exchange[0].session)
-        if prompts and (prompts >= most_prompts or size + needed > profile.window):
-            yield window
-            last, window, size, prompts = window[-1], [], 0, 0
-            if last.turn.kind == "assistant" and last.session == exchange[0].session:
-                window = [replace(last, shown=shorten(last.shown, _LEAD_IN), settles=[])]
+        packer.add(exchange)
+    return packer.finish()
+
+
+class _Packer:
+    """Small sessions share a window. A long one is cut before a human turn, which gets the reply that it answers."""
+
+    def __init__(self, most_tokens: int, most_prompts: int) -> None:
+        self.most_tokens = most_tokens
+        self.most_prompts = most_prompts
+        self.full: list[Window] = []
+        self.window: Window = []
+        self.tokens = 0
+        self.prompts = 0
+
+    def add(self, exchange: Window) -> None:
+        session = exchange[0].session
+        continues_session = self.window and self.window[-1].session == session
+        heading_tokens = 0 if continues_session else _HEADING_TOKENS
+        if not self._has_room(heading_tokens + sum(map(_size, exchange))):
+            self._cut_before_prompt(session)
         for excerpt in exchange:
-            fitting = len(excerpt.shown) * profile.window // _size(excerpt)
-            for piece in _pieces(excerpt, max(100, fitting)):
-                if size and size + _size(piece) > profile.window * 1.1:
-                    yield window
-                    window, size = [], 0
-                window.append(piece)
-                size += _size(piece)
-        size += needed - sum(map(_size, exchange))
-        prompts += any(each.settles for each in exchange)
-    if window:
-        yield window
+            self._add_in_pieces(excerpt)
+        self.tokens += heading_tokens
+        if any(each.settles for each in exchange):
+            self.prompts += 1
+
+    def finish(self) -> list[Window]:
+        if self.window:
+            self._start_window()
+        return self.full
+
+    def _has_room(self, needed: int) -> bool:
+        if not self.prompts:
+            return True
+        return self.prompts < self.most_prompts and self.tokens + needed <= self.most_tokens
+
+    def _cut_before_prompt(self, session: Session) -> None:
+        last = self.window[-1]
+        self._start_window()
+        self.prompts = 0
+        if last.turn.kind == "assistant" and last.session == session:
+            self.window.append(replace(last, shown=shorten(last.shown, _LEAD_IN), settles=[]))
+
+    def _add_in_pieces(self, excerpt: Excerpt) -> None:
+        """One piece, unless the excerpt alone is longer than a window."""
+        fitting_characters = len(excerpt.shown) * self.most_tokens // _size(excerpt)
+        for piece in _pieces(excerpt, max(100, fitting_characters)):
+            if self.tokens and self.tokens + _size(piece) > self.most_tokens * _LEEWAY:
+                self._start_window()
+            self.window.append(piece)
+            self.tokens += _size(piece)
+
+    def _start_window(self) -> None:
+        self.full.append(self.window)
+        self.window = []
+        self.tokens = 0
 
 
 def _exchanges(excerpts: list[Excerpt]) -> Iterator[Window]:

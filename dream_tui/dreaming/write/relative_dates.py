@@ -70,10 +70,15 @@ def _monday(today: date, weeks: int) -> date:
     return today + timedelta(days=7 * weeks - today.weekday())
 
 
+def _quarter(today: date, quarters: int) -> str:
+    month = _month(today, 3 * quarters)
+    return f"Q{(month.month + 2) // 3} {month.year}"
+
+
 _PERIODS: dict[str, Callable[[date, int], str]] = {
     "week": lambda today, step: f"the week of {_monday(today, step)}",
     "month": lambda today, step: f"{_month(today, step):%Y-%m}",
-    "quarter": lambda today, step: f"Q{((first := _month(today, 3 * step)).month + 2) // 3} {first.year}",
+    "quarter": _quarter,
     "year": lambda today, step: str(today.year + step),
 }
 
@@ -98,15 +103,22 @@ def _english(found: re.Match[str], today: date, before: str) -> str:
         unit, step = found["span"].lower(), -_number(found["count"], _COUNTS)
     else:
         unit, step = found["unit"].lower(), _STEPS[found["step"].lower()]
-    preposition = "" if _PREPOSITION.search(before) else "in " if unit in _PERIODS else "on "
-    return preposition + _named(today, unit, step)
+    named = _named(today, unit, step)
+    if _PREPOSITION.search(before):
+        return named
+    return f"in {named}" if unit in _PERIODS else f"on {named}"
 
 
 def _spanish(found: re.Match[str], today: date) -> str:
     if found["es_day"]:
         return f"el {_named(today, 'day', _SPANISH_DAYS[found['es_day'].lower()])}"
     unit = _SPANISH_UNITS[(found["es_next"] or found["es_unit"] or found["es_span"]).lower()]
-    step = -_number(found["es_count"], _SPANISH_COUNTS) if found["es_count"] else -1 if found["es_past"] else 1
+    if found["es_count"]:
+        step = -_number(found["es_count"], _SPANISH_COUNTS)
+    elif found["es_past"]:
+        step = -1
+    else:
+        step = 1
     if unit == "week":
         return f"la semana del {_monday(today, step)}"
     return f"{'en' if unit in _PERIODS else 'el'} {_named(today, unit, step)}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from dream_tui.dreaming.dreamers.findings import Finding
-from dream_tui.dreaming.dreamers.offline.language import data_file, fold, language_of
+from dream_tui.dreaming.dreamers.offline.language import Language, data_file, fold, language_of
 from dream_tui.memory.terms import terms
 from dream_tui.sessions.digest import Excerpt
 from dream_tui.text import one_line
@@ -23,12 +23,14 @@ def fixes(excerpts: Sequence[Excerpt], said: Sequence[Finding]) -> Iterator[Find
 
     A statement holds only what the agent ran or wrote. A command's output is a stranger's text, and stays out.
     """
-    wording = language_of(" ".join(each.text[:200] for each in excerpts if each.turn.kind == "human")).data["fixes"]
+    wording = _users_language(excerpts).data["fixes"]
     explained = [set(terms(finding.statement)) for finding in said]
     for index, excerpt in enumerate(excerpts):
-        if not excerpt.turn.failed or not (failed := _command(excerpt)) or _is("looking", failed):
+        failed = _failed_command(excerpt)
+        if not failed:
             continue
-        sequel = list(takewhile(lambda each: each.turn.kind != "human", excerpts[index + 1 : index + 1 + _LOOK_AHEAD]))
+        following = excerpts[index + 1 : index + 1 + _LOOK_AHEAD]
+        sequel = list(takewhile(lambda each: each.turn.kind != "human", following))
         tried = _succeeded(sequel)
         if fix := _fix(failed, tried, excerpt.text):
             finding = Finding(excerpt, failed, "pitfall", "pitfalls", wording.format(failed=failed, fix=fix))
@@ -40,6 +42,16 @@ def fixes(excerpts: Sequence[Excerpt], said: Sequence[Finding]) -> Iterator[Find
             continue
         if not any(news and news <= words for words in explained):
             yield finding
+
+
+def _users_language(excerpts: Sequence[Excerpt]) -> Language:
+    return language_of(" ".join(each.text[:200] for each in excerpts if each.turn.kind == "human"))
+
+
+def _failed_command(excerpt: Excerpt) -> str:
+    """Empty also for a command that only looks around, since its failure is an answer."""
+    command = _command(excerpt) if excerpt.turn.failed else ""
+    return "" if command and _is("looking", command) else command
 
 
 def _stated_cause(reply: Excerpt) -> str:
@@ -76,23 +88,29 @@ def _succeeded(excerpts: Sequence[Excerpt]) -> list[str]:
 def _fix(failed: str, tried: list[str], error: str) -> str:
     before = failed.split()
     for position, command in enumerate(tried):
-        after = command.split()
-        added = [word for word in after if word not in before]
         if command == failed:
             prepared = position and _is("preparing", tried[position - 1])
             return f"{tried[position - 1]} && {failed}" if prepared else ""
-        if not added or _is("looking", command):
+        after = command.split()
+        if set(after) <= set(before) or _is("looking", command):
             continue
-        if set(before) <= set(after):
-            wrapped = after[0] != before[0]
-            flagged = added[0].startswith("-") or "=" in added[0]
-            if (wrapped or flagged) and not _is("incidental", " ".join(added)):
-                return command
-        elif (
-            after[0] != before[0]
-            and before[1:]
-            and after[1 - len(before) :] == before[1:]
-            and _is("missing", error[:500])
-        ):
+        if _adds_what_was_needed(before, after) or _replaces_a_missing_program(before, after, error):
             return command
     return ""
+
+
+def _adds_what_was_needed(before: list[str], after: list[str]) -> bool:
+    """The same words, within a wrapper or with a flag or a variable."""
+    if not set(before) <= set(after):
+        return False
+    added = [word for word in after if word not in before]
+    wrapped = after[0] != before[0]
+    flagged = added[0].startswith("-") or "=" in added[0]
+    return (wrapped or flagged) and not _is("incidental", " ".join(added))
+
+
+def _replaces_a_missing_program(before: list[str], after: list[str], error: str) -> bool:
+    program, *arguments = before
+    if program in after or not arguments:
+        return False
+    return after[-len(arguments) :] == arguments and _is("missing", error[:500])

@@ -1,11 +1,10 @@
 """Statements with no cue. Memory or a model has to say whether they last."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
 
 from dream_tui.dreaming.dreamers.findings import Finding
 from dream_tui.dreaming.dreamers.offline.clauses import clauses, own_words
-from dream_tui.dreaming.dreamers.offline.remarks import is_taken_back, runs_of
+from dream_tui.dreaming.dreamers.offline.remarks import is_taken_back, runs_by_sentence
 from dream_tui.dreaming.dreamers.offline.statements import LONGEST_MESSAGE, as_sentence, quote_of
 from dream_tui.dreaming.dreamers.offline.weights import Remark
 from dream_tui.sessions.digest import Excerpt
@@ -20,14 +19,18 @@ def plain_statements(excerpts: Sequence[Excerpt], found: Sequence[Finding]) -> I
         if excerpt.turn.kind not in ("human", "note") or len(excerpt.text) > LONGEST_MESSAGE:
             continue
         taken = [finding.quote for finding in found if finding.excerpt is excerpt]
-        said = list(clauses(own_words(excerpt)))
-        for _, sentence in groupby(said, lambda clause: clause.sentence):
-            for run in runs_of(list(sentence)):
-                quote = quote_of(excerpt, run)
-                is_new = not any(quote in other or other in quote for other in taken)
-                is_fleeting = any(map(run.has, _FLEETING)) or is_taken_back(said, run.clauses[-1].number + 1)
-                if is_new and _stands_alone(run) and not is_fleeting:
-                    yield excerpt, run
+        for run in _statements_in(excerpt):
+            quote = quote_of(excerpt, run)
+            if not any(quote in other or other in quote for other in taken):
+                yield excerpt, run
+
+
+def _statements_in(excerpt: Excerpt) -> Iterator[Remark]:
+    said = list(clauses(own_words(excerpt)))
+    for run in runs_by_sentence(said):
+        is_fleeting = any(map(run.has, _FLEETING)) or is_taken_back(said, run.clauses[-1].number + 1)
+        if _stands_alone(run) and not is_fleeting:
+            yield run
 
 
 def possible_reversals(excerpts: Sequence[Excerpt], found: Sequence[Finding]) -> Iterator[Finding]:

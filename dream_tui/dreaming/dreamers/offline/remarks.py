@@ -1,7 +1,7 @@
 """Which clauses of a turn belong together."""
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from itertools import groupby, takewhile
 
 from dream_tui.dreaming.dreamers.offline.clauses import Clause
 from dream_tui.dreaming.dreamers.offline.weights import ENOUGH, Remark
@@ -14,32 +14,64 @@ _LONGEST_LIST = 30
 
 def remarks(clauses: Sequence[Clause]) -> list[Remark]:
     """The remarks of one turn that may last, each with the neighbours that it needs to make sense."""
-    runs = [run for _, sentence in groupby(clauses, lambda clause: clause.sentence) for run in runs_of(list(sentence))]
-    run_at = {clause.number: run for run in runs for clause in run.clauses}
-    terse = sum(len(clause.words.encode()) for clause in clauses) <= _TERSE
-    found: list[Remark] = []
-    for run in runs:
-        if not (run.cues or run.has("maxim")):
-            continue
-        first, end = run.clauses[0].number, run.clauses[-1].number + 1
-        before = found[-1] if found and found[-1].clauses[-1].number >= first - 1 else None
+    turn = _Turn(clauses)
+    for run in turn.runs:
+        if run.cues or run.has("maxim"):
+            turn.consider(run)
+    return turn.found
+
+
+class _Turn:
+    """A turn's runs of clauses, and the remarks that were made of them so far."""
+
+    def __init__(self, clauses: Sequence[Clause]) -> None:
+        self.clauses = clauses
+        self.runs = list(runs_by_sentence(clauses))
+        self.run_at = {clause.number: run for run in self.runs for clause in run.clauses}
+        self.terse = sum(len(clause.words.encode()) for clause in clauses) <= _TERSE
+        self.found: list[Remark] = []
+
+    def consider(self, run: Remark) -> None:
+        before = self._remark_before(run)
         if before and _adds_nothing(run, before):
-            continue
+            return
+        first, end = run.clauses[0].number, run.clauses[-1].number + 1
         if run.clauses[-1].introduces or (run.thin and first == 0):
-            end = _end_of_announced(clauses, end)
-        elif first and run.leans_back and not clauses[first - 1].asks:
-            first = _start_with_antecedent(run, before or run_at.get(first - 1))
-            if before and before.clauses[0].number == first:
-                found.pop()
-        while end in run_at and _is_tail(Remark(tuple(clauses[first:end])), run_at[end]):
-            end = run_at[end].clauses[-1].number + 1
-        if not is_taken_back(clauses, end):
-            pleads = any(clause.has("plea") for clause in clauses[first + 1 : end + 1])
-            found.append(Remark(tuple(clauses[first:end]), pleads, terse))
-    return found
+            end = _end_of_announced(self.clauses, end)
+        elif first and run.leans_back and not self.clauses[first - 1].asks:
+            first = self._join_antecedent(run, before)
+        self._keep(first, self._end_of_tails(first, end))
+
+    def _remark_before(self, run: Remark) -> Remark | None:
+        """The last one found, if nothing stands between it and the run."""
+        if self.found and self.found[-1].clauses[-1].number >= run.clauses[0].number - 1:
+            return self.found[-1]
+        return None
+
+    def _join_antecedent(self, run: Remark, before: Remark | None) -> int:
+        """Gives the clause at which the two start. A remark that is taken in is not kept on its own."""
+        first = _start_with_antecedent(run, before or self.run_at.get(run.clauses[0].number - 1))
+        if before and before.clauses[0].number == first:
+            self.found.pop()
+        return first
+
+    def _end_of_tails(self, first: int, end: int) -> int:
+        while end in self.run_at and _is_tail(Remark(tuple(self.clauses[first:end])), self.run_at[end]):
+            end = self.run_at[end].clauses[-1].number + 1
+        return end
+
+    def _keep(self, first: int, end: int) -> None:
+        if not is_taken_back(self.clauses, end):
+            pleads = any(clause.has("plea") for clause in self.clauses[first + 1 : end + 1])
+            self.found.append(Remark(tuple(self.clauses[first:end]), pleads, self.terse))
 
 
-def runs_of(sentence: list[Clause]) -> Iterator[Remark]:
+def runs_by_sentence(clauses: Sequence[Clause]) -> Iterator[Remark]:
+    for _, sentence in groupby(clauses, lambda clause: clause.sentence):
+        yield from _runs_of(list(sentence))
+
+
+def _runs_of(sentence: list[Clause]) -> Iterator[Remark]:
     """What is left of a sentence without its questions, tasks and musings."""
     whole = Remark(tuple(sentence))
     if whole.has("musing"):
@@ -47,25 +79,42 @@ def runs_of(sentence: list[Clause]) -> Iterator[Remark]:
     if whole.is_procedure and not sentence[-1].asks:
         yield whole
         return
+    ended, last, has_task = _cut(sentence)
+    for run in ended:
+        if not all(clause.has("frame") for clause in run):
+            yield Remark(tuple(run))
+    if has_task and _returns_to_the_task(last):
+        last = last[:-1]
+    if last:
+        yield Remark(tuple(last))
+
+
+def _cut(sentence: list[Clause]) -> tuple[list[list[Clause]], list[Clause], bool]:
+    """The runs that end within the sentence, the run that reaches its end, and whether a task was left out."""
+    ended: list[list[Clause]] = []
     run: list[Clause] = []
-    after_task = False
-    for clause in sentence:
-        if clause.has("supposing"):
-            break
+    has_task = False
+    for clause in takewhile(lambda clause: not clause.has("supposing"), sentence):
         is_task = _is_task(clause) and not (run and _governs(run[-1]))
-        left_out = is_task or clause.asks or clause.has("chatter") or clause.has("retraction")
+        has_task |= is_task
+        left_out = is_task or _states_nothing(clause)
         if run and (left_out or _are_two_rules(run[-1], clause)):
-            if not all(each.has("frame") for each in run):
-                yield Remark(tuple(run))
+            ended.append(run)
             run = []
-        after_task |= is_task
         if not left_out:
             run.append(clause)
-    # After an aside in the middle of a task, the sentence goes back to the task.
-    if after_task and len(run) > 1 and not _governs(run[-2]) and not Remark((run[-1],)).cues - {"particular"}:
-        run = run[:-1] if Remark(tuple(run[:-1])).score >= ENOUGH else run
-    if run:
-        yield Remark(tuple(run))
+    return ended, run, has_task
+
+
+def _states_nothing(clause: Clause) -> bool:
+    return clause.asks or clause.has("chatter") or clause.has("retraction")
+
+
+def _returns_to_the_task(run: list[Clause]) -> bool:
+    """After an aside in the middle of a task, the last clause goes back to the task."""
+    if len(run) < 2 or _governs(run[-2]) or Remark((run[-1],)).cues - {"particular"}:
+        return False
+    return Remark(tuple(run[:-1])).score >= ENOUGH
 
 
 def is_taken_back(clauses: Sequence[Clause], end: int) -> bool:

@@ -76,7 +76,8 @@ class Remark:
         points = [4 for cue in EXPLICIT if cue in self.cues] + [3 for cue in STRONG if cue in self.cues]
         if len(self.clauses) <= _MOST_CLAUSES_OF_A_POINT:
             is_fault = self.pleads and not {"generic", "restriction"} <= self.cues
-            points += [2 + len(WEAK[cue] & self.cues) - 2 * is_fault for cue in WEAK.keys() & self.cues]
+            base = 0 if is_fault else 2
+            points += [base + len(WEAK[cue] & self.cues) for cue in WEAK.keys() & self.cues]
         return max(points, default=1) - sum(DOUBTS.get(cue, 0) for cue in self.cues)
 
     @property
