@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from dream_tui.models.notices import Notify, Spent
+from dream_tui.models.notices import NoticeListener, Spent
 from dream_tui.models.prices import money
 from dream_tui.models.profile import Profile
 
@@ -16,7 +16,9 @@ class BudgetSpent(Exception):
 
 
 class Meter:
-    def __init__(self, profile: Profile, budget: float, token_budget: int, max_calls: int, notify: Notify) -> None:
+    def __init__(
+        self, profile: Profile, budget: float, token_budget: int, max_calls: int, notify: NoticeListener
+    ) -> None:
         self.profile, self.max_calls, self.notify = profile, max_calls, notify
         self.limit = budget if profile.prices else token_budget
         self.calls = self.input_tokens = self.output_tokens = 0

@@ -16,7 +16,7 @@ from dream_tui.models import prices
 from dream_tui.models.agent_cli import programs
 from dream_tui.models.budget import Meter
 from dream_tui.models.messages import Message, Schema, request_tokens, tokens
-from dream_tui.models.notices import Notify, Repairing, Retrying, Streamed
+from dream_tui.models.notices import NoticeListener, Repairing, Retrying, Streamed
 from dream_tui.models.profile import Profile
 from dream_tui.models.replies import Malformed, Narrator, Overflow, parse
 from dream_tui.text import headline, printable
@@ -45,7 +45,7 @@ _REPAIR = "That reply could not be used ({}). Answer again, more briefly, with o
 
 
 class Client:
-    def __init__(self, profile: Profile, meter: Meter, timeout: float, notify: Notify) -> None:
+    def __init__(self, profile: Profile, meter: Meter, timeout: float, notify: NoticeListener) -> None:
         self.profile, self.meter, self.timeout, self.notify = profile, meter, timeout, notify
         self._calls = count(1)
         self._key_variable = prices.key_variable(profile.model)

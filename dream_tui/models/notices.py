@@ -36,4 +36,4 @@ class Spent(NamedTuple):
 
 
 CallNotice = Streamed | Retrying | Repairing | Spent
-Notify = Callable[[CallNotice], None]
+NoticeListener = Callable[[CallNotice], None]

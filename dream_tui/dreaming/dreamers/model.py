@@ -115,9 +115,8 @@ class ModelDreamer:
         except Overflow:
             parts = windows.halves(window)
         if not parts:
-            raise DreamError(
-                f"Even one short turn overflows the context of {self.caller.client.profile.model}. Raise it."
-            )
+            model = self.caller.client.profile.model
+            raise DreamError(f"Even one short turn overflows the context of {model}.", "Raise it.")
         self.emit(events.Note("That was too long for the model's context. Splitting it."))
         return [result for part in parts for result in await self._read(part)]
 

@@ -108,7 +108,9 @@ def _in_order(likeness: float, first: Entry, second: Entry, days: Mapping[str, d
 
 def _said(entry: Entry, days: Mapping[str, date]) -> str:
     """As an ISO time, or only a day. Empty if nobody knows."""
-    times = [each.time for each in entry.evidence] + [entry.confirmed or entry.created] * (entry.origin == "added")
+    times = [each.time for each in entry.evidence]
+    if entry.origin == "added":
+        times.append(entry.confirmed or entry.created)
     return max(times, default="") or str(days.get(entry.id, ""))
 
 
