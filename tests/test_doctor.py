@@ -6,8 +6,8 @@ import pytest
 
 from dream_tui import settings
 from dream_tui.actions import doctor, install
+from dream_tui.actions.access import open_memory
 from dream_tui.actions.demo.transcripts import Transcript
-from dream_tui.actions.workspaces import open_memory
 from dream_tui.cli import execute
 from dream_tui.memory import edits
 from dream_tui.sessions.catalog import database

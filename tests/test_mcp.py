@@ -5,8 +5,8 @@ import pytest
 from mcp import Client, StdioServerParameters
 
 from dream_tui import clock, settings
+from dream_tui.actions.access import open_memory
 from dream_tui.actions.demo.transcripts import Reply, Transcript
-from dream_tui.actions.workspaces import open_memory
 from dream_tui.delivery import switches
 from dream_tui.dreaming import journal
 from dream_tui.mcp.server import build

@@ -27,7 +27,7 @@ from dream_tui.masking import masker
 from dream_tui.memory import review
 from dream_tui.memory.publish import claude_folder
 from dream_tui.sessions.catalog.indexer import refresh
-from dream_tui.sessions.catalog.queries import Catalog
+from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.workspace import Workspace
 
 Listener = Callable[[events.Event], None]
@@ -77,14 +77,12 @@ def run_locked(workspace: Workspace, run_id: str, options: Options, stopper: Sto
         with ExitStack() as stack:
             _begin(workspace, options, report, stopper)
             setup = stack.enter_context(_set_up(workspace, options, lambda text: report.note(text, warning=True)))
-            chosen, layout = setup.settings, setup.memory.layout
-            if chosen.model != result.model:
-                report.note(f"{result.model} stands for {model_label(chosen.model)}.")
-                result.model = chosen.model
+            _note_model(report, setup.settings.model)
+            layout = setup.memory.layout
             if layout.name == "claude":
                 stack.enter_context(claude_folder.consolidating(Path(layout.folder), lambda: bool(result.commit)))
             dream = Dream(setup, report, stopper)
-            message = "The workspace is excluded." if chosen.excluded else dream.run()
+            message = "The workspace is excluded." if setup.settings.excluded else dream.run()
             pending = len(review.queue(setup.memory.snapshot()))
         status = "changed" if result.commit else "unchanged"
     except Cancelled:
@@ -105,22 +103,33 @@ def run_locked(workspace: Workspace, run_id: str, options: Options, stopper: Sto
     return result
 
 
+def _note_model(report: Reporter, model: str) -> None:
+    """`auto` is known to stand for a model only once the catalog is up to date."""
+    if model != report.result.model:
+        report.note(f"{report.result.model} stands for {model_label(model)}.")
+        report.result.model = model
+
+
 def _begin(workspace: Workspace, options: Options, report: Reporter, stopper: Stopper) -> None:
     chosen = settings.load(workspace)
     report.mask = masker(chosen)
-    how = (options.model or chosen.model, options.review or chosen.review, os.getpid(), options.automatic)
-    report.emit(events.Started(report.result.run, str(workspace.path), *how))
+    model, policy = options.model or chosen.model, options.review or chosen.review
+    report.emit(events.Started(report.result.run, str(workspace.path), model, policy, os.getpid(), options.automatic))
     report.phase("orient")
+
+    def report_megabytes(done: int, total: int) -> None:
+        report.phase("orient", done >> 20, total >> 20)
+
     with stopper.stoppable():
-        refresh(
-            chosen, [workspace], lambda done, total: report.phase("orient", done >> 20, total >> 20), _CATALOG_PATIENCE
-        )
+        refresh(chosen, [workspace], report_megabytes, _CATALOG_PATIENCE)
 
 
 @contextmanager
 def _set_up(workspace: Workspace, options: Options, notify: Callable[[str], None]) -> Iterator[Setup]:
     memory = open_memory(workspace, notify)
+
+    def may_read(session: Session) -> bool:
+        return not session.subagent and not withheld(memory.settings, session.id)
+
     with Catalog(memory.settings) as catalog:
-        yield Setup(
-            memory, catalog, options, lambda session: not session.subagent and not withheld(memory.settings, session.id)
-        )
+        yield Setup(memory, catalog, options, may_read)

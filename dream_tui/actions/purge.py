@@ -2,6 +2,7 @@
 
 import re
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import msgspec
@@ -55,25 +56,31 @@ def purge(memory: Memory, entry: Entry | None) -> int:
 
 
 def scrub(memory: Memory, redaction: Redaction, renamed: dict[str, str]) -> None:
-    workspace, clean = memory.workspace, partial(_cleaned, redaction, renamed)
+    workspace = memory.workspace
     for file in workspace.data.glob("runs/*.jsonl"):
-        events = _events(file.read_bytes())
-        cleaned = [_cleaned(redaction, {}, _without_entry(event, redaction)) for event in events]
-        if cleaned != events:
-            # A model's stream words the entry in its own ways, so none of it can stay.
-            cleaned = [event for event in cleaned if event.get("event") not in ("thought", "dive")]
-        if (cleaned := clean(cleaned)) != events:
-            storage.write_atomically(file, msgspec.json.Encoder().encode_lines(cleaned))
+        _scrub_run(file, redaction, renamed)
     for file in workspace.data.glob("journal/*.toml"):
         page = storage.parse_toml(file, file.read_bytes())
-        if clean(page) != page:
-            storage.save_toml(file, clean(page))
+        cleaned = _cleaned(redaction, renamed, page)
+        if cleaned != page:
+            storage.save_toml(file, cleaned)
     records.drop_earlier_blocks(workspace)
     prepare(memory)
     for name in ("AGENTS.md", "CLAUDE.md"):
         text = (storage.read_if_present(workspace.path / name) or b"").decode(errors="replace")
         if redaction.text(text) != text:
             memory.notify(f"{workspace.path / name} still holds it. Edit that file, or run `dream bridge --apply`.")
+
+
+def _scrub_run(file: Path, redaction: Redaction, renamed: dict[str, str]) -> None:
+    events = _events(file.read_bytes())
+    redacted = [_cleaned(redaction, {}, _without_entry(event, redaction)) for event in events]
+    if redacted != events:
+        # A model's stream words the entry in its own ways, so none of it can stay.
+        redacted = [event for event in redacted if event.get("event") not in ("thought", "dive")]
+    with_new_commits = _cleaned(redaction, renamed, redacted)
+    if with_new_commits != events:
+        storage.write_atomically(file, msgspec.json.Encoder().encode_lines(with_new_commits))
 
 
 def _events(content: bytes) -> list[dict[str, Any]]:

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from dream_tui import settings
+from dream_tui.actions.access import open_memory
 from dream_tui.actions.purge import scrub
-from dream_tui.actions.workspaces import open_memory
 from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError, UsageError
 from dream_tui.memory.git.repository import Repository

@@ -5,7 +5,7 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
 from pathlib import Path
@@ -22,7 +22,7 @@ from dream_tui.dreaming.run.events import Event
 from dream_tui.dreaming.schedule import Neighbour, ScheduleStatus, Work
 from dream_tui.errors import AlreadyRunning, DreamError
 from dream_tui.sessions.catalog import database
-from dream_tui.sessions.catalog.queries import Catalog
+from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
@@ -171,12 +171,22 @@ def _find_work(workspace: Workspace, chosen: Settings, since: float, given: Cata
         return Work((), 0)
     with nullcontext(given) if given else Catalog(chosen) as catalog:
         recent = [session for session in catalog.sessions(workspace) if session.ended >= since]
-        standing = standings(workspace, chosen)
-        due = [session for session in recent if session.prompts and standing(session).status in DUE]
-        select = due_work.new_sessions if chosen.schedule == "daily" else due_work.finished_tasks
-        found = select(catalog, due, Ledger(workspace).read_turns(chosen.model), since) if due else []
-    times = [_last_input(workspace), *(session.ended for session in recent)]
-    return Work(found, max((each for each in times if each <= time.time()), default=0))
+        found = _with_work(workspace, chosen, since, catalog, recent)
+    moments = [_last_input(workspace), *(session.ended for session in recent)]
+    now = time.time()
+    return Work(found, max((moment for moment in moments if moment <= now), default=0))
+
+
+def _with_work(
+    workspace: Workspace, chosen: Settings, since: float, catalog: Catalog, sessions: list[Session]
+) -> Sequence[str]:
+    """The ids of those that have what the schedule waits for."""
+    standing = standings(workspace, chosen)
+    due = [session for session in sessions if session.prompts and standing(session).status in DUE]
+    if not due:
+        return []
+    select = due_work.new_sessions if chosen.schedule == "daily" else due_work.finished_tasks
+    return select(catalog, due, Ledger(workspace).read_turns(chosen.model), since)
 
 
 def _neighbours() -> list[Neighbour]:

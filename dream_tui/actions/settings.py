@@ -72,8 +72,9 @@ def _check_layout(level: Workspace | None, values: Mapping[str, object]) -> None
     """Once stored, a layout that cannot be used would fail every command on the memory."""
     own = {key: value for key, value in settings.stored(level).items() if key not in values}
     own |= {key: settings.checked(key, value) for key, value in values.items() if value is not None}
-    wanted = settings.Settings(**(settings.stored(None) if level else {}) | own)
+    inherited = settings.stored(None) if level else {}
+    wanted = settings.Settings(**(inherited | own))
     try:
         layout.detect(level or Workspace(Path.home() / "any-project"), wanted, has_claude_sessions=False)
     except DreamError as error:
-        raise UsageError(str(error)) from None
+        raise UsageError(error.cause, error.fix) from None

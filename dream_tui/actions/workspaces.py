@@ -1,4 +1,4 @@
-"""Open workspaces: their sessions, their memory, and where each stands."""
+"""List the workspaces, and say where each one and its sessions stand."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from dream_tui import settings
-from dream_tui.actions.access import open_memory as open_memory
+from dream_tui.actions import notices
 from dream_tui.actions.switches import withheld
 from dream_tui.delivery import switches
 from dream_tui.dreaming.ledger import DUE as DUE
@@ -43,33 +43,34 @@ class Overview:
         return bool(self.active) or self.workspace.data.exists() or has_files
 
 
-def known(catalog: Catalog, current: Workspace | None = None) -> list[Overview]:
+def listed(current: Workspace | None = None) -> list[Overview]:
     """Every workspace with sessions or data, most recently active first, with only its counts filled in."""
-    found = {Workspace(Path(path)): counts for path, counts in catalog.workspaces().items()}
-    # A mistyped -w leaves a data folder, but no memory.
-    stored = (each for each in Workspace.stored() if not each.gone or (each.data / "repo").exists())
-    for workspace in (*stored, *filter(None, [current])):
-        found.setdefault(workspace, (0, 0.0))
-    return sorted((Overview(each, *counts) for each, counts in found.items()), key=lambda each: -each.active)
+    with Catalog(settings.load()) as catalog:
+        counts = {Workspace(Path(path)): found for path, found in catalog.workspaces().items()}
+    for workspace in Workspace.stored():
+        if not workspace.gone or (workspace.data / "repo").exists():  # A mistyped -w leaves a data folder.
+            counts.setdefault(workspace, (0, 0.0))
+    if current:
+        counts.setdefault(current, (0, 0.0))
+    overviews = [Overview(workspace, *found) for workspace, found in counts.items()]
+    return sorted(overviews, key=lambda overview: -overview.active)
 
 
-def fill_in(catalog: Catalog, overview: Overview) -> Overview:
+def filled_in(overview: Overview) -> Overview:
     workspace = overview.workspace
     try:
         overview.settings = settings.load(workspace)
-        memory = Memory(workspace, overview.settings, partial(catalog.has_agent, workspace, "claude"))
-        overview.layout = memory.layout
+        with Catalog(overview.settings) as catalog:
+            memory = Memory(workspace, overview.settings, partial(catalog.has_agent, workspace, "claude"))
+            overview.layout = memory.layout
+            sessions = catalog.sessions(workspace)
         standing = standings(workspace, overview.settings)
-        overview.undreamed = sum(standing(each).status in DUE for each in catalog.sessions(workspace))
+        overview.undreamed = sum(standing(session).status in DUE for session in sessions)
         overview.pending = len(review.queue(memory.snapshots.head()))
         overview.last_run = next(iter(runs.past(workspace, 1)), None)
     except (DreamError, OSError) as error:
-        overview.problem = explain(error)
+        overview.problem = notices.masked(explain(error))
     return overview
-
-
-def overviews(catalog: Catalog, current: Workspace | None = None) -> list[Overview]:
-    return [fill_in(catalog, overview) for overview in known(catalog, current)]
 
 
 def standings(workspace: Workspace, chosen: Settings) -> Callable[[Session], Standing]:
@@ -82,17 +83,6 @@ def standings(workspace: Workspace, chosen: Settings) -> Callable[[Session], Sta
         return Standing("skipped", reason) if reason else found
 
     return standing
-
-
-def listed(current: Workspace | None = None) -> list[Overview]:
-    """Every workspace with sessions or data, most recently active first, with only its counts filled in."""
-    with Catalog(settings.load()) as catalog:
-        return known(catalog, current)
-
-
-def filled_in(overview: Overview) -> Overview:
-    with Catalog(settings.load()) as catalog:
-        return fill_in(catalog, overview)
 
 
 def standings_in(workspace: Workspace) -> Callable[[Session], Standing]:

@@ -55,8 +55,7 @@ def run(
     options = Options(**given, since=runs.start_of_day(since))
     if if_due and (dry_run or detach or options != Options()):
         raise UsageError("--if-due dreams as the settings say.", "Leave out the other options, except --all.")
-    may_offer = interactive() and not runs.is_running(workspace)
-    if everywhere or dry_run or may_offer:  # These ask the catalog before any dream brings it up to date.
+    if everywhere or dry_run or _may_ask(workspace):  # These need the catalog before a dream brings it up to date.
         read_new_sessions(workspace)
 
     def dream_in(place: Workspace) -> Result:
@@ -70,6 +69,10 @@ def run(
             row["dry_run"] = True
     answer(rows if everywhere else rows[0])
     click.get_current_context().exit(exit_code)
+
+
+def _may_ask(workspace: Workspace) -> bool:
+    return interactive() and not runs.is_running(workspace)
 
 
 def _dream_here(dream_in: Callable[[Workspace], Result], workspace: Workspace) -> tuple[list[dict[str, Any]], int]:

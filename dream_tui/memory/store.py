@@ -127,7 +127,7 @@ class Memory:
         if not self.snapshots.head().commit:
             self._start(self.publisher.read())
         if obstacle := self.repo.obstacle():
-            raise DreamError(obstacle)
+            raise obstacle
         if self._intent.exists():
             before = self._intent.read_text()
             self._finish_check_out(self.repo.tree(before) if before else {})

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from dream_tui.actions.access import open_memory
 from dream_tui.actions.demo.transcripts import Reply, Transcript
-from dream_tui.actions.workspaces import open_memory
 from dream_tui.memory.entry import Entry, new_id
 from dream_tui.workspace import Workspace
 from tests.benchmarks import Row, history

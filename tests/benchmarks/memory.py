@@ -12,7 +12,7 @@ from unittest.mock import patch
 import msgspec
 
 from dream_tui import clock
-from dream_tui.actions.workspaces import open_memory
+from dream_tui.actions.access import open_memory
 from dream_tui.memory.entry import KINDS, Entry, Evidence
 from dream_tui.memory.git.repository import AUTHOR, data
 from dream_tui.memory.markdown import syntax

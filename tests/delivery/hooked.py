@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from dream_tui import paths
-from dream_tui.actions.workspaces import open_memory
+from dream_tui.actions.access import open_memory
 from dream_tui.delivery.hooks import main
 from dream_tui.memory import edits
 from dream_tui.workspace import Workspace

@@ -7,7 +7,7 @@ import sys
 import pytest
 
 from dream_tui import projects, settings
-from dream_tui.actions.workspaces import open_memory
+from dream_tui.actions.access import open_memory
 from dream_tui.cli import execute
 from dream_tui.delivery import switches
 from dream_tui.delivery.hooks import main, messages

@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from dream_tui.actions.workspaces import open_memory
+from dream_tui.actions.access import open_memory
 from dream_tui.cli import execute
 from dream_tui.memory import recall
 from dream_tui.workspace import Workspace

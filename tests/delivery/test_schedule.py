@@ -7,8 +7,8 @@ import pytest
 
 from dream_tui import settings
 from dream_tui.actions import schedule as automatic
+from dream_tui.actions.access import open_memory
 from dream_tui.actions.demo.transcripts import Reply, Run, Transcript
-from dream_tui.actions.workspaces import open_memory
 from dream_tui.cli import execute
 from dream_tui.delivery import switches
 from dream_tui.delivery.install import receipts

@@ -4,8 +4,9 @@ import pytest
 
 from dream_tui import clock, settings
 from dream_tui.actions import dreams
+from dream_tui.actions.access import open_memory
 from dream_tui.actions.demo.transcripts import Transcript
-from dream_tui.actions.workspaces import open_memory, standings
+from dream_tui.actions.workspaces import standings
 from dream_tui.dreaming.run import events
 from dream_tui.dreaming.run.runs import Options
 from dream_tui.memory import wording

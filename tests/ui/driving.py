@@ -9,7 +9,7 @@ from textual._context import visible_screen_stack
 from textual.keys import _character_to_key
 
 from dream_tui import clock, settings
-from dream_tui.actions.workspaces import open_memory
+from dream_tui.actions.access import open_memory
 from dream_tui.memory.entry import Entry, new_id
 from dream_tui.memory.git import history
 from dream_tui.sessions.catalog.indexer import refresh

@@ -1,5 +1,5 @@
 from dream_tui.actions import dreams
-from dream_tui.actions.workspaces import open_memory
+from dream_tui.actions.access import open_memory
 from dream_tui.dreaming import journal
 from dream_tui.dreaming.run.runs import Options
 from dream_tui.memory import edits

@@ -2,7 +2,7 @@ import sys
 from contextlib import nullcontext
 
 from dream_tui.actions import dreams
-from dream_tui.actions.workspaces import open_memory
+from dream_tui.actions.access import open_memory
 from dream_tui.dreaming.run.runs import Options
 from dream_tui.memory import edits
 from dream_tui.memory.entry import Evidence

@@ -1,6 +1,6 @@
 import pytest
 
-from dream_tui.actions.workspaces import open_memory
+from dream_tui.actions.access import open_memory
 from dream_tui.memory import edits, review
 from dream_tui.memory.change import because
 from dream_tui.memory.entry import Evidence, Proposal

@@ -12,8 +12,8 @@ from typing import Any
 
 from dream_tui import clock, settings
 from dream_tui.actions import dreams
+from dream_tui.actions.access import open_memory
 from dream_tui.actions.demo.transcripts import Reply, Run, Say, Step, Transcript
-from dream_tui.actions.workspaces import open_memory
 from dream_tui.dreaming.run import runs
 from dream_tui.dreaming.run.runs import Options
 from dream_tui.memory import edits
@@ -56,14 +56,18 @@ def furnish(home: Path, model: str | None = None, api_base: str | None = None) -
     for name, project in story["projects"].items():
         folder = home / "code" / name
         (folder / ".git").mkdir(parents=True)
-        places = {folder: project.get("files", {}), claude_folder.memory_folder(folder): project.get("memory", {})}
-        for file, text in ((place / path, text) for place, found in places.items() for path, text in found.items()):
-            file.parent.mkdir(parents=True, exist_ok=True)
-            file.write_text(text, encoding="utf-8")
+        _write_files(folder, project.get("files", {}))
+        _write_files(claude_folder.memory_folder(folder), project.get("memory", {}))
     for scene in story["scenes"]:
         with clock.set_back(scene["days_ago"] * clock.DAY):
             _play(scene, home)
     return Workspace(home / "code" / next(iter(story["projects"])))
+
+
+def _write_files(folder: Path, texts: dict[str, str]) -> None:
+    for path, text in texts.items():
+        (folder / path).parent.mkdir(parents=True, exist_ok=True)
+        (folder / path).write_text(text, encoding="utf-8")
 
 
 def _play(scene: dict[str, Any], home: Path) -> None:

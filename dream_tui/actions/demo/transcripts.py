@@ -103,7 +103,8 @@ class Transcript:
         if isinstance(step, Run):
             arguments = json.dumps({"command": step.command})
             yield self._dsh_line("tool/call", {"callId": own, "name": "bash", "arguments": arguments})
-            content = [{"type": "text", "text": step.output + "\n[exit code: 1]" * step.failed}]
+            output = f"{step.output}\n[exit code: 1]" if step.failed else step.output
+            content = [{"type": "text", "text": output}]
             yield self._dsh_line("tool/result", {"message": {"id": f"{own}-r", "toolCallId": own, "content": content}})
             return
         message = {"id": own, "content": [{"type": "text", "text": step.text}]}

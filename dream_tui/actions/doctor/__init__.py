@@ -11,10 +11,10 @@ from pathlib import Path
 from dream_tui import clock, masking, paths, settings
 from dream_tui.actions import install, schedule
 from dream_tui.actions.doctor import memory_checks
-from dream_tui.actions.doctor.checks import Check, Verdict, error, ok, warning
+from dream_tui.actions.doctor.checks import Check, Verdict, error, failure, ok, warning
 from dream_tui.dreaming.ledger import Ledger
 from dream_tui.dreaming.run import runs
-from dream_tui.errors import DreamError, explain
+from dream_tui.errors import DreamError
 from dream_tui.memory.git.process import version as git_version
 from dream_tui.memory.store import Memory
 from dream_tui.models import choice
@@ -46,7 +46,7 @@ def examine(workspace: Workspace) -> list[Check]:
         try:
             checks.extend(check())
         except _FAULTS as fault:
-            checks.append(error(name, explain(fault)))
+            checks.append(failure(name, fault))
         return healthy(checks[before:])
 
     chosen = settings.load(workspace) if run("settings", partial(_settings, workspace)) else Settings()
@@ -58,7 +58,7 @@ def examine(workspace: Workspace) -> list[Check]:
         try:
             catalog = stack.enter_context(indexer.unsaved(chosen, [workspace]))
         except _FAULTS as fault:
-            checks.append(error("sessions", explain(fault)))
+            checks.append(failure("sessions", fault))
         memory = Memory(workspace, chosen, lambda: bool(catalog and catalog.has_agent(workspace, "claude")))
         memory.snapshots.saves = False
         if catalog:
@@ -72,12 +72,17 @@ def examine(workspace: Workspace) -> list[Check]:
         if catalog:
             run("model", partial(_model, workspace, chosen, catalog))
             run("schedule", partial(_schedule, workspace, catalog))
-    mask, said, kept = masking.masker(chosen), set(), []
+    return _for_showing(checks, masking.masker(chosen))
+
+
+def _for_showing(checks: list[Check], mask: masking.Mask) -> list[Check]:
+    by_detail: dict[str, Check] = {}
     for check in checks:
-        if check.detail not in said:  # One broken file fails several checks in the same words.
-            said.add(check.detail)
-            kept.append(check._replace(detail=one_line(mask(check.detail)), mend=one_line(mask(check.mend))))
-    return kept
+        by_detail.setdefault(check.detail, check)  # One broken file fails several checks in the same words.
+    return [
+        check._replace(detail=one_line(mask(check.detail)), mend=one_line(mask(check.mend)))
+        for check in by_detail.values()
+    ]
 
 
 def healthy(checks: Iterable[Check]) -> bool:
@@ -93,7 +98,7 @@ def _settings(workspace: Workspace) -> Iterator[Check]:
 
 def _folders() -> Iterator[Check]:
     folders = (paths.config_dir(), paths.data_dir(), paths.cache_dir())
-    found = [error("folders", obstacle) for obstacle in map(memory_checks.unwritable, folders) if obstacle]
+    found = [failure("folders", obstacle) for obstacle in map(memory_checks.unwritable, folders) if obstacle]
     for folder in folders[1:]:
         if folder.is_dir() and folder.stat().st_mode & 0o077:
             found.append(warning("folders", f"Other users can look into {folder}.", f"Run `chmod 700 {folder}`."))
@@ -110,7 +115,8 @@ def _stores(chosen: Settings) -> Iterator[Check]:
         elif not os.access(root, os.R_OK | os.X_OK):
             yield error("stores", f"{place} cannot be read.", "Check its permissions.")
         else:
-            total += (files := sum(1 for _ in reader.find(root)))
+            files = sum(1 for _ in reader.find(root))
+            total += files
             days = reader.retention_days(root)
             kept = f", each deleted after {days:g} days" if days and files else ""
             yield ok("stores", f"{reader.AGENT}: {count(files, 'file')} in {place}{kept}.")
@@ -161,10 +167,11 @@ def _dreams(workspace: Workspace) -> Iterator[Check]:
 
 def _model(workspace: Workspace, chosen: Settings, catalog: Catalog) -> Iterator[Check]:
     model, api_base = choice.resolve(chosen, workspace, catalog)
-    if obstacle := choice.obstacle(model, api_base):
-        yield error("model", obstacle)
+    if obstacle := choice.problem(model, api_base):
+        yield failure("model", obstacle)
     elif model != OFFLINE:
-        yield ok("model", f"{model}{f' at {api_base}' if api_base else ''} has what it needs. No call was made.")
+        named = f"{model} at {api_base}" if api_base else model
+        yield ok("model", f"{named} has what it needs. No call was made.")
     elif chosen.model != OFFLINE:
         mend = "Name one with `dream model --global NAME`."
         yield warning("model", "auto reaches no model here, so dreams are rule-based.", mend)

@@ -2,6 +2,8 @@
 
 from typing import Literal, NamedTuple
 
+from dream_tui.errors import as_dream_error
+
 Verdict = Literal["ok", "warning", "error"]
 """An error stops something from working. A warning is worth a look."""
 
@@ -18,14 +20,13 @@ def ok(name: str, detail: str) -> Check:
 
 
 def warning(name: str, detail: str, mend: str = "") -> Check:
-    return Check(name, "warning", *_parted(detail, mend))
+    return Check(name, "warning", detail, mend)
 
 
 def error(name: str, detail: str, mend: str = "") -> Check:
-    return Check(name, "error", *_parted(detail, mend))
+    return Check(name, "error", detail, mend)
 
 
-def _parted(detail: str, mend: str) -> tuple[str, str]:
-    """Dream's own errors are a sentence on the cause, and then the mend."""
-    cause, stop, rest = detail.partition(". ")
-    return (detail, mend) if mend or not stop else (f"{cause}.", rest)
+def failure(name: str, fault: Exception) -> Check:
+    problem = as_dream_error(fault)
+    return error(name, problem.cause, problem.fix)

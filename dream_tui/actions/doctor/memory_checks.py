@@ -1,19 +1,20 @@
 """The doctor's checks of a workspace's memory."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 
 import msgspec
 
 from dream_tui import masking, paths
-from dream_tui.actions.doctor.checks import Check, error, ok, warning
+from dream_tui.actions.doctor.checks import Check, error, failure, ok, warning
 from dream_tui.delivery.bridge import bridge
+from dream_tui.errors import DreamError
 from dream_tui.memory import review
 from dream_tui.memory.entry import INDEX
 from dream_tui.memory.markdown import index, syntax
-from dream_tui.memory.publish.layout import markdown_in
+from dream_tui.memory.publish.layout import Layout, markdown_in
 from dream_tui.memory.snapshot import is_markdown
 from dream_tui.memory.store import Memory
 from dream_tui.text import count, headline, printable
@@ -31,7 +32,7 @@ def repository(memory: Memory) -> Iterator[Check]:
         mend = "Restore it from a backup, or move it away: the next change starts anew from the published files."
         yield error("repository", f"{place} is damaged: {cause}", mend)
     elif obstacle := repo.obstacle():
-        yield error("repository", obstacle)
+        yield failure("repository", obstacle)
     else:
         head = memory.snapshot()
         active, waiting = count(len(head.active), "active entry", "active entries"), len(review.queue(head))
@@ -47,14 +48,7 @@ def publishing(memory: Memory) -> Iterator[Check]:
 def secrets(memory: Memory) -> Iterator[Check]:
     """Names the lines and never shows them. It looks even where masking is switched off."""
     mask = masking.masker(msgspec.structs.replace(memory.settings, mask=True))
-    head, published = memory.snapshot(), memory.publisher.read()
-    files = {memory.layout.place(path): content for path, content in published.items()}
-    for path in markdown_in(memory.repo.path):
-        if (content := (memory.repo.path / path).read_bytes()) != published.get(path):
-            files[memory.repo.path / path] = content
-    places = [place for file, content in sorted(files.items()) if (place := _secret_lines(file, content, mask))]
-    held = (entry for entry in head.entries.values() if entry.status != "active")
-    places += [f"the {e.status} entry {e.id}" for e in held if mask(e.text) != printable(e.text)]
+    places = [*_files_with_secrets(memory, mask), *_entries_with_secrets(memory, mask)]
     if not places:
         yield ok("secrets", "None found in memory.")
         return
@@ -62,37 +56,64 @@ def secrets(memory: Memory) -> Iterator[Check]:
     yield warning("secrets", f"What looks like a secret stands in {'; '.join(places)}.", mend)
 
 
+def _files_with_secrets(memory: Memory, mask: masking.Mask) -> list[str]:
+    published = memory.publisher.read()
+    files = {memory.layout.place(path): content for path, content in published.items()}
+    for path in markdown_in(memory.repo.path):
+        content = (memory.repo.path / path).read_bytes()
+        if content != published.get(path):
+            files[memory.repo.path / path] = content
+    places = (_secret_lines(file, content, mask) for file, content in sorted(files.items()))
+    return [place for place in places if place]
+
+
+def _entries_with_secrets(memory: Memory, mask: masking.Mask) -> Iterator[str]:
+    """Of those that stand in no file."""
+    for entry in memory.snapshot().entries.values():
+        if entry.status != "active" and mask(entry.text) != printable(entry.text):
+            yield f"the {entry.status} entry {entry.id}"
+
+
 def agents_file(memory: Memory) -> Iterator[Check]:
-    if line := bridge.out_of_date(memory):
-        yield warning("bridge", line)
+    if problem := bridge.staleness(memory):
+        yield warning("bridge", problem.cause, problem.fix)
 
 
 def _publishing_faults(memory: Memory) -> Iterator[Check]:
-    layout, publisher, head = memory.layout, memory.publisher, memory.snapshot()
+    layout = memory.layout
     if not layout.folder:
         return
     if not layout.reachable:
         yield warning("publishing", f"{layout.folder} is gone.", "If the project moved, relink its memory.")
         return
     if obstacle := unwritable(Path(layout.folder)):
-        yield error("publishing", obstacle)
-    said: list[str] = []
-    publisher.notify = said.append
-    found = publisher.read()
-    yield from (warning("publishing", line) for line in said)
-    if head.commit and (edited := sorted(publisher.edits())):
-        yield warning(
-            "publishing", f"Not yet committed: outside edits to {headline(', '.join(edited), 200)}.", _CATCH_UP
-        )
-    elif head.commit:
-        behind = {path for path, _ in head.tree.items() ^ publisher.state.bases.items() if is_markdown(path)}
-        if behind := behind - publisher.refused:
-            yield warning("publishing", f"Not yet published: {headline(', '.join(sorted(behind)), 200)}.", _CATCH_UP)
-    documents = {path: syntax.parse(content) for path, content in found.items()}
-    for path in (path for path, blocks in documents.items() if syntax.is_opaque(blocks)):
-        yield warning(
-            "publishing", f"{layout.place(path)} is not UTF-8, so its entries are not read.", "Save it as UTF-8."
-        )
+        yield failure("publishing", obstacle)
+    found = memory.publisher.read()
+    for problem in memory.publisher.refused.values():
+        yield warning("publishing", problem.cause, problem.fix)
+    yield from _unsettled(memory)
+    yield from _unread(layout, found)
+
+
+def _unsettled(memory: Memory) -> Iterator[Check]:
+    """Where the published files and the last commit differ."""
+    publisher, head = memory.publisher, memory.snapshot()
+    if not head.commit:
+        return
+    differing = {path for path, _ in head.tree.items() ^ publisher.state.bases.items() if is_markdown(path)}
+    if edited := publisher.edits():
+        yield warning("publishing", f"Not yet committed: outside edits to {_listed(edited)}.", _CATCH_UP)
+    elif behind := differing.difference(publisher.refused):
+        yield warning("publishing", f"Not yet published: {_listed(behind)}.", _CATCH_UP)
+
+
+def _unread(layout: Layout, files: dict[str, bytes]) -> Iterator[Check]:
+    """What dream or the agents do not get to read."""
+    documents = {path: syntax.parse(content) for path, content in files.items()}
+    for path, blocks in documents.items():
+        if syntax.is_opaque(blocks):
+            detail = f"{layout.place(path)} is not UTF-8, so its entries are not read."
+            yield warning("publishing", detail, "Save it as UTF-8.")
     if INDEX in documents and not syntax.is_opaque(documents[INDEX]):
         size = index.Size.of(documents[INDEX])
         if size.lines > index.LINE_LIMIT or size.characters > layout.character_limit:
@@ -100,12 +121,18 @@ def _publishing_faults(memory: Memory) -> Iterator[Check]:
             yield warning("publishing", detail, "Run `dream run`, and accept its proposals to move lines.")
 
 
-def unwritable(folder: Path) -> str:
+def _listed(files: Iterable[str]) -> str:
+    return headline(", ".join(sorted(files)), 200)
+
+
+def unwritable(folder: Path) -> DreamError | None:
     """Why files could not be made in the folder, which need not exist yet."""
     nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
     if not nearest.is_dir():
-        return f"{nearest} is no folder. Move it away."
-    return "" if os.access(nearest, os.W_OK | os.X_OK) else f"{nearest} cannot be written. Check its permissions."
+        return DreamError(f"{nearest} is no folder.", "Move it away.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        return DreamError(f"{nearest} cannot be written.", "Check its permissions.")
+    return None
 
 
 def _secret_lines(file: Path, content: bytes, mask: masking.Mask) -> str:
@@ -114,6 +141,8 @@ def _secret_lines(file: Path, content: bytes, mask: masking.Mask) -> str:
         return ""
     lines = text.split("\n")
     numbers = [number for number, line in enumerate(lines, 1) if mask(line) != line]
-    # A secret of several lines may show in none alone.
-    numbers = numbers or [next(n for n, (a, b) in enumerate(zip_longest(lines, mask(text).split("\n")), 1) if a != b)]
-    return f"{paths.with_tilde(file)}, {'line' if len(numbers) == 1 else 'lines'} {', '.join(map(str, numbers[:10]))}"
+    if not numbers:  # A secret of several lines may show in none alone.
+        pairs = enumerate(zip_longest(lines, mask(text).split("\n")), 1)
+        numbers = [next(number for number, (line, masked) in pairs if line != masked)]
+    noun = "line" if len(numbers) == 1 else "lines"
+    return f"{paths.with_tilde(file)}, {noun} {', '.join(map(str, numbers[:10]))}"

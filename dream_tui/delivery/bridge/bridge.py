@@ -11,7 +11,7 @@ from dream_tui.delivery.bridge.agents_file import NAME
 from dream_tui.delivery.bridge.block import Parts
 from dream_tui.delivery.bridge.records import RECORD, Applied, LocalState, RollbackStep, Shown
 from dream_tui.delivery.bridge.records import Choice as Choice
-from dream_tui.errors import DreamError, explain
+from dream_tui.errors import DreamError, as_dream_error
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.git import history
 from dream_tui.memory.git.history import Commit
@@ -150,15 +150,21 @@ def revert(memory: Memory, commit: Commit) -> str | None:
 
 def out_of_date(memory: Memory) -> str:
     """A line for the user if this memory's block no longer says what it does. Writes nothing."""
+    return str(staleness(memory) or "")
+
+
+def staleness(memory: Memory) -> DreamError | None:
     if RECORD not in memory.snapshot().tree or memory.workspace.gone:
-        return ""
+        return None
     try:
         plan = preview(memory)
     except (DreamError, OSError) as error:
-        return explain(error)
+        return as_dream_error(error)
     if not plan.out_of_date:
-        return ""
-    return plan.obstacle or f"The block in {NAME} is out of date. `dream bridge` shows what would change."
+        return None
+    if plan.obstacle:
+        return _edited_error(plan.path)
+    return DreamError(f"The block in {NAME} is out of date.", "`dream bridge` shows what would change.")
 
 
 def remember_shown(memory: Memory, plan: Plan) -> None:

@@ -37,7 +37,7 @@ class _Git(git.Git):
 
     def execute(self, command: Any, **options: Any) -> Any:  # type: ignore[override]
         if not shutil.which("git"):
-            raise DreamError(process.NOT_INSTALLED)
+            raise DreamError(*process.NOT_INSTALLED)
         words = process.command(self._folder, "--git-dir=.git", *command[1:])
         environment = process.environment(as_user=self._as_user)
         # GitPython can add variables to the environment, but takes none away.

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from dream_tui.errors import DreamError
 
-NOT_INSTALLED = "git is not installed, and dream keeps memory in it. Install git."
+NOT_INSTALLED = "git is not installed, and dream keeps memory in it.", "Install git."
 _SWITCHES = (
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
@@ -51,13 +51,13 @@ def git(
             start_new_session=True,  # So that Ctrl+C cannot stop it halfway through a commit.
         )
     except FileNotFoundError:
-        raise DreamError(NOT_INSTALLED) from None
+        raise DreamError(*NOT_INSTALLED) from None
 
 
 def failure(folder: Path, action: str, status: int, complaint: str) -> DreamError:
     cause = " ".join(complaint.split())[:400]
     cause = cause or f"it ended with status {status}. Check the free disk space and memory."
-    return DreamError(f"git {action} failed in {folder}: {cause} `dream doctor` may say more.")
+    return DreamError(f"git {action} failed in {folder}: {cause}", "`dream doctor` may say more.")
 
 
 def version() -> str:

@@ -71,7 +71,7 @@ class Repository:
                 return None
         done = git(self.path, "--git-dir=.git", "rev-parse", "--quiet", "--verify", "HEAD")
         if done.returncode and (done.stderr or was_checked_out):
-            raise DreamError(f"The memory repository {self.path} is damaged. Run `git fsck` there, or restore it.")
+            raise DreamError(f"The memory repository {self.path} is damaged.", "Run `git fsck` there, or restore it.")
         return done.stdout.decode().strip() or None
 
     def fetched(self) -> str:
@@ -89,14 +89,15 @@ class Repository:
     def branch(self) -> str:
         return (self.dot_git / "HEAD").read_text().removeprefix("ref:").strip()
 
-    def obstacle(self) -> str:
-        """Why nothing may be committed now, with the mend."""
+    def obstacle(self) -> DreamError | None:
+        """Why nothing may be committed now."""
         for name, work in _UNFINISHED.items():
             if (self.dot_git / name).exists():
-                return f"A git {work} is unfinished in {self.path}. Finish it, or run `git {work} --abort` there."
+                fix = f"Finish it, or run `git {work} --abort` there."
+                return DreamError(f"A git {work} is unfinished in {self.path}.", fix)
         if not self.branch().startswith("refs/heads/"):
-            return f"{self.path} is on no branch. Run `git switch main` there."
-        return ""
+            return DreamError(f"{self.path} is on no branch.", "Run `git switch main` there.")
+        return None
 
     def damage(self) -> str | None:
         """What `git fsck` has to say, if it fails."""

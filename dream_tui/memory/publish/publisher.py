@@ -9,6 +9,7 @@ from typing import NamedTuple
 import msgspec
 
 from dream_tui import paths, storage
+from dream_tui.errors import DreamError
 from dream_tui.memory.git import project
 from dream_tui.memory.git.repository import Files, Repository, blob_id
 from dream_tui.memory.publish import claude_folder
@@ -105,30 +106,33 @@ class Publisher:
     ) -> None:
         self.file, self.repo, self.state, self.notify = workspace.data / _STATE, repo, state, notify
         self.layout = state.layout
-        self.refused: set[str] = set()
+        self.refused: dict[str, DreamError] = {}
+        """The files that are left alone, and why."""
 
     def read(self) -> dict[str, bytes]:
         found = {}
         for path, file in self.layout.files().items():
             try:
                 if file.stat().st_size > SIZE_LIMIT:
-                    self.refused.add(path)
-                    self.notify(f"{file} is over 5 MiB, so dream leaves it alone. Split it.")
+                    self._refuse(path, DreamError(f"{file} is over 5 MiB, so dream leaves it alone.", "Split it."))
                 else:
                     found[path] = file.read_bytes()
             except FileNotFoundError:
                 continue
             except OSError as error:
-                self.refused.add(path)
-                self.notify(f"{file} cannot be read ({error.strerror}), so dream leaves it alone.")
+                self._refuse(path, DreamError(f"{file} cannot be read ({error.strerror}), so dream leaves it alone."))
         return found
+
+    def _refuse(self, path: str, problem: DreamError) -> None:
+        self.refused[path] = problem
+        self.notify(str(problem))
 
     def edits(self) -> dict[str, Edit]:
         """The files that differ from what dream last saw there."""
         if not self.layout.reachable:
             return {}
         bases, found = self.state.bases, self._read_at_rest()
-        changed: Files = dict.fromkeys(bases.keys() - found.keys() - self.refused)
+        changed: Files = dict.fromkeys(bases.keys() - found.keys() - self.refused.keys())
         changed |= {path: content for path, content in found.items() if blob_id(content) != bases.get(path)}
         old = self.repo.blobs(bases[path] for path in changed if path in bases)
         return {path: Edit(old.get(bases.get(path, "")), content) for path, content in changed.items()}
@@ -136,7 +140,7 @@ class Publisher:
     def _read_at_rest(self) -> dict[str, bytes]:
         """A file that has gone or is empty may be half of another program's work, which should be one commit."""
         found = self.read()
-        filled = {path for path, blob in self.state.bases.items() if blob != blob_id(b"")} - self.refused
+        filled = {path for path, blob in self.state.bases.items() if blob != blob_id(b"")} - self.refused.keys()
         if all(found.get(path) for path in filled):
             return found
         for _ in range(_MOST_PAUSES):
@@ -161,7 +165,7 @@ class Publisher:
         if not self.layout.reachable:
             return None
         wanted = {path: blob for path, blob in head.tree.items() if is_markdown(path)}
-        due = {path for path, _ in wanted.items() ^ self.state.bases.items()} - self.refused
+        due = {path for path, _ in wanted.items() ^ self.state.bases.items()} - self.refused.keys()
         self._announce(due)
         displaced: dict[str, Edit] = {}
         undisturbed = True
