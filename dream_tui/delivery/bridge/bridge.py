@@ -12,6 +12,7 @@ from dream_tui.delivery.bridge.block import Parts
 from dream_tui.delivery.bridge.records import RECORD, Applied, LocalState, RollbackStep, Shown
 from dream_tui.delivery.bridge.records import Choice as Choice
 from dream_tui.errors import DreamError, as_dream_error
+from dream_tui.memory.change import Author
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.git import history
 from dream_tui.memory.git.history import Commit
@@ -87,7 +88,7 @@ def preview(memory: Memory, choice: Choice | None = None) -> Plan:
     return _plan(memory, _with_whole_ids(snapshot, choice))
 
 
-def apply(memory: Memory, plan: Plan, by: str = "you") -> str | None:
+def apply(memory: Memory, plan: Plan, by: Author = "you") -> str | None:
     """Write exactly what was previewed. Gives the commit, or None if all was so already."""
     if plan.blocked:
         raise _edited_error(plan.path)
@@ -108,7 +109,7 @@ def apply(memory: Memory, plan: Plan, by: str = "you") -> str | None:
     return draft.commit
 
 
-def rollback(memory: Memory, by: str = "you") -> str | None:
+def rollback(memory: Memory, by: Author = "you") -> str | None:
     """Undo the last apply and keep all around the block. Gives the diff, or None with nothing to undo."""
     agents_file.check_target(memory)
     path = agents_file.path_of(memory)
