@@ -4,6 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
+from dream_tui.errors import DreamError
 from dream_tui.models import prices
 from dream_tui.models.agent_cli import programs
 from dream_tui.settings import OFFLINE, Settings, load, stored
@@ -52,28 +53,37 @@ def reachable(model: str, api_base: str = "") -> bool:
 
 
 def obstacle(model: str, api_base: str = "") -> str:
-    """Why the model cannot be called, with the mend. No key and no text is sent to find out."""
+    """The `problem` in words, or nothing."""
+    return str(problem(model, api_base) or "")
+
+
+def problem(model: str, api_base: str = "") -> DreamError | None:
+    """Why the model cannot be called. No key and no text is sent to find out."""
     if model.lower() in (OFFLINE, AUTO):
-        return ""
+        return None
     if program := programs.program_of(model):
         return programs.missing(program)
-    if api_base:
-        return "" if _answers(api_base) else f"Nothing answers at {api_base}. Start the server, or correct api_base."
-    return _obstacle_at_provider(model)
+    if not api_base:
+        return _problem_at_provider(model)
+    if _answers(api_base):
+        return None
+    return DreamError(f"Nothing answers at {api_base}.", "Start the server, or correct api_base.")
 
 
-def _obstacle_at_provider(model: str) -> str:
+def _problem_at_provider(model: str) -> DreamError | None:
     provider, _, name = model.partition("/")
     if provider in ("ollama", "ollama_chat"):
         if {f"ollama_chat/{name}", f"ollama_chat/{name}:latest"} & set(prices.ollama_models()):
-            return ""
-        return f"No Ollama at {prices.ollama_base()} serves {name}. Start it, and run `ollama pull {name}`."
+            return None
+        cause = f"No Ollama at {prices.ollama_base()} serves {name}."
+        return DreamError(cause, f"Start it, and run `ollama pull {name}`.")
     variable = prices.key_variable(model)
     if variable and not os.environ.get(variable):
-        return f"{model} needs the key {variable}. Export it, or pick another model with `dream model`."
+        fix = "Export it, or pick another model with `dream model`."
+        return DreamError(f"{model} needs the key {variable}.", fix)
     if not name and not prices.lookup(model):
-        return f"{model} names no provider. Write it as PROVIDER/NAME with `dream model`."
-    return ""
+        return DreamError(f"{model} names no provider.", "Write it as PROVIDER/NAME with `dream model`.")
+    return None
 
 
 def suggestion(workspace: Workspace, history: SessionHistory) -> str:

@@ -2,6 +2,8 @@
 
 import shutil
 
+from dream_tui.errors import DreamError
+
 PROGRAMS = {"claude": ("sonnet", "haiku", "opus"), "codex": ("default",)}
 
 
@@ -15,7 +17,8 @@ def present() -> list[str]:
     return [f"{program}-cli/{name}" for program, names in PROGRAMS.items() if not missing(program) for name in names]
 
 
-def missing(program: str) -> str:
+def missing(program: str) -> DreamError | None:
     if shutil.which(program):
-        return ""
-    return f"The program `{program}` is not on PATH. Install it, or pick another model with `dream model`."
+        return None
+    fix = "Install it, or pick another model with `dream model`."
+    return DreamError(f"The program `{program}` is not on PATH.", fix)

@@ -48,8 +48,8 @@ async def stream(
 ) -> AsyncGenerator[Piece]:
     """Pieces of text, then one with the token counts. `timeout` is the longest silence."""
     program = programs.program_of(name)
-    if mend := programs.missing(program):
-        raise CommandFailure(mend, 404)
+    if problem := programs.missing(program):
+        raise CommandFailure(str(problem), 404)
     model = name.partition("/")[2] or "default"
     question = AgentQuestion(model, _system_prompt(messages), _prompt(messages), schema, max_tokens)
     # An empty folder, so that no project's instructions or settings are picked up.
