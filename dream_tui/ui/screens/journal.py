@@ -8,7 +8,6 @@ from dream_tui import clock
 from dream_tui.actions import journal
 from dream_tui.dreaming.run import narration
 from dream_tui.memory import wording
-from dream_tui.settings import OFFLINE
 from dream_tui.text import headline
 from dream_tui.ui.dialogs.basic import Prompt
 from dream_tui.ui.dialogs.form import Field, Form
@@ -152,9 +151,7 @@ def _whole_page(page: journal.Page) -> list[TextBlock]:
 
 
 def _facts(page: journal.Page) -> TextBlock:
-    facts = [clock.local(clock.seconds(page.time)), page.by, narration.model_label(page.model)]
-    if page.model != OFFLINE:
-        facts.append(page.cost)
+    facts = [clock.local(clock.seconds(page.time)), page.by, narration.model_label(page.model), page.cost]
     return say(joined((fact, "muted") for fact in facts))
 
 

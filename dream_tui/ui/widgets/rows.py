@@ -1,8 +1,8 @@
 """A list with a cursor, whose cost does not grow with its length.
 
-Textual's OptionList takes 0.3 s of CPU time to be filled with 2,000 rows, as many as there are models, and 1.6 s with
-20,000, and a filter refills it with each key. Each move of its cursor sends the whole list: 10 KB at the size of a
-picker, and 24 KB at 200x50.
+Textual's OptionList takes 0.3 s of CPU time to be filled with 2,000 rows, which is under half of the models, and 1.6 s
+with 20,000, and a filter refills it with each key. Each move of its cursor sends the whole list: 10 KB at the size of
+a picker, and 24 KB at 200x50.
 """
 
 from collections.abc import Callable, Hashable, Sequence
