@@ -130,11 +130,6 @@ def stored(workspace: Workspace | None) -> dict[str, Any]:
     return values
 
 
-def excluded_paths() -> frozenset[str]:
-    """The workspaces that searches over all of them leave out."""
-    return frozenset(str(each.path) for each in Workspace.stored() if load(each).excluded)
-
-
 def key_named(spelling: str) -> str:
     key = _normal(spelling)
     if key not in MEANINGS:
