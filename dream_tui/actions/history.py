@@ -108,13 +108,13 @@ def revert_commits(
     return Reverted(made, kept)
 
 
-def revert(memory: Memory, request: undo.Request) -> undo.Outcome:
+def revert(memory: Memory, request: undo.Request) -> undo.RevertResult:
     """One commit, with what that means for the ledger and the block in AGENTS.md."""
     from dream_tui.delivery.bridge import bridge
     from dream_tui.dreaming.ledger import Ledger
 
     if bridge.made(memory, request.commit):
-        return undo.Outcome(bridge.revert(memory, request.commit))
+        return undo.RevertResult(bridge.revert(memory, request.commit))
     outcome = undo.revert(memory, request)
     if request.retry:
         Ledger(memory.workspace).make_due("" if request.entry else request.commit.run, outcome.turns)

@@ -17,7 +17,7 @@ from dream_tui.dreaming.run.stopper import Stopper
 from dream_tui.dreaming.setup import Setup
 from dream_tui.dreaming.tidy import suspects, tidy
 from dream_tui.dreaming.write import checks
-from dream_tui.dreaming.write.writer import Step, Writer, apply
+from dream_tui.dreaming.write.writer import Writer, WriteStep, apply
 from dream_tui.memory.change import Change
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry
@@ -128,7 +128,7 @@ class Dream:
         self.report.phase("distill", done, total)
         return self.dreamer.distill(batch, progress)
 
-    def _write(self, results: list[Distilled]) -> list[Step]:
+    def _write(self, results: list[Distilled]) -> list[WriteStep]:
         setup, report = self.setup, self.report
         report.reflections += [result.reflection for result in results]
         found = [(finding, result.window) for result in results for finding in result.findings]
@@ -161,7 +161,7 @@ class Dream:
             self.report.emit(decision)
             self._show(changed)
 
-    def _index(self, steps: list[Step], rulings: Rulings | None) -> None:
+    def _index(self, steps: list[WriteStep], rulings: Rulings | None) -> None:
         """`rulings` come with the last batch, which is the one that tidies."""
         self.report.phase("index")
         if steps or (rulings is not None and self.setup.memory.repo.head()):
@@ -169,7 +169,7 @@ class Dream:
         if self.windows_done or self.report.page.commits:
             self.report.write_journal(len(_sessions_in(self.reading.windows[: self.windows_done])))
 
-    def _commit(self, steps: list[Step], rulings: Rulings | None) -> None:
+    def _commit(self, steps: list[WriteStep], rulings: Rulings | None) -> None:
         report, memory = self.report, self.setup.memory
         with memory.changing("dream") as draft:
             draft.trailers += [("Run", report.result.run), ("Model", self.setup.profile.model)]

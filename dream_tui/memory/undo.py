@@ -28,7 +28,7 @@ class Request:
 
 
 @dataclass
-class Outcome:
+class RevertResult:
     commit: str | None = None
     conflicts: list[Entry] = field(default_factory=list)
     """Entries that keep their later text."""
@@ -60,7 +60,7 @@ def preview(memory: Memory, request: Request) -> RevertPreview:
     return RevertPreview(draft.changes("you"), "\n".join(lines), result.conflicts)
 
 
-def revert(memory: Memory, request: Request) -> Outcome:
+def revert(memory: Memory, request: Request) -> RevertResult:
     with memory.changing() as draft:
         result = _Revert(memory, draft, request).run()
     result.commit = draft.commit
@@ -78,9 +78,9 @@ class _Revert:
         self.only = request.entry.strip().lower()
         self.wanted = dict(self.head.entries)
         self.to_bury: list[Tombstone | None] = []
-        self.result = Outcome()
+        self.result = RevertResult()
 
-    def run(self) -> Outcome:
+    def run(self) -> RevertResult:
         changed = self._changed_entries()
         for key, (old, new) in changed.items():
             self._take_back(key, old, new)

@@ -30,7 +30,7 @@ _NEAREST, _NEAREST_TO_OVERTURN = 12, 3
 
 
 @dataclass(frozen=True)
-class Step:
+class WriteStep:
     """A judged finding. Applying it needs no model, so it can be done again under the write lock."""
 
     entry: Entry
@@ -63,7 +63,7 @@ class Writer:
             for evidence in entry.evidence:
                 self.citing[evidence.turn].append(entry)
         self.instructed = _as_entries(instructions)
-        self.steps: list[Step] = []
+        self.steps: list[WriteStep] = []
         self._past: dict[str | None, Snapshot] = {}
 
     def write(self, candidate: Candidate) -> tuple[Decision, list[tuple[Entry | None, Entry | None]]]:
@@ -86,14 +86,14 @@ class Writer:
         earlier = (entry for entry in nearest if not entry.evidence or entry.last_said < finding.excerpt.time)
         return any(offline.overturns(finding.statement, entry) for entry in earlier)
 
-    def final_steps(self) -> list[Step]:
+    def final_steps(self) -> list[WriteStep]:
         active = {entry.id for entry in self.draft.base.active}
         removed = {key for key in active if self.draft.entries[key].status != "active"}
         if self.policy != "risky" or len(removed) <= max(1, len(active) / 4):
             return self.steps
         return [_held_if_it_removes(step, removed) for step in self.steps]
 
-    def _judged(self, candidate: Candidate) -> Step:
+    def _judged(self, candidate: Candidate) -> WriteStep:
         entry, (evidence,) = candidate.entry, candidate.entry.evidence
         guesses = self._guesses_to_replace(candidate)
         widened = entry.but(evidence=(msgspec.structs.replace(evidence, span=candidate.sentence),))
@@ -103,14 +103,14 @@ class Writer:
         if verdict.relation == "reinforce":
             if evidence.speaker != "user":
                 raise Refused("in_memory")  # An agent may only be repeating what it was given.
-            return Step(entry.but(evidence=(self._marked(evidence, verdict.targets[0]),)), verdict, None, guesses)
+            return WriteStep(entry.but(evidence=(self._marked(evidence, verdict.targets[0]),)), verdict, None, guesses)
         undone = self.graveyard.undone_at(entry.text)
         if undone and entry.last_said <= undone:
             raise Refused("lesson_undone")
         if verdict.relation == "add" and self._is_instructed(entry.text):
             raise Refused("in_instructions")
         hold = because("said_after_undo") if undone else self._hold(candidate, verdict)
-        return Step(entry, verdict, hold, guesses)
+        return WriteStep(entry, verdict, hold, guesses)
 
     def _guesses_to_replace(self, candidate: Candidate) -> tuple[Entry, ...]:
         """Words that an entry cites are refused, unless a model reads what only rules have read."""
@@ -171,7 +171,7 @@ class Writer:
         return msgspec.structs.replace(evidence, again=entry.id in then.entries, indexed=entry.id in then.indexed)
 
 
-def apply(draft: Draft, layout: Layout, step: Step) -> Decision:
+def apply(draft: Draft, layout: Layout, step: WriteStep) -> Decision:
     for guess in step.replaces:
         if draft.entries.get(guess.id) == guess:
             draft.remove(guess.id)
@@ -180,7 +180,7 @@ def apply(draft: Draft, layout: Layout, step: Step) -> Decision:
     return Decision(change, evidence.quote, evidence.session, evidence.turn)
 
 
-def _against_today(draft: Draft, step: Step) -> Step:
+def _against_today(draft: Draft, step: WriteStep) -> WriteStep:
     """The step with its targets as they are now. If one was reworded or is gone, the verdict does not hold."""
     targets = []
     for seen in step.verdict.targets:
@@ -191,7 +191,7 @@ def _against_today(draft: Draft, step: Step) -> Step:
     return replace(step, verdict=replace(step.verdict, targets=tuple(targets)))
 
 
-def _change(draft: Draft, layout: Layout, step: Step) -> Change:
+def _change(draft: Draft, layout: Layout, step: WriteStep) -> Change:
     entry, relation, targets = step.entry, step.verdict.relation, step.verdict.targets
     newer = next((each for each in targets if each.last_said > entry.last_said), None)
     if relation == "reinforce" or (relation == "revise" and newer):
@@ -212,7 +212,7 @@ def _reinforce(draft: Draft, target: Entry, evidence: Evidence) -> Change:
     return _by_dream("reinforce", target, because("said_again" if evidence.again else "another_quote"))
 
 
-def _revise(draft: Draft, layout: Layout, step: Step) -> Change:
+def _revise(draft: Draft, layout: Layout, step: WriteStep) -> Change:
     entry, target = step.entry.but(text=step.verdict.text), step.verdict.targets[0]
     if target.status == "pending":
         # The new wording takes the proposal's place, with its quotes and its reason to wait.
@@ -226,7 +226,7 @@ def _revise(draft: Draft, layout: Layout, step: Step) -> Change:
     return _by_dream("revise", draft.entries[target.id], _naming("revises", target))
 
 
-def _dispute(draft: Draft, step: Step) -> Change:
+def _dispute(draft: Draft, step: WriteStep) -> Change:
     opponents = [each for each in step.verdict.targets if each.status != "pending"]
     entry = step.entry.but(proposal=_proposal("supersede", opponents))
     if step.hold or len(opponents) < len(step.verdict.targets):
@@ -268,7 +268,7 @@ def _as_entries(instructions: str) -> Neighbours:
     return Neighbours(Entry(str(number), line) for number, line in enumerate(lines) if line)
 
 
-def _held_if_it_removes(step: Step, removed: set[str]) -> Step:
+def _held_if_it_removes(step: WriteStep, removed: set[str]) -> WriteStep:
     if any(target.id in removed for target in step.verdict.targets):
         return replace(step, hold=because("removes_too_much"))
     return step
