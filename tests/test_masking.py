@@ -4,8 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from dream_tui import masking
+from dream_tui import masking, paths
 from dream_tui.settings import Settings
+from dream_tui.text import printable
+from tests import masking_corpus as corpus
+from tests.sessions import stores
 
 mask = masking.masker(Settings())
 # Put together here, so that no scanner takes this file for a leak.
@@ -18,6 +21,9 @@ TOKENS = [
     f"SG.{BODY}.{BODY}",
     f"123456789:AA{BODY[:33]}",
     "dop_v1_" + "3f" * 32,
+    *(prefix + BODY for prefix in ("glsa_", "figd_", "re_", "tskey-auth-", "dp.st.dev.", "ATATT3", "sk.eyJ", "hvs.")),
+    "pat" + BODY[:14] + "." + "3f" * 32,
+    "3f" * 16 + "-us12",
 ]
 
 
@@ -113,3 +119,74 @@ noise = st.lists(pieces | st.text(string.printable, max_size=6), max_size=12).ma
 @given(noise, st.sampled_from(TOKENS), noise)
 def test_a_token_is_masked_in_any_company(before, token, after):
     assert token[-12:] not in mask(f"{before}\n{token}\n{after}")
+
+
+SECRETS = [line for batch in ("", "more_", "last_") for line in corpus.lines(f"{batch}secrets")]
+HARMLESS = [line for batch in ("", "more_", "last_") for line in corpus.lines(f"{batch}harmless")]
+
+
+def test_the_corpus_loses_its_secrets_and_nothing_around_them():
+    cases = [corpus.filled(line, seed) for line in SECRETS for seed in range(3)]
+    wrong = [text for text, expected in cases if mask(text) != expected]
+    assert len(wrong) <= 0.005 * len(cases), wrong
+
+
+def test_the_harmless_corpus_stays():
+    assert [line for line in HARMLESS if mask(line) != line] == ["user.password = hash2"]
+
+
+@pytest.mark.parametrize(
+    "shape", ["token: {}", 'token: "{}" x', "curl -u a:{} x", "https://a:{}@host", "the token is {}"]
+)
+def test_a_long_secret_goes_whole(shape):
+    assert mask(shape.format(BODY * 60)) == shape.format("[masked]")
+
+
+corpus_lines = st.sampled_from([corpus.filled(line, 0)[0] for line in SECRETS] + HARMLESS)
+joints = st.sampled_from(["", " ", "\n", "\r\n", "\x1b[1m", "\x00", "\ud800", "[masked]", ", "])
+documents = st.lists(corpus_lines | joints | pieces, max_size=8).map("".join)
+
+
+@given(documents)
+def test_masking_twice_changes_nothing(text):
+    assert mask(mask(text)) == mask(text)
+    assert masking.find_secrets(mask(text), Settings()) == []
+
+
+def test_an_own_pattern_does_not_eat_the_mask():
+    own = masking.masker(Settings(mask_patterns=("ask",)))
+    assert own(own("ask me")) == "[masked] me"
+
+
+@given(documents)
+def test_found_spans_are_what_masking_replaces(text):
+    spans = masking.find_secrets(text, Settings())
+    edges = [edge for span in spans for edge in span]
+    assert edges == sorted(edges)
+    if "\x1b" not in text:  # A span can cut short what would have been an escape sequence.
+        assert printable(masking.replace(text, spans)) == mask(text)
+
+
+def test_a_purge_can_replace_one_match_and_keep_every_other_byte():
+    coloured = f"ghp_{BODY[:9]}\x1b[0m{BODY[9:]}"
+    text = f"\ufeff# Notes\r\n\x07password: walnut42\r\n\x1b[1m{coloured}\x1b[0m\r\n"
+    spans = masking.find_secrets(text, Settings(mask=False))
+    assert [text[start:end] for start, end in spans] == ["walnut42", coloured]
+    assert masking.replace(text, spans[1:]) == text.replace(coloured, "[masked]")
+
+
+def test_a_catalog_made_by_earlier_rules_keeps_no_secret_even_of_a_deleted_transcript(monkeypatch):
+    def cached():
+        return b"".join(file.read_bytes() for file in paths.cache_dir().iterdir())
+
+    stores.claude_session("**Password:** walnut42")
+    gone = stores.claude_session("**Password:** juniper77", name="gone", first=5)
+    with monkeypatch.context() as earlier:
+        earlier.setattr(masking, "_REVISION", 3)
+        earlier.setattr(masking, "_matches", lambda *_: [])
+        assert len(stores.typed()) == 2
+    assert b"juniper77" in cached()
+    gone.unlink()
+    assert stores.typed() == ["**Password:** [masked]"]
+    assert b"walnut42" not in cached()
+    assert b"juniper77" not in cached()
