@@ -156,6 +156,7 @@ def _readable(memory: Memory, path: str) -> Path:
 def _sources(memory: Memory, snapshot: Snapshot) -> list[Path]:
     """What others can change behind dream's back. A hook that finds one changed has the memory prepared again."""
     sources = [settings.file_of(None), settings.file_of(memory.workspace), memory.repo.dot_git / "refs" / "heads"]
+    sources.append(Path(masking.__file__))  # An upgrade may mask more.
     sources += [memory.repo.path, *(memory.repo.path / path for path in snapshot.parsed)]
     if memory.layout.folder:
         sources += [Path(memory.layout.folder, memory.layout.link_prefix)]
