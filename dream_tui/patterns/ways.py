@@ -121,7 +121,7 @@ def _without_the_refused(culprit: Command, cause: Cause, command: Command) -> li
 def _other_arguments(culprit: Command, cause: Cause, command: Command) -> list[str]:
     """More flags, or another subcommand for the same job."""
     added = [word for word in command.outline if word not in culprit.outline]
-    if command.only_looks or not _shares_job(culprit, cause, command):
+    if not added or command.only_looks or not _shares_job(culprit, cause, command):
         return []
     if set(culprit.outline) <= set(command.outline):
         return [f"add {command.words[0]} {word}" for word in added]
