@@ -1,0 +1,134 @@
+import sqlite3
+
+import pytest
+
+from dream_tui.patterns.repeats import Repeats
+from dream_tui.patterns.said import Spoken, said_in
+
+DAY = 86_400
+TASKS = ["Rename the loader", "Speed up thumbnails", "Translate the invoice", "Widen the sidebar", "Cache avatars"]
+CHANGELOG = ["ok, please update the changelog", "also update the changelog as well", "can you update the changelog?"]
+
+
+def session(number, text, *, stop=False):
+    turns = [
+        Spoken("human", f"task{number}", number * DAY, TASKS[number % len(TASKS)]),
+        Spoken("human", f"turn{number}", number * DAY + 60, text, after_stop=stop),
+    ]
+    return said_in(f"s{number}", turns)
+
+
+def history(texts, connection=None):
+    repeats = Repeats(connection or sqlite3.connect(":memory:"))
+    for number, text in enumerate(texts):
+        repeats.add(session(number, text))
+    return repeats
+
+
+def proposed(texts):
+    return [group.text for group in history(texts).proposals()]
+
+
+def test_a_demand_is_found_in_any_wording_and_loses_its_lead_in():
+    [group] = history(CHANGELOG).groups()
+    assert (group.kind, group.text) == ("demand", "Often wanted as part of a task: Update the changelog.")
+    assert (group.sessions, group.times, group.first, group.last) == (3, 3, 60, 2 * DAY + 60)
+    assert {said.session for said in group.sightings} == {"s0", "s1", "s2"}
+
+
+@pytest.mark.parametrize(
+    ("typed", "entry"),
+    [
+        ("do we need to update @docs/ ?", "Check, without being asked, whether you need to update docs/."),
+        ("does the change need tests?", "Answer this before you are asked: Does the change need tests?"),
+        ("NEVER FORCE PUSH", "Never force push."),
+        ("請記得更新測試文件", "記得更新測試文件。"),
+        ("Schreibe jede Fehlermeldung immer auf Deutsch", "Schreibe jede Fehlermeldung immer auf Deutsch."),
+    ],
+)
+def test_an_entry_reads_as_something_to_act_on(typed, entry):
+    assert proposed([typed] * 5) == [entry]
+
+
+def test_particulars_of_one_session_are_left_out():
+    texts = [f"Always link the commit to ticket #{number} in the tracker" for number in (17, 28, 39)]
+    assert proposed(texts) == ["Always link the commit to ticket … in the tracker."]
+
+
+@pytest.mark.parametrize(
+    "typed",
+    ["yes, continue", "commit and push", "move that one to the docs", "why is the build failing?", "ja, mach weiter"],
+)
+def test_talk_and_fragments_are_not_proposed(typed):
+    assert proposed([typed] * 5) == []
+
+
+def test_one_feature_in_several_sessions_is_not_proposed():
+    repeats = history([])
+    for number, wish in enumerate(["bigger", "blue", "rounder", "sticky"]):
+        repeats.add(said_in(f"s{number}", [Spoken("human", f"t{number}", number, f"Make the export button {wish}")]))
+    assert [group.worth_proposing for group in repeats.groups()] == [False]
+
+
+def test_a_ban_is_not_counted_with_its_opposite():
+    groups = history(["squash the commits"] * 3 + ["don't squash the commits"] * 2).groups()
+    assert [group.sessions for group in groups] == [3]
+
+
+def test_a_routine_lists_its_steps_and_they_are_no_demands():
+    texts = [
+        f"{task}, run the linter, update the changelog and then open a PR" for task in ("Tidy x1", "Port y2", "Drop z3")
+    ]
+    assert proposed(texts) == ["Usual steps: (1) Run the linter. (2) Update the changelog. (3) Open a PR."]
+
+
+def test_a_plain_rule_is_proposed_after_two_sessions_but_is_no_pattern_yet():
+    repeats = history(["Never merge a PR without my approval"] * 2)
+    assert [group.sessions for group in repeats.proposals()] == [2]
+    assert repeats.groups() == []
+
+
+def test_what_an_entry_covers_is_not_proposed():
+    assert list(history(CHANGELOG).proposals(["Update the changelog with each change."])) == []
+
+
+def test_retries_and_forks_add_no_session():
+    repeats = history(CHANGELOG)
+    repeats.add(said._replace(session="fork") for said in session(0, CHANGELOG[0]))
+    repeats.add(said_in("s1", [Spoken("human", "retry", DAY + 90, CHANGELOG[1])]))
+    assert [(group.sessions, group.times) for group in repeats.groups()] == [(3, 4)]
+
+
+def test_a_correction_that_shows_later_raises_the_score():
+    repeats = history(CHANGELOG)
+    [before] = repeats.groups()
+    repeats.add(session(2, CHANGELOG[2], stop=True))
+    [after] = repeats.groups()
+    assert after.score > before.score
+    assert after.times == before.times
+
+
+def test_a_cited_sighting_leads_to_its_group_after_more_sessions():
+    repeats = history(CHANGELOG)
+    cited = repeats.groups()[0].sightings[0]
+    repeats.add(session(3, "update the changelog too"))
+    group = repeats.group_of("demand", cited.session, cited.turn, cited.span[0])
+    assert [said.session for said in repeats.sightings(group)] == ["s0", "s1", "s2", "s3"]
+
+
+def test_rebuilding_gives_the_same_groups():
+    repeats = history([*CHANGELOG, "run the linter and open a PR"] * 3)
+    before = repeats.groups()
+    repeats.rebuild()
+    assert len(before) > 1
+    assert repeats.groups() == before
+
+
+def test_rebuilding_without_some_sightings_leaves_none_of_their_words():
+    connection = sqlite3.connect(":memory:")
+    repeats = history(["Always deploy with zanzibar"] * 3 + CHANGELOG, connection)
+    repeats.rebuild(lambda said: "zanzibar" not in said.text)
+    stored = "\n".join(connection.iterdump()).lower()
+    assert "zanzibar" not in stored
+    assert b"zanzibar".hex() not in stored
+    assert len(repeats.groups()) == 1
