@@ -1,8 +1,9 @@
 """The lines of a call's output that say why it failed."""
 
 import re
+from enum import Enum, auto
 from itertools import accumulate
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from dream_tui.patterns.commands import short_paths
 
@@ -31,7 +32,10 @@ _REFUSAL = re.compile(
 """The surroundings turned the call away, whatever the code is like."""
 
 _ERROR = re.compile(r"(?i)\b(?:errors?|fatal|failed|fails|issues found|aborted|rejected)\b")
-_TROUBLE = re.compile(r"(?im)(?<![\d.])[1-9]\d* (?:errors?|fail(?:ed|ing|ures?)?)\b|^\W*(?:error|fatal|failed)\b")
+_TROUBLE = re.compile(
+    r"(?im)(?<![\d.])[1-9]\d* (?:errors?|fail(?:ed|ing|ures?)?)\b"
+    r"|^\W*(?:error|fatal|failed)\b|^The user doesn't"
+)
 _ADVICE = re.compile(r"(?<=[.!] )[^.]{0,60}\b(?:[Uu]se|[Tt]ry|[Rr]un) [^\n]{3,140}?(?=\. [A-Z]| \(|, or |\.?$)")
 _ANNOUNCED = re.compile(r"(?i)[^\s:]+:(?:\d+:)? |(?:\S+ ){0,2}(?:error|fatal|err!)\b|unknown |no such |missing ")
 """How a program opens its complaint. Where the exit status hid a failure, nothing else is taken for one."""
@@ -68,14 +72,17 @@ class Cause(NamedTuple):
     """What the error itself says to do."""
 
 
-Look = Literal["fine", "troubled", "refused"]
+class Look(Enum):
+    FINE = auto()
+    TROUBLED = auto()
+    REFUSED = auto()
 
 
 def look_of(output: str) -> Look:
     """How a call went that counts as successful. A pipe hides the exit status of all but its last command."""
     if causes(output, failed=False):
-        return "refused"
-    return "troubled" if _TROUBLE.search(output, max(0, len(output) - _SUMMARY_SIZE)) else "fine"
+        return Look.REFUSED
+    return Look.TROUBLED if _TROUBLE.search(output, max(0, len(output) - _SUMMARY_SIZE)) else Look.FINE
 
 
 def causes(output: str, *, failed: bool) -> list[Cause]:

@@ -22,8 +22,8 @@ _PLAIN_WORD = re.compile(r"-{0,2}[A-Za-z][\w:,+-]*|[A-Z_]+=\S*")
 _WORD = re.compile(r"[a-z][a-z0-9]{2,}")
 
 _LOOKS = re.compile(
-    r"(?:cd|pwd|ls|cat|head|tail|less|echo|printf|grep|rg|find|fd|tree|wc|sort|uniq|cut|tr|tee|awk|sed(?! -i)|jq|which|type"
-    r"|file|stat|du|diff|test|true|for|done|fi|exit|date|xargs|#.*|\[\[?|\w+=\S*$"
+    r"(?:cd|pwd|ls|cat|head|tail|less|echo|printf|grep|rg|find|fd|tree|wc|sort|uniq|cut|tr|tee|awk|sed(?! -i)"
+    r"|jq|which|type|file|stat|du|diff|test|true|for|done|fi|exit|date|xargs|#.*|\[\[?|\w+=\S*$"
     r"|(?:\S+ )?git(?: -C \S+)? (?:status|diff|log|show|branch|ls-files|rev-parse|blame|remote))(?: |$)"
 )
 """Commands that only look around or pass text on. They neither cause a failure elsewhere nor fix one."""

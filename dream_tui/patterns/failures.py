@@ -41,6 +41,11 @@ class Failure(msgspec.Struct, frozen=True):
     in_shell: bool
     ways: tuple[Way, ...] = ()
 
+    @property
+    def texts(self) -> list[str]:
+        """All that it holds of the transcript, the quote first."""
+        return [self.quote, " ".join(self.words), *(" ".join(way.words) for way in self.ways)]
+
     def with_ways(self, ways: Sequence[Way]) -> "Failure":
         return msgspec.structs.replace(self, ways=tuple(dict.fromkeys([*self.ways, *ways]))[:_MOST_WAYS])
 

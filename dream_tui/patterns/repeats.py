@@ -4,7 +4,7 @@ The caller owns the connection and its transactions. Only `said` is original: th
 """
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Any
 
@@ -19,10 +19,10 @@ from dream_tui.patterns.groups import (
     Group,
     GroupKind,
     distinct,
-    says_the_same,
 )
 from dream_tui.patterns.keywords import Weights
 from dream_tui.patterns.said import Said
+from dream_tui.patterns.sentences import Span
 
 _TABLES = (
     """CREATE TABLE IF NOT EXISTS said (
@@ -67,35 +67,37 @@ class Repeats:
                 if cluster is not None:
                     self._describe(kind, cluster)
 
-    def rebuild(self, keep: Callable[[Said], bool] = lambda said: True) -> None:
-        """Work everything out again from the sightings to keep. No word of the others stays in any table."""
-        rows = self._connection.execute(f"SELECT {_COLUMNS} FROM said ORDER BY id").fetchall()
+    def rebuild(self, sightings: Sequence[Said]) -> None:
+        """Work everything out again from these. No word of any other stays in a table."""
         for table in ("said", "said_groups", "said_clusters", "said_words"):
             self._connection.execute(f"DELETE FROM {table}")
-        self.add(filter(keep, map(_said, rows)))
+        self.add(sightings)
 
     def groups(self) -> list[Group]:
         """The patterns, the best first: what came up in three or more sessions."""
         return list(distinct([group for group in self._best(0) if group.sessions >= LEAST_SESSIONS]))
 
-    def proposals(self, entries: Sequence[str] = ()) -> Iterator[Group]:
-        """The groups worth an entry, the best first, but for those that one of the texts in `entries` covers."""
-        for group in distinct(self._best(WORTH_PROPOSING)):
-            if not any(says_the_same(group.text, entry) for entry in entries):
-                yield group
+    def proposals(self) -> list[Group]:
+        """The groups worth an entry, the best first. What plainly is a lesson needs only two sessions."""
+        return list(distinct(self._best(WORTH_PROPOSING)))
 
-    def group_of(self, kind: GroupKind, session: str, turn: str, start: int) -> Group | None:
-        """The group of the sighting that begins at `start`, even if a better one hides it from `groups`."""
-        cluster = self._cluster_of(kind, session, turn, start)
-        row = self._connection.execute(
-            "SELECT body FROM said_groups WHERE kind = ? AND id = ?", (kind, cluster)
-        ).fetchone()
-        return msgspec.msgpack.decode(row[0], type=Group) if row else None
+    def groups_at(self, turn: str, span: Span) -> set[tuple[GroupKind, int]]:
+        """The groups with a sighting that overlaps this part of the turn."""
+        query = "SELECT demand, routine FROM said WHERE turn = ? AND start < ? AND stop > ?"
+        rows = self._connection.execute(query, (turn, span[1], span[0]))
+        return {(kind, group) for row in rows for kind, group in zip(_KINDS, row, strict=True) if group is not None}
 
-    def sightings(self, group: Group) -> list[Said]:
-        """All of a group's sightings, oldest first. A routine has one for each step."""
-        query = f"SELECT {_COLUMNS} FROM said WHERE {group.kind} = ? ORDER BY time, id"
-        return [_said(row) for row in self._connection.execute(query, (group.id,))]
+    def sightings(self, kind: GroupKind, group: int) -> list[Said]:
+        """Oldest first. A routine has one for each step."""
+        query = f"SELECT {_COLUMNS} FROM said WHERE {kind} = ? ORDER BY time, id"
+        return [_said(row) for row in self._connection.execute(query, (group,))]
+
+    def sessions(self, kind: GroupKind, group: int) -> list[str]:
+        query = f"SELECT DISTINCT session FROM said WHERE {kind} = ?"
+        return [row[0] for row in self._connection.execute(query, (group,))]
+
+    def everything(self) -> list[Said]:
+        return [_said(row) for row in self._connection.execute(f"SELECT {_COLUMNS} FROM said ORDER BY id")]
 
     def _best(self, least_score: float) -> list[Group]:
         query = "SELECT body FROM said_groups WHERE score >= ? ORDER BY score DESC, id, kind LIMIT ?"

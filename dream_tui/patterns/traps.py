@@ -1,5 +1,6 @@
 """Traps: calls that fail from one cause in several sessions, and the way round that worked more than once."""
 
+import math
 import os
 import re
 from collections import Counter
@@ -8,23 +9,26 @@ from typing import NamedTuple
 
 from dream_tui.patterns.commands import GAP, Command
 from dream_tui.patterns.failures import Failure
+from dream_tui.patterns.groups import LEAST_SESSIONS
 from dream_tui.patterns.ways import Way
-
-FEWEST_SESSIONS = 3
 
 _QUOTED = re.compile(r"['\"].*['\"]")
 _USUAL_FIX = 0.3
 """Where the error is no refusal, the code may simply have been wrong. Then the same fix must work this often."""
 _OFTEN = 5
 """A refusal in this many sessions is worth knowing of, even if nothing got round it twice."""
-_SAME_FAILURES = 0.6
 _LONGEST_COMMAND = 110
+_SENTENCES = {"first": "Run {} first.", "instead": "Use {} instead.", "quoted": "Quote the argument, as in {}."}
 
 
 class Trap(NamedTuple):
     text: str
-    fixed: int
-    """The number of sessions in which its way round worked."""
+    call: str
+    """The failing command, with gaps for what differs each time."""
+    error: str
+    fix: str
+    """The command that gets round it, if there is one."""
+    score: float
     failures: list[Failure]
     """One for each session, oldest first."""
 
@@ -41,13 +45,37 @@ def traps(by_cause: Iterable[list[Failure]]) -> list[Trap]:
     causes = [_Group(_usual_way(failures), failures, []) for failures in by_cause]
     causes.sort(key=lambda cause: (-len(_fixed_by(cause.way, cause.main)), -len(cause.main), cause.main[0].cause))
     groups: list[_Group] = []
+    by_sign: dict[object, _Group] = {}
     for cause in causes:
-        same = next((group for group in groups if _is_same_trap(group, cause)), None)
+        same = next((by_sign[sign] for sign in _signs_to_join(cause) if sign in by_sign), None)
         if same:
             same.others.extend(cause.main)
-        elif cause.way or len(cause.main) >= _OFTEN:
-            groups.append(cause)
+            continue
+        groups.append(cause)
+        for sign in _signs_of(cause):
+            by_sign.setdefault(sign, cause)
     return [trap for trap in map(_trap, groups) if trap]
+
+
+def _signs_of(cause: _Group) -> list[object]:
+    first = cause.main[0]
+    return [*(failure.turn for failure in cause.main), (cause.way, first.refusal), _complaint(first)]
+
+
+def _signs_to_join(cause: _Group) -> list[object]:
+    """Its calls, its way round, or if it has no sure way of its own, its complaint about another name."""
+    first, fixed = cause.main[0], len(_fixed_by(cause.way, cause.main))
+    signs: list[object] = []
+    if fixed > _USUAL_FIX * len(cause.main):  # Where it seldom helped, the step may have been chance.
+        signs.append((cause.way, first.refusal))
+    signs += [failure.turn for failure in (cause.main if fixed < 2 else cause.main[:1])]
+    if fixed < 2:
+        signs.append(_complaint(first))
+    return signs
+
+
+def _complaint(failure: Failure) -> tuple[str, str]:
+    return failure.words[0], _QUOTED.sub("", failure.cause)
 
 
 def _usual_way(failures: Sequence[Failure]) -> str:
@@ -64,34 +92,45 @@ def _fixed_by(key: str, failures: Iterable[Failure]) -> list[Way]:
     return list({each.session: way for each in failures for way in each.ways if key in way.keys}.values())
 
 
-def _is_same_trap(group: _Group, cause: _Group) -> bool:
-    first, other = group.main[0], cause.main[0]
-    turns = {failure.turn for failure in group.main}
-    if sum(failure.turn in turns for failure in cause.main) >= _SAME_FAILURES * len(cause.main):
-        return True
-    if cause.way:  # Where it seldom helped, the step may have been chance.
-        helped = len(_fixed_by(group.way, cause.main))
-        return helped > _USUAL_FIX * len(cause.main) and first.refusal == other.refusal
-    # Such as two modules that the same program cannot find.
-    return first.words[0] == other.words[0] and _QUOTED.sub("", first.cause) == _QUOTED.sub("", other.cause)
-
-
 def _trap(group: _Group) -> Trap | None:
-    failures = [*group.others, *group.main]
-    by_session = {failure.session: failure for failure in failures}
-    if len(by_session) < FEWEST_SESSIONS:
+    by_session = {failure.session: failure for failure in (*group.others, *group.main)}
+    if len(by_session) < LEAST_SESSIONS or not (remedy := _remedy(group, len(by_session))):
         return None
-    ways = _fixed_by(group.way, failures)
-    if len(ways) > 1 and (group.main[0].refusal or len(ways) >= _USUAL_FIX * len(by_session)):
-        way_round = _way_round(ways)
-    elif group.main[0].refusal and len(ways := _substitutes(group.main)) > 1:
-        way_round = f"What worked: {' or '.join(dict.fromkeys(_example([way]) for way in ways[-2:]))}."
-    elif group.main[0].refusal and len(group.main) >= _OFTEN:
-        way_round = "No way round is known yet."
-    else:
-        return None
-    text = f"{_what_fails(group.main)} {way_round}"
-    return Trap(text, len(ways), sorted(by_session.values(), key=lambda failure: failure.time))
+    error = Counter(failure.error for failure in group.main).most_common(1)[0][0]
+    program = Counter(failure.words[0] for failure in group.main).most_common(1)[0][0]
+    alike = [failure for failure in group.main if failure.words[0] == program]
+    words = _typical([failure.words for failure in alike])
+    call = _named(words, alike[0].in_shell)
+    return Trap(
+        text=f"{call[0].upper()}{call[1:]} fails with “{error}”. {remedy.sentence}",
+        call=" ".join(words),
+        error=error,
+        fix=remedy.command,
+        score=remedy.merit * math.log2(len(by_session)),
+        failures=sorted(by_session.values(), key=lambda failure: failure.time),
+    )
+
+
+class _Remedy(NamedTuple):
+    sentence: str
+    command: str
+    merit: float
+    """On the scale of demands, where about 1 is a plain lesson."""
+
+
+def _remedy(group: _Group, sessions: int) -> _Remedy | None:
+    failures, refusal = [*group.others, *group.main], group.main[0].refusal
+    ways = _fixed_by(_usual_way(failures), failures)
+    if len(ways) > 1 and refusal:
+        return _way_round(ways, merit=1.5)
+    if len(ways) > 1 and len(ways) >= _USUAL_FIX * sessions:
+        return _way_round(ways, merit=0.8)
+    if len(substitutes := _substitutes(group.main)) > 1:
+        examples = dict.fromkeys(_named(_typical([way.words]), way.in_shell) for way in substitutes[-2:])
+        return _Remedy(f"What worked instead: {' or '.join(examples)}.", "", merit=1.0)
+    if refusal and len(group.main) >= _OFTEN:
+        return _Remedy("No way round is known yet.", "", merit=0.5)
+    return None
 
 
 def _substitutes(failures: list[Failure]) -> list[Way]:
@@ -99,25 +138,12 @@ def _substitutes(failures: list[Failure]) -> list[Way]:
     return list({each.session: way for each in failures for way in each.ways if way.how == "instead"}.values())
 
 
-def _what_fails(failures: list[Failure]) -> str:
-    error = Counter(failure.error for failure in failures).most_common(1)[0][0]
-    program = Counter(failure.words[0] for failure in failures).most_common(1)[0][0]
-    alike = [failure for failure in failures if failure.words[0] == program]
-    call = _named(_typical([failure.words for failure in alike]), alike[0].in_shell)
-    return f"{call[0].upper()}{call[1:]} fails with “{error}”."
-
-
-def _way_round(ways: list[Way]) -> str:
+def _way_round(ways: list[Way], merit: float) -> _Remedy:
     way = ways[0]
     if way.how == "advice":
-        return f"What worked is its advice: “{way.words[0]}”."
-    if way.how == "quoted":
-        return f"Quote the argument, as in {_named(way.words, way.in_shell)}."
-    return f"Run {_example(ways)} first." if way.how == "first" else f"Use {_example(ways)} instead."
-
-
-def _example(ways: list[Way]) -> str:
-    return _named(_typical([way.words for way in ways]), ways[0].in_shell)
+        return _Remedy(f"Its advice works: “{way.words[0]}”.", "", merit)
+    words = way.words if way.how == "quoted" else _typical([each.words for each in ways])
+    return _Remedy(_SENTENCES[way.how].format(_named(words, way.in_shell)), " ".join(words), merit)
 
 
 def _named(words: Sequence[str], in_shell: bool) -> str:

@@ -48,7 +48,7 @@ def way_round(culprit: Command, cause: Cause, sequels: Iterable[Sequel]) -> Way 
         if _follows_advice(culprit, cause, call):
             return Way("advice", (cause.advice,), (f"advice {cause.advice}",))
         for command in call.commands:
-            if substitute := _as_substitute(culprit, cause, command):
+            if cause.refusal and (substitute := _as_substitute(culprit, cause, command)):
                 return substitute
             if _is_retry(culprit, command):
                 return _last_preparation(worked)

@@ -2,7 +2,7 @@ from collections import defaultdict
 
 import pytest
 
-from dream_tui.patterns.causes import look_of
+from dream_tui.patterns.causes import Look, look_of
 from dream_tui.patterns.commands import Call
 from dream_tui.patterns.failures import Attempt, failures
 from dream_tui.patterns.traps import traps
@@ -23,7 +23,7 @@ def found_in(*sessions):
     by_cause = defaultdict(list)
     for number, calls in enumerate(sessions):
         attempts = [
-            Attempt(f"{number}-{place}", number, Call(text), failed, output, look_of(output) == "troubled")
+            Attempt(f"{number}-{place}", number, Call(text), failed, output, look_of(output) is Look.TROUBLED)
             for place, (text, output, failed) in enumerate(calls)
         ]
         for failure in failures(str(number), attempts):

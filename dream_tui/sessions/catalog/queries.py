@@ -3,17 +3,22 @@
 import json
 import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from enum import Enum
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import NamedTuple, Self, TypeVar
 
 from dream_tui import masking
 from dream_tui.errors import DreamError
 from dream_tui.sessions.catalog import database
 from dream_tui.sessions.transcript import IN_TRANSCRIPT_ONLY, TurnKind, UnknownFormat
 from dream_tui.settings import Settings
+from dream_tui.text import printable
 from dream_tui.workspace import Workspace
+
+Judgement = TypeVar("Judgement", bound=Enum)
+"""One of a few fixed values, so that no unmasked text can leave with it."""
 
 UNAVAILABLE = "[no longer in the transcript]"
 
@@ -158,33 +163,36 @@ class Catalog:
 
     def texts(self, turns: Iterable[Turn]) -> dict[int, str]:
         """Each turn's whole text by key, read from the transcript where the catalog has none."""
-        texts = {}
+        turns = list(turns)
+        texts = {turn.key: UNAVAILABLE if turn.kind in IN_TRANSCRIPT_ONLY else turn.text for turn in turns}
+        return texts | {key: self.mask(text) for key, text in self._unmasked(turns)}
+
+    def judged(self, turns: Iterable[Turn], judge: Callable[[str], Judgement]) -> dict[int, Judgement]:
+        """What `judge` makes of each text that stayed in its transcript. This spares the cost of masking them."""
+        return {key: judge(printable(text)) for key, text in self._unmasked(turns)}
+
+    def _unmasked(self, turns: Iterable[Turn]) -> Iterator[tuple[int, str]]:
         wanted: dict[int, list[Turn]] = defaultdict(list)
         for turn in turns:
             if turn.kind in IN_TRANSCRIPT_ONLY:
-                texts[turn.key] = UNAVAILABLE
                 wanted[turn.file].append(turn)
-            else:
-                texts[turn.key] = turn.text
         for file, its_turns in wanted.items():
             if row := self.db.execute("SELECT path, agent FROM files WHERE key = ?", (file,)).fetchone():
                 path, agent = row
-                texts.update(self._from_transcript(Path(path), agent, its_turns))
-        return texts
+                yield from _from_transcript(Path(path), agent, its_turns)
 
-    def _from_transcript(self, path: Path, agent: str, turns: list[Turn]) -> dict[int, str]:
-        """Without the turns that it does not hold any more."""
-        from dream_tui.sessions.readers.lines import decoding
-        from dream_tui.sessions.readers.stores import READERS
 
-        reader = READERS[agent]
-        by_position: dict[int, list[Turn]] = defaultdict(list)
-        for turn in turns:
-            by_position[turn.position].append(turn)
-        texts = {}
-        with suppress(OSError, UnknownFormat):
-            for position, line in reader.STORE.lines_at(path, by_position):
-                for turn in by_position[position]:
-                    with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
-                        texts[turn.key] = self.mask(decoding(reader.body, line, turn.part))
-        return texts
+def _from_transcript(path: Path, agent: str, turns: list[Turn]) -> Iterator[tuple[int, str]]:
+    """Without the turns that it does not hold any more."""
+    from dream_tui.sessions.readers.lines import decoding
+    from dream_tui.sessions.readers.stores import READERS
+
+    reader = READERS[agent]
+    by_position: dict[int, list[Turn]] = defaultdict(list)
+    for turn in turns:
+        by_position[turn.position].append(turn)
+    with suppress(OSError, UnknownFormat):
+        for position, line in reader.STORE.lines_at(path, by_position):
+            for turn in by_position[position]:
+                with suppress(ValueError, LookupError, TypeError, AttributeError, RecursionError):
+                    yield turn.key, decoding(reader.body, line, turn.part)
