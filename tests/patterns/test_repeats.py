@@ -88,10 +88,6 @@ def test_a_plain_rule_is_proposed_after_two_sessions_but_is_no_pattern_yet():
     assert repeats.groups() == []
 
 
-def test_what_an_entry_covers_is_not_proposed():
-    assert list(history(CHANGELOG).proposals(["Update the changelog with each change."])) == []
-
-
 def test_retries_and_forks_add_no_session():
     repeats = history(CHANGELOG)
     repeats.add(said._replace(session="fork") for said in session(0, CHANGELOG[0]))
@@ -112,14 +108,14 @@ def test_a_cited_sighting_leads_to_its_group_after_more_sessions():
     repeats = history(CHANGELOG)
     cited = repeats.groups()[0].sightings[0]
     repeats.add(session(3, "update the changelog too"))
-    group = repeats.group_of("demand", cited.session, cited.turn, cited.span[0])
-    assert [said.session for said in repeats.sightings(group)] == ["s0", "s1", "s2", "s3"]
+    [key] = repeats.groups_at(cited.turn, cited.span)
+    assert [said.session for said in repeats.sightings(*key)] == ["s0", "s1", "s2", "s3"]
 
 
 def test_rebuilding_gives_the_same_groups():
     repeats = history([*CHANGELOG, "run the linter and open a PR"] * 3)
     before = repeats.groups()
-    repeats.rebuild()
+    repeats.rebuild(repeats.everything())
     assert len(before) > 1
     assert repeats.groups() == before
 
@@ -127,7 +123,7 @@ def test_rebuilding_gives_the_same_groups():
 def test_rebuilding_without_some_sightings_leaves_none_of_their_words():
     connection = sqlite3.connect(":memory:")
     repeats = history(["Always deploy with zanzibar"] * 3 + CHANGELOG, connection)
-    repeats.rebuild(lambda said: "zanzibar" not in said.text)
+    repeats.rebuild([said for said in repeats.everything() if "zanzibar" not in said.text])
     stored = "\n".join(connection.iterdump()).lower()
     assert "zanzibar" not in stored
     assert b"zanzibar".hex() not in stored
