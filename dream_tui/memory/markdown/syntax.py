@@ -22,6 +22,7 @@ _BULLET = re.compile(r"[ \t]*(?:[-*+•]|\d{1,9}[.)])(?:[ \t\xa0]+|$)")
 _HEADING = re.compile(r"#{1,6}[ \t]")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.S)
 _FRONTMATTER = re.compile(r"\s*---[ \t]*(?:\r\n?|\n)(?=[\w#-]).*?[\r\n](?:---|\.\.\.)[ \t]*(?:\r\n?|\n|\Z)", re.S)
+_DIVIDER = re.compile(r"\s*([-*_])(?:[ \t]*\1){2,}\s*")
 _LINK = re.compile(r"(?:\*\*)?\[[^\]\n]*\]\(<?(?!\w+://)([^)>#\n]+\.md)(?:#[^)\n]*)?>?\)", re.I)
 
 
@@ -70,6 +71,34 @@ def encoding(blocks: list[Block]) -> str:
 
 def is_opaque(blocks: list[Block]) -> bool:
     return bool(blocks) and blocks[0].id == "opaque"
+
+
+def bullet_of(block: Block) -> str:
+    """A list item's bullet or number, such as "-" or "2."."""
+    bullet = _BULLET.match(block.raw)
+    return bullet[0].strip() if bullet else ""
+
+
+def level_of(heading: Block) -> int:
+    raw = heading.raw.strip()
+    if hashes := len(raw) - len(raw.lstrip("#")):
+        return hashes
+    return 1 if raw.endswith("=") else 2
+
+
+def is_divider(block: Block) -> bool:
+    return block.role == "other" and bool(_DIVIDER.fullmatch(block.raw))
+
+
+def is_frontmatter(block: Block, position: int) -> bool:
+    return position < 2 and block.role == "other" and bool(_FRONTMATTER.fullmatch(block.raw))
+
+
+def is_content(block: Block, position: int) -> bool:
+    """Whether a block without a role shows a reader anything, as code does."""
+    if block.raw.isspace() or block.id or is_divider(block) or is_frontmatter(block, position):
+        return False
+    return any(map(str.isalnum, _COMMENT.sub("", block.raw)))
 
 
 def line_end(blocks: Iterable[Block]) -> str:
@@ -184,7 +213,7 @@ def _block_of(kind: str, raw: str) -> Iterator[Block]:
 
 def _heading(raw: str) -> Block:
     lines = _spaced(raw).strip().splitlines()
-    title = lines[0].strip("# \t") if lines else ""
+    title = re.sub(r"^#+\s*|\s+#+$", "", lines[0].strip()) if lines else ""
     return Block(raw, "heading", title)
 
 

@@ -1,0 +1,214 @@
+"""Passages: the blocks of a Markdown file that make sense only together."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+from dream_tui.memory.markdown import syntax
+from dream_tui.memory.markdown.syntax import Block
+
+Shape = Literal["paragraph", "bullet", "step", "exhibit"]
+"""A step is a numbered item. An exhibit is code, a table or HTML."""
+
+_LONGEST_LIST = 800
+_LONGEST_PASSAGE = 1500
+_TABLE_RULE = re.compile(r"^(?=.*\|)[ \t|:]*-[ \t|:-]*$", re.M)
+_ANNOUNCES = re.compile(r"[:：][*_]*\Z|\A(\*\*|__)[^\n*]+\1\Z")
+_GOES_ON = re.compile(
+    r"[*_]*(?:why|how to apply|reason|because|fix|solution|cause|root cause|workaround|exception|example"
+    r"|原因|为什么|如何应用|解决)s?[*_]*[:：]|(?:then|otherwise)\b",
+    re.I,
+)
+
+
+@dataclass
+class Member:
+    """A paragraph or list item with what belongs to it. Code or a table that follows no text is one too."""
+
+    position: int
+    block: Block
+    shape: Shape
+    lead_in: str = ""
+    """The text that leads into its list."""
+    attached: list[Block] = field(default_factory=list)
+    """The code and tables after it."""
+
+    @property
+    def own_text(self) -> str:
+        return shown(self.block) if self.shape == "exhibit" else self.block.text
+
+    @property
+    def text(self) -> str:
+        return "\n".join([self.own_text, *map(shown, self.attached)])
+
+    @property
+    def as_listed(self) -> str:
+        """With its bullet or number."""
+        marker = {"bullet": "- ", "step": f"{syntax.bullet_of(self.block)} "}.get(self.shape, "")
+        return marker + self.text.replace("\n", "\n" + " " * len(marker))
+
+
+class Passage(NamedTuple):
+    headings: tuple[str, ...]
+    """Outermost first. A line that dream appended to a file has none, since it was not written under them."""
+    members: list[Member]
+    span: range
+    """The positions of its blocks, with the blank lines between them."""
+
+    @property
+    def entry_ids(self) -> list[str]:
+        """Blocks have ids once they are placed, as in a snapshot or a draft."""
+        return [member.block.id for member in self.members if member.block.role in ("entry", "rule")]
+
+    @property
+    def text(self) -> str:
+        """As Markdown, without the headings."""
+        first, *others = self.members
+        if not others and first.shape != "step":
+            return first.text
+        text = first.as_listed
+        for member in others:
+            text += ("\n\n" if member.shape == "paragraph" else "\n") + member.as_listed
+        return text
+
+
+class Surroundings(NamedTuple):
+    """What gives an entry its meaning. Equal texts say the same only where this is equal too."""
+
+    headings: tuple[str, ...]
+    lead_in: str
+    attached: tuple[str, ...]
+    passage: Passage
+
+
+def split(blocks: Sequence[Block]) -> list[Passage]:
+    """All of a file's text but its frontmatter, headings, comments and dream's links, in order."""
+    found = []
+    for headings, run in _runs(blocks):
+        for members in _groups(run):
+            found.append(_passage(() if members[0].block.marked else headings, members, blocks))
+    return found
+
+
+def surroundings(blocks: Sequence[Block]) -> dict[int, Surroundings]:
+    """By the position of each paragraph and list item."""
+    return {
+        member.position: Surroundings(passage.headings, member.lead_in, tuple(map(shown, member.attached)), passage)
+        for passage in split(blocks)
+        for member in passage.members
+    }
+
+
+def portions(blocks: Sequence[Block]) -> Iterator[Passage]:
+    """The passages as agents get them. A long one comes by its members, each with its lead-in as a last heading."""
+    for passage in split(blocks):
+        if len(passage.members) == 1 or len(passage.text) <= _longest(passage):
+            yield passage
+            continue
+        for member in passage.members:
+            lead_in = (_last_line(member.lead_in),) if member.lead_in else ()
+            if not _only_leads_in(member, passage):
+                yield _passage(passage.headings + lead_in, [member], blocks)
+
+
+def shown(block: Block) -> str:
+    """Code or a table as it is written, with plain line ends."""
+    return "\n".join(line.rstrip() for line in block.raw.splitlines()).strip("\n")
+
+
+def _longest(passage: Passage) -> int:
+    """Bullets can be read one by one. Steps and reasoning cannot, so they stay together for longer."""
+    is_plain_list = all(member.shape == "bullet" for member in passage.members[1:])
+    return _LONGEST_LIST if is_plain_list else _LONGEST_PASSAGE
+
+
+def _only_leads_in(member: Member, passage: Passage) -> bool:
+    """Whether its items will repeat all of it."""
+    return "\n" not in member.text and any(other.lead_in == member.text for other in passage.members)
+
+
+def _last_line(text: str) -> str:
+    return text.rpartition("\n")[2] if _ANNOUNCES.search(text) and text.count("\n") > 2 else " ".join(text.split())
+
+
+def _passage(headings: tuple[str, ...], members: list[Member], blocks: Sequence[Block]) -> Passage:
+    last = members[-1]
+    end = last.position
+    while last.attached and blocks[end] is not last.attached[-1]:
+        end += 1
+    return Passage(headings, members, range(members[0].position, end + 1))
+
+
+def _runs(blocks: Sequence[Block]) -> Iterator[tuple[tuple[str, ...], list[Member]]]:
+    """The members between one heading or dividing line and the next, with the headings above them."""
+    above: dict[int, str] = {}
+    run: list[Member] = []
+    for position, block in enumerate(blocks):
+        if block.role == "heading" or syntax.is_divider(block):
+            yield tuple(filter(None, above.values())), run
+            run = []
+        if block.role == "heading":
+            level = syntax.level_of(block)
+            above = {each: title for each, title in above.items() if each < level} | {level: block.text}
+        elif shape := _shape(block, position):
+            _extend(run, Member(position, block, shape))
+    yield tuple(filter(None, above.values())), run
+
+
+def _shape(block: Block, position: int) -> Shape | None:
+    if block.role == "topic":
+        return None
+    if block.role == "other":
+        return "exhibit" if syntax.is_content(block, position) else None
+    if bullet := syntax.bullet_of(block):
+        return "step" if bullet[0].isdigit() else "bullet"
+    return "paragraph"
+
+
+def _extend(run: list[Member], member: Member) -> None:
+    if run and member.shape == "exhibit":
+        run[-1].attached.append(member.block)
+    else:
+        run.append(member)
+
+
+def _groups(run: list[Member]) -> Iterator[list[Member]]:
+    group: list[Member] = []
+    for member in run:
+        if group and not _joins(group, member):
+            yield group
+            group = []
+        if group:
+            member.lead_in = _lead_in(group[-1], member)
+        group.append(member)
+    if group:
+        yield group
+
+
+def _joins(group: list[Member], member: Member) -> bool:
+    last = group[-1]
+    if member.block.marked or last.block.marked or "rule" in (member.block.role, last.block.role):
+        return False
+    if member.shape == "paragraph":
+        return _announces(last) or _is_table(member) or bool(_GOES_ON.match(member.block.text))
+    if last.shape == "paragraph":
+        return _announces(last) or not (last.attached or _is_table(last))
+    # A list goes on. Bullets that nothing leads into stand each for itself.
+    return bool(last.lead_in) or group[0].shape == "step"
+
+
+def _lead_in(last: Member, member: Member) -> str:
+    if member.shape == "paragraph":
+        return last.block.text if _announces(last) else ""
+    return last.block.text if last.shape == "paragraph" else last.lead_in
+
+
+def _announces(member: Member) -> bool:
+    """Whether it promises something that has not come yet."""
+    return not member.attached and bool(_ANNOUNCES.search(member.block.text))
+
+
+def _is_table(member: Member) -> bool:
+    """The parser takes a table for a paragraph, so it is an entry with an id of its own."""
+    return member.shape == "paragraph" and bool(_TABLE_RULE.search(member.block.text))
