@@ -61,4 +61,4 @@ def _take_over(newer: Path, workspace: Workspace, notify: Callable[[str], None])
     other = Repository(newer / "repo")
     if other.head():
         memory = open_memory(workspace, notify)
-        remote.merge_from(memory, other, partial(scrub, memory))
+        remote.merge_from(memory, other, partial(scrub, memory), remote.Label())

@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
 from functools import cached_property
+from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dream_tui import storage
@@ -55,8 +56,9 @@ class LedgerDamaged(DreamError):
 class Ledger:
     """Sessions' standing is read once, so make a new one to see what a dream has done since."""
 
-    def __init__(self, workspace: Workspace) -> None:
-        self.workspace, self.file = workspace, workspace.data / "ledger"
+    def __init__(self, workspace: Workspace, folder: Path | None = None) -> None:
+        """`folder` is where the workspace's data lies while it is carried over to another."""
+        self.workspace, self.file = workspace, (folder or workspace.data) / "ledger"
         self.damage = ""
 
     def status(self, session: Session, model: str) -> Standing:
@@ -113,6 +115,19 @@ class Ledger:
                     (value,),
                 )
                 db.execute(f"DELETE FROM turns WHERE {column} = ?", (value,))
+
+    def absorb(self, other: "Ledger") -> None:
+        """For two workspaces that turn out to be one. Where both know a session, this ledger's word stands."""
+        turns, sessions, pairs = (other._select(f"SELECT * FROM {table}") for table in ("turns", "sessions", "judged"))
+        if not (turns or sessions or pairs):
+            return
+        with self._writing() as db:
+            db.executemany(
+                "INSERT INTO turns VALUES (?1, ?2, ?3, ?4) ON CONFLICT DO UPDATE SET by_model = max(by_model, ?3)",
+                turns,
+            )
+            db.executemany("INSERT OR IGNORE INTO sessions VALUES (?, ?, ?, ?, ?)", sessions)
+            db.executemany("INSERT OR IGNORE INTO judged VALUES (?)", pairs)
 
     def check(self) -> None:
         if self._select("PRAGMA quick_check") not in ([], [("ok",)]):

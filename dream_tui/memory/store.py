@@ -39,6 +39,7 @@ class Memory:
         self._has_claude_sessions, self._notify, self._deliver = has_claude_sessions, notify, deliver
         self._said: set[str] = set()
         self._intent = self.repo.dot_git / "dream-unfinished"
+        self._hold, self._is_holding = workspace.data / "unpublished", False
 
     @cached_property
     def publisher(self) -> Publisher:
@@ -83,6 +84,7 @@ class Memory:
     def changing(self, by: Author = "you") -> Iterator[Draft]:
         """One commit, unless the draft stays as it is or the block raises. Keep the block short: it holds the lock."""
         with self.locked():
+            self._release_hold()
             # The first commit fixes the layout, so with no memory yet it waits for a real change.
             blank = not (self.repo.dot_git.exists() or self.publisher.read())
             if not blank:
@@ -112,6 +114,21 @@ class Memory:
                 yield
             finally:
                 self.repo.lock = ()
+
+    @contextmanager
+    def unpublished(self) -> Iterator[None]:
+        """For a change that browsing brings about. It is published with the next dream or ordinary change."""
+        with self.locked():
+            self._hold.touch(0o600)
+            self._is_holding = True
+            try:
+                yield
+            finally:
+                self._is_holding = False
+
+    def _release_hold(self) -> None:
+        if not self._is_holding:
+            self._hold.unlink(missing_ok=True)
 
     @contextmanager
     def moving_head(self) -> Iterator[None]:
@@ -213,7 +230,7 @@ class Memory:
     def _publish(self) -> None:
         publisher = self.publisher
         try:
-            for _ in range(_PUBLISH_ROUNDS):
+            for _ in range(0 if self._hold.exists() else _PUBLISH_ROUNDS):
                 displaced = publisher.publish(self.snapshots.latest)
                 if displaced is None:
                     break

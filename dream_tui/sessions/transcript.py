@@ -61,6 +61,9 @@ class Header(msgspec.Struct):
     created: float = 0.0
     cuts_at: int | None = None
     """The ordinal from which this file replaces the session's earlier files."""
+    branch: str = ""
+    remote: str = ""
+    """With `branch`, what tells whose worktree `cwd` was, once it is deleted."""
 
 
 class Parser(msgspec.Struct):

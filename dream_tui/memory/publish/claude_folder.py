@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from dream_tui import paths
+from dream_tui import checkouts, paths
 from dream_tui.errors import AlreadyRunning
 
 _LONGEST_NAME = 200
@@ -48,7 +48,13 @@ def memory_folder(project: Path) -> Path:
             if chosen.is_absolute():
                 return chosen
     renamed = os.environ.get("CLAUDE_CONFIG_DIR") and os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
-    return paths.claude_home() / "projects" / (renamed or encoded(project)) / "memory"
+    return paths.claude_home() / "projects" / (renamed or encoded(_memory_root(project))) / "memory"
+
+
+def _memory_root(project: Path) -> Path:
+    """Claude Code names the memory of a bare repository's worktrees for git's own folder."""
+    bare = checkouts.bare_folder(str(project))
+    return Path(bare.removesuffix("/.git")) if bare else project
 
 
 @contextmanager

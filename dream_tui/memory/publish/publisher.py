@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -38,7 +39,22 @@ class Edit(NamedTuple):
     content: bytes | None
 
 
-def load_state(workspace: Workspace, settings: Settings, has_claude_sessions: Callable[[], bool]) -> PublishState:
+Claims = Callable[[], dict[str, set[Path]]]
+
+
+def claims() -> dict[str, set[Path]]:
+    """The data folders of the workspaces that publish to each folder."""
+    found: dict[str, set[Path]] = {}
+    for file in paths.data_dir().glob(f"workspaces/*/{_STATE}"):
+        with suppress(DreamError, OSError):  # A workspace whose state is damaged publishes nothing.
+            if (state := storage.load_toml(file, PublishState)) and state.layout.folder:
+                found.setdefault(os.path.realpath(state.layout.folder), set()).add(file.parent)
+    return found
+
+
+def load_state(
+    workspace: Workspace, settings: Settings, has_claude_sessions: Callable[[], bool], claimed: Claims = claims
+) -> PublishState:
     """As stored, or else as it would be at the first write."""
     state = storage.load_toml(workspace.data / _STATE, PublishState)
     chosen_by = [settings.layout, settings.memory_dir, str(workspace.path)]
@@ -49,7 +65,7 @@ def load_state(workspace: Workspace, settings: Settings, has_claude_sessions: Ca
     else:
         was_claude = state is not None and state.layout.name == "claude"
         layout = detect(workspace, settings, was_claude or has_claude_sessions())
-    if _is_taken(layout, workspace):
+    if _is_taken(layout, workspace, claimed):
         layout = Layout()
     if state and state.layout == layout:
         return msgspec.structs.replace(state, chosen_by=chosen_by)
@@ -87,17 +103,11 @@ def _is_default(layout: Layout) -> bool:
     return Path(layout.folder).name == "memory" and Path(layout.folder).parent.parent.name == "projects"
 
 
-def _is_taken(layout: Layout, workspace: Workspace) -> bool:
+def _is_taken(layout: Layout, workspace: Workspace, claimed: Claims = claims) -> bool:
     """Whether another workspace publishes to that folder."""
     if not layout.folder:
         return False
-    for file in paths.data_dir().glob(f"workspaces/*/{_STATE}"):
-        if file.parent == workspace.data:
-            continue
-        other = storage.load_toml(file, PublishState)
-        if other and other.layout.folder and os.path.realpath(other.layout.folder) == os.path.realpath(layout.folder):
-            return True
-    return False
+    return any(owner != workspace.data for owner in claimed().get(os.path.realpath(layout.folder), ()))
 
 
 class Publisher:

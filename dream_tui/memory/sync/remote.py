@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from dream_tui import paths, settings, storage
 from dream_tui.errors import DreamError
@@ -35,6 +36,16 @@ class SyncResult:
     commit: str | None = None
 
 
+class Label(NamedTuple):
+    """What a merge commit says of itself, if it is no ordinary sync."""
+
+    subject: str = ""
+    trailers: tuple[tuple[str, str], ...] = ()
+
+
+_SYNC = Label()
+
+
 def sync(memory: Memory, scrub: purges.Scrub, may_force: Callable[[], bool]) -> SyncResult:
     """The write lock is never held while the remote or the user is being waited for."""
     remote = Remote(memory.repo, _address(memory), purges.secret_mask(memory.settings))
@@ -48,11 +59,11 @@ def sync(memory: Memory, scrub: purges.Scrub, may_force: Callable[[], bool]) -> 
     raise DreamError("The remote changed each time before dream could push. Run `dream sync` again.")
 
 
-def merge_from(memory: Memory, other: Repository, scrub: purges.Scrub) -> None:
+def merge_from(memory: Memory, other: Repository, scrub: purges.Scrub, label: Label) -> None:
     """Merge in another memory on this machine."""
     with memory.locked():
         memory.settle()
-        _take_in(memory, memory.repo.fetch_from(other), scrub, SyncResult())
+        _take_in(memory, memory.repo.fetch_from(other), scrub, SyncResult(), label)
 
 
 def _exchange(
@@ -78,7 +89,7 @@ def _exchange(
     return remote.push(head, replacing=tip if result.forced else None)
 
 
-def _take_in(memory: Memory, tip: str, scrub: purges.Scrub, result: SyncResult) -> str:
+def _take_in(memory: Memory, tip: str, scrub: purges.Scrub, result: SyncResult, label: Label = _SYNC) -> str:
     """Gives the remote's tip as it is without what was purged."""
     memory.settle()
     repo, ours, theirs = memory.repo, memory.snapshots.head(), memory.snapshots.at(tip)
@@ -96,18 +107,20 @@ def _take_in(memory: Memory, tip: str, scrub: purges.Scrub, result: SyncResult) 
     if elsewhere := purges.purges(theirs) - purges.purges(ours):
         purges.carry_out(memory, elsewhere, scrub)
         memory.notify(f"Another machine purged {purges.names(elsewhere)}, which is now gone from this one too.")
-    _merge(memory, memory.snapshots.at(tip), result)
+    _merge(memory, memory.snapshots.at(tip), result, label)
     if purged:
         purges.erase_leftovers(memory, keep=tip)
     return tip
 
 
-def _merge(memory: Memory, theirs: Snapshot, result: SyncResult) -> None:
+def _merge(memory: Memory, theirs: Snapshot, result: SyncResult, label: Label) -> None:
     assert theirs.commit
     with memory.changing("sync") as draft:
         base = history.merge_base(memory.repo, "HEAD", theirs.commit)
         if base == theirs.commit:
             return
+        draft.subject = label.subject
+        draft.trailers += label.trailers
         incoming = history.count(memory.repo, theirs.commit, beyond="HEAD")
         entry_merge.join(draft, memory.snapshots.at(base), theirs)
         result.disputed += sum(bool(new and new.status == "disputed") for _, new in draft.changed())

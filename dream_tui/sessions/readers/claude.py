@@ -66,6 +66,7 @@ class _Record(Struct, rename="camel", gc=False):
     session_id: str | None = None
     timestamp: str | None = None
     cwd: str | None = None
+    git_branch: str | None = None
     entrypoint: str | None = None
     is_sidechain: bool | None = None
     is_meta: bool | None = None
@@ -119,7 +120,7 @@ class _Parser(Parser):
         if not header.created:
             header.created = time
         if record.cwd and not header.cwd:
-            header.cwd = record.cwd
+            header.cwd, header.branch = record.cwd, record.git_branch or ""
             if header.subagent:
                 header.parent = record.session_id or ""
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 import msgspec
 from msgspec import Raw, Struct
 
-from dream_tui import clock, paths
+from dream_tui import checkouts, clock, paths
 from dream_tui.sessions.readers import files
 from dream_tui.sessions.transcript import Cursor, Header, Parsed, Parser, Store, command_line, describe_call, text_of
 from dream_tui.text import short_hash
@@ -121,6 +121,9 @@ class _Parser(Parser):
         header.created = time
         header.id = str(meta.get("id") or header.id)
         header.cwd = str(meta.get("cwd") or "")
+        if isinstance(git := meta.get("git"), dict):
+            header.branch = str(git.get("branch") or "")
+            header.remote = checkouts.remote_name(str(git.get("repository_url") or ""))
         source = meta.get("source")
         header.subagent = meta.get("thread_source") == "subagent" or (isinstance(source, dict) and "subagent" in source)
         header.scripted = meta.get("originator") == "codex_exec" or source == "exec"
