@@ -13,6 +13,7 @@ from dream_tui import settings
 from dream_tui.actions.access import open_memory
 from dream_tui.actions.schedule import hold_stop_hook
 from dream_tui.actions.switches import withheld
+from dream_tui.delivery import switches
 from dream_tui.dreaming.pipeline import Dream
 from dream_tui.dreaming.read.windows import RECENT
 from dream_tui.dreaming.run import events, runs
@@ -26,8 +27,9 @@ from dream_tui.errors import AlreadyRunning, DreamError, explain
 from dream_tui.masking import masker
 from dream_tui.memory import review
 from dream_tui.memory.publish import claude_folder
+from dream_tui.patterns import store
 from dream_tui.sessions.catalog.indexer import refresh
-from dream_tui.sessions.catalog.queries import Catalog, Session
+from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.workspace import Workspace
 
 Listener = Callable[[events.Event], None]
@@ -81,7 +83,8 @@ def run_locked(workspace: Workspace, run_id: str, options: Options, stopper: Sto
             layout = setup.memory.layout
             if layout.name == "claude":
                 stack.enter_context(claude_folder.consolidating(Path(layout.folder), lambda: bool(result.commit)))
-            dream = Dream(setup, report, stopper)
+            patterns = stack.enter_context(store.opened(workspace, setup.memory.notify))
+            dream = Dream(setup, patterns, report, stopper)
             message = "The workspace is excluded." if setup.settings.excluded else dream.run()
             pending = len(review.queue(setup.memory.snapshot()))
         status = "changed" if result.commit else "unchanged"
@@ -128,8 +131,10 @@ def _begin(workspace: Workspace, options: Options, report: Reporter, stopper: St
 def _set_up(workspace: Workspace, options: Options, notify: Callable[[str], None]) -> Iterator[Setup]:
     memory = open_memory(workspace, notify)
 
-    def may_read(session: Session) -> bool:
-        return not session.subagent and not withheld(memory.settings, session.id)
+    is_switched_on = switches.contributing_now()
+
+    def contributes(session: str) -> bool:
+        return not withheld(memory.settings, session, is_switched_on)
 
     with Catalog(memory.settings) as catalog:
-        yield Setup(memory, catalog, options, may_read)
+        yield Setup(memory, catalog, options, contributes)

@@ -17,6 +17,7 @@ from dream_tui.memory.entry import Entry
 from dream_tui.memory.purge import purges as history_purge
 from dream_tui.memory.purge.redaction import PURGED, SECRETS, Redaction
 from dream_tui.memory.store import Memory
+from dream_tui.patterns import store
 
 _COMMIT = re.compile(r"\b[0-9a-f]{40}\b")
 _NO_FREE_TEXT = ("event", "outcome", "status", "name", "run", "id", "by", "time", "review", "workspace", "model")
@@ -64,6 +65,8 @@ def scrub(memory: Memory, redaction: Redaction, renamed: dict[str, str]) -> None
         cleaned = _cleaned(redaction, renamed, page)
         if cleaned != page:
             storage.save_toml(file, cleaned)
+    with store.opened(workspace, memory.notify) as patterns:
+        patterns.purge(redaction.text, memory.graveyard().purged_spans())
     records.drop_earlier_blocks(workspace)
     prepare(memory)
     for name in ("AGENTS.md", "CLAUDE.md"):

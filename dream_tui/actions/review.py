@@ -20,7 +20,9 @@ def accept(access: Access, seen: Sequence[EntryView], *, leave_refused: bool = F
     def decide(draft: Draft, entry: Entry) -> None:
         review.accept(draft, access.for_writing.layout, entry)
 
-    return _decide_each(access, seen, decide, leave_refused)
+    # A later proposal may build on an earlier one, whichever the queue shows first.
+    oldest_first = sorted(seen, key=lambda entry: entry.last_said)
+    return _decide_each(access, oldest_first, decide, leave_refused)
 
 
 def accept_reworded(access: Access, seen: EntryView, text: str) -> Saved:

@@ -100,8 +100,8 @@ class MemoryView(Mapping[str, EntryView]):
         return list({entry.id: entry for entry in map(self.find, names)}.values())
 
     def queue(self) -> list[EntryView]:
-        """What awaits review, oldest first."""
-        return self._views_of(review.queue(self._snapshot))
+        """What awaits review, the best first."""
+        return self._views_of(review.best_first(review.queue(self._snapshot)))
 
     def pending(self) -> list[EntryView]:
         """The part of the queue that may be accepted in a batch."""

@@ -16,6 +16,7 @@ from dream_tui.errors import DreamError, explain
 _COMMANDS = {
     "sessions": ("workspaces", "sessions", "show", "search"),
     "dreams": ("run", "watch", "stop", "demo"),
+    "patterns": ("patterns",),
     "memory": ("memory",),
     "review": ("review",),
     "history": ("log", "diff", "revert"),

@@ -1,4 +1,4 @@
-"""review, and its accept, reject, reopen and resolve."""
+"""review, and its accept, reject, more, reopen and resolve."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -9,10 +9,11 @@ from dream_tui import paths
 from dream_tui.actions import entries, review
 from dream_tui.actions.access import Access
 from dream_tui.actions.views import EntryView
-from dream_tui.cli.common import answer, command, group, memory_of, warn
+from dream_tui.cli.common import answer, command, group, memory_of, read_new_sessions, warn
 from dream_tui.cli.entries import as_json, in_full, matches, report
 from dream_tui.cli.memory import kind_option, topic_option
 from dream_tui.errors import DreamError, UsageError
+from dream_tui.text import count
 from dream_tui.workspace import Workspace
 
 _Wanted = dict[str, str | None]
@@ -90,6 +91,18 @@ def reject(workspace: Workspace, ids: tuple[str, ...], everything: bool, reason:
         report("Rejected", review.reject(access, chosen, reason))
     else:
         _say_nothing_is_pending()
+
+
+@command(group=review_command)
+def more(workspace: Workspace) -> None:
+    """Add the next ten stored proposals to the queue."""
+    from dream_tui.actions import patterns
+
+    read_new_sessions(workspace)
+    saved, left = patterns.propose_more(memory_of(workspace))
+    lines = [line for entry in saved.entries for line in in_full(entry)]
+    lines.append(f"Added {count(len(saved.entries), 'proposal')} to the queue. Still stored: {left}.")
+    answer({"ids": [entry.id for entry in saved.entries], "commit": saved.commit, "stored": left}, lines)
 
 
 @command(group=review_command)

@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from functools import partial
 
-from dream_tui.dreaming.dreamers import prompts
 from dream_tui.dreaming.dreamers.findings import Finding, Rulings
 from dream_tui.dreaming.dreamers.offline.dreamer import OfflineDreamer
 from dream_tui.dreaming.dreamers.protocol import Distilled, Dreamer
@@ -17,11 +17,13 @@ from dream_tui.dreaming.run.stopper import Stopper
 from dream_tui.dreaming.setup import Setup
 from dream_tui.dreaming.tidy import suspects, tidy
 from dream_tui.dreaming.write import checks
+from dream_tui.dreaming.write.proposals import PER_DREAM, Proposer
 from dream_tui.dreaming.write.writer import Writer, WriteStep, apply
 from dream_tui.memory.change import Change
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.git import history
+from dream_tui.patterns.store import PatternStore
 from dream_tui.sessions.catalog.queries import Session
 from dream_tui.text import count, short_hash
 
@@ -33,6 +35,7 @@ _PAIRS_PER_DREAM = 12
 @dataclass
 class Dream:
     setup: Setup
+    patterns: PatternStore
     report: Reporter
     stopper: Stopper
     reading: Reading = field(default_factory=Reading)
@@ -58,6 +61,7 @@ class Dream:
             report.phase("read")
             self.reading = setup.plan(lambda done, total: report.phase("read", done, total))
             self._tell_of_reading()
+            self._count_patterns()
         try:
             return self._work_through()
         finally:
@@ -76,12 +80,20 @@ class Dream:
         return self.setup.ledger
 
     def _tell_of_reading(self) -> None:
-        for session in self.setup.sessions():
+        for session in self.setup.sessions:
             if session.problem and self.ledger.is_due(session, self.setup.profile.model):
                 self.report.note(session.problem, warning=True)
         turns = {each.turn.key for window in self.reading.windows for each in window if each.turn.kind == "human"}
         found = f"{count(len(turns), 'new turn')} of yours in {count(len(self.reading.sessions), 'session')}."
         self.report.note(found if self.reading.windows else "No session has anything new.")
+
+    def _count_patterns(self) -> None:
+        """Also in the sessions that earlier dreams have read."""
+        setup = self.setup
+        if setup.settings.contribute:
+            self.patterns.follow_masking(setup.settings)
+            progress = partial(self.report.phase, "read")
+            self.patterns.catch_up(setup.catalog, setup.sessions, setup.contributes, setup.purged, progress)
 
     def _work_through(self) -> str:
         setup, all_windows = self.setup, self.reading.windows
@@ -137,8 +149,10 @@ class Dream:
         report.phase("write", done, total)
         if not found:
             return []
-        instructions = prompts.project_instructions(setup.workspace.path, report.mask)
-        writer = Writer(setup.memory, setup.settings.review, self.dreamer.judge, instructions, report.mask)
+        stored = self.patterns.stored() if setup.proposes_by_rules and setup.settings.review != "none" else []
+        writer = Writer(
+            setup.memory, setup.settings.review, self.dreamer.judge, setup.instructions, report.mask, stored
+        )
         for finding, window in found:
             if finding.only_as_reversal:
                 if not writer.would_overturn(finding):
@@ -147,24 +161,26 @@ class Dream:
             self._decide(writer, finding, window)
             done += 1
             report.phase("write", done, total)
+        self.patterns.change_stored(*writer.stored_changes())
         return writer.final_steps()
 
     def _decide(self, writer: Writer, finding: Finding, window: Window) -> None:
         try:
-            decision, changed = writer.write(checks.check(finding, window, self.report.mask))
+            written = writer.write(checks.check(finding, window, self.report.mask), finding.merit)
         except checks.Refused as refusal:
             change = Change("drop", "", finding.statement, "dream", refusal.reason)
             self.report.emit(
                 events.Decision(change, finding.quote, finding.excerpt.session.id, finding.excerpt.turn.id)
             )
-        else:
-            self.report.emit(decision)
-            self._show(changed)
+            return
+        if written:
+            self.report.emit(written.decision)
+            self._show(written.changed)
 
     def _index(self, steps: list[WriteStep], rulings: Rulings | None) -> None:
         """`rulings` come with the last batch, which is the one that tidies."""
         self.report.phase("index")
-        if steps or (rulings is not None and self.setup.memory.repo.head()):
+        if steps or rulings is not None:
             self._commit(steps, rulings)
         if self.windows_done or self.report.page.commits:
             self.report.write_journal(len(_sessions_in(self.reading.windows[: self.windows_done])))
@@ -175,15 +191,32 @@ class Dream:
             draft.trailers += [("Run", report.result.run), ("Model", self.setup.profile.model)]
             written = [apply(draft, memory.layout, step) for step in steps]
             untidied = dict(draft.entries)
-            tidied = [] if rulings is None else self._tidy(draft, rulings)
+            closing = [] if rulings is None else self._propose(draft) + self._tidy(draft, rulings)
+        self.patterns.change_stored(remove=[decision.change.entry for decision in closing])
         for step, decision in zip(steps, written, strict=True):
             if decision.change != step.foreseen:
                 report.emit(decision)
-        for decision in tidied:
+        for decision in closing:
             report.emit(decision)
         self._show((old, draft.entries.get(key)) for key, old in untidied.items() if old is not draft.entries.get(key))
         if draft.commit:
-            report.committed(draft.commit, history.find(memory.repo, draft.commit).subject, written + tidied)
+            report.committed(draft.commit, history.find(memory.repo, draft.commit).subject, written + closing)
+
+    def _propose(self, draft: Draft) -> list[events.Decision]:
+        setup = self.setup
+        if not (setup.proposes_by_rules and setup.settings.contribute):
+            return []
+        proposer = Proposer(self.patterns, setup.memory, draft, setup.instructions, setup.options.since)
+        if setup.settings.review == "none":
+            return proposer.apply_all()
+        # With nothing new to read, a dream only fills the places that the user has cleared.
+        waiting = 0 if self.reading.windows else sum(entry.is_guess for entry in draft.entries.values())
+        decisions = proposer.propose(max(0, PER_DREAM - waiting))
+        if proposer.left:
+            self.report.note(
+                f"Stored for later: {count(proposer.left, 'proposal')}. `dream review more` shows the next."
+            )
+        return decisions
 
     def _tidy(self, draft: Draft, rulings: Rulings) -> list[events.Decision]:
         setup, memory = self.setup, self.setup.memory

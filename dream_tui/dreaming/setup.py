@@ -54,8 +54,8 @@ class Setup:
     memory: Memory
     catalog: Catalog
     options: Options
-    allowed: Callable[[Session], bool]
-    """Whether the switches let a dream read the session."""
+    contributes: Callable[[str], bool]
+    """Whether the switches let a dream read the session with this id."""
 
     @property
     def workspace(self) -> Workspace:
@@ -86,12 +86,24 @@ class Setup:
     def by_rules(self) -> bool:
         return self.settings.model == OFFLINE
 
+    @property
+    def proposes_by_rules(self) -> bool:
+        """A large model is shown the patterns, and words them itself."""
+        return self.by_rules or self.profile.small
+
+    @cached_property
+    def instructions(self) -> str:
+        return prompts.project_instructions(self.workspace.path, self.catalog.mask)
+
+    def allowed(self, session: Session) -> bool:
+        return not session.subagent and self.contributes(session.id)
+
+    @cached_property
     def sessions(self) -> list[Session]:
         return list(filter(self.allowed, self.catalog.sessions(self.workspace)))
 
     def plan(self, progress: Callable[[int, int], None] = lambda *_: None) -> windows.Reading:
-        sessions = self.sessions()
-        return windows.plan(self.catalog, self.ledger, sessions, self.profile, self.options, self.purged, progress)
+        return windows.plan(self.catalog, self.ledger, self.sessions, self.profile, self.options, self.purged, progress)
 
     def estimate(self) -> Estimate:
         """Of reading. The short calls that compare findings with memory come on top."""
@@ -146,5 +158,4 @@ class Setup:
             return small_model.opening(mask(self.settings.guidance))
         sizes = Counter(entry.topic for entry in self.memory.snapshot().active if entry.topic != INDEX_TOPIC)
         topics = sorted(mask(topic) for topic, _ in sizes.most_common(_TOPICS_SHOWN))
-        instructions = prompts.project_instructions(self.workspace.path, mask)
-        return prompts.distill_opening(mask(self.settings.guidance), instructions, topics)
+        return prompts.distill_opening(mask(self.settings.guidance), self.instructions, topics)

@@ -57,6 +57,9 @@ ReasonCode = Literal[
     "another_quote",
     # An entry waits for review.
     "by_rules",
+    "repeated",
+    "repeated_failure",
+    "repeated_steps",
     "scripted_run",
     "daily_log",
     "few_own_words",

@@ -81,6 +81,8 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     exceptions: str = ""
     """Like `condition`, this also stands in `text`, which is all that agents read."""
     created: str = ""
+    activated: str = ""
+    """When it was accepted, if it first waited for review."""
     confirmed: str = ""
     expires: str = ""
     evidence: tuple[Evidence, ...] = ()
@@ -103,6 +105,17 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     def is_tidy_step(self) -> bool:
         """It is no lesson, and only keeps a `TidyStep` in the review queue."""
         return self.origin == "tidy"
+
+    @property
+    def is_guess(self) -> bool:
+        """Rules proposed it, and neither a model nor a person has looked at it."""
+        return self.status == "pending" and self.reason is not None and self.reason.code in _GUESSED
+
+    @property
+    def sessions(self) -> int:
+        """In how many it came up. A pattern's entry cites only a few of them."""
+        counted = self.reason.details.get("sessions", "") if self.reason else ""
+        return int(counted) if counted.isdecimal() else len({each.session for each in self.evidence})
 
     @property
     def protected(self) -> bool:
@@ -140,6 +153,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
         return (not self.pinned, -len(self.said_again), -weight, self.created, self.id)
 
 
+_GUESSED: tuple[ReasonCode, ...] = ("by_rules", "repeated", "repeated_failure", "repeated_steps")
 _WEIGHTS = {"preference": 4, "convention": 4, "pitfall": 3, "decision": 3, "procedure": 2, "fact": 0}
 
 

@@ -1,5 +1,6 @@
 """Decide about entries that wait: proposals, disputes and paused facts."""
 
+from collections.abc import Iterable
 from typing import Literal
 
 from dream_tui import clock
@@ -40,6 +41,11 @@ def queue(snapshot: Snapshot) -> list[Entry]:
     return sorted(waiting, key=lambda entry: (entry.last_said, entry.id))
 
 
+def best_first(entries: Iterable[Entry]) -> list[Entry]:
+    """What came up in the most sessions leads. The rest keep their order."""
+    return sorted(entries, key=lambda entry: -max(1, entry.sessions))
+
+
 def joined(*groups: tuple[Evidence, ...]) -> tuple[Evidence, ...]:
     """Each turn once. Of very many, the first and the latest stay."""
     by_turn: dict[str, Evidence] = {}
@@ -65,7 +71,9 @@ def accept(draft: Draft, layout: Layout, seen: Entry, text: str | None = None) -
         resolve(draft, entry, "prefer")
     else:
         expired = entry.expires and clock.seconds(entry.expires) <= clock.seconds(clock.now())
-        apply(draft, layout, entry.but(confirmed=clock.now(), expires="" if expired else entry.expires))
+        activated = clock.now() if entry.status == "pending" else entry.activated
+        accepted = entry.but(activated=activated, confirmed=clock.now(), expires="" if expired else entry.expires)
+        apply(draft, layout, accepted)
         if entry.status == "stale":
             draft.bury(Tombstone(entry.id, clock.now(), keys=(pause_key(entry),)))
 

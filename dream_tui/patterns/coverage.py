@@ -47,8 +47,7 @@ class Coverage:
     def _citing(self) -> dict[Key, list[Entry]]:
         citing = defaultdict(list)
         for entry in self._entries:
-            keys = {key for each in entry.evidence for key in self._store.keys_at(each.turn, each.span)}
-            for key in keys:
+            for key in self._store.keys_of(entry):
                 if _can_stand_for(entry, key):
                     citing[key].append(entry)
         return citing

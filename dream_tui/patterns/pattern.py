@@ -2,8 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from dream_tui import clock
-from dream_tui.memory.entry import Evidence, Kind
+from dream_tui.memory.entry import Kind
 
 PatternKind = Literal["demand", "trap", "routine"]
 Key = tuple[PatternKind, int]
@@ -54,11 +53,3 @@ class Pattern(NamedTuple):
     @property
     def topic(self) -> str:
         return _ENTRY_KINDS[self.kind][1]
-
-    def evidence(self, agents: dict[str, str]) -> tuple[Evidence, ...]:
-        """`agents` has each session's agent."""
-        speaker = "failed command" if self.kind == "trap" else "user"
-        return tuple(
-            Evidence(session, turn, quote, span, clock.iso(time), speaker, agents[session])
-            for session, turn, time, span, quote in sorted(self.cited, key=lambda sighting: sighting.time)
-        )

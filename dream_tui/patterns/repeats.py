@@ -10,6 +10,7 @@ from typing import Any
 
 import msgspec
 
+from dream_tui.masking import Span
 from dream_tui.patterns import clusters, demands, routines
 from dream_tui.patterns.clusters import Clusters
 from dream_tui.patterns.groups import (
@@ -22,7 +23,6 @@ from dream_tui.patterns.groups import (
 )
 from dream_tui.patterns.keywords import Weights
 from dream_tui.patterns.said import Said
-from dream_tui.patterns.sentences import Span
 
 _TABLES = (
     """CREATE TABLE IF NOT EXISTS said (

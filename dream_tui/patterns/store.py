@@ -6,8 +6,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 
-from dream_tui import masking, storage
+from dream_tui import clock, masking, storage
 from dream_tui.errors import DreamError
+from dream_tui.memory.entry import Entry, Evidence
 from dream_tui.memory.tombstones import Spans
 from dream_tui.patterns.failures import Failure
 from dream_tui.patterns.groups import LEAST_SESSIONS, Group
@@ -15,6 +16,7 @@ from dream_tui.patterns.pattern import Key, Pattern, Sighting
 from dream_tui.patterns.reader import sighted_in
 from dream_tui.patterns.repeats import Repeats
 from dream_tui.patterns.said import Said
+from dream_tui.patterns.stored import Stored, StoredTable
 from dream_tui.patterns.trap_table import TrapTable
 from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.settings import Settings
@@ -71,7 +73,9 @@ class PatternStore:
             with self._db:
                 for statement in _TABLES:
                     self._db.execute(statement)
-                self._repeats, self._traps = Repeats(self._db), TrapTable(self._db)
+                self._repeats = Repeats(self._db)
+                self._traps = TrapTable(self._db)
+                self._stored = StoredTable(self._db)
                 if not found:
                     self._db.execute(f"PRAGMA user_version = {FORMAT}")
         except BaseException:
@@ -81,16 +85,20 @@ class PatternStore:
     def close(self) -> None:
         self._db.close()
 
-    def count(
+    def catch_up(
         self,
         catalog: Catalog,
         sessions: Iterable[Session],
+        contributes: Callable[[str], bool],
         purged: Spans,
         progress: Callable[[int, int], None] = lambda *_: None,
     ) -> None:
-        """Take in what is new in these sessions."""
+        """Take in what is new in these sessions, and let go of those that were switched off."""
         marks = dict(self._db.execute("SELECT id, mark FROM sessions"))
-        due = sorted((each for each in sessions if marks.get(each.id) != each.mark), key=lambda each: each.started)
+        if switched_off := {session for session in marks if not contributes(session)}:
+            self._leave_out(switched_off)
+        changed = (each for each in sessions if marks.get(each.id) != each.mark and contributes(each.id))
+        due = sorted(changed, key=lambda each: each.started)
         for done in range(0, len(due), _SESSIONS_PER_COMMIT):
             progress(done, len(due))
             with self._writing():
@@ -108,12 +116,6 @@ class PatternStore:
             with self._writing():
                 self._set_meta("masking", signature)
 
-    def leave_out(self, sessions: Collection[str]) -> None:
-        """Forget these sessions' sightings. They are counted again if they come back."""
-        with self._writing():
-            self._db.executemany("DELETE FROM sessions WHERE id = ?", [(session,) for session in sessions])
-            self._keep_only(lambda session, turn, texts: session not in sessions)
-
     def purge(self, redact: Callable[[str], str], spans: Spans) -> None:
         """Drop each sighting that `redact` would change, and every turn of the patterns that the spans belong to."""
         with self._writing():
@@ -124,6 +126,7 @@ class PatternStore:
                 return (turn, texts[0]) not in gone and all(redact(text) == text for text in texts)
 
             self._keep_only(stays)
+            self._stored.keep_only(lambda entry: redact(entry.text) == entry.text)
 
     def absorb(self, other: "PatternStore") -> None:
         """For two workspaces that turn out to be one."""
@@ -133,6 +136,7 @@ class PatternStore:
             self._repeats.add(other._repeats.everything())
             self._traps.add(other._traps.everything())
             self._traps.describe()
+            self._stored.put(other.stored())
             self._set_meta("masking", "")
 
     def patterns(self) -> list[Pattern]:
@@ -146,6 +150,18 @@ class PatternStore:
         """The patterns with a sighting in this part of the turn."""
         keys: set[Key] = set(self._repeats.groups_at(turn, span))
         return keys | {("trap", trap) for trap in self._traps.traps_at(turn)}
+
+    def keys_of(self, entry: Entry) -> set[Key]:
+        """The patterns with a sighting that the entry cites."""
+        return {key for each in entry.evidence for key in self.keys_at(each.turn, each.span)}
+
+    def evidence_for(self, pattern: Pattern) -> tuple[Evidence, ...]:
+        speaker = "failed command" if pattern.kind == "trap" else "user"
+        evidence = []
+        for session, turn, said, span, quote in sorted(pattern.cited, key=lambda sighting: sighting.time):
+            (agent,) = self._db.execute("SELECT agent FROM sessions WHERE id = ?", (session,)).fetchone()
+            evidence.append(Evidence(session, turn, quote, span, clock.iso(said), speaker, agent))
+        return tuple(evidence)
 
     def sightings(self, key: Key) -> list[Sighting]:
         """Oldest first."""
@@ -162,8 +178,19 @@ class PatternStore:
         """When each counted session began."""
         return dict(self._db.execute("SELECT id, started FROM sessions"))
 
-    def agents(self) -> dict[str, str]:
-        return dict(self._db.execute("SELECT id, agent FROM sessions"))
+    def stored(self) -> list[Stored]:
+        return self._stored.everything()
+
+    def change_stored(self, put: Iterable[Stored] = (), remove: Iterable[str] = ()) -> None:
+        with self._writing():
+            self._stored.put(put)
+            self._stored.remove(remove)
+
+    def _leave_out(self, sessions: Collection[str]) -> None:
+        """They are counted again if they come back."""
+        with self._writing():
+            self._db.executemany("DELETE FROM sessions WHERE id = ?", [(session,) for session in sessions])
+            self._keep_only(lambda session, turn, texts: session not in sessions)
 
     def _count(self, catalog: Catalog, sessions: Sequence[Session], purged: Spans) -> None:
         said: list[Said] = []
@@ -189,6 +216,9 @@ class PatternStore:
             self._repeats.rebuild(kept_said)
         if len(kept_failures) < len(failures):
             self._traps.rebuild(kept_failures)
+        self._stored.keep_only(
+            lambda entry: all(stays(each.session, each.turn, [each.quote]) for each in entry.evidence)
+        )
 
     def _ranked(self, groups: Iterable[Group]) -> list[Pattern]:
         patterns = [*self._traps.patterns(), *map(_pattern, groups)]

@@ -21,6 +21,8 @@ class Finding:
     exceptions: str = ""
     by_rules: bool = False
     """No model stands behind it."""
+    merit: float = 1.0
+    """For ranking what the rules find: how much its words look like a lesson. About 1 for a plain rule."""
     only_as_reversal: bool = False
     """Nothing in its wording says that it lasts, so it counts only if it overturns an entry."""
 

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import msgspec
 
@@ -22,6 +23,7 @@ from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
 from dream_tui.memory.terms import plain
+from dream_tui.patterns.stored import Stored
 from dream_tui.settings import Policy
 from dream_tui.text import headline, one_line
 
@@ -42,8 +44,18 @@ class WriteStep:
     """What it came to in the writer's own draft. Under the lock it may meet a memory that has changed."""
 
 
+class Written(NamedTuple):
+    decision: Decision
+    changed: list[tuple[Entry | None, Entry | None]]
+    """Entries before and after."""
+
+
 class Writer:
-    """Works on a draft of its own, so that each finding meets the ones before it."""
+    """Works on a draft of its own, so that each finding meets the ones before it.
+
+    What only rules stand behind, and touches no entry in memory, is stored instead of being committed. `Proposer`
+    gives the best of it a place in the queue.
+    """
 
     def __init__(
         self,
@@ -52,9 +64,13 @@ class Writer:
         judge: Callable[[str, Sequence[Entry]], Verdict],
         instructions: str,
         mask: Mask,
+        stored: Sequence[Stored] = (),
     ) -> None:
         self.memory, self.policy, self.judge, self.mask = memory, policy, judge, mask
         self.draft, self.graveyard = Draft(memory.snapshot()), memory.graveyard()
+        self._stored = {each.entry.id: each for each in stored if each.entry.id not in self.draft.entries}
+        self._merits = {key: each.merit for key, each in self._stored.items()}
+        self.draft.entries |= {key: each.entry for key, each in self._stored.items()}
         known = [entry for entry in self.draft.entries.values() if not entry.is_tidy_step]
         self.neighbours = Neighbours(entry for entry in known if entry.status in _LIVE)
         self.by_text = {plain(entry.text): entry.id for entry in sorted(known, key=lambda each: each.status in _LIVE)}
@@ -66,12 +82,19 @@ class Writer:
         self.steps: list[WriteStep] = []
         self._past: dict[str | None, Snapshot] = {}
 
-    def write(self, candidate: Candidate) -> tuple[Decision, list[tuple[Entry | None, Entry | None]]]:
-        """The decision, and the entries that it changed."""
+    def write(self, candidate: Candidate, merit: float) -> Written | None:
+        """None if it was only stored."""
         step = self._judged(candidate)
+        targets = [each for each in step.verdict.targets if each.id not in self._merits]
+        is_stored = step.hold == because("by_rules") and not targets
+        if targets:
+            step = replace(step, verdict=replace(step.verdict, targets=tuple(targets)))
         before = dict(self.draft.entries)
         decision = apply(self.draft, self.memory.layout, step)
-        self.steps.append(replace(step, foreseen=decision.change))
+        if is_stored:
+            self._merits[step.entry.id] = merit
+        else:
+            self.steps.append(replace(step, foreseen=decision.change))
         touched = {step.entry.id, *(each.id for each in (*step.verdict.targets, *step.replaces))}
         changes = [(before.get(key), self.draft.entries.get(key)) for key in touched]
         for old, new in changes:
@@ -79,7 +102,14 @@ class Writer:
             if new and new.status in _LIVE:
                 self.neighbours.add(new)
                 self.by_text[plain(new.text)] = new.id
-        return decision, changes
+        return None if is_stored else Written(decision, changes)
+
+    def stored_changes(self) -> tuple[list[Stored], list[str]]:
+        """The proposals to store, and the ids of stored ones that have been overtaken."""
+        entries = {key: self.draft.entries.get(key) for key in self._merits}
+        waiting = {key: Stored(each, self._merits[key]) for key, each in entries.items() if each and each.is_guess}
+        changed = [each for key, each in waiting.items() if each != self._stored.get(key)]
+        return changed, [key for key in self._stored if key not in waiting]
 
     def would_overturn(self, finding: Finding) -> bool:
         nearest = self.neighbours.nearest(finding.statement, _NEAREST_TO_OVERTURN)
@@ -99,11 +129,15 @@ class Writer:
         widened = entry.but(evidence=(msgspec.structs.replace(evidence, span=candidate.sentence),))
         if self.graveyard.holds_words_of(widened):
             raise Refused("words_undone")
-        verdict = self._verdict(entry, {each.id for each in guesses})
+        ignored = {each.id for each in guesses}
+        if not candidate.by_rules:
+            ignored.update(self._merits)
+        verdict = self._verdict(entry, ignored)
         if verdict.relation == "reinforce":
             if evidence.speaker != "user":
                 raise Refused("in_memory")  # An agent may only be repeating what it was given.
-            return WriteStep(entry.but(evidence=(self._marked(evidence, verdict.targets[0]),)), verdict, None, guesses)
+            marked = entry.but(evidence=(self._marked(evidence, verdict.targets[0]),))
+            return WriteStep(marked, verdict, because("by_rules") if candidate.by_rules else None, guesses)
         undone = self.graveyard.undone_at(entry.text)
         if undone and entry.last_said <= undone:
             raise Refused("lesson_undone")
@@ -118,7 +152,7 @@ class Writer:
         guesses = []
         for entry in self.citing[evidence.turn]:
             if any(each.overlaps(evidence.turn, evidence.span) for each in entry.evidence):
-                if candidate.by_rules or entry.status != "pending" or not entry.has_reason("by_rules"):
+                if candidate.by_rules or not entry.is_guess:
                     raise Refused("words_known")
                 guesses.append(entry)
         return tuple(guesses)
