@@ -73,6 +73,8 @@ ReasonCode = Literal[
     "conflicts_with_pending",
     "agent_proposed",
     "written_back",
+    "displaced_edit",
+    "left_out",
     "reopened",
     "successor_reverted",
     "undone_elsewhere",

@@ -46,6 +46,8 @@ SENTENCES: dict[ReasonCode, str] = {
     "conflicts_with_pending": "It conflicts with an entry that awaits review.",
     "agent_proposed": "An agent proposed it.",
     "written_back": "It was written back into the memory files after it had been taken out.",
+    "displaced_edit": "It was written into the memory files in the place of other text, which stays for now.",
+    "left_out": "It is missing from what looks like an older copy of its file. Accept it to bring it back.",
     "reopened": "You reopened it.",
     "successor_reverted": "What had replaced it was reverted.",
     "undone_elsewhere": "One machine learned it from words that were undone on another.",
