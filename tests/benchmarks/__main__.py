@@ -25,6 +25,7 @@ def main() -> int:
     parser.add_argument("names", nargs="*", metavar="NAME", help="modules of tests/benchmarks/; default: all")
     parser.add_argument("--history", type=Path, metavar="HOME", help="index this home folder's sessions, read-only")
     parser.add_argument("--large", action="store_true", help="add the rows on ten times the history (4 GB of disk)")
+    parser.add_argument("--against", type=Path, metavar="DREAM", help="another version's `dream`, to time beside ours")
     options = parser.parse_args()
     if options.history and not options.history.is_dir():
         parser.error(f"{options.history} is not a folder")
@@ -40,6 +41,8 @@ def main() -> int:
         measures["cost"] = partial(measures["cost"], given=history)
     if "catalog" in measures:
         measures["catalog"] = partial(measures["catalog"], given=history, large=options.large)
+    if "dreams" in measures:
+        measures["dreams"] = partial(measures["dreams"], against=options.against and options.against.absolute())
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Work | Result | Target | |\n|---|---|---|---|", flush=True)
     for measure in measures.values():

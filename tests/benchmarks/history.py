@@ -21,6 +21,12 @@ _COMMON = (
     "handler query cache index server client token key user order invoice retry timeout migration schema queue"
 )
 _CHINESE = ("看一下这个报错", "把订单接口的超时改短一点", "这个测试为什么失败", "先不要提交，我再看看")
+_DEMANDS = (
+    "Please update the changelog too.",
+    "Does this need a test?",
+    "Run the linter, commit and then open a pull request.",
+    "Looks good, thanks.",
+)
 _COMMANDS = ("pytest -q tests/test_{}.py", "git log --oneline -- src/{}.py", "rg -n {} src", "make {}", "cat src/{}.py")
 
 Record = dict[str, Any]
@@ -50,6 +56,15 @@ def make_many(home: Path, sessions: int) -> None:
         session = _session(home, number, "small")
         session.output_size = 300
         session.write(1, f"Look at task{number} next.")
+
+
+def make_project(home: Path, project: Path, numbers: range, *, real_sized: bool) -> None:
+    """Sessions of one project. Small ones have as many typed turns as real ones, with little tool output."""
+    for number in numbers:
+        session = _Claude(home, project, f"project {number}", _START + number * 900)
+        size = session.random.lognormvariate(12.6, 1.1) if real_sized else 12_000
+        session.output_size = session.output_size if real_sized else 300
+        session.write(size, session.random.choice(_DEMANDS))
 
 
 def _session(home: Path, number: int, series: str = "") -> "_Session":

@@ -1,6 +1,8 @@
 import pytest
 
 from dream_tui.actions.access import open_memory
+from dream_tui.actions.demo.transcripts import Reply, Transcript
+from dream_tui.actions.sessions import catch_up
 from dream_tui.memory import edits, review
 from dream_tui.memory.change import because
 from dream_tui.memory.entry import Evidence, Proposal
@@ -98,3 +100,12 @@ async def test_an_entry_is_copied_to_another_workspace(shop, blog):
         await user.press("3")
         await user.press("C", "enter")
     assert statuses(blog) == {"Be brief.": "active"}
+
+
+async def test_more_proposals_come_on_request(shop, home):
+    for task in ("Rename the loader", "Widen the sidebar", "Cache avatars"):
+        Transcript(home, shop.path).add(task, Reply("Done."), "please update the changelog")
+    catch_up(shop)
+    async with using(shop) as user:
+        await user.press("3", "plus")
+        await user.sees("Review 1", "You said this in 3 sessions.")

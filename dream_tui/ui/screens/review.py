@@ -8,7 +8,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from dream_tui.actions import review
+from dream_tui.actions import patterns, review
 from dream_tui.actions.entries import Saved, read, text_for_form
 from dream_tui.actions.views import EntryView
 from dream_tui.errors import DreamError, explain
@@ -50,6 +50,7 @@ class ReviewPage(EntryPage):
         key("o", "reopen", "reopen", "Reopen the entry, against today's memory"),
         key("space", "mark", "mark", "Mark the entry for a batch"),
         key("A", "accept_all", "all", "Accept all pending entries in the list"),
+        key("plus", "more", "more", "Add the next stored proposals to the queue"),
         key("f", "narrow", "show…", "Show one workspace, topic, kind or status, rejected entries too"),
         key("slash", "filter", "filter", "Filter the list by text"),
     ]
@@ -73,7 +74,11 @@ class ReviewPage(EntryPage):
         return self.queue.current
 
     def without_entry(self) -> tuple[str, list[TextBlock]]:
-        steps = ("f", "Change what is shown; rejected entries can be reopened"), ("d", "Dream about new sessions")
+        steps = (
+            ("+", "Look for more proposals"),
+            ("f", "Change what is shown; rejected entries can be reopened"),
+            ("d", "Dream about new sessions"),
+        )
         return "Entry", [] if self._everything is None else advice("Nothing here waits for you.", *steps)
 
     def applies(self, action: str) -> bool:
@@ -191,6 +196,13 @@ class ReviewPage(EntryPage):
         listing = [say(entries.summary(each.entry), wrap=False) for each in pending]
         if await self.shell.ask(Question(title, listing, {YES: "accept"})):
             await self._decide(pending, review.accept)
+
+    @changing
+    async def action_more(self) -> None:
+        workspace = self.shell.workspace
+        saved, left = await self.shell.write(lambda: patterns.propose_more(self.shell.access(workspace)))
+        self.shell.tell(f"Added {count(len(saved.entries), 'proposal')} in {workspace.name}. Still stored: {left}.")
+        self.reload()
 
     @changing
     async def action_edit(self) -> None:
