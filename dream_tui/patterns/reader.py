@@ -34,7 +34,7 @@ def sighted_in(catalog: Catalog, session: Session, resume: str = "") -> Iterator
 
 def _spoken(session: Session, turn: Turn) -> Spoken:
     borrowed = borrowed_spans(turn) if turn.kind == "human" else []
-    return Spoken(turn.kind, turn.id, turn.time or session.started, turn.text, borrowed)
+    return Spoken(turn.kind, turn.id, turn.time or session.started, turn.text, borrowed, bool(turn.after_stop))
 
 
 def _attempts(catalog: Catalog, session: Session, turns: Sequence[Turn]) -> list[Attempt]:

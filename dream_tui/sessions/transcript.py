@@ -1,5 +1,6 @@
 """What every agent's transcript is turned into, and what a reader has to offer."""
 
+import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, Literal, NamedTuple, Protocol
@@ -9,6 +10,8 @@ import msgspec
 TurnKind = Literal["human", "assistant", "thinking", "call", "result", "context", "note"]
 IN_TRANSCRIPT_ONLY = ("thinking", "result", "context")
 """Kinds whose text the catalog does not hold. It is fetched by position."""
+_EDITING = re.compile(r"(?i)(?:(?:multi|notebook)?edit|write|replace)(?:_file)?: (.+)")
+_PATCHED = re.compile(r"^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)", re.M)
 
 
 class TranscriptSource(NamedTuple):
@@ -33,7 +36,11 @@ class Cursor(msgspec.Struct):
 
 
 class Parsed(msgspec.Struct, array_like=True, gc=False):
-    """A turn as a reader finds it. For a result, `text` is the command that it answers."""
+    """A turn as a reader finds it.
+
+    For a result, `text` is the command that it answers. Context has a text only where it sets the agent to work: a
+    slash command's name, or a plan that was handed over, which is `scripted`.
+    """
 
     kind: TurnKind
     id: str
@@ -46,6 +53,7 @@ class Parsed(msgspec.Struct, array_like=True, gc=False):
     position: int = 0
     pasted: str = ""
     scripted: bool = False
+    after_stop: bool = False
 
 
 class Header(msgspec.Struct):
@@ -64,6 +72,17 @@ class Header(msgspec.Struct):
     branch: str = ""
     remote: str = ""
     """With `branch`, what tells whose worktree `cwd` was, once it is deleted."""
+    branches: list[str] = []
+    """The last is the one that the session was on at its end."""
+    changed: list[str] = []
+    """The files that the agent's tools have written."""
+
+    def note_branch(self, branch: str) -> None:
+        if branch and branch != "HEAD":
+            self.branches = [*(each for each in self.branches if each != branch), branch]
+
+    def note_changed(self, files: Iterable[str]) -> None:
+        self.changed += [file for file in dict.fromkeys(files) if file not in self.changed]
 
 
 class Parser(msgspec.Struct):
@@ -76,6 +95,8 @@ class Parser(msgspec.Struct):
     """Ids of turns that were given before and have changed since."""
     inherited_before: int = 0
     open_calls: dict[str, str] = {}
+    stopped: bool = False
+    """Whether the person has interrupted the agent or refused a call, and neither has gone on since."""
 
     def feed(self, line: bytes, position: int) -> Iterable[Parsed]:
         raise NotImplementedError
@@ -87,6 +108,16 @@ class Parser(msgspec.Struct):
     def waiting(self) -> Iterable[Parsed]:
         """Every turn that the parser holds in its own fields."""
         return ()
+
+    def typed(self, text: str, *, scripted: bool = False) -> Parsed:
+        after_stop, self.stopped = self.stopped, False
+        return Parsed("human", "", 0, text, scripted=scripted, after_stop=after_stop)
+
+    def succeeded(self, call: str) -> None:
+        if edit := _EDITING.match(call):
+            self.header.note_changed([edit[1]])
+        elif "*** Begin Patch\n" in call:
+            self.header.note_changed(_PATCHED.findall(call))
 
 
 class Store(Protocol):
@@ -135,11 +166,24 @@ def text_of(content: Any) -> str:
     return content if isinstance(content, str) else ""
 
 
+def name_turns(turns: list[Parsed], record_id: str) -> None:
+    """Number a record's turns. One that has an id already takes it as an ending, and leaves the others' as they are."""
+    number = 0
+    for turn in turns:
+        if turn.id:
+            turn.id = record_id + turn.id
+        else:
+            turn.id = f"{record_id}:{number}" if number else record_id
+            number += 1
+
+
 class _Arguments(msgspec.Struct):
+    skill: Any = None
     command: Any = None
     cmd: Any = None
     file_path: Any = None
     filePath: Any = None
+    notebook_path: Any = None
     dir_path: Any = None
     path: Any = None
     pattern: Any = None
@@ -147,6 +191,7 @@ class _Arguments(msgspec.Struct):
     url: Any = None
     description: Any = None
     message: Any = None
+    name: Any = None
 
 
 _decode_arguments = msgspec.json.Decoder(_Arguments).decode

@@ -24,7 +24,7 @@ def test_only_the_persons_words_are_typed():
         s.gemini(7, "Update available", "info"),
         s.gemini(8, "/tmp is full"),
     )
-    assert s.typed() == ["Mine.", "Read @a.md", "/tmp is full"]
+    assert s.typed() == ["Mine.", "Read @a.md", "now", "/tmp is full"]
 
 
 def test_the_last_version_of_a_message_wins_and_keeps_its_place():

@@ -9,7 +9,7 @@ from dream_tui import paths, storage
 from dream_tui.errors import DreamError
 from dream_tui.text import CJK
 
-FORMAT = 2
+FORMAT = 3
 _CJK_CHARACTER = f"([{CJK}])"
 _SPACED_AT_ONCE = 1 << 16  # Each character becomes an object of its own.
 _SCHEMA = f"""
@@ -29,7 +29,8 @@ CREATE TABLE sessions (
     started REAL DEFAULT 0, ended REAL DEFAULT 0, messages INTEGER DEFAULT 0, tool_calls INTEGER DEFAULT 0,
     prompts INTEGER DEFAULT 0, subagent INTEGER DEFAULT 0, parent TEXT DEFAULT '', model TEXT DEFAULT '',
     mark TEXT DEFAULT '', modified REAL DEFAULT 0, problem TEXT DEFAULT '',
-    cwd TEXT DEFAULT '', created REAL DEFAULT 0, tally BLOB
+    cwd TEXT DEFAULT '', created REAL DEFAULT 0, branch TEXT DEFAULT '', branches TEXT DEFAULT '', tally BLOB,
+    changed TEXT DEFAULT ''
 );
 CREATE INDEX sessions_by_workspace ON sessions (workspace, subagent, ended);
 CREATE INDEX sessions_by_folder ON sessions (cwd, workspace);
@@ -37,7 +38,8 @@ CREATE INDEX emptied_sessions ON sessions (mark) WHERE mark = '';
 CREATE TABLE turns (
     key INTEGER PRIMARY KEY AUTOINCREMENT, session INTEGER, file INTEGER,
     kind TEXT, id TEXT, time REAL, part INTEGER, failed INTEGER, inherited INTEGER, ordinal INTEGER, position INTEGER,
-    pasted TEXT, scripted INTEGER, rewound INTEGER DEFAULT 0, duplicate INTEGER DEFAULT 0, text TEXT
+    pasted TEXT, scripted INTEGER, after_stop INTEGER, rewound INTEGER DEFAULT 0, duplicate INTEGER DEFAULT 0,
+    text TEXT
 );
 CREATE UNIQUE INDEX turns_by_id ON turns (id, session);
 CREATE INDEX turns_by_session ON turns (session);
@@ -47,7 +49,7 @@ INSERT INTO words (words, rank) VALUES ('hashsize', {8 << 20});
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
-SEARCHED = "kind IN ('human', 'assistant', 'call', 'note')"
+SEARCHED = "(kind IN ('human', 'assistant', 'call', 'note') OR kind = 'context' AND text != '')"
 INDEXED = """key, CASE length(text) WHEN length(CAST(text AS BLOB)) THEN text ELSE spaced(text) END,
     's' || session || CASE kind WHEN 'human' THEN ' typed' ELSE '' END"""
 """A turn's row in `words`. The tags let the index itself narrow a search."""

@@ -41,6 +41,9 @@ class Session(NamedTuple):
     """Changes when the session has something new for a dream."""
     modified: float
     problem: str
+    cwd: str = ""
+    branch: str = ""
+    """The one that it ended on."""
 
 
 class Turn(NamedTuple):
@@ -60,6 +63,8 @@ class Turn(NamedTuple):
     file: int
     position: int
     part: int
+    after_stop: bool = False
+    """Whether it was typed after an interrupt or a refused call."""
 
     @property
     def role(self) -> str:

@@ -16,7 +16,20 @@ from dream_tui.sessions.transcript import Cursor, Header, Parsed, Parser, Transc
 from dream_tui.settings import Settings
 from dream_tui.text import headline, one_line, printable, short_hash
 
-COLUMNS = ("kind", "id", "time", "text", "part", "failed", "inherited", "ordinal", "position", "pasted", "scripted")
+COLUMNS = (
+    "kind",
+    "id",
+    "time",
+    "text",
+    "part",
+    "failed",
+    "inherited",
+    "ordinal",
+    "position",
+    "pasted",
+    "scripted",
+    "after_stop",
+)
 SLICE = 8 << 20
 _TURNS_PER_SLICE = 20_000
 _CALL_LIMIT = 400
@@ -64,7 +77,12 @@ def scan(job: Job, settings: Settings) -> Iterator[Scan]:
             header.id = one_line(header.id) or short_hash(job.source.path)
             header.parent, header.model = one_line(header.parent), one_line(header.model)
             header.title, header.created = headline(mask(header.title), 200), _plausible(header.created)
+            header.branches, header.changed = _masked_names(header.branches, mask), _masked_names(header.changed, mask)
             yield result
+
+
+def _masked_names(names: list[str], mask: Mask) -> list[str]:
+    return mask("\n".join(names)).splitlines()
 
 
 def _scan_log(job: Job, mask: Mask) -> Iterator[Scan]:
@@ -134,7 +152,9 @@ def _stored(parser: Parser, mask: Mask) -> bytes:
     """A parser's state goes into the catalog, so the text in it is masked too."""
     recent = list(parser.open_calls.items())[-_OPEN_CALLS_KEPT:]
     parser.open_calls = {call: mask(text)[:_CALL_LIMIT] for call, text in recent}
-    parser.header.title = mask(parser.header.title)
+    header = parser.header
+    header.title = mask(header.title)
+    header.branches, header.changed = _masked_names(header.branches, mask), _masked_names(header.changed, mask)
     for turn in parser.waiting():
         turn.text = mask(turn.text)
     return msgspec.msgpack.encode(parser)
@@ -151,7 +171,7 @@ def _values(turns: list[Parsed], mask: Mask) -> list[Any]:
             _prepare(turn, mask)
         # A unary plus makes an int of a bool, which SQLite binds faster.
         values += (turn.kind, turn.id, _plausible(turn.time), turn.text, turn.part, +turn.failed, +turn.inherited)
-        values += (turn.ordinal, turn.position, turn.pasted, +turn.scripted)
+        values += (turn.ordinal, turn.position, turn.pasted, +turn.scripted, +turn.after_stop)
     return values
 
 

@@ -15,10 +15,11 @@ from dream_tui.text import headline
 _NEW_TURNS = """
 SELECT max(key), min(time) FILTER (WHERE time), min(time) FILTER (WHERE time AND own), max(time),
     count() FILTER (WHERE (kind = 'human' OR kind = 'assistant' OR kind = 'note') AND own),
-    count() FILTER (WHERE kind = 'call' AND own), count() FILTER (WHERE kind IN ('human', 'note') AND due),
+    count() FILTER (WHERE kind = 'call' AND own),
+    count() FILTER (WHERE (kind IN ('human', 'note') OR scripted) AND due),
     max(key) FILTER (WHERE due AND kind != 'context'), min(key) FILTER (WHERE kind = 'human' AND own)
 FROM (
-    SELECT key, kind, time, NOT (inherited OR duplicate OR rewound) AS own, NOT (duplicate OR rewound) AS due
+    SELECT key, kind, time, scripted, NOT (inherited OR duplicate OR rewound) AS own, NOT (duplicate OR rewound) AS due
     FROM turns WHERE session = ? AND key > ?
 )"""
 

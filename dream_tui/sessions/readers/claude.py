@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -10,22 +11,31 @@ import msgspec
 from msgspec import Raw, Struct
 
 from dream_tui import clock, paths
-from dream_tui.sessions.readers import files
-from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, describe_call, text_of
+from dream_tui.sessions.readers import files, questions
+from dream_tui.sessions.readers.claude_queue import Queue
+from dream_tui.sessions.readers.wrappers import handed_over, own_words, slash_command
+from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, describe_call, name_turns, text_of
 from dream_tui.text import short_hash
 
 AGENT = "claude"
 STORE: Store = files
-_INJECTED = re.compile(
-    r"\s*(?:<(?:command-(?:name|message|args)|local-command-\w+|bash-(?:input|stdout|stderr)|task-notification"
-    r"|teammate-message|(?:user-prompt-submit|session-start)-hook)[\s>]|\[Request interrupted by user"
-    r"|This session is being continued from a previous conversation|Caveat: The messages below were generated)"
+_COMMAND = re.compile(
+    r"\s*(?:<command-message>[^<]*</command-message>\s*)?<command-name>/?([^<]*)</command-name>"
+    r"(?:[^<]*<command-message>[^<]*</command-message>)?(?:\s*<command-args>(.*)</command-args>)?",
+    re.S,
 )
-_ATTACHED = re.compile(r"<(system-reminder|ide_\w+)>.*?</\1>", re.S)
-_MEMORY_SHORTCUT = re.compile(r"</?user-memory-input>")
-_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
-_STOPPED_BY_USER = re.compile(rb"\[Request interrupted by user|The user doesn't want to (?:proceed|take)")
-_REASON_FOR_REFUSING = re.compile(r"The user doesn't want to .{0,400}?the user said:\s*(.+?)(?:\n\nNote: .*)?$", re.S)
+_INTERRUPT = "[Request interrupted by user"
+_STOPPED_BY_USER = re.compile(
+    rb"\[Request interrupted by user|The user doesn't want to (?:proceed|take)|Permission for this tool use was denied"
+)
+_REASON_FOR_REFUSING = re.compile(
+    r"(?:The user doesn't want to|Permission for this tool use) .{0,400}?(?:[Tt]he user said|reason for the rejection):"
+    r"(?!\s*The user (?:wants to clarify|has indicated))\s*(.+?)(?:\n\nNote: .*)?$",
+    re.S,
+)
+_ANSWER = re.compile(r'"([^"\n]+)"="(.*?)"(?=, "|\. You can now continue| user notes: | selected preview:|\.?\Z)', re.S)
+_TOO_SOON_TO_TYPE = 3.0
+"""Seconds after the program's start. A prompt that comes sooner was on its command line."""
 
 
 class _Block(Struct, gc=False):
@@ -54,13 +64,24 @@ class _Origin(Struct, gc=False):
 
 class _Attachment(Struct, rename="camel", gc=False):
     type: str = ""
+    hook_name: str = ""
     prompt: Any = None
     command_mode: str = "prompt"
     origin: _Origin | None = None
 
 
+class _Note(Struct):
+    notes: str = ""
+
+
+class _Answered(Struct):
+    answers: dict[str, Any] = {}
+    annotations: dict[str, _Note] = {}
+
+
 class _Record(Struct, rename="camel", gc=False):
     type: str = ""
+    subtype: str | None = None
     uuid: str | None = None
     parent_uuid: str | None = None
     session_id: str | None = None
@@ -68,6 +89,10 @@ class _Record(Struct, rename="camel", gc=False):
     cwd: str | None = None
     git_branch: str | None = None
     entrypoint: str | None = None
+    permission_mode: str | None = None
+    prompt_source: str | None = None
+    plan_content: Raw = Raw()
+    tool_use_result: Raw = Raw(b"{}")
     is_sidechain: bool | None = None
     is_meta: bool | None = None
     is_compact_summary: bool | None = None
@@ -87,33 +112,35 @@ _decode = msgspec.json.Decoder(_Record).decode
 class _Parser(Parser):
     named_by_user: bool = False
     prompt_after: dict[str, tuple[int, str]] = {}
-    queue: list[Parsed] = []
-    absorbed: list[Parsed] = []
-    """Typed while the agent was busy. Newer versions repeat these as attachments, and older ones never."""
+    queue: Queue = msgspec.field(default_factory=Queue)
+    launched: float = 0.0
+    attended: bool = False
+    """Whether a person has shown that they are there, as in an app that drives the agent through its SDK."""
+    timer_fired: bool = False
 
     def feed(self, line: bytes, position: int) -> Iterable[Parsed]:
         record = _decode(line)
         time = clock.seconds(record.timestamp) if record.timestamp else 0.0
         self._describe(record, time)
         if record.type == "assistant" and record.message:
-            turns = self._reply(record, record.message, time)
+            turns = self._reply(record, record.message)
         elif record.type == "user" and record.message:
             turns = self._user_message(record, record.message, time, position)
         elif record.attachment and record.attachment.type == "queued_command":
-            turns = self._queued_command(record, record.attachment, time)
+            turns = self._queued_command(record, record.attachment)
         else:
             self._bookkeeping(record, time, position)
             return ()
         self._place(turns, record, time, position)
-        if record.type == "assistant" and self.absorbed:
-            turns, self.absorbed = self.absorbed + turns, []
+        if record.type == "assistant" and self.queue.absorbed:
+            return self.queue.take_absorbed() + turns
         return turns
 
     def unfinished(self) -> Iterable[Parsed]:
-        return self.absorbed
+        return self.queue.absorbed
 
     def waiting(self) -> Iterable[Parsed]:
-        return self.queue + self.absorbed
+        return self.queue.prompts + self.queue.absorbed
 
     def _describe(self, record: _Record, time: float) -> None:
         header = self.header
@@ -123,116 +150,174 @@ class _Parser(Parser):
             header.cwd, header.branch = record.cwd, record.git_branch or ""
             if header.subagent:
                 header.parent = record.session_id or ""
+        if record.git_branch and not (header.branches and header.branches[-1] == record.git_branch):
+            header.note_branch(record.git_branch)
 
     def _place(self, turns: list[Parsed], record: _Record, time: float, position: int) -> None:
-        """Give a record's turns their ids, their position and their origin."""
+        """Give a record's turns their ids, their time, their position and their origin."""
         if isinstance(record.forked_from, dict):
             self.header.parent = str(record.forked_from.get("sessionId", ""))
-        for number, turn in enumerate(turns):
-            own_id = record.uuid or short_hash(time or position, turn.kind, turn.text)
-            turn.id = f"{own_id}:{number}" if number else own_id
-            turn.position = position
+        if turns:
+            name_turns(turns, record.uuid or short_hash(time or position, turns[0].kind, turns[0].text))
+        for turn in turns:
+            turn.time, turn.position = time, position
             turn.inherited = bool(record.forked_from)
 
     def _bookkeeping(self, record: _Record, time: float, position: int) -> None:
-        if record.type == "custom-title" and record.custom_title:
+        if record.attachment:
+            if record.attachment.hook_name == "SessionStart:startup":
+                self.launched = time
+        elif record.type == "custom-title" and record.custom_title:
             self.header.title, self.named_by_user = record.custom_title, True
         elif record.type == "ai-title" and not self.named_by_user:
             self.header.title = record.ai_title
         elif record.type == "queue-operation":
-            self._queue_operation(record.operation, text_of(record.content), time, position)
+            self.queue.apply(record.operation, text_of(record.content), time, position)
+        elif record.subtype == "scheduled_task_fire":
+            self.timer_fired = True
 
-    def _queue_operation(self, operation: str, text: str, time: float, position: int) -> None:
-        if operation == "enqueue":
-            self.queue.append(Parsed("human", f"{_said(text)}-{time:.0f}", time, text, position=position))
-        elif operation == "popAll":
-            self.queue.clear()
-        elif self.queue:
-            named = (index for index, turn in enumerate(self.queue) if turn.id.startswith(_said(text)))
-            turn = self.queue.pop(next(named, 0))
-            if operation == "remove" and _typed(turn.text) and not _SLASH_COMMAND.match(turn.text):
-                self.absorbed.append(turn)
-
-    def _queued_command(self, record: _Record, attachment: _Attachment, time: float) -> list[Parsed]:
+    def _queued_command(self, record: _Record, attachment: _Attachment) -> list[Parsed]:
         text = text_of(attachment.prompt)
-        self._recorded(text)
+        self.queue.attached(text)
         by_person = attachment.command_mode == "prompt" and self._by_person(record, attachment.origin)
-        typed = _typed(text) if by_person else ""
-        return [Parsed("human" if typed else "context", "", time, typed)]
+        typed = own_words(text) if by_person else ""
+        return [self.typed(typed) if typed else Parsed("context", "", 0)]
 
-    def _reply(self, record: _Record, message: _Message, time: float) -> list[Parsed]:
+    def _reply(self, record: _Record, message: _Message) -> list[Parsed]:
         if message.model and not message.model.startswith("<"):
             self.header.model = message.model
+        self.timer_fired = False
         from_a_subagent = bool(record.is_sidechain and not self.header.subagent)
-        return list(self._reply_blocks(message.blocks(), time, from_a_subagent))
+        return list(self._reply_blocks(message.blocks(), from_a_subagent))
 
-    def _reply_blocks(self, blocks: list[_Block], time: float, from_a_subagent: bool) -> Iterator[Parsed]:
+    def _reply_blocks(self, blocks: list[_Block], from_a_subagent: bool) -> Iterator[Parsed]:
         for part, block in enumerate(blocks):
             if block.type == "tool_use":
                 call = describe_call(block.name, block.input)
-                self.open_calls[block.id] = call
-                yield Parsed("call", "", time, call, part)
+                self.open_calls[block.id], self.stopped = call, False
+                yield Parsed("call", "", 0, call, part)
             elif block.type == "thinking" and len(block.thinking) > len('""'):
-                yield Parsed("thinking", "", time, part=part)
+                yield Parsed("thinking", "", 0, part=part)
             elif not block.text.strip():
                 continue
             elif from_a_subagent:
-                yield Parsed("context", "", time, part=part)
+                yield Parsed("context", "", 0, part=part)
             else:
-                yield Parsed("assistant", "", time, block.text, part)
+                yield Parsed("assistant", "", 0, block.text, part)
 
     def _user_message(self, record: _Record, message: _Message, time: float, position: int) -> list[Parsed]:
         blocks = message.blocks()
-        if any(block.type == "tool_result" for block in blocks):
-            return list(self._results(record, blocks, time))
-        return list(self._prompt(record, blocks, time, position))
+        texts = [block.text for block in blocks if block.type == "text"]
+        if not self._by_person(record, record.origin):
+            texts = []
+        if texts and texts[0].startswith(_INTERRUPT):
+            self.stopped = self.attended = True
+        if not any(block.type == "tool_result" for block in blocks):
+            return self._prompt(record, texts, time, position)
+        turns = list(self._results(record, blocks))
+        if texts and (remark := _own_words_in(texts)):
+            self.queue.attached(remark)
+            turns.append(self.typed(remark))
+        return turns
 
-    def _results(self, record: _Record, blocks: list[_Block], time: float) -> Iterator[Parsed]:
+    def _results(self, record: _Record, blocks: list[_Block]) -> Iterator[Parsed]:
         for part, block in enumerate(blocks):
             if block.type != "tool_result":
                 continue
+            call = self.open_calls.pop(block.tool_use_id, "")
             stopped = block.is_error and _STOPPED_BY_USER.search(memoryview(block.content)[:200])
-            failed = bool(block.is_error and not stopped)
-            yield Parsed("result", "", time, self.open_calls.pop(block.tool_use_id, ""), part, failed)
-            if stopped and self._by_person(record, None):
-                reason = _REASON_FOR_REFUSING.match(text_of(msgspec.json.decode(block.content)))
-                if reason:
-                    yield Parsed("human", "", time, reason[1].strip(), part)
+            yield Parsed("result", "", 0, call, part, failed=bool(block.is_error and not stopped))
+            if stopped:
+                yield from self._refusal(record, block)
+            elif call == "AskUserQuestion":
+                yield from self._answers(record, block)
+            elif not block.is_error:
+                self.succeeded(call)
 
-    def _prompt(self, record: _Record, blocks: list[_Block], time: float, position: int) -> Iterator[Parsed]:
-        texts = [block.text for block in blocks if block.type == "text"]
-        typed = "\n".join(filter(None, map(_typed, texts))) if self._by_person(record, record.origin) else ""
-        if not typed:
-            yield Parsed("context", "", time, part=-1)
+    def _refusal(self, record: _Record, result: _Block) -> Iterator[Parsed]:
+        if self._by_person(record, None):
+            self.stopped = True
+            if reason := _REASON_FOR_REFUSING.match(text_of(msgspec.json.decode(result.content))):
+                yield self.typed(reason[1].strip())
+
+    def _answers(self, record: _Record, result: _Block) -> Iterator[Parsed]:
+        if result.is_error or not self._by_person(record, None):
             return
-        self._recorded(typed)
-        self.header.scripted = record.entrypoint in ("sdk-cli", "sdk-py", "sdk-ts")
-        if record.parent_uuid:
-            earlier = self.prompt_after.get(record.parent_uuid)
-            if earlier and earlier[1] == record.uuid:
-                return
-            if earlier:
-                self.rewound.append((earlier[0], position))
-            self.prompt_after[record.parent_uuid] = (position, record.uuid or "")
-        yield Parsed("human", "", time, typed, scripted=self.header.scripted)
+        self.attended = True
+        answered = _answered(record, result)
+        with_options = {turn.id: turn.text for turn in questions.asked(record.tool_use_result)}
+        for number, (question, answer) in enumerate(answered.answers.items()):
+            chosen = answer if isinstance(answer, list) else [answer]
+            note = answered.annotations.get(question, _Note()).notes
+            yield from questions.exchange(self, with_options.get(question, question), [*chosen, note], number)
+
+    def _prompt(self, record: _Record, texts: list[str], time: float, position: int) -> list[Parsed]:
+        is_timed, self.timer_fired = self.timer_fired, False
+        if is_timed or not texts:
+            return [Parsed("context", "", 0, part=-1)]
+        whole = "\n".join(texts)
+        context, typed = _context_and_typed(record, texts)
+        if not typed:
+            return [context]
+        if not context.text and (mistaken := self.queue.prompted(whole)) is not None:
+            self.rewound.append((mistaken, mistaken + 1))
+        if self._repeats_or_rewinds(record, position):
+            return []
+        self.attended = self.attended or whole.startswith("<system_instruction>")
+        self.header.scripted = self._is_scripted(record, typed, time)
+        turn = self.typed(typed, scripted=self.header.scripted)
+        if not context.text:
+            return [turn]
+        context.id = ":context"
+        return [context, turn]
+
+    def _repeats_or_rewinds(self, record: _Record, position: int) -> bool:
+        """Whether the record was written before. Another prompt in the place of an earlier one rewinds that."""
+        if not record.parent_uuid:
+            return False
+        earlier = self.prompt_after.get(record.parent_uuid)
+        if earlier and earlier[1] == record.uuid:
+            return True
+        if earlier:
+            self.rewound.append((earlier[0], position))
+        self.prompt_after[record.parent_uuid] = (position, record.uuid or "")
+        return False
+
+    def _is_scripted(self, record: _Record, typed: str, time: float) -> bool:
+        if record.entrypoint in ("sdk-py", "sdk-ts"):
+            return not self.attended
+        # Orchestrators start the interactive program with a prepared text, and let it run unasked.
+        at_launch = bool(self.launched) and time - self.launched < _TOO_SOON_TO_TYPE
+        is_launched = at_launch and record.permission_mode == "bypassPermissions" and "\n" in typed
+        return is_launched or record.entrypoint == "sdk-cli"
 
     def _by_person(self, record: _Record, origin: _Origin | None) -> bool:
         injected = record.is_meta or record.is_compact_summary or record.is_sidechain or self.header.subagent
-        return not injected and (origin is None or origin.kind == "human")
-
-    def _recorded(self, text: str) -> None:
-        self.absorbed = [turn for turn in self.absorbed if not turn.id.startswith(_said(text))]
+        return not injected and record.prompt_source != "system" and (origin is None or origin.kind == "human")
 
 
-def _said(text: str) -> str:
-    """Starts a queued turn's id, and so finds the turn again after its text was masked."""
-    return short_hash("human", text.strip())
+def _context_and_typed(record: _Record, texts: list[str]) -> tuple[Parsed, str]:
+    """A prompt as the program's part of it, and the person's."""
+    whole = "\n".join(texts)
+    if plan := handed_over(whole, is_marked=len(record.plan_content) > len("null")):
+        return Parsed("context", "", 0, plan[0], part=-1, scripted=True), plan[1]
+    wrapped = _COMMAND.match(whole)
+    if wrapped and (command := slash_command(f"/{wrapped[1]} {wrapped[2] or ''}")):
+        return Parsed("context", "", 0, command[0], part=-1), command[1]
+    return Parsed("context", "", 0, part=-1), _own_words_in(texts)
 
 
-def _typed(text: str) -> str:
-    if _INJECTED.match(text):
-        return ""
-    return _MEMORY_SHORTCUT.sub("", _ATTACHED.sub("", text)).strip()
+def _own_words_in(texts: list[str]) -> str:
+    return "\n".join(filter(None, map(own_words, texts)))
+
+
+def _answered(record: _Record, result: _Block) -> _Answered:
+    """From the result's data, or else from the sentence that the model got."""
+    with suppress(ValueError):
+        answered = msgspec.json.decode(record.tool_use_result, type=_Answered)
+        if answered.answers:
+            return answered
+    return _Answered(dict(_ANSWER.findall(text_of(msgspec.json.decode(result.content)))))
 
 
 def home() -> Path:

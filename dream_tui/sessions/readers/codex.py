@@ -10,16 +10,24 @@ import msgspec
 from msgspec import Raw, Struct
 
 from dream_tui import checkouts, clock, paths
-from dream_tui.sessions.readers import files
-from dream_tui.sessions.transcript import Cursor, Header, Parsed, Parser, Store, command_line, describe_call, text_of
+from dream_tui.sessions.readers import files, questions
+from dream_tui.sessions.readers.wrappers import handed_over, own_words
+from dream_tui.sessions.transcript import (
+    Cursor,
+    Header,
+    Parsed,
+    Parser,
+    Store,
+    command_line,
+    describe_call,
+    name_turns,
+    text_of,
+)
 from dream_tui.text import short_hash
 
 AGENT = "codex"
 STORE: Store = files
-_INJECTED = re.compile(
-    r"\s*(?:# AGENTS\.md instructions|<(?:user_instructions|environment_context|user_shell_command|hook_prompt"
-    r"|turn_aborted|skill|subagent_notification|user_action|permissions)[\s>])"
-)
+_REFUSED = re.compile(rb"rejected by user|aborted by user")
 _IDE_PREAMBLE = re.compile(r"\A# Context from my IDE setup:.*?## My request for Codex:\s*", re.S)
 _CWD = re.compile(r"<cwd>(.*?)</cwd>|Current working directory: (.*)")
 _EXIT_CODE = re.compile(rb'(?:exited with code |Exit code: |exit_code\\*": ?)(-?\d+)')
@@ -37,6 +45,8 @@ class _Completed(Struct, gc=False):
     exit_code: int | None = None
     source: Any = None
     aggregated_output: Raw = Raw(b'""')
+    status: Any = None
+    changes: Raw = Raw(b"{}")
 
 
 class _Item(Struct, gc=False):
@@ -77,6 +87,7 @@ class _Parser(Parser):
     seen_in_task: dict[str, int] = {}
     prompts: list[int] = []
     reported_by_event: bool = False
+    asked: list[Parsed] = []
 
     def feed(self, line: bytes, position: int) -> Iterable[Parsed]:
         record = _decode(line)
@@ -95,7 +106,26 @@ class _Parser(Parser):
         turn.inherited = self.copies_history and self._is_copy(turn)
         if turn.kind == "human":
             self._take_prompt(turn)
+        if turn.kind == "result" and turn.text == "request_user_input":
+            return (turn, *self._answers(record.payload or record, turn))
         return (turn,)
+
+    def waiting(self) -> Iterable[Parsed]:
+        return self.asked
+
+    def _answers(self, item: _Item, result: Parsed) -> list[Parsed]:
+        answers = questions.answers_in(_text(item.output)) or {}
+        turns: list[Parsed] = []
+        for number, question in enumerate(self.asked):
+            given = answers.get(question.id, {}).get("answers", ())
+            own = [answer.removeprefix("user_note: ") for answer in given]
+            turns += questions.exchange(self, question.text, own, number)
+        self.asked = []
+        name_turns(turns, f"{result.id}:answer")
+        for turn in turns:
+            turn.time, turn.ordinal, turn.position = result.time, result.ordinal, result.position
+            turn.inherited = result.inherited
+        return turns
 
     def _turn(self, record: _Line, position: int) -> Parsed | None:
         item = record.payload or record
@@ -109,11 +139,17 @@ class _Parser(Parser):
         return self._response(item, bare=record.payload is None)
 
     def _take_prompt(self, turn: Parsed) -> None:
+        """Cut a message down to the person's words. Its id is of the whole, and so outlasts a change of those rules."""
         self.prompts.append(turn.position)
-        turn.scripted = self.header.scripted
+        typed = own_words(turn.text)
         # Without a task id a copy cannot be matched to its original, so only the original counts.
-        if self.header.subagent or (turn.inherited and not self.task):
+        if not typed or self.header.subagent or (turn.inherited and not self.task):
             turn.kind, turn.text = "context", ""
+        elif plan := handed_over(typed):
+            turn.kind, turn.text, turn.scripted = "context", plan[0], True
+        else:
+            turn.text, turn.scripted = typed, self.header.scripted
+            turn.after_stop, self.stopped = self.stopped, False
 
     def _start(self, meta: dict[str, Any], time: float) -> None:
         header = self.header
@@ -127,6 +163,8 @@ class _Parser(Parser):
         source = meta.get("source")
         header.subagent = meta.get("thread_source") == "subagent" or (isinstance(source, dict) and "subagent" in source)
         header.scripted = meta.get("originator") == "codex_exec" or source == "exec"
+        if isinstance(git := meta.get("git"), dict):
+            header.note_branch(str(git.get("branch") or ""))
         self._note_ancestry(meta)
 
     def _note_ancestry(self, meta: dict[str, Any]) -> None:
@@ -145,6 +183,8 @@ class _Parser(Parser):
             taken_back = self.prompts[-event.num_turns :]
             self.rewound.append((taken_back[0], position))
             del self.prompts[-event.num_turns :]
+        elif event.type == "turn_aborted":
+            self.stopped = True
         elif event.type == "user_message":
             return _prompt("", _text(event.message))
         elif event.type == "item_completed" and event.item:
@@ -159,6 +199,8 @@ class _Parser(Parser):
         if done.type == "CommandExecution" and done.source != "user_shell":
             self.reported_by_event = True
             return Parsed("result", done.id, 0, f"shell: {command_line(done.command)}", failed=bool(done.exit_code))
+        if done.type == "FileChange" and done.status == "completed":
+            self.header.note_changed(msgspec.json.decode(done.changes, type=dict[str, Raw]))
         return None
 
     def _response(self, item: _Item, *, bare: bool) -> Parsed | None:
@@ -191,17 +233,24 @@ class _Parser(Parser):
         arguments = given if isinstance(given, str) else msgspec.json.encode(given).decode()
         call = describe_call(item.name or item.type.removesuffix("_call"), arguments)
         self.open_calls[call_id] = call
-        self.reported_by_event = False
+        self.reported_by_event = self.stopped = False
+        if item.name == "request_user_input":
+            self.asked = questions.asked(arguments)
         return Parsed("call", call_id, 0, call)
 
     def _result(self, item: _Item) -> Parsed | None:
         call = self.open_calls.pop(item.call_id or "", "")
+        output = memoryview(item.output)
+        is_refused = bool(_REFUSED.search(output[:80]))
+        self.stopped = self.stopped or is_refused
         if self.reported_by_event and call.startswith(("exec", "shell")):
             return None
-        output = memoryview(item.output)
         exit_code = _EXIT_CODE.search(output[:300]) or _EXIT_CODE.search(output[-120:])
         own_id = f"{item.call_id}:out" if item.call_id else ""
-        return Parsed("result", own_id, 0, call, failed=bool(exit_code and int(exit_code[1])))
+        failed = bool(exit_code and int(exit_code[1]))
+        if exit_code and not failed:
+            self.succeeded(call)
+        return Parsed("result", own_id, 0, call, failed=failed)
 
     def _user_message(self, item: _Item, *, bare: bool) -> Parsed | None:
         """Only the oldest format has its prompts here. The others report them in events."""
@@ -245,16 +294,15 @@ def _typed_and_injected(raw: Raw) -> tuple[list[str], list[str]]:
     parts = content if isinstance(content, list) else [content]
     typed, injected = [], []
     for text in map(text_of, parts):
-        if _INJECTED.match(text):
+        if text.strip() and not own_words(text):
             injected.append(text)
         else:
             typed.append(text)
     return typed, injected
 
 
-def _prompt(own_id: str, text: str) -> Parsed:
-    text = _IDE_PREAMBLE.sub("", text).strip()
-    return Parsed("human", own_id, 0, text) if text and not _INJECTED.match(text) else Parsed("context", own_id, 0)
+def _prompt(own_id: str, message: str) -> Parsed:
+    return Parsed("human", own_id, 0, _IDE_PREAMBLE.sub("", message).strip())
 
 
 def _text(raw: Raw) -> str:

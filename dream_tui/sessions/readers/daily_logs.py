@@ -15,6 +15,7 @@ _SIZE_LIMIT = 5 << 20
 _HEADING = re.compile(r"(#{1,6})\s+(.*)")
 _BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+")
 _OWN_CONSOLIDATION = re.compile(r"(?:light|rem|deep) sleep\b", re.I)
+_END_OF_CONSOLIDATION = re.compile(r"\s*<!--\s*openclaw:dreaming:[\w:-]*end\s*-->")
 
 
 def default_workspace() -> Path:
@@ -47,8 +48,10 @@ def _prose(lines: list[str]) -> Iterator[str]:
         heading = _HEADING.match(line)
         if heading and (not skipped_level or len(heading[1]) <= skipped_level):
             skipped_level = len(heading[1]) if _OWN_CONSOLIDATION.match(heading[2]) else 0
-        is_left_out = heading or skipped_level or line.startswith("<!--")
+        is_left_out = heading or skipped_level or line.lstrip().startswith("<!--")
         yield "" if is_left_out else line
+        if _END_OF_CONSOLIDATION.match(line):
+            skipped_level = 0
 
 
 def _notes(lines: Iterable[str]) -> list[str]:

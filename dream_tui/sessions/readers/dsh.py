@@ -10,8 +10,18 @@ import msgspec
 from msgspec import Struct
 
 from dream_tui import paths
-from dream_tui.sessions.readers import files
-from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, UnknownFormat, describe_call, text_of
+from dream_tui.sessions.readers import files, questions
+from dream_tui.sessions.readers.wrappers import own_words
+from dream_tui.sessions.transcript import (
+    Header,
+    Parsed,
+    Parser,
+    Store,
+    UnknownFormat,
+    describe_call,
+    name_turns,
+    text_of,
+)
 from dream_tui.text import short_hash
 
 AGENT = "dsh"
@@ -19,6 +29,7 @@ STORE: Store = files
 NEWEST_FORMAT = 4
 _LOG = re.compile(r".*/session(?:\.v(?P<format>[1-9][0-9]*))?\.jsonl(?:\.zstd)?", re.S)
 _EXIT_CODE = re.compile(r"\[exit code: -?[1-9]\d*\]\s*$")
+_STOPPED = re.compile(rb'"kind": ?"(?:aborted|interrupted|cancell?ed)"')
 _Count = Annotated[int, msgspec.Meta(ge=0, le=2**62)]
 
 
@@ -70,6 +81,7 @@ class _Parser(Parser):
     seed_length: int = 0
     next_seq: int = 0
     named_format: int = 0
+    asked: list[Parsed] = []
 
     def feed(self, line: bytes, position: int) -> Iterable[Parsed]:
         if self.named_format > NEWEST_FORMAT:
@@ -85,17 +97,22 @@ class _Parser(Parser):
             self.header.title = _decode_data(event.data).title
         elif event.type == "session/end-seed" and _decode_data(event.data).inherited:
             self.inherited_before = position
+        elif event.type == "turn/end":
+            self.stopped = bool(_STOPPED.search(memoryview(event.data)))
         elif event.type in _CONVERSATION and not isinstance(event.surface_op, dict):
             return self._conversation(event, seq, position)
         return ()
+
+    def waiting(self) -> Iterable[Parsed]:
+        return self.asked
 
     def _conversation(self, event: _Event, seq: int, position: int) -> list[Parsed]:
         data = _decode_data(event.data)
         message = data.message or data
         turns = list(self._turns(event.type, data, message))
-        for number, turn in enumerate(turns):
-            own_id = message.id or short_hash(event.time or seq, turn.kind, turn.text, data.call_id)
-            turn.id = f"{own_id}:{number}" if number else own_id
+        if turns:
+            name_turns(turns, message.id or short_hash(event.time or seq, turns[0].kind, turns[0].text, data.call_id))
+        for turn in turns:
             turn.time = event.time / 1000 or self.header.created
             turn.position = position
             turn.inherited = seq < self.seed_length
@@ -127,6 +144,8 @@ class _Parser(Parser):
         source = message.source or data.source or _Source()
         if kind == "tool/call":
             call = self.open_calls[data.call_id] = describe_call(data.name, data.arguments)
+            if data.name == "ask_user_question":
+                self.asked = questions.asked(data.arguments)
             yield Parsed("call", "", 0, call)
         elif kind == "tool/result":
             yield from self._result(message)
@@ -134,10 +153,13 @@ class _Parser(Parser):
             if isinstance(source.model, str):
                 self.header.model = source.model
             yield from _reply(message)
-        elif source.kind in ("user", "user-question-reply") and not self.header.subagent:
-            yield Parsed("human", "", 0, text_of(message.content).strip())
         else:
-            yield Parsed("context", "", 0, part=-1)
+            yield self._user_message(source, message)
+
+    def _user_message(self, source: _Source, message: _Data) -> Parsed:
+        by_person = source.kind in ("user", "user-question-reply") and not self.header.subagent
+        typed = own_words(text_of(message.content)) if by_person else ""
+        return self.typed(typed) if typed else Parsed("context", "", 0, part=-1)
 
     def _result(self, result: _Data) -> Iterator[Parsed]:
         if not (result.call_id or result.tool_call_id) and result.content:  # Formats 0 to 3 nest the result.
@@ -146,10 +168,17 @@ class _Parser(Parser):
         output = text_of(result.content)
         failed = bool(result.is_error or _EXIT_CODE.search(output[-40:]))
         yield Parsed("result", "", 0, call, part=-1, failed=failed)
-        if call.startswith("ask_user_question") and not self.header.subagent:
-            typed = _typed_answers(output)
-            if typed:
-                yield Parsed("human", "", 0, typed)
+        if call.startswith("ask_user_question"):
+            yield from self._answers(output)
+        elif not failed:
+            self.succeeded(call)
+
+    def _answers(self, output: str) -> Iterator[Parsed]:
+        asked = {question.id: question.text for question in self.asked}
+        self.asked = []
+        for number, answer in enumerate(questions.answers_in(output) or ()):
+            given = [answer.get("custom"), *(answer.get("selected") or ())]
+            yield from questions.exchange(self, asked.get(answer.get("id"), ""), given, number)
 
 
 def _reply(message: _Data) -> Iterator[Parsed]:
@@ -158,15 +187,6 @@ def _reply(message: _Data) -> Iterator[Parsed]:
             yield Parsed("assistant", "", 0, text_of(block), part)
         elif block.get("type") == "reasoning":
             yield Parsed("thinking", "", 0, part=part)
-
-
-def _typed_answers(output: str) -> str:
-    """What the user wrote in answer to the agent's questions, without the options that they only picked."""
-    try:
-        answers = msgspec.json.decode(output)["answers"]
-        return "\n".join(answer["custom"] for answer in answers if answer.get("custom"))
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return ""
 
 
 def _unknown(version: object) -> UnknownFormat:

@@ -11,19 +11,15 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from dream_tui import clock, paths
-from dream_tui.sessions.readers import files
-from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, TurnKind, describe_call
+from dream_tui.sessions.readers import files, questions
+from dream_tui.sessions.readers.wrappers import own_words, slash_command
+from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, TurnKind, describe_call, name_turns
 
 AGENT = "gemini"
 STORE: Store = files
 _HOOK_CONTEXT = re.compile(r"<hook_context>.*?(?:</hook_context>|\Z)", re.S)
 _ATTACHED_FILES = "--- Content from referenced files ---"
-_INJECTED = re.compile(
-    r"\s*(?:<(?:session_context|loaded_context|state_snapshot)>|I ran the following shell command:"
-    r"|System: (?:Please continue|Potential loop)"
-    r"|Here is (?:the user's editor context|a summary of changes in the user's editor context))"
-)
-_SLASH_COMMAND = re.compile(r"/[\w:-]+(?:\s|$)")
+_PLAN_FEEDBACK = re.compile(r"Plan rejected\. User feedback: (.+?)(?:\n\nThe plan is stored at: .*)?$", re.S)
 _EXIT_CODE = re.compile(rb"\\nExit Code: -?[1-9]")
 _RETENTION = re.compile(r"(\d+)([hdwm])")
 _DAYS = {"h": 1 / 24, "d": 1, "w": 7, "m": 30}
@@ -135,7 +131,9 @@ class _Parser(Parser):
             turns.append(content)
             if not is_new:
                 self.revised.append(message.id)
-        turns += _calls_and_results(message, seen.time, position)
+        turns += self._calls_and_results(message, seen.time, position)
+        if message.type == "info" and message.content == "Request cancelled.":
+            self.stopped = True
         if is_new and self.rewound_until:  # Rewriting the history rewinds it, and then brings messages back.
             self.revised += [turn.id for turn in turns]
         return turns
@@ -153,28 +151,51 @@ class _Parser(Parser):
         if kind == "context":
             # The opening context has one id in every session, and would pass for a fork's copy.
             return Parsed(kind, f"{message.id}:{self.header.id}", seen.time, "", _CONTENT, position=seen.position)
-        return Parsed(kind, message.id, seen.time, text, _CONTENT, position=seen.position)
+        turn = self.typed(text) if kind == "human" else Parsed(kind, "", 0, text)
+        turn.id, turn.time, turn.position = message.id, seen.time, seen.position
+        return turn
 
     def _said(self, message: _Message, role: str) -> tuple[TurnKind, str]:
         if role == "gemini":
             return "assistant", "".join(_texts(message.content)).strip()
         if role == "user" and not self.header.subagent:
             parts = [_HOOK_CONTEXT.sub("", part) for part in _texts(message.display_content or message.content)]
-            typed = "".join(parts).partition(_ATTACHED_FILES)[0].strip()
-            is_command = message.display_content and _SLASH_COMMAND.match(typed)
-            if typed and not is_command and not _INJECTED.match(typed):
+            typed = own_words("".join(parts).partition(_ATTACHED_FILES)[0])
+            if message.display_content and (command := slash_command(typed)):
+                typed = command[1]
+            if typed:
                 return "human", typed
         return "context", "\n".join(_texts(message.content)).strip()
 
-
-def _calls_and_results(message: _Message, time: float, position: int) -> Iterator[Parsed]:
-    for number, call in enumerate(message.tool_calls or ()):
-        own_id = f"{message.id}:{call.id or number}"
-        text = describe_call(call.name, call.args)
-        yield Parsed("call", own_id, time, text, position=position)
-        if call.status in ("success", "error", "cancelled"):
+    def _calls_and_results(self, message: _Message, time: float, position: int) -> Iterator[Parsed]:
+        for number, call in enumerate(message.tool_calls or ()):
+            own_id = f"{message.id}:{call.id or number}"
+            text = describe_call(call.name, call.args)
+            yield Parsed("call", own_id, time, text, position=position)
+            if call.status not in ("success", "error", "cancelled"):
+                continue
             failed = call.status == "error" or bool(_EXIT_CODE.search(memoryview(call.result)[-300:]))
             yield Parsed("result", f"{own_id}:out", time, text, _FIRST_RESULT + number, failed, position=position)
+            self.stopped = call.status == "cancelled"
+            if call.status == "success":
+                self.succeeded(text)
+            remarks = list(self._remarks(call))
+            name_turns(remarks, f"{own_id}:answer")
+            for turn in remarks:
+                turn.time, turn.position = time, position
+            yield from remarks
+
+    def _remarks(self, call: _Call) -> Iterator[Parsed]:
+        """What the person said through a tool."""
+        if call.name not in ("ask_user", "exit_plan_mode") or self.header.subagent:
+            return
+        output = "\n".join(_outputs(msgspec.json.decode(call.result)))
+        if feedback := _PLAN_FEEDBACK.match(output):
+            self.stopped = True
+            yield self.typed(feedback[1].strip())
+        answers = questions.answers_in(output) or {}
+        for number, question in enumerate(questions.asked(call.args)):
+            yield from questions.exchange(self, question.text, [answers.get(str(number))], number)
 
 
 def _texts(content: _Content) -> list[str]:

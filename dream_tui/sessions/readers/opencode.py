@@ -10,8 +10,9 @@ import msgspec
 from msgspec import Raw, Struct, field
 
 from dream_tui import paths
-from dream_tui.sessions.readers import files, opencode_database
-from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, describe_call
+from dream_tui.sessions.readers import files, opencode_database, questions
+from dream_tui.sessions.readers.wrappers import own_words
+from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, describe_call, name_turns
 from dream_tui.text import short_hash
 
 AGENT = "opencode"
@@ -21,6 +22,7 @@ _UNTITLED = re.compile(r"(?:New|Child) session - \d{4}-")
 _QUOTED_ARGUMENT = re.compile(r'"(?=[^ ]* )((?:\\"|[^"])*)"')
 _CANNOT_ASK = re.compile(r'"question",\s*"pattern":\s*"\*",\s*"action":\s*"deny"')
 _STOPPED_BY_USER = ("The user rejected", "The user dismissed", "Tool execution aborted")
+_FEEDBACK = "with the following feedback:"
 _PAST_ANY_ROW = 2**62
 
 
@@ -43,10 +45,12 @@ class _Message(Struct, gc=False):
     time: _Time = field(default_factory=_Time)
     model: str | None = field(default=None, name="modelID")
     summary: Raw = Raw()
+    error: Raw = Raw()
 
 
 class _Outcome(Struct, gc=False):
     exit: Any = None
+    answers: Any = None
 
 
 class _State(Struct, gc=False):
@@ -64,6 +68,7 @@ class _Part(Struct, gc=False):
     ignored: bool | None = None
     tool: str = ""
     state: _State | None = None
+    files: list[str] = []
 
 
 class _Line(Struct, gc=False):
@@ -92,9 +97,7 @@ class _Parser(Parser):
             self.role, self.created, self.turns_in_message = "", record.created, 0
             self.undoing = record.id == self.undone_from
         elif message := record.message:
-            self.role = "summary" if message.summary == Raw(b"true") else message.role
-            self.created = message.time.created or self.created
-            self.header.model = message.model or self.header.model
+            self._open(message)
         if not record.part:
             return ()
         if self.undoing:
@@ -104,10 +107,33 @@ class _Parser(Parser):
         for turn in turns:
             # A fork copies messages under new ids but keeps their times.
             turn.id = short_hash(self.created, self.turns_in_message, turn.kind, turn.text)
+            self.turns_in_message += 1
+        if record.part.state and turns:
+            remarks = list(self._remarks(record.part.tool, record.part.state))
+            name_turns(remarks, f"{turns[-1].id}:answer")
+            turns += remarks
+        for turn in turns:
             turn.time, turn.position = self.created / 1000, position
             turn.inherited = turn.time < self.header.created
-            self.turns_in_message += 1
         return turns
+
+    def _open(self, message: _Message) -> None:
+        self.role = "summary" if message.summary == Raw(b"true") else message.role
+        self.created = message.time.created or self.created
+        self.header.model = message.model or self.header.model
+        if message.role == "assistant":
+            self.stopped = b"MessageAbortedError" in bytes(message.error)
+
+    def _remarks(self, tool: str, state: _State) -> Iterator[Parsed]:
+        """What the person said through a tool."""
+        if state.error.startswith(_STOPPED_BY_USER) and not self.header.subagent:
+            self.stopped = True
+            if feedback := state.error.partition(_FEEDBACK)[2].strip():
+                yield self.typed(feedback)
+        elif tool == "question" and state.metadata:
+            answered = zip(questions.asked(state.input), state.metadata.answers or (), strict=False)
+            for number, (question, answers) in enumerate(answered):
+                yield from questions.exchange(self, question.text, answers, number)
 
     def _start(self, session: _Session) -> None:
         self.header = Header(
@@ -128,6 +154,10 @@ class _Parser(Parser):
             yield Parsed("call", "", 0, call)
             if part.state.status in ("completed", "error"):
                 yield Parsed("result", "", 0, call, failed=_has_failed(part.state))
+            if part.state.status == "completed":
+                self.succeeded(call)
+        elif part.type == "patch":
+            self.header.note_changed(part.files)
         elif part.type == "reasoning" and text:
             yield Parsed("thinking", "", 0)
         elif part.type == "text" and text:
@@ -140,8 +170,8 @@ class _Parser(Parser):
             return Parsed("assistant", "", 0, text)
         if self.role == "user" and not self.header.subagent:
             quoted = _QUOTED_ARGUMENT.fullmatch(text)  # `opencode run` quotes an argument with a space.
-            typed = quoted[1].replace('\\"', '"') if quoted else text
-            return Parsed("human", "", 0, typed, scripted=self.header.scripted)
+            if typed := own_words(quoted[1].replace('\\"', '"') if quoted else text):
+                return self.typed(typed, scripted=self.header.scripted)
         return Parsed("context", "", 0)
 
 
