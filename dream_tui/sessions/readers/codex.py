@@ -159,12 +159,11 @@ class _Parser(Parser):
         header.cwd = str(meta.get("cwd") or "")
         if isinstance(git := meta.get("git"), dict):
             header.branch = str(git.get("branch") or "")
+            header.note_branch(header.branch)
             header.remote = checkouts.remote_name(str(git.get("repository_url") or ""))
         source = meta.get("source")
         header.subagent = meta.get("thread_source") == "subagent" or (isinstance(source, dict) and "subagent" in source)
         header.scripted = meta.get("originator") == "codex_exec" or source == "exec"
-        if isinstance(git := meta.get("git"), dict):
-            header.note_branch(str(git.get("branch") or ""))
         self._note_ancestry(meta)
 
     def _note_ancestry(self, meta: dict[str, Any]) -> None:
