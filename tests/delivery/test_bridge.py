@@ -190,6 +190,16 @@ def test_a_purge_leaves_no_earlier_block(memory, agents):
     assert not agents.exists()
 
 
+def test_the_advised_import_ends_the_warning(memory, agents):
+    own = agents.parent / ".claude/CLAUDE.md"
+    own.parent.mkdir()
+    own.write_text("@AGENTS.md\n")
+    [warning] = bridge.preview(memory).warnings
+    assert "Add the line @../AGENTS.md to .claude/CLAUDE.md." in warning
+    own.write_text("@../AGENTS.md\n")
+    assert bridge.preview(memory).warnings == []
+
+
 def test_warnings_name_who_will_not_read_it(memory, agents):
     assert bridge.preview(memory).warnings == []
     agents.with_name("CLAUDE.md").write_text("Rules\n")

@@ -1,20 +1,18 @@
-"""A workspace's AGENTS.md: reading it safely, and which agents will not see it."""
+"""Reading and writing a project's instruction file safely, and which agents will not see its AGENTS.md."""
 
 import os
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from dream_tui import storage
+from dream_tui import instructions, storage
 from dream_tui.delivery.bridge.block import Parts, split
-from dream_tui.delivery.hooks.context import CODEX_BYTES
 from dream_tui.errors import DreamError
+from dream_tui.instructions import CODEX_BYTES
 from dream_tui.memory.git.project import tracked
 from dream_tui.memory.snapshot import SIZE_LIMIT
 from dream_tui.memory.store import Memory
 
 NAME = "AGENTS.md"
-_CLAUDE_FILES = ("CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")
 
 
 def path_of(memory: Memory) -> Path:
@@ -36,17 +34,16 @@ def read(path: Path) -> Parts | None:
         raise not_text from None
 
 
-def check_target(memory: Memory) -> None:
-    """A cloned project decides where its links lead, so not every target may be written."""
-    path = path_of(memory)
+def check_target(memory: Memory, path: Path) -> None:
+    """A cloned project decides where its links lead, so not every instruction file may be written."""
     project = memory.workspace.path
     if memory.workspace.gone:
         raise DreamError(
-            f"{project} is gone, so it can have no {NAME}.", "Restore the folder, or relink the workspace."
+            f"{project} is gone, so it can have no {path.name}.", "Restore the folder, or relink the workspace."
         )
-    if not path.is_symlink():
-        return
     target = Path(os.path.realpath(path))
+    if target == path and not path.is_symlink():
+        return
     in_project = target.is_relative_to(project) and ".git" not in target.relative_to(project).parts
     if target.is_symlink() or not (in_project or target.suffix.lower() == ".md"):
         raise DreamError(f"{path} links to {target}, which is no Markdown file.", "Point the link at one.")
@@ -58,28 +55,40 @@ def warnings(path: Path, after: Parts) -> list[str]:
     return [*_clashes_with_claude_files(path), *_missed_by_other_agents(path, after), *_seen_by_others(path)]
 
 
-def write(path: Path, text: str | None) -> None:
+def swap(path: Path, expected: Parts | None, text: str | None) -> None:
+    """Write the file, or with None delete it, provided that it is still as expected."""
+    if read(path) != expected:
+        raise changed_error(path)
     if text is None:
         path.resolve().unlink()
     else:
         storage.write_atomically(path, text.encode(), mode=0o666)
 
 
+def changed_error(what: Path | str) -> DreamError:
+    return DreamError(f"{what} changed since the preview, so nothing was written.", "Preview it again.")
+
+
 def _clashes_with_claude_files(path: Path) -> Iterator[str]:
     project = path.parent
-    found = [name for name in _CLAUDE_FILES if (project / name).is_file()]
-    if found and not any(_leads_to(project / name, path) for name in found):
-        yield f"Claude Code ignores {NAME} because {found[0]} exists. Add the line @{NAME} to {found[0]}."
-    if "CLAUDE.md" in found and not path.exists():
+    hiding = instructions.claude_files(str(project))
+    if hiding and not _reaches("claude", path):
+        own = [file for file in hiding if Path(file).is_relative_to(project)]
+        importer = Path(own[0]) if own else project / "CLAUDE.md"
+        cause = os.path.relpath(own[0], project) if own else hiding[-1]
+        line, name = os.path.relpath(path, importer.parent), importer.relative_to(project)
+        yield f"Claude Code ignores {NAME} because {cause} exists. Add the line @{line} to {name}."
+    if (project / "CLAUDE.md").is_file() and not path.exists():
         yield f"A new {NAME} hides CLAUDE.md from opencode, which reads only one. Link {NAME} to CLAUDE.md first."
 
 
 def _missed_by_other_agents(path: Path, after: Parts) -> Iterator[str]:
     if path.with_name("AGENTS.override.md").is_file():
         yield f"Codex ignores {NAME} because AGENTS.override.md exists. Merge that file into {NAME}."
-    gemini = path.with_name("GEMINI.md")
-    if gemini.is_file() and not _leads_to(gemini, path):
-        yield f"Gemini CLI reads GEMINI.md and not {NAME}. Add the line @./{NAME} to GEMINI.md."
+    names = instructions.gemini_names(str(path.parent))
+    read_instead = [name for name in names if (path.parent / name).is_file()]
+    if read_instead and NAME not in names and not _reaches("gemini", path):
+        yield f"Gemini CLI reads {read_instead[0]} and not {NAME}. Add the line @./{NAME} to {read_instead[0]}."
     if len((after.head + after.block).encode()) > CODEX_BYTES:
         yield f"Codex reads only the first {CODEX_BYTES:,} bytes of {NAME}. Move the block up, or shorten the file."
 
@@ -93,8 +102,8 @@ def _seen_by_others(path: Path) -> Iterator[str]:
         yield f"The project's git tracks {NAME}, so whoever shares it will see the block. Dream commits nothing there."
 
 
-def _leads_to(file: Path, agents: Path) -> bool:
-    """Whether the file links to AGENTS.md or includes it."""
-    if file.resolve() == agents.resolve():
-        return True
-    return bool(re.search(rb"(?<![\w`])@(\.\.?/)?AGENTS\.md", file.read_bytes()))
+def _reaches(agent: str, path: Path) -> bool:
+    """Whether a file that the agent loads links to this one or imports it. It need not exist yet."""
+    loaded = instructions.loaded_by(agent, str(path.parent))
+    imported = [each for file, text in loaded.items() for each in instructions.imports(file, text)]
+    return os.path.realpath(path) in map(os.path.realpath, [*loaded, *imported])

@@ -99,7 +99,7 @@ def apply(memory: Memory, plan: Plan, by: Author = "you") -> str | None:
         _save_way_back(memory, current, last)
         if current.after and current.after.block:
             if current.changes:
-                _swap(plan.path, current.before, current.after.text)
+                agents_file.swap(plan.path, current.before, current.after.text)
             ids = tuple(entry.id for entry in plan.entries)
             written = clock.now() if current.changes else last.time
             record = Applied(current.after.checksum, written, ids, plan.choice)
@@ -111,8 +111,8 @@ def apply(memory: Memory, plan: Plan, by: Author = "you") -> str | None:
 
 def rollback(memory: Memory, by: Author = "you") -> str | None:
     """Undo the last apply and keep all around the block. Gives the diff, or None with nothing to undo."""
-    agents_file.check_target(memory)
     path = agents_file.path_of(memory)
+    agents_file.check_target(memory, path)
     if not _has_block(agents_file.read(path)):
         return None
     with memory.changing(by) as draft:
@@ -123,7 +123,7 @@ def rollback(memory: Memory, by: Author = "you") -> str | None:
         step = _pop_step(local, path, parts)
         text = _text_before(step, parts)
         deletes_file = step.created_file and not text
-        _swap(path, parts, None if deletes_file else text)
+        agents_file.swap(path, parts, None if deletes_file else text)
         local.shown = None
         local.save(memory.workspace)
         draft.extra[RECORD] = records.encoded(step.replaced_record)
@@ -185,7 +185,7 @@ def as_shown(memory: Memory, choice: Choice | None = None) -> Plan:
         return preview(memory, choice)
     plan = preview(memory, choice) if choice else _plan(memory, shown.choice)
     if plan.changes and not plan.blocked and shown.file != short_hash(plan.before):
-        raise _changed_error(plan.path)
+        raise agents_file.changed_error(plan.path)
     return plan
 
 
@@ -195,8 +195,8 @@ def _priority(entry: Entry) -> tuple[object, ...]:
 
 
 def _plan(memory: Memory, choice: Choice) -> Plan:
-    agents_file.check_target(memory)
     path = agents_file.path_of(memory)
+    agents_file.check_target(memory, path)
     entries = _chosen_entries(memory, choice)
     mask = masking.masker(memory.settings)
     before = agents_file.read(path)
@@ -235,9 +235,9 @@ def _planned_again(memory: Memory, previewed: Plan) -> Plan:
     """Under the lock. The file may already be as the preview wanted it, but nothing else may have changed."""
     current = _plan(memory, previewed.choice)
     if current.before not in (previewed.before, previewed.after):
-        raise _changed_error(previewed.path)
+        raise agents_file.changed_error(previewed.path)
     if current.after != previewed.after:
-        raise _changed_error("The memory")
+        raise agents_file.changed_error("The memory")
     return current
 
 
@@ -278,12 +278,6 @@ def _has_block(parts: Parts | None) -> bool:
     return parts is not None and bool(parts.block)
 
 
-def _swap(path: Path, expected: Parts | None, text: str | None) -> None:
-    if agents_file.read(path) != expected:
-        raise _changed_error(path)
-    agents_file.write(path, text)
-
-
 def _diff(memory: Memory, old: str, new: str) -> str:
     mask = masking.masker(memory.settings)
 
@@ -297,7 +291,3 @@ def _diff(memory: Memory, old: str, new: str) -> str:
 def _edited_error(path: Path) -> DreamError:
     fix = "Move your lines out of it, or delete it with its two markers, then try again."
     return DreamError(f"The block in {path} was edited.", fix)
-
-
-def _changed_error(what: Path | str) -> DreamError:
-    return DreamError(f"{what} changed since the preview, so nothing was written.", "Preview it again.")

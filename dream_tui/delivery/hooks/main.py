@@ -10,7 +10,7 @@ import sys
 import time
 from contextlib import suppress
 
-from dream_tui import projects
+from dream_tui import instructions, projects
 from dream_tui.delivery.hooks import context, files, messages
 
 TYPE_CHECKING = False
@@ -110,8 +110,8 @@ class HookCall:
     def _loaded_by_agent(self, start: "dict[str, Any]") -> tuple[set[int], bool]:
         """The marks of what the agent loads by itself, and whether the index is among it."""
         index = context.auto_memory(self.agent, self.root, start["published"], start["is_claudes"])
-        instructions = context.instructions(self.agent, self.cwd)
-        return context.marks(f"{index}\n{instructions}"), bool(index)
+        texts = instructions.loaded_by(self.agent, self.cwd).values()
+        return context.marks("\n".join([index, *texts])), bool(index)
 
     def _given_before_resume(self) -> set[int]:
         if self.event.get("source") != "resume":

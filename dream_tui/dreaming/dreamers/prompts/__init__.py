@@ -6,15 +6,14 @@ from functools import cache
 from importlib.resources import files
 from pathlib import Path
 
+from dream_tui.instructions import of_project, read
 from dream_tui.masking import Mask
 from dream_tui.memory.entry import KINDS
 from dream_tui.models.messages import Message, Schema
 from dream_tui.text import shorten
 
 DIVES = ("turns", "search", "topic")
-_INSTRUCTION_FILES = ("AGENTS.md", "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md", "GEMINI.md")
 _BRIDGED = re.compile(r"<!-- dream[^>]*(?:begin|start).*?<!-- /?dream[^>]*(?:end)[^>]*-->", re.S)
-_INSTRUCTIONS_READ = 256 << 10
 _INSTRUCTIONS_SHOWN = 4000
 _TEXT: Schema = {"type": "string"}
 
@@ -73,12 +72,5 @@ def indented(text: str) -> str:
 
 def project_instructions(project: Path, mask: Mask) -> str:
     """What agents are told in any case, without the block that dream itself put there."""
-    texts = []
-    for name in _INSTRUCTION_FILES:
-        try:
-            if (project / name).is_file():
-                with (project / name).open(encoding="utf-8-sig", errors="replace") as file:
-                    texts.append(mask(_BRIDGED.sub("", file.read(_INSTRUCTIONS_READ))).strip())
-        except OSError:
-            continue
+    texts = [mask(_BRIDGED.sub("", read(path))).strip() for path in of_project(str(project))]
     return "\n".join(dict.fromkeys(filter(None, texts)))
