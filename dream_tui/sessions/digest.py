@@ -1,21 +1,21 @@
-"""A session as a dream reads it: every human turn, enough of the replies, and failures with their fixes."""
+"""A session as a dream reads it: every human turn, the replies that they answer, and failures with their fixes."""
 
 import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field
-from itertools import groupby
 from typing import NamedTuple
 
 from dream_tui import clock
+from dream_tui.sessions import abridging
 from dream_tui.sessions.catalog.queries import Catalog, Session, Turn
-from dream_tui.text import CJK, count, headline, shorten
+from dream_tui.text import count, headline, shorten
 
-_REPLY = 500
-_FAILURE = 360
-_COMMAND = 200
-_PASTE = 600
+_LINE = 140
+_REPLY = 280
+_ANSWERED_REPLY = 500
+_ADOPTED_REPLY = 1500
+_PASTE = 240
 _LONGEST_TYPED = 24_000
-_DUMP_LINES = 25
 _FAILURES_PER_PROMPT = 4
 _CALLS_AFTER_FAILURE = 2
 _BORROWED = re.compile(
@@ -25,7 +25,11 @@ _BORROWED = re.compile(
     r"|^[^\n]*<!-- dream:[^\n]*",  # dream's own lines
     re.S | re.M,
 )
-_PROSE = re.compile(rf"\s{{0,4}}(?:[-*•]\s|\d+[.)]\s|[^\W\d_][^\s=:{{(]*(?: [^\s={{}}]+){{2}}|.*[{CJK}]{{4}})")
+ADOPTS = re.compile(
+    r"(?i)\b(?:(?:claude|agents|gemini)\.md|remember|memori[sz]e|(?:to|in) (?:your )?memory|from now on|going forward"
+    r"|in (?:the )?future|next time|always do|(?:as|it|that) a rule|recuerda|a partir de ahora)\b|记住|記住|以后|以後"
+)
+"""A person makes a rule of something. What it is often stands in the reply before, or in a paste."""
 _FILE_TOOL = re.compile(r"(?i)(?:read|write|(?:multi|notebook)?edit|glob|grep|ls|apply_patch|replace)(?:_file)?\b")
 """When these fail, the agent has slipped, and there is nothing to learn about the project."""
 
@@ -87,7 +91,29 @@ def digest(
     """The excerpts of the turns not yet read, and the ids of new turns that no excerpt settles."""
     chosen, unsettled = _choose(_exchanges(catalog.turns(session, limit=limit)), already_read)
     texts = catalog.texts(turn for turn, _ in chosen)
-    return [excerpt(session, turn, texts[turn.key], settles) for turn, settles in chosen], unsettled
+    excerpts = [excerpt(session, turn, texts[turn.key], settles) for turn, settles in chosen]
+    _share_out_room(excerpts)
+    return excerpts, unsettled
+
+
+def _share_out_room(excerpts: list[Excerpt]) -> None:
+    """A reply gets more where the person answers it. A failure that teaches nothing gets a line, as does its sequel."""
+    errors: set[str] = set()
+    is_routine = False
+    for each, following in zip(excerpts, [*excerpts[1:], None], strict=False):
+        if each.turn.kind == "human":
+            is_routine = False
+        elif each.turn.kind == "result":
+            error = abridging.error(each.text)
+            is_routine = error in errors or abridging.is_routine(each.text)
+            errors.add(error)
+            if is_routine:
+                each.shown = f"{abridging.call(each.turn.text, _LINE // 2)} → {headline(error, _LINE // 2)}"
+        elif each.turn.kind == "assistant" and following and following.turn.kind == "human":
+            room = _ADOPTED_REPLY if ADOPTS.search(following.shown) else _ANSWERED_REPLY
+            each.shown = abridging.reply(each.text, room)
+        elif is_routine and following:
+            each.shown = headline(each.shown, _LINE // 2)
 
 
 def _choose(exchanges: Iterator[list[Turn]], already_read: Container[str]) -> tuple[list[_Chosen], list[str]]:
@@ -135,31 +161,20 @@ def _shown(turn: Turn, text: str) -> str:
         case "note":
             return text
         case "call":
-            return shorten(text.strip(), _COMMAND)
+            return abridging.call(text, _LINE)
         case "result":
-            return f"{shorten(turn.text, _COMMAND)}\n{shorten(text.strip(), _FAILURE)}"
+            return f"{abridging.call(turn.text, _LINE)}\n{abridging.error(text)}"
         case _:
-            return shorten(text.strip(), _REPLY)
+            return abridging.reply(text, _REPLY)
 
 
 def _with_short_pastes(turn: Turn, text: str) -> str:
     pieces, position = [], 0
     for start, end in borrowed_spans(turn):
-        pieces.append(_without_dumps(text[position:start]))
+        pieces.append(abridging.without_dumps(text[position:start]))
         pieces.append(f"[pasted: {shorten(text[start:end], _PASTE)} :end of paste]")
         position = end
-    pieces.append(_without_dumps(text[position:]))
-    return "".join(pieces)
-
-
-def _without_dumps(text: str) -> str:
-    """Not every agent marks a paste. A long run of lines with no sentence in it is one."""
-    pieces = []
-    for is_prose, group in groupby(text.splitlines(keepends=True), lambda line: bool(_PROSE.match(line))):
-        lines = list(group)
-        run = "".join(lines)
-        is_dump = not is_prose and len(lines) > _DUMP_LINES
-        pieces.append(shorten(run, _PASTE) if is_dump else run)
+    pieces.append(abridging.without_dumps(text[position:]))
     return "".join(pieces)
 
 

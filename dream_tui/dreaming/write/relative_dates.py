@@ -1,4 +1,7 @@
-"""Find words such as "yesterday", and write the day that they meant."""
+"""Find words such as "yesterday" that tell of an event, and write the day that they meant.
+
+In a standing rule such as "default to today", the word means another day each time that it is read, so it stays.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -35,15 +38,35 @@ _RELATIVE = re.compile(
 )
 _ANCHORED = re.compile(r"\s*[(（,，]?\s*(?:is )?\d{4}-\d\d")
 _PREPOSITION = re.compile(r"\b(?:of|since|until|till|by|from|before|after|for|to|than|starting|is|was|on)\s+$", re.I)
+_SENTENCE_END = re.compile(r"[.!?;](?:\s|$)|[。！？；\n]")
+_CLAUSE_END = re.compile(rf"{_SENTENCE_END.pattern}|[,:] |[，：]| [—–-] ")
+_MOVES_WITH_THE_DAY = re.compile(
+    r"(?i)\b(?:defaults?|defaulting|fall(?:s|ing)? back|means|such as|e\.g|for example|like|relative|shows?|displays?"
+    r"|filters?|preselect\w*|prefill\w*|(?:older|newer|later|earlier) than|por defecto|predeterminad\w|muestra)\b"
+    r"|默认|預設|默認|缺省|显示|顯示|筛选|篩選|例如|比如"
+)
+"""The phrase is a value that a program works with, or a word that is only mentioned."""
+_STANDING = re.compile(
+    r"(?i)\b(?:always|never|every|each|whenever|if|unless|daily|nightly|weekly|monthly|must|should|siempre|nunca|cada)\b"
+    r"|总是|總是|一律|每|如果"
+)
+_LIMIT = re.compile(r"(?i)(?:\b(?:until|till|since|as of|starting|effective|due|hasta|desde)\s+|[从從自到])$")
+_HAPPENS = re.compile(
+    r"(?i)\b(?:\w+[^e\W]ed|agreed|was|were|had|did|done|will|going to|due|deadline|broke|froze|frozen|began|went|came"
+    r"|ran|made|took|got|said|told|found|lost|left|met|sent|built|wrote|chose|fell|hit|cut|kept|saw|became|spent|won"
+    r"|starts|begins|ends|ships|lands|expires|closes|opens|launches|moves|goes|happens|returns|leaves|resumes"
+    r"|we(?: are|['’]re|['’]ll)? \w+|is (?:\w+ing|out|off|away|down)|don['’]t|do not)\b"
+)
+_IS = re.compile(r"(?i)\b(?:is|are)\s+$")
 
 
 def phrases(text: str) -> list[str]:
-    return [found[0] for found in _unanchored(text)]
+    return [found[0] for found in _of_events(text)]
 
 
 def absolute(text: str, today: date) -> str:
     """Phrases that name no certain day, week, month or year stay."""
-    for found in reversed(list(_unanchored(text))):
+    for found in reversed(list(_of_events(text))):
         before = text[: found.start()]
         if found["chinese"]:
             meant = _chinese(found, today)
@@ -56,9 +79,32 @@ def absolute(text: str, today: date) -> str:
     return text
 
 
-def _unanchored(text: str) -> Iterator[re.Match[str]]:
+def _of_events(text: str) -> Iterator[re.Match[str]]:
     matches = (found for found in _RELATIVE.finditer(text) if found["phrase"] or found["spanish"] or found["chinese"])
-    return (found for found in matches if not _ANCHORED.match(text, found.end()))
+    return (found for found in matches if not _ANCHORED.match(text, found.end()) and _tells_of_event(found, text))
+
+
+def _tells_of_event(found: re.Match[str], text: str) -> bool:
+    before, after = text[: found.start()], text[found.end() :]
+    clause = _around(before, after, _CLAUSE_END)
+    if _MOVES_WITH_THE_DAY.search(clause):
+        return False
+    if _LIMIT.search(before) or _is_one_occasion(found):
+        return True
+    sentence = _around(before, after, _SENTENCE_END)
+    if _STANDING.search(clause) or (_STANDING.search(sentence) and not _HAPPENS.search(clause)):
+        return False
+    is_english = bool(found["phrase"])
+    return not is_english or bool(_HAPPENS.search(sentence) or _IS.search(before) or after.startswith(":"))
+
+
+def _is_one_occasion(found: re.Match[str]) -> bool:
+    """Rules seldom speak of "two weeks ago" or "next Friday", as they do of "today" and "last month"."""
+    return bool(found["count"] or found["vague"] or found["es_count"]) or (found["unit"] or "").lower() in _WEEKDAYS
+
+
+def _around(before: str, after: str, end: re.Pattern[str]) -> str:
+    return f"{end.split(before)[-1]} {end.split(after)[0]}"
 
 
 def _month(today: date, months: int) -> date:

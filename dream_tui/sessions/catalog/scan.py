@@ -128,6 +128,9 @@ def _reporting(result: Scan) -> Iterator[None]:
         reason = getattr(error, "strerror", None) or error
         result.problem = one_line(f"{Path(result.path).name} cannot be read: {reason}")
         result.complete = isinstance(error, UnknownFormat)
+    except MemoryError:
+        result.problem = one_line(f"{Path(result.path).name} cannot be read: there is not enough memory.")
+        result.complete = False
 
 
 def _slice(job: Job, parser: Parser, cursor: Cursor, turns: list[Parsed], mask: Mask, bytes_read: int = 0) -> Scan:
