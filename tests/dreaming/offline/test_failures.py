@@ -14,7 +14,7 @@ def failed(command, output="error"):
         ([Run("TZ=UTC pytest -q")], "TZ=UTC pytest -q"),
         ([Reply("It needs a flag."), Run("pytest -q --forked 2>&1 | tail")], "pytest -q --forked"),
         ([Run("docker compose up -d db"), Run("pytest -q")], "docker compose up -d db && pytest -q"),
-        ([failed("LANG=C pytest -q"), Run("uv run pytest -q")], "uv run pytest -q"),
+        ([failed("LANG=C pytest -q"), Run("pytest -q --color no")], "pytest -q --color no"),
     ],
 )
 def test_the_command_that_worked_is_kept(steps, fix):
@@ -37,15 +37,9 @@ def test_ordinary_failures_teach_nothing(steps):
     assert kept(*steps) == []
 
 
-def test_a_missing_program_is_replaced():
-    steps = failed("python app.py", "python: command not found"), Run("python3 app.py")
-    assert kept("跑一下", *steps) == ["`python app.py` 在这里会失败，`python3 app.py` 可以。"]
-
-
-def test_the_agents_explanation_counts_once_the_command_passes():
-    cause = "Snapshot tests need `fonts-noto` installed."
-    assert kept(failed("make check"), Reply(f"{cause} Installing it."), Run("make check")) == [cause]
-    assert kept(failed("make check"), Reply(cause)) == []
+def test_a_fix_is_worded_in_the_users_language():
+    steps = failed("make"), Run("CC=gcc make")
+    assert kept("跑一下", *steps) == ["`make` 在这里会失败，`CC=gcc make` 可以。"]
 
 
 def test_output_never_enters_a_statement():

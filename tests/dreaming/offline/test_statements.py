@@ -4,7 +4,6 @@ from hypothesis import strategies as st
 
 from dream_tui.actions.demo.transcripts import Reply
 from dream_tui.dreaming.dreamers import offline
-from dream_tui.dreaming.dreamers.offline.language import languages
 from tests.dreaming.offline.excerpts import excerpts, kept
 
 RULE = "From now on, always use pnpm."
@@ -26,10 +25,6 @@ RULE = "From now on, always use pnpm."
         (
             "We picked CBOR over JSON. Airtime is what we pay for. Can you write the encoder?",
             ["We picked CBOR over JSON. Airtime is what we pay for."],
-        ),
-        (
-            "Start all hook names with 'on_' and end all fixture names with '_fx'.",
-            ["Start all hook names with 'on_'.", "end all fixture names with '_fx'."],
         ),
         ("can you add to CLAUDE.md that quantities are stored in grams?", ["quantities are stored in grams."]),
         ("remember the kiosk has no keyboard", ["The kiosk has no keyboard."]),
@@ -109,6 +104,9 @@ def test_what_lasts_is_kept_whole(said, kind):
         "review comments:\n1. Never swallow errors\n2. Prefer early returns instead of nesting",
         "You are auditing a service. Always cite the file.",
         "never do that without asking",
+        "Since the tool is missing for most people, use the other one instead of it",
+        "That must never happen on windows",
+        "We should not show the price to guests",
         "again, the export came out empty",
         "you never even ran the script",
         "your code is slow because it sorts twice",
@@ -168,15 +166,6 @@ def test_line_ends_and_apostrophes_make_no_difference():
 def test_an_explicit_rule_is_found_in_a_huge_turn():
     filler = "The parser must never drop a row. " * 3000
     assert kept(f"{filler}{RULE} {filler}") == [RULE]
-
-
-def test_every_language_has_every_cue_and_all_compile():
-    english, *others = languages()
-    for language in english, *others:
-        assert language.data.keys() == english.data.keys()
-        assert language.data["cues"].keys() == english.data["cues"].keys()
-        for cue in language.data["cues"]:
-            assert language[cue].search("") is None, cue
 
 
 PIECES = ["always use x", "never", "we picked a over b", "that", "ok", "以后都用", "这样", "siempre", "İ", "1. ", "> "]

@@ -16,9 +16,6 @@ def judged(old, new):
         ("The docs are hosted on Netlify.", "docs live on Pages now, I closed the Netlify account"),
         ("A gallery holds 40 photos.", "galleries cap at 25 photos now, 40 was too slow"),
         ("The build image is node-slim.", "The build image is distroless going forward."),
-        ("Always use CamelCase for class names.", "Going forward, class names should be in all UPPERCASE."),
-        ("Start method names with 'a_'.", "Use the prefix 'b_' for methods, to distinguish them from functions."),
-        ("End function names with '_a'.", "Instead of ending function names with '_a', we'll now end them with '_b'."),
         ("CI runs on CircleCI.", "ci is github actions now, circle is cancelled."),
         ("Logs are retained for 30 days.", "log retention is 14 days now, legal changed their mind."),
         ("Indent with spaces.", "we reversed that, tabs again, not spaces."),
@@ -50,11 +47,6 @@ def test_a_reversal_supersedes(old, new):
     [
         ("For linting, see lint/main.sh.", "For seeding, see seed/main.sh."),
         ("Use snake_case for function names.", "Use CamelCase for class names."),
-        ("Start function names with 'a_'.", "End function names with '_b'."),
-        ("Start function names with 'a_'.", "From now on start function argument names with 'b_'."),
-        ("Add the '@retry' decorator to all functions.", "From now on, add the '@timer' decorator to all functions."),
-        ("Always import the 'os' module.", "I now want you to always import the 'gzip' module."),
-        ("Include try statements in methods.", "From now on include assert statements in methods."),
         ("The request timeout is 30 seconds.", "The upload timeout is 60 seconds now."),
         ("Coordinates are floats.", "Money is integer cents from now on, no floats."),
         ("API docs are in docs/api.", "We shut down the /v1 api for good."),
@@ -81,7 +73,6 @@ def test_a_rule_about_something_else_leaves_the_entry_alone(old, new):
     ("old", "new"),
     [
         ("Use pnpm.", "From now on always use pnpm, never npm."),
-        ("Start method names with 'a_'.", "Remember, all method names begin with 'a_'."),
     ],
 )
 def test_a_repeat_reinforces(old, new):

@@ -4,27 +4,20 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from dream_tui.dreaming.dreamers.findings import Finding
-from dream_tui.dreaming.dreamers.offline.echoes import said_in_another_session
 from dream_tui.dreaming.dreamers.offline.failures import fixes
 from dream_tui.dreaming.dreamers.offline.plain import possible_reversals
 from dream_tui.dreaming.dreamers.offline.statements import statements
 from dream_tui.dreaming.dreamers.offline.verdicts import judge, overturns
-from dream_tui.dreaming.dreamers.offline.weights import Remark
-from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.sessions.digest import Excerpt
 
 __all__ = ["find", "judge", "overturns", "possible_reversals"]
 
 
-def find(excerpts: Sequence[Excerpt], catalog: Catalog | None = None) -> list[Finding]:
-    """What lasts, in the order in which it was said. With the catalog, also corrections that recur across sessions."""
-
-    def is_borne_out(excerpt: Excerpt, remark: Remark) -> bool:
-        return catalog is not None and said_in_another_session(catalog, excerpt, remark)
-
+def find(excerpts: Sequence[Excerpt]) -> list[Finding]:
+    """What lasts though it was said only once, in the order in which it was said."""
     found: list[Finding] = []
     for _, group in groupby(excerpts, lambda excerpt: excerpt.session.id):
         session = list(group)
-        said = list(statements(session, is_borne_out))
+        said = list(statements(session))
         found += sorted([*said, *fixes(session, said)], key=lambda finding: finding.excerpt.turn.key)
     return found

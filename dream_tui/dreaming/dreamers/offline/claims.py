@@ -12,7 +12,7 @@ _LONGEST = 1000
 _DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMBER = re.compile(r"(?<![A-Za-z\d.,_])v?(\d+(?:[.,]\d+)*)")
 _LITERAL = re.compile(
-    r"`([^`]{1,80})`|(?<!\w)['\"“]([^'\"“”\s]{1,40})['\"”](?!\w)|(?<!\S)(_\w+|\w+_|[\w.~-]*/[\w./-]*\w/?)(?!\w)"
+    r"`([^`]{1,80})`|(?<!\w)['\"“]([^'\"“”\s]{1,40})['\"”](?!\w)|(?<!\S)([\w.~-]*/[\w./-]*\w/?)(?!\w)"
 )
 _CLAUSE_END = re.compile(r"[,;.]\s|[，；。]| so ")
 _TWO_WORDS = re.compile(r"\b(?=([a-z]{2,30} [a-z]{2,30})\b)", re.I)
@@ -77,7 +77,7 @@ def claim(text: str) -> Claim:
         literals=frozenset("".join(found) for found in _LITERAL.findall(positive)),
         names=frozenset(language.content(" ".join(_NAME.findall(positive)))),
         qualifiers=dict(_qualifiers(language, positive)),
-        scopes=_facets(*_scopes(), _LITERAL.sub(_affix_or_blank, rule)),
+        scopes=_facets(*_scopes(), _LITERAL.sub("x", rule)),
         choices=_facets(*_rivals(), positive),
         is_news=language.has("news", text),
         replaces=language.has("replacement", text),
@@ -96,12 +96,6 @@ def _recalled(language: Language, text: str) -> frozenset[str]:
     return frozenset(language.content(text) if news else ()).difference(language.content(news))
 
 
-def _affix_or_blank(literal: re.Match[str]) -> str:
-    """A name's own words are no scope, but `db_` can only be a prefix."""
-    name = "".join(filter(None, literal.groups()))
-    return {(False, True): "prefix", (True, False): "suffix"}.get((name[0] == "_", name[-1] == "_"), "x")
-
-
 def _qualifiers(language: Language, text: str) -> Iterator[tuple[str, str]]:
     for pair in _TWO_WORDS.findall(text):
         if len(both := language.content(pair)) == 2:
@@ -118,7 +112,7 @@ def _facets(members: re.Pattern[str], names: list[Member], text: str) -> Facets:
 
 def _one_pattern(spellings: dict[Member, str]) -> tuple[re.Pattern[str], list[Member]]:
     """A numbered group for each member, so that one pass finds them all."""
-    return pattern("\n".join(f"({spelling})" for spelling in spellings.values())), list(spellings)
+    return pattern(f"({spelling})" for spelling in spellings.values()), list(spellings)
 
 
 @cache

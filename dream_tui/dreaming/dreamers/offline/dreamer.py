@@ -8,17 +8,13 @@ from dream_tui.dreaming.dreamers.findings import Rulings, Verdict
 from dream_tui.dreaming.dreamers.protocol import Distilled, EntryPair
 from dream_tui.dreaming.read.windows import Window
 from dream_tui.memory.entry import Entry
-from dream_tui.sessions.catalog.queries import Catalog
 
 
 class OfflineDreamer:
-    def __init__(self, catalog: Catalog) -> None:
-        self.catalog = catalog
-
     def distill(self, batch: Sequence[Window], progress: Callable[[], None]) -> tuple[list[list[Distilled]], str]:
         results = []
         for window in batch:
-            found = [replace(each, by_rules=True) for each in offline.find(window, self.catalog)]
+            found = [replace(each, by_rules=True) for each in offline.find(window)]
             results.append([Distilled(window, [*found, *offline.possible_reversals(window, found)])])
             progress()
         return results, ""

@@ -1,20 +1,16 @@
-"""A command that failed, and the change to it that made it work."""
+"""A command that failed once and ran with one more setting or step. Failures that recur are traps, in `patterns`."""
 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from dream_tui.dreaming.dreamers.findings import Finding
-from dream_tui.dreaming.dreamers.offline.language import Language, data_file, fold, language_of
+from dream_tui.dreaming.dreamers.offline.language import Language, data_file, language_of
 from dream_tui.memory.terms import terms
 from dream_tui.sessions.digest import Excerpt
-from dream_tui.text import one_line
 
 _LONGEST_COMMAND = 200
 _LOOK_AHEAD = 6
-_OPENING = 400
-_SENTENCE = re.compile(r"\S.*?(?:[.。](?=\s+[A-Z]|\s*$)|。|$)", re.M)
-_IDENTIFIER = re.compile(r"`[^`]+`|[A-Za-z]+_\w+|--\w+|\w+=\S+|[a-z]+[A-Z]\w+", re.A)
 _DECORATION = re.compile(r"^cd \S+ && | 2>&1| 2>/dev/null| \| .*")
 
 
@@ -31,17 +27,10 @@ def fixes(excerpts: Sequence[Excerpt], said: Sequence[Finding]) -> Iterator[Find
             continue
         following = excerpts[index + 1 : index + 1 + _LOOK_AHEAD]
         sequel = list(takewhile(lambda each: each.turn.kind != "human", following))
-        tried = _succeeded(sequel)
-        if fix := _fix(failed, tried, excerpt.text):
-            finding = Finding(excerpt, failed, "pitfall", "pitfalls", wording.format(failed=failed, fix=fix))
-            news = set(terms(fix)) - set(terms(failed))
-        elif failed in tried and (cause := _stated_cause(sequel[0])):
-            finding = Finding(sequel[0], cause, "pitfall", "pitfalls", one_line(cause))
-            news = set(terms(" ".join(_IDENTIFIER.findall(cause))))
-        else:
-            continue
-        if not any(news and news <= words for words in explained):
-            yield finding
+        fix = _fix(failed, _succeeded(sequel))
+        news = set(terms(fix)) - set(terms(failed))
+        if news and not any(news <= words for words in explained):
+            yield Finding(excerpt, failed, "pitfall", "pitfalls", wording.format(failed=failed, fix=fix))
 
 
 def _users_language(excerpts: Sequence[Excerpt]) -> Language:
@@ -52,15 +41,6 @@ def _failed_command(excerpt: Excerpt) -> str:
     """Empty also for a command that only looks around, since its failure is an answer."""
     command = _command(excerpt) if excerpt.turn.failed else ""
     return "" if command and _is("looking", command) else command
-
-
-def _stated_cause(reply: Excerpt) -> str:
-    """The agent's sentence on what the command needs, if it names something exact."""
-    if reply.turn.kind == "assistant":
-        for sentence in _SENTENCE.findall(reply.text[:_OPENING]):
-            if _IDENTIFIER.search(sentence) and language_of(sentence).has("requirement", fold(sentence)):
-                return str(sentence)
-    return ""
 
 
 def _is(cue: str, text: str) -> bool:
@@ -85,32 +65,19 @@ def _succeeded(excerpts: Sequence[Excerpt]) -> list[str]:
     return tried
 
 
-def _fix(failed: str, tried: list[str], error: str) -> str:
-    before = failed.split()
+def _fix(failed: str, tried: list[str]) -> str:
     for position, command in enumerate(tried):
         if command == failed:
             prepared = position and _is("preparing", tried[position - 1])
             return f"{tried[position - 1]} && {failed}" if prepared else ""
-        after = command.split()
-        if set(after) <= set(before) or _is("looking", command):
-            continue
-        if _adds_what_was_needed(before, after) or _replaces_a_missing_program(before, after, error):
+        if _adds_a_setting(failed.split(), command.split()):
             return command
     return ""
 
 
-def _adds_what_was_needed(before: list[str], after: list[str]) -> bool:
-    """The same words, within a wrapper or with a flag or a variable."""
-    if not set(before) <= set(after):
-        return False
+def _adds_a_setting(before: list[str], after: list[str]) -> bool:
+    """The same words, with a variable or a flag, which may have a value."""
     added = [word for word in after if word not in before]
-    wrapped = after[0] != before[0]
-    flagged = added[0].startswith("-") or "=" in added[0]
-    return (wrapped or flagged) and not _is("incidental", " ".join(added))
-
-
-def _replaces_a_missing_program(before: list[str], after: list[str], error: str) -> bool:
-    program, *arguments = before
-    if program in after or not arguments:
+    if not set(before) < set(after) or len(added) > 2:
         return False
-    return after[-len(arguments) :] == arguments and _is("missing", error[:500])
+    return (added[0].startswith("-") or "=" in added[0]) and not _is("incidental", " ".join(added))

@@ -2,15 +2,17 @@
 
 import re
 import tomllib
+from collections.abc import Iterable, Iterator
 from functools import cache
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 from dream_tui.memory.terms import terms
 
 _FOLDED = str.maketrans("áéíóúüÁÉÍÓÚÜ’‘", "aeiouuAEIOUU''")
 _WORD_LIST = re.compile(r"<([a-z_]+)>")
 _CONTINUATION = re.compile(r"\n +")
+_EXAMPLE = re.compile(r" *=> ")
 _EDGE = r"(?:(?<![a-zñ0-9_])|(?![a-zñ0-9_]))"
 _UNMIXED = ("common", "offer", "refusal", "abandonment", "subject")
 _SAMPLE = 2000
@@ -21,13 +23,17 @@ def fold(text: str) -> str:
     return text.translate(_FOLDED)
 
 
-def pattern(lines: str) -> re.Pattern[str]:
-    """Matches any one line, and never from or to the middle of a word in Latin letters.
+class Cue(NamedTuple):
+    expression: str
+    example: str
+
+
+def pattern(expressions: Iterable[str]) -> re.Pattern[str]:
+    """Matches any one of them, and never from or to the middle of a word in Latin letters.
 
     "don't" also matches "dont" and "do not".
     """
-    choices = "|".join(filter(None, _CONTINUATION.sub("", lines).splitlines()))
-    choices = fold(choices).replace("n't", "(?:n't| not)").replace("'", "'?")
+    choices = fold("|".join(expressions)).replace("n't", "(?:n't| not)").replace("'", "'?")
     return re.compile(f"{_EDGE}(?:{choices}){_EDGE}", re.I | re.M)
 
 
@@ -42,14 +48,17 @@ class Language:
         """Programmers mix English into every language, so its cues count in all of them."""
         if cue not in self._patterns:
             speakers = [self] if cue in _UNMIXED else dict.fromkeys([self, languages()[0]])
-            self._patterns[cue] = pattern("\n".join(each.lines(cue) for each in speakers))
+            self._patterns[cue] = pattern(each.expression for speaker in speakers for each in speaker.cues(cue))
         return self._patterns[cue]
 
-    def lines(self, cue: str) -> str:
-        """With each `<name>` replaced by the words of that list."""
-        return _WORD_LIST.sub(
-            lambda name: f"(?:{'|'.join(self.data['words'][name[1]].split())})", self.data["cues"][cue]
-        )
+    def cues(self, name: str) -> Iterator[Cue]:
+        """With each `<list>` replaced by the words of that list."""
+        for line in _CONTINUATION.sub("", self.data["cues"][name]).splitlines():
+            expression, example = _EXAMPLE.split(line)
+            yield Cue(_WORD_LIST.sub(self._any_word, expression), example)
+
+    def _any_word(self, name: re.Match[str]) -> str:
+        return f"(?:{'|'.join(self.data['words'][name[1]].split())})"
 
     def has(self, cue: str, text: str) -> bool:
         return self[cue].search(text) is not None

@@ -98,7 +98,7 @@ def _cut(sentence: list[Clause]) -> tuple[list[list[Clause]], list[Clause], bool
         is_task = _is_task(clause) and not (run and _governs(run[-1]))
         has_task |= is_task
         left_out = is_task or _states_nothing(clause)
-        if run and (left_out or _are_two_rules(run[-1], clause)):
+        if run and left_out:
             ended.append(run)
             run = []
         if not left_out:
@@ -141,11 +141,6 @@ def _is_task(clause: Clause) -> bool:
 def _governs(clause: Clause) -> bool:
     """Like "from now on," it makes a rule of the command that follows."""
     return clause.has("frame") or (clause.introduces and Remark((clause,)).score >= ENOUGH)
-
-
-def _are_two_rules(one: Clause, other: Clause) -> bool:
-    """They are kept apart, so that one can change without the other."""
-    return all(clause.has("generic") and clause.has("directive") and "`" in clause.words for clause in (one, other))
 
 
 def _is_tail(remark: Remark, following: Remark) -> bool:

@@ -1,7 +1,7 @@
 """The user's own lasting remarks, as findings."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 
 from dream_tui.dreaming.dreamers.findings import Finding
@@ -25,25 +25,23 @@ _KINDS: tuple[tuple[set[str], Kind, str], ...] = (
 )
 
 
-def statements(excerpts: Sequence[Excerpt], is_borne_out: Callable[[Excerpt, Remark], bool]) -> Iterator[Finding]:
-    """A remark that falls just short is kept if something outside its turn bears it out."""
+def statements(excerpts: Sequence[Excerpt]) -> Iterator[Finding]:
     reply = ""
     for excerpt in excerpts:
         if excerpt.turn.kind == "assistant":
             reply = excerpt.text
         elif excerpt.turn.kind in ("human", "note"):
-            for remark in candidates(excerpt):
-                if remark.score >= ENOUGH or (not remark.thin and is_borne_out(excerpt, remark)):
-                    yield from _finding(excerpt, remark, reply)
+            for remark in _lasting_remarks(excerpt):
+                yield from _finding(excerpt, remark, reply)
             reply = ""
 
 
-def candidates(excerpt: Excerpt) -> list[Remark]:
+def _lasting_remarks(excerpt: Excerpt) -> list[Remark]:
     text = own_words(excerpt)
     is_long = len(text) - text.count("\n") > LONGEST_MESSAGE
     is_document = excerpt.turn.kind == "human" and bool(is_long or _HEADING.search(text))
     found = remarks(list(islice(clauses(text, explicit_only=is_document), _MOST_CLAUSES)))
-    return [remark for remark in found if remark.score >= ENOUGH - 1]
+    return [remark for remark in found if remark.score >= ENOUGH]
 
 
 def quote_of(excerpt: Excerpt, remark: Remark) -> str:
@@ -57,6 +55,8 @@ def _finding(excerpt: Excerpt, remark: Remark, reply: str) -> Iterator[Finding]:
         if not (offer := _offer(reply, remark)):
             return
         statement = remark.language.data["agreed"].format(offer=offer)
+    elif remark.is_fragment:
+        return
     if len(statement) <= _LONGEST_STATEMENT:
         yield Finding(excerpt, quote, *_kind_and_topic(remark), statement)
 

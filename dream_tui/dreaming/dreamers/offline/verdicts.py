@@ -43,7 +43,7 @@ def overturns(text: str, entry: Entry) -> bool:
 def _relation(new: Claim, old: Claim) -> Relation | Literal["amend"]:
     if any(not names & old.scopes.get(group, names) for group, names in new.scopes.items()):
         return "add"
-    if any(undoes(new, old) for undoes in (_turns_down, _looks_back_on, _brings_back, _renames, _replaces)):
+    if any(undoes(new, old) for undoes in (_turns_down, _looks_back_on, _brings_back, _replaces)):
         return "amend" if _changes_a_part(new, old) else "supersede"
     if new.scopes.get("place") != old.scopes.get("place") or _opposed(new, old) or _opposed(old, new):
         return "add"
@@ -91,21 +91,6 @@ def _brings_back(new: Claim, old: Claim) -> bool:
         and (asked_for - old.asserted == set(thing) or (new.is_news and old.asserted <= asked_for))
         for thing in old.refused + old.abandoned
     )
-
-
-def _same_slot(new: Claim, old: Claim) -> bool:
-    """A kind of name has one prefix, one suffix and one case."""
-
-    def shared(group: str) -> bool:
-        return bool(new.scopes.get(group, frozenset()) & old.scopes.get(group, frozenset()))
-
-    affixes = shared("affix") and bool(new.literals and old.literals)
-    return shared("element") and (affixes or "cases" in new.choices.keys() & old.choices.keys())
-
-
-def _renames(new: Claim, old: Claim) -> bool:
-    ours, theirs = (each.literals | each.choices.get("cases", frozenset()) for each in (new, old))
-    return _same_slot(new, old) and not theirs <= ours and not ours <= theirs
 
 
 def _replaces(new: Claim, old: Claim) -> bool:
@@ -176,8 +161,6 @@ def _says_no_more(new: Claim, old: Claim) -> bool:
         return False
     if any(names != old.scopes.get(group) for group, names in new.scopes.items()):
         return False
-    if _same_slot(new, old):
-        return new.choices == old.choices
     if new.words - new.turned_down == old.words and new.asserted:  # "pnpm, never npm" after "pnpm"
         return True
     return bool(new.words) and new.words <= old.words and (len(new.words) > 1 or len(old.words) < 4)

@@ -90,6 +90,12 @@ class Remark:
         return not self._terms or not self.cues & {"directive", "habit"} or self.has("refers_back")
 
     @property
+    def is_fragment(self) -> bool:
+        """It still opens with "that" or "because", so what it speaks of was not found in its turn."""
+        opening = self.language["refers_back"].search(self.words)
+        return opening is not None and len(set(self.language.content(opening[0]))) < 2
+
+    @property
     def leans_back(self) -> bool:
         return self.thin or self.has("refers_back")
 
