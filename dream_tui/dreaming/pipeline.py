@@ -45,7 +45,7 @@ class Dream:
     dreamer: Dreamer = field(init=False)
 
     def __post_init__(self) -> None:
-        self.dreamer = OfflineDreamer(self.setup.catalog)
+        self.dreamer = OfflineDreamer()
 
     def run(self) -> str:
         """Gives the reason if it ended before all was read."""

@@ -123,7 +123,7 @@ class Setup:
             raise DreamError(obstacle)
         emit(events.Note(f"Masked text goes to {self.profile.destination}."))
         if self.profile.small:
-            return small_model.SmallModelDreamer(self._caller(emit), self._opening(), self.catalog)
+            return small_model.SmallModelDreamer(self._caller(emit), self._opening())
         room = min(_LONGEST_DIVE, self.profile.window)
         diver = Diver(self.catalog, self.workspace, self.memory.snapshot(), self.allowed, self.purged, room)
         return ModelDreamer(self._caller(emit), self._opening(), diver)
@@ -149,7 +149,7 @@ class Setup:
         read = reading.windows[: self.options.max_calls or None]
         if not self.profile.small:
             return [windows.render(window) for window in read]
-        found = (finding for window in read for finding in small_model.questions(window, self.catalog))
+        found = (finding for window in read for finding in small_model.questions(window))
         return [finding.statement for finding in found if small_model.is_asked(finding)]
 
     def _opening(self) -> list[Message]:

@@ -17,7 +17,6 @@ from dream_tui.dreaming.read.windows import Window
 from dream_tui.dreaming.run import events
 from dream_tui.memory.entry import Entry, Kind
 from dream_tui.models.messages import Message
-from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.text import one_line
 
 _LASTING: dict[str, tuple[Kind, str]] = {
@@ -40,9 +39,9 @@ def opening(guidance: str) -> list[Message]:
     return messages
 
 
-def questions(window: Window, catalog: Catalog) -> list[Finding]:
+def questions(window: Window) -> list[Finding]:
     """What the rules find, and each other sentence that is not plainly a task or a question."""
-    found = [replace(finding, by_rules=True) for finding in offline.find(window, catalog)]
+    found = [replace(finding, by_rules=True) for finding in offline.find(window)]
     quotes = [(excerpt, quote_of(excerpt, remark)) for excerpt, remark in plain_statements(window, found)]
     return found + [Finding(excerpt, quote, "convention", "", one_line(quote)) for excerpt, quote in quotes]
 
@@ -54,10 +53,9 @@ def is_asked(finding: Finding) -> bool:
 class SmallModelDreamer:
     """It leaves comparing to the rules: a small model takes entries on one subject for duplicates, and loses them."""
 
-    def __init__(self, caller: ModelCaller, opening: list[Message], catalog: Catalog) -> None:
+    def __init__(self, caller: ModelCaller, opening: list[Message]) -> None:
         self.caller = caller
         self.opening = opening
-        self.catalog = catalog
 
     def distill(self, batch: Sequence[Window], progress: Callable[[], None]) -> tuple[list[list[Distilled]], str]:
         return self.caller.read_all(batch, self._read, progress)
@@ -73,7 +71,7 @@ class SmallModelDreamer:
 
     async def _read(self, window: Window) -> list[Distilled]:
         result = Distilled(window)
-        for finding in questions(window, self.catalog):
+        for finding in questions(window):
             label = await self._label(finding.statement) if is_asked(finding) else ""
             if finding.by_rules:
                 result.findings.append(replace(finding, by_rules=label not in _LASTING))

@@ -14,6 +14,7 @@ def failed(command, output="error"):
         ([Run("TZ=UTC pytest -q")], "TZ=UTC pytest -q"),
         ([Reply("It needs a flag."), Run("pytest -q --forked 2>&1 | tail")], "pytest -q --forked"),
         ([Run("docker compose up -d db"), Run("pytest -q")], "docker compose up -d db && pytest -q"),
+        ([Run("ulimit -n 4096 && pytest -q")], "ulimit -n 4096 && pytest -q"),
         ([failed("LANG=C pytest -q"), Run("pytest -q --color no")], "pytest -q --color no"),
     ],
 )
@@ -40,6 +41,12 @@ def test_ordinary_failures_teach_nothing(steps):
 def test_a_fix_is_worded_in_the_users_language():
     steps = failed("make"), Run("CC=gcc make")
     assert kept("跑一下", *steps) == ["`make` 在这里会失败，`CC=gcc make` 可以。"]
+
+
+def test_the_agents_explanation_counts_once_the_command_passes():
+    cause = "Snapshot tests need `fonts-noto` installed."
+    assert kept(failed("make check"), Reply(f"{cause} Installing it."), Run("make check")) == [cause]
+    assert kept(failed("make check"), Reply(cause)) == []
 
 
 def test_output_never_enters_a_statement():

@@ -1,16 +1,21 @@
-"""A command that failed once and ran with one more setting or step. Failures that recur are traps, in `patterns`."""
+"""A command that failed once, and what it needed. Failures that recur are traps, in `patterns`."""
 
 import re
 from collections.abc import Iterator, Sequence
 from itertools import takewhile
 
 from dream_tui.dreaming.dreamers.findings import Finding
-from dream_tui.dreaming.dreamers.offline.language import Language, data_file, language_of
+from dream_tui.dreaming.dreamers.offline.language import Language, data_file, fold, language_of
 from dream_tui.memory.terms import terms
 from dream_tui.sessions.digest import Excerpt
+from dream_tui.text import one_line
 
 _LONGEST_COMMAND = 200
 _LOOK_AHEAD = 6
+_MERIT = 0.6
+_OPENING = 400
+_SENTENCE = re.compile(r"\S.*?(?:[.。](?=\s+[A-Z]|\s*$)|。|$)", re.M)
+_IDENTIFIER = re.compile(r"`[^`]+`|[A-Za-z]+_\w+|--\w+|\w+=\S+|[a-z]+[A-Z]\w+", re.A)
 _DECORATION = re.compile(r"^cd \S+ && | 2>&1| 2>/dev/null| \| .*")
 
 
@@ -27,10 +32,17 @@ def fixes(excerpts: Sequence[Excerpt], said: Sequence[Finding]) -> Iterator[Find
             continue
         following = excerpts[index + 1 : index + 1 + _LOOK_AHEAD]
         sequel = list(takewhile(lambda each: each.turn.kind != "human", following))
-        fix = _fix(failed, _succeeded(sequel))
-        news = set(terms(fix)) - set(terms(failed))
-        if news and not any(news <= words for words in explained):
-            yield Finding(excerpt, failed, "pitfall", "pitfalls", wording.format(failed=failed, fix=fix))
+        tried = _succeeded(sequel)
+        if fix := _fix(failed, tried):
+            source, quote, statement = excerpt, failed, wording.format(failed=failed, fix=fix)
+            news = set(terms(fix)) - set(terms(failed))
+        elif failed in tried and (cause := _stated_cause(sequel[0])):
+            source, quote, statement = sequel[0], cause, one_line(cause)
+            news = set(terms(" ".join(_IDENTIFIER.findall(cause))))
+        else:
+            continue
+        if not any(news and news <= words for words in explained):
+            yield Finding(source, quote, "pitfall", "pitfalls", statement, merit=_MERIT)
 
 
 def _users_language(excerpts: Sequence[Excerpt]) -> Language:
@@ -41,6 +53,15 @@ def _failed_command(excerpt: Excerpt) -> str:
     """Empty also for a command that only looks around, since its failure is an answer."""
     command = _command(excerpt) if excerpt.turn.failed else ""
     return "" if command and _is("looking", command) else command
+
+
+def _stated_cause(reply: Excerpt) -> str:
+    """The agent's sentence on what the command needs, if it names something exact."""
+    if reply.turn.kind == "assistant":
+        for sentence in _SENTENCE.findall(reply.text[:_OPENING]):
+            if _IDENTIFIER.search(sentence) and language_of(sentence).has("requirement", fold(sentence)):
+                return str(sentence)
+    return ""
 
 
 def _is(cue: str, text: str) -> bool:
@@ -70,7 +91,8 @@ def _fix(failed: str, tried: list[str]) -> str:
         if command == failed:
             prepared = position and _is("preparing", tried[position - 1])
             return f"{tried[position - 1]} && {failed}" if prepared else ""
-        if _adds_a_setting(failed.split(), command.split()):
+        is_prepared = command.endswith(f" && {failed}") and _is("preparing", command)
+        if is_prepared or _adds_a_setting(failed.split(), command.split()):
             return command
     return ""
 

@@ -58,7 +58,7 @@ def _finding(excerpt: Excerpt, remark: Remark, reply: str) -> Iterator[Finding]:
     elif remark.is_fragment:
         return
     if len(statement) <= _LONGEST_STATEMENT:
-        yield Finding(excerpt, quote, *_kind_and_topic(remark), statement)
+        yield Finding(excerpt, quote, *_kind_and_topic(remark), statement, merit=remark.merit)
 
 
 def _offer(reply: str, remark: Remark) -> str:

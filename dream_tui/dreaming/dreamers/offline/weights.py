@@ -81,13 +81,20 @@ class Remark:
         return max(points, default=1) - sum(DOUBTS.get(cue, 0) for cue in self.cues)
 
     @property
+    def merit(self) -> float:
+        """About 1 for a plain rule. A weak cue is more often wrong, and so is any cue within a long request."""
+        if self.cues.intersection(EXPLICIT):
+            return 1.2
+        return (1.0 if self.cues.intersection(STRONG) else 0.7) * (1.0 if self.terse else 0.8)
+
+    @property
     def thin(self) -> bool:
         """It names too little to stand alone, like "always do that"."""
         if self.has("unnamed"):
             return True
         if self._terms > 1 or "`" in self.words:
             return False
-        return not self._terms or not self.cues & {"directive", "habit"} or self.has("refers_back")
+        return not self._terms or not self.cues & {"directive", "habit", "change"} or self.has("refers_back")
 
     @property
     def is_fragment(self) -> bool:
