@@ -49,7 +49,7 @@ class Request:
 
     @property
     def kind(self):
-        return "judge" if "New note:" in self.texts[-1] else "tidy" if self.texts[-1][:4] == "Pair" else "distill"
+        return "judge" if "New note:" in self.texts[-1] else "tidy" if "Notes to edit." in self.text else "distill"
 
     def turn_of(self, words):
         """The number of the turn in which the words stand."""
@@ -71,7 +71,7 @@ def keeping(*quotes):
     def respond(request):
         if request.kind == "distill":
             return answer(*(finding(request, quote) for quote in quotes if quote in request.turns))
-        return {"closest": "none", "action": "add", "text": ""} if request.kind == "judge" else {"pairs": []}
+        return {"closest": "none", "action": "add", "text": ""} if request.kind == "judge" else {"changes": []}
 
     return respond
 

@@ -9,7 +9,7 @@ from msgspec.structs import asdict, replace
 
 from dream_tui.errors import DreamError
 from dream_tui.masking import Mask
-from dream_tui.memory import review
+from dream_tui.memory import diffs, review
 from dream_tui.memory.entry import INDEX, Entry, Status
 from dream_tui.memory.markdown import index, syntax
 from dream_tui.memory.publish.layout import Layout
@@ -106,6 +106,14 @@ class MemoryView(Mapping[str, EntryView]):
     def pending(self) -> list[EntryView]:
         """The part of the queue that may be accepted in a batch."""
         return [entry for entry in self.queue() if entry.status == "pending"]
+
+    def settled(self) -> list[EntryView]:
+        """What is out of use, and waits for no decision."""
+        return [each for each in self.with_status("stale", "rejected", "retired") if not each.awaits_review]
+
+    def diff_of(self, entry_id: str) -> str:
+        """What accepting a tidying step would do to the files. Empty for any other entry."""
+        return diffs.of_step(self._snapshot, self.layout, self._snapshot.entries[entry_id], self._mask)
 
     def with_status(self, *statuses: Status) -> list[EntryView]:
         return self._views_of(entry for entry in self._snapshot.entries.values() if entry.status in statuses)

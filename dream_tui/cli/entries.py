@@ -40,14 +40,19 @@ def brief(entry: EntryView) -> str:
     return line
 
 
-def in_full(entry: EntryView) -> Iterator[str]:
+def in_full(entry: EntryView, diff: str = "") -> Iterator[str]:
+    """A diff takes the place of the list of what a proposal changes."""
     details = [wording.sentence(entry.reason), wording.sentence(entry.flag)]
     if entry.disputes:
         details.append(f"Conflicts with {', '.join(entry.disputes)}.")
-    details += [f"Changes {key}: {text}" for key, text in _targets(entry).items()]
+    if not diff:
+        details += [f"Changes {key}: {text}" for key, text in _targets(entry).items()]
     details += map(_quote, entry.evidence)
+    if entry.proposal and entry.sides:
+        details.append(f"If the other side holds: `dream review resolve {entry.proposal.changes[0]}`.")
     yield brief(entry)
     yield from (f"    {one_line(line)}" for line in details if line)
+    yield from (f"      {row}".rstrip() for row in diff.splitlines())
 
 
 def list_entries(entries: list[EntryView], empty: str, *, full: bool = False) -> None:

@@ -1,4 +1,4 @@
-"""review, and its accept, reject, more, reopen and resolve."""
+"""review, and its show, accept, reject, more, reopen and resolve."""
 
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -17,6 +17,9 @@ from dream_tui.text import count
 from dream_tui.workspace import Workspace
 
 _Wanted = dict[str, str | None]
+_Queue = list[tuple[EntryView, str]]
+"""Each entry with the diff of accepting it, where it is a tidying step."""
+_DIFF_LINES = 24
 
 
 def _batch(function: Callable[..., Any]) -> Callable[..., Any]:
@@ -31,15 +34,20 @@ def _batch(function: Callable[..., Any]) -> Callable[..., Any]:
 def review_command(workspace: Workspace, everywhere: bool, **wanted: str | None) -> None:
     """List what waits for you: proposals, disputes and paused facts."""
     queues = _all_queues(wanted) if everywhere else {workspace: _queue(workspace, wanted)}
-    rows = [as_json(entry) | {"workspace": str(place.path)} for place, queue in queues.items() for entry in queue]
+    rows = [
+        as_json(entry) | {"workspace": str(place.path), "diff": diff}
+        for place, queue in queues.items()
+        for entry, diff in queue
+    ]
     answer(rows, _queue_lines(queues, everywhere))
 
 
-def _queue(workspace: Workspace, wanted: _Wanted) -> list[EntryView]:
-    return [entry for entry in entries.read(memory_of(workspace)).queue() if matches(entry, wanted)]
+def _queue(workspace: Workspace, wanted: _Wanted) -> _Queue:
+    memory = entries.read(memory_of(workspace))
+    return [(entry, memory.diff_of(entry.id)) for entry in memory.queue() if matches(entry, wanted)]
 
 
-def _all_queues(wanted: _Wanted) -> dict[Workspace, list[EntryView]]:
+def _all_queues(wanted: _Wanted) -> dict[Workspace, _Queue]:
     queues = {}
     for workspace in Workspace.stored():
         try:
@@ -49,14 +57,31 @@ def _all_queues(wanted: _Wanted) -> dict[Workspace, list[EntryView]]:
     return queues
 
 
-def _queue_lines(queues: dict[Workspace, list[EntryView]], with_places: bool) -> Iterator[str]:
+def _queue_lines(queues: dict[Workspace, _Queue], with_places: bool) -> Iterator[str]:
     for place, queue in queues.items():
         if with_places and queue:
             yield f"{paths.with_tilde(place.path)}:"
-        for entry in queue:
-            yield from in_full(entry)
+        for entry, diff in queue:
+            yield from in_full(entry, _abridged(diff, entry.id))
     waiting = any(queues.values())
     yield "\nDecide with `dream review accept|reject|resolve ID`." if waiting else "Nothing awaits review."
+
+
+def _abridged(diff: str, entry_id: str) -> str:
+    rows = diff.splitlines()
+    if len(rows) <= _DIFF_LINES:
+        return diff
+    return "\n".join([*rows[: _DIFF_LINES - 1], f"… `dream review show {entry_id}` has all {len(rows)} lines."])
+
+
+@command(group=review_command)
+@click.argument("entry_id", metavar="ID")
+def show(workspace: Workspace, entry_id: str) -> None:
+    """Show one proposal, with the whole diff of accepting it."""
+    memory = entries.read(memory_of(workspace))
+    entry = memory.find(entry_id)
+    diff = memory.diff_of(entry.id)
+    answer(as_json(entry) | {"diff": diff}, in_full(entry, diff))
 
 
 @command(group=review_command)
@@ -120,7 +145,7 @@ def reopen(workspace: Workspace, ids: tuple[str, ...]) -> None:
 @click.option("--drop", is_flag=True, help="Drop all sides.")
 @click.option("--reason", default="", help="Kept on record.")
 def resolve(workspace: Workspace, entry_id: str, prefer: bool, merged: str | None, drop: bool, reason: str) -> None:
-    """End a dispute."""
+    """End a dispute or a contradiction. ID is the side to keep."""
     flags: dict[review.Resolution, bool] = {"prefer": prefer, "merge": merged is not None, "drop": drop}
     given = [how for how, is_given in flags.items() if is_given]
     if len(given) > 1:

@@ -9,7 +9,7 @@ from dream_tui import __version__, masking, settings
 from dream_tui.delivery.hooks import context, files
 from dream_tui.masking import Mask
 from dream_tui.memory import recall
-from dream_tui.memory.entry import AWAITING_REVIEW, INDEX, INDEX_TOPIC, Entry
+from dream_tui.memory.entry import INDEX, INDEX_TOPIC, Entry
 from dream_tui.memory.markdown import index
 from dream_tui.memory.markdown.placement import is_section
 from dream_tui.memory.publish import claude_folder
@@ -99,7 +99,7 @@ def _is_in_claudes_folder(memory: Memory) -> bool:
 
 
 def _review_notice(snapshot: Snapshot) -> str:
-    waiting = [entry for entry in snapshot.entries.values() if entry.status in AWAITING_REVIEW]
+    waiting = [entry for entry in snapshot.entries.values() if entry.awaits_review]
     if not waiting:
         return ""
     return f"dream-tui: {count(len(waiting), 'entry awaits', 'entries await')} your review. Run `dream review`."

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
-from dream_tui.dreaming.dreamers.findings import Finding, Rulings
+from dream_tui.dreaming.dreamers.findings import Finding
 from dream_tui.dreaming.dreamers.offline.dreamer import OfflineDreamer
 from dream_tui.dreaming.dreamers.protocol import Distilled, Dreamer
 from dream_tui.dreaming.ledger import Ledger
@@ -15,7 +15,8 @@ from dream_tui.dreaming.run import events
 from dream_tui.dreaming.run.reporter import Reporter
 from dream_tui.dreaming.run.stopper import Stopper
 from dream_tui.dreaming.setup import Setup
-from dream_tui.dreaming.tidy import suspects, tidy
+from dream_tui.dreaming.tidy import tidy
+from dream_tui.dreaming.tidy.model_steps import Advice, ModelTidying
 from dream_tui.dreaming.write import checks
 from dream_tui.dreaming.write.proposals import PER_DREAM, Proposer
 from dream_tui.dreaming.write.writer import Writer, WriteStep, apply
@@ -25,11 +26,10 @@ from dream_tui.memory.entry import Entry
 from dream_tui.memory.git import history
 from dream_tui.patterns.store import PatternStore
 from dream_tui.sessions.catalog.queries import Session
-from dream_tui.text import count, short_hash
+from dream_tui.text import count
 
 _BATCH = {"rules": 400, "small": 10, "large": 8}
 """Windows per commit."""
-_PAIRS_PER_DREAM = 12
 
 
 @dataclass
@@ -98,13 +98,13 @@ class Dream:
     def _work_through(self) -> str:
         setup, all_windows = self.setup, self.reading.windows
         size = self._batch_size()
-        pairs = self._pairs_to_rule_on()
+        tidying = setup.model_tidying(reads_sessions=bool(all_windows))
         self.at_work = _sessions_in(all_windows[:size])
         with self.stopper.stoppable():
-            if not setup.by_rules and (all_windows or pairs):
+            if not setup.by_rules and (all_windows or tidying):
                 self.dreamer = setup.model_dreamer(self.report.emit)
         while True:
-            spent = self._dream_batch(all_windows[self.windows_done : self.windows_done + size], pairs)
+            spent = self._dream_batch(all_windows[self.windows_done : self.windows_done + size], tidying)
             unread = all_windows[self.windows_done :]
             if spent or not unread:
                 self.at_work = []
@@ -115,7 +115,7 @@ class Dream:
             return _BATCH["rules"]
         return _BATCH["small" if self.setup.profile.small else "large"]
 
-    def _dream_batch(self, batch: list[Window], pairs: list[tuple[Entry, Entry]]) -> str:
+    def _dream_batch(self, batch: list[Window], tidying: ModelTidying | None) -> str:
         """Gives the reason if the budget ran out."""
         self.at_work = _sessions_in(batch)
         with self.stopper.stoppable():
@@ -123,11 +123,16 @@ class Dream:
             self.windows_done += len(results)
             is_last = bool(spent) or self.windows_done == len(self.reading.windows)
             steps = self._write([each for parts in results for each in parts])
-            rulings = self.dreamer.rule_on(pairs) if is_last else None
-        self._index(steps, rulings)
-        ruled = None if rulings is None else [_pair_key(pair) for pair in pairs if _ids(pair) in rulings]
-        self._advance(batch[: len(results)], ruled)
+            advice = self._advice(None if spent else tidying) if is_last else None
+        self._index(steps, advice)
+        self._advance(batch[: len(results)], advice.seen if advice else [])
         return spent
+
+    def _advice(self, tidying: ModelTidying | None) -> Advice:
+        if not tidying:
+            return Advice()
+        self.report.note("Asking the model what to tidy.")
+        return tidying.ask(self.setup.editor(self.report.emit), partial(self.report.note, warning=True))
 
     def _distill(self, batch: list[Window]) -> tuple[list[list[Distilled]], str]:
         done, total = self.windows_done, len(self.reading.windows)
@@ -177,21 +182,21 @@ class Dream:
             self.report.emit(written.decision)
             self._show(written.changed)
 
-    def _index(self, steps: list[WriteStep], rulings: Rulings | None) -> None:
-        """`rulings` come with the last batch, which is the one that tidies."""
+    def _index(self, steps: list[WriteStep], advice: Advice | None) -> None:
+        """`advice` comes with the last batch, which is the one that tidies."""
         self.report.phase("index")
-        if steps or rulings is not None:
-            self._commit(steps, rulings)
+        if steps or advice is not None:
+            self._commit(steps, advice)
         if self.windows_done or self.report.page.commits:
             self.report.write_journal(len(_sessions_in(self.reading.windows[: self.windows_done])))
 
-    def _commit(self, steps: list[WriteStep], rulings: Rulings | None) -> None:
+    def _commit(self, steps: list[WriteStep], advice: Advice | None) -> None:
         report, memory = self.report, self.setup.memory
         with memory.changing("dream") as draft:
             draft.trailers += [("Run", report.result.run), ("Model", self.setup.profile.model)]
             written = [apply(draft, memory.layout, step) for step in steps]
             untidied = dict(draft.entries)
-            closing = [] if rulings is None else self._propose(draft) + self._tidy(draft, rulings)
+            closing = [] if advice is None else self._propose(draft) + self._tidy(draft, advice)
         self.patterns.change_stored(remove=[decision.change.entry for decision in closing])
         for step, decision in zip(steps, written, strict=True):
             if decision.change != step.foreseen:
@@ -218,19 +223,18 @@ class Dream:
             )
         return decisions
 
-    def _tidy(self, draft: Draft, rulings: Rulings) -> list[events.Decision]:
+    def _tidy(self, draft: Draft, advice: Advice) -> list[events.Decision]:
         setup, memory = self.setup, self.setup.memory
         changes = tidy(
-            draft, setup.workspace, memory.layout, memory.graveyard(), setup.settings.review, rulings=rulings
+            draft, setup.workspace.path, memory.layout, memory.graveyard(), setup.settings.review, advice.steps
         )
         return [events.Decision(change) for change in changes]
 
-    def _advance(self, read: list[Window], ruled: list[str] | None) -> None:
+    def _advance(self, read: list[Window], judged: list[str]) -> None:
         setup, finished = self.setup, self._finished_sessions()
         turns = [(turn, each.session.id) for window in read for each in window for turn in each.settles]
         for session in finished:
             turns += [(turn, session.id) for turn in self.reading.leftovers.pop(session.id)]
-        judged = self._judged(ruled)
         if turns or finished or judged:
             self.ledger.advance(self.report.result.run, setup.profile.model, turns, finished, judged)
 
@@ -239,19 +243,6 @@ class Dream:
         reading = self.reading
         waiting = {session.id for session in _sessions_in(reading.windows[self.windows_done :])}
         return [each for each in reading.sessions if each.id in reading.leftovers and each.id not in waiting]
-
-    def _judged(self, ruled: list[str] | None) -> list[str]:
-        """The pairs that a model has ruled on, and the commit that it need not look at again."""
-        head = self.setup.memory.repo.head()
-        return [*ruled, head] if ruled is not None and head and not self.setup.by_rules else []
-
-    def _pairs_to_rule_on(self) -> list[tuple[Entry, Entry]]:
-        """A model looks at a few doubtful pairs, and only when memory has changed since it last did."""
-        if self.setup.by_rules or self.setup.profile.small or self.setup.options.max_calls:
-            return []
-        snapshot, judged = self.setup.memory.snapshot(), self.ledger.judged_pairs()
-        found = [] if snapshot.commit in judged else suspects(snapshot)
-        return [pair for pair in found if _pair_key(pair) not in judged][:_PAIRS_PER_DREAM]
 
     def _show(self, changed: Iterable[tuple[Entry | None, Entry | None]]) -> None:
         """Tell which lines each topic file gains and loses."""
@@ -269,11 +260,3 @@ class Dream:
 
 def _sessions_in(batch: list[windows.Window]) -> list[Session]:
     return list({each.session.id: each.session for window in batch for each in window}.values())
-
-
-def _ids(pair: tuple[Entry, Entry]) -> tuple[str, str]:
-    return pair[0].id, pair[1].id
-
-
-def _pair_key(pair: tuple[Entry, Entry]) -> str:
-    return short_hash(*sorted(entry.text for entry in pair))

@@ -16,6 +16,9 @@ from dream_tui.dreaming.read import windows
 from dream_tui.dreaming.read.dives import Diver
 from dream_tui.dreaming.run import events
 from dream_tui.dreaming.run.runs import Options
+from dream_tui.dreaming.tidy.editor import Editor
+from dream_tui.dreaming.tidy.model_steps import ModelTidying
+from dream_tui.dreaming.tidy.remarks import Remarks
 from dream_tui.errors import DreamError
 from dream_tui.memory.entry import INDEX_TOPIC
 from dream_tui.memory.store import Memory
@@ -56,6 +59,7 @@ class Setup:
     options: Options
     contributes: Callable[[str], bool]
     """Whether the switches let a dream read the session with this id."""
+    _made_caller: ModelCaller | None = None
 
     @property
     def workspace(self) -> Workspace:
@@ -119,16 +123,34 @@ class Setup:
         return Estimate(profile.model, profile.destination, reading.sessions, calls, sent, written, cost, over)
 
     def model_dreamer(self, emit: Callable[[events.Event], None]) -> Dreamer:
-        if obstacle := choice.obstacle(self.settings.model, self.settings.api_base):
-            raise DreamError(obstacle)
-        emit(events.Note(f"Masked text goes to {self.profile.destination}."))
         if self.profile.small:
-            return small_model.SmallModelDreamer(self._caller(emit), self._opening())
+            return small_model.SmallModelDreamer(self.caller(emit), self._opening())
         room = min(_LONGEST_DIVE, self.profile.window)
         diver = Diver(self.catalog, self.workspace, self.memory.snapshot(), self.allowed, self.purged, room)
-        return ModelDreamer(self._caller(emit), self._opening(), diver)
+        return ModelDreamer(self.caller(emit), self._opening(), diver)
 
-    def _caller(self, emit: Callable[[events.Event], None]) -> ModelCaller:
+    def model_tidying(self, *, reads_sessions: bool) -> ModelTidying | None:
+        """None where a model has nothing to look at. A limit on calls is meant for reading sessions."""
+        if self.proposes_by_rules or self.options.max_calls:
+            return None
+        memory, seen = self.memory, self.ledger.judged_pairs()
+        tidying = ModelTidying(memory.snapshot(), memory.layout, self.workspace.path, seen)
+        return tidying if tidying.choose_pages(self.profile.window, reads_sessions) else None
+
+    def editor(self, emit: Callable[[events.Event], None]) -> Editor:
+        remarks = Remarks(self.catalog, self.sessions, self.purged)
+        return Editor(self.caller(emit), remarks, self.catalog.mask, self.settings.guidance)
+
+    def caller(self, emit: Callable[[events.Event], None]) -> ModelCaller:
+        """One for the whole run, so that all calls share its budget."""
+        if not self._made_caller:
+            if obstacle := choice.obstacle(self.settings.model, self.settings.api_base):
+                raise DreamError(obstacle)
+            emit(events.Note(f"Masked text goes to {self.profile.destination}."))
+            self._made_caller = self._new_caller(emit)
+        return self._made_caller
+
+    def _new_caller(self, emit: Callable[[events.Event], None]) -> ModelCaller:
         from dream_tui.models.client import Client
 
         def notify(notice: CallNotice) -> None:

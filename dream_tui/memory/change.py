@@ -88,6 +88,7 @@ ReasonCode = Literal[
     "other_side_preferred",
     "sides_merged",
     "sides_dropped",
+    "pause_accepted",
     # Tidying found something.
     "expired",
     "unconfirmed",
@@ -101,11 +102,18 @@ ReasonCode = Literal[
     "long_line",
     "index_full",
     "unlisted_topic",
+    "may_contradict",
+    "model_merge",
+    "model_contradiction",
+    "model_unclear",
+    "model_stale",
+    "model_index_line",
     # A tidying step waits for review.
     "step_review_all",
     "step_protected_text",
     "step_removes_too_much",
     "step_by_rules",
+    "step_by_model",
     # A whole commit.
     "emptied",
     # Words that no code stands for: a person's own, or another version's.

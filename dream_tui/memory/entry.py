@@ -47,13 +47,13 @@ class Proposal(msgspec.Struct, frozen=True, omit_defaults=True):
     targets: dict[str, str] = {}
     """The text that each affected entry had when this was proposed, by id. Index lines and files go by a hash."""
     wording: str = ""
-    """The new text, where a tidying step revises an entry."""
+    """The new text, where a tidying step revises its first target or an index line."""
     topic: str = ""
     """Where lines are moved to."""
     file: str = ""
     """The file that is listed, or that takes the details of a shortened line."""
     keeps: str = ""
-    """The id of the target that stays, where a tidying step retires or supersedes the others."""
+    """The id of the target that stays, where a tidying step retires, supersedes or revises the others."""
     key: str = ""
     """Names a tidying step, so that one that was refused is not proposed again."""
 
@@ -94,6 +94,8 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     flag: Reason | None = None
     useful: int = 0
     not_applicable: int = 0
+    meant_for: str = ""
+    """Its own topic, while that is too small for a file."""
 
     def but(self, **changes: Any) -> "Entry":
         return msgspec.structs.replace(self, **changes)
@@ -105,6 +107,18 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     def is_tidy_step(self) -> bool:
         """It is no lesson, and only keeps a `TidyStep` in the review queue."""
         return self.origin == "tidy"
+
+    @property
+    def awaits_review(self) -> bool:
+        """An entry that the user has agreed to pause needs no second decision."""
+        return self.status in AWAITING_REVIEW and not self.has_reason("pause_accepted")
+
+    @property
+    def sides(self) -> list[str]:
+        """The ids of the entries in the contradiction that this tidying step would settle."""
+        is_contradiction = self.reason is not None and self.reason.code in _CONTRADICTIONS
+        is_open = self.is_tidy_step and self.status == "pending"
+        return list(self.proposal.targets) if self.proposal and is_contradiction and is_open else []
 
     @property
     def is_guess(self) -> bool:
@@ -153,6 +167,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
         return (not self.pinned, -len(self.said_again), -weight, self.created, self.id)
 
 
+_CONTRADICTIONS: tuple[ReasonCode, ...] = ("contradicted", "contradiction", "model_contradiction")
 _GUESSED: tuple[ReasonCode, ...] = ("by_rules", "repeated", "repeated_failure", "repeated_steps")
 _WEIGHTS = {"preference": 4, "convention": 4, "pitfall": 3, "decision": 3, "procedure": 2, "fact": 0}
 

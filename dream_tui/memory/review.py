@@ -5,7 +5,7 @@ from typing import Literal
 
 from dream_tui import clock
 from dream_tui.errors import DreamError, UsageError
-from dream_tui.memory import edits
+from dream_tui.memory import edits, topics, wording
 from dream_tui.memory.change import Reason, ReasonCode, because
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import (
@@ -19,7 +19,7 @@ from dream_tui.memory.entry import (
     Tombstone,
     new_id,
 )
-from dream_tui.memory.markdown import index_moves
+from dream_tui.memory.markdown import gaps, index_moves
 from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.tidy_step import TidyStep
@@ -37,7 +37,7 @@ _RESOLVED: dict[Resolution, ReasonCode] = {
 
 def queue(snapshot: Snapshot) -> list[Entry]:
     """Oldest first, which is the order in which proposals build on each other."""
-    waiting = (entry for entry in snapshot.entries.values() if entry.status in AWAITING_REVIEW)
+    waiting = (entry for entry in snapshot.entries.values() if entry.awaits_review)
     return sorted(waiting, key=lambda entry: (entry.last_said, entry.id))
 
 
@@ -69,6 +69,9 @@ def accept(draft: Draft, layout: Layout, seen: Entry, text: str | None = None) -
         entry = edits.edit(draft, entry, text)
     if entry.status == "disputed":
         resolve(draft, entry, "prefer")
+    elif step := TidyStep.kept_in(entry):
+        draft.remove(entry.id)
+        carry_out(draft, layout, step, accepted=True)
     else:
         expired = entry.expires and clock.seconds(entry.expires) <= clock.seconds(clock.now())
         activated = clock.now() if entry.status == "pending" else entry.activated
@@ -76,6 +79,8 @@ def accept(draft: Draft, layout: Layout, seen: Entry, text: str | None = None) -
         apply(draft, layout, accepted)
         if entry.status == "stale":
             draft.bury(Tombstone(entry.id, clock.now(), keys=(pause_key(entry),)))
+            if entry.reason and (place := entry.reason.details.get("place")):
+                gaps.put_back(draft, entry.id, place)
 
 
 def pause_key(entry: Entry) -> str:
@@ -100,11 +105,7 @@ def _still_reads(draft: Draft, key: str, text: str, usable: tuple[Status, ...]) 
 
 
 def apply(draft: Draft, layout: Layout, entry: Entry) -> None:
-    """Carry out the entry's proposal."""
-    if step := TidyStep.kept_in(entry):
-        draft.remove(entry.id)
-        carry_out(draft, layout, step)
-        return
+    """Put a lesson to use, and carry out its proposal."""
     proposal = entry.proposal or Proposal()
     targets = _targets(draft, proposal)
     if proposal.action == "revise" and targets:
@@ -113,12 +114,12 @@ def apply(draft: Draft, layout: Layout, entry: Entry) -> None:
         draft.put(revised.but(evidence=joined(revised.evidence, entry.evidence), confirmed=clock.now()))
     else:
         pinned = entry.pinned or any(target.pinned for target in targets)
-        draft.put(entry.but(status="active", reason=None, proposal=None, pinned=pinned))
+        topics.file_away(draft, entry.but(status="active", reason=None, proposal=None, pinned=pinned))
         for target in targets:
             supersede(draft, target, entry)
 
 
-def carry_out(draft: Draft, layout: Layout, step: TidyStep) -> None:
+def carry_out(draft: Draft, layout: Layout, step: TidyStep, *, accepted: bool = False) -> None:
     proposal = step.proposal
     targets = _targets(draft, proposal)
     note_tidying(draft, proposal.key, [each.id for each in targets])
@@ -126,28 +127,41 @@ def carry_out(draft: Draft, layout: Layout, step: TidyStep) -> None:
         case "list":
             index_moves.list_topic(draft, layout, proposal.file)
         case "unlink":
-            index_moves.unlink(draft, proposal, step.reason)
+            index_moves.unlink(draft, layout, proposal, step.reason)
         case "shorten":
-            index_moves.shorten(draft, proposal)
+            index_moves.shorten(draft, proposal, step.reason)
         case "move":
             index_moves.move(draft, layout, proposal)
-        case "revise":
-            draft.put(targets[0].but(text=proposal.wording, flag=None))
         case "pause":
-            draft.put(targets[0].but(status="stale", reason=step.reason))
+            reason = because("pause_accepted", why=wording.sentence(step.reason)) if accepted else step.reason
+            _pause(draft, targets, reason or because("unconfirmed"))
         case "dispute":
             dispute(draft, targets, step.reason)
-        case "retire" | "supersede":
+        case "revise" | "retire" | "supersede":
             _keep_one(draft, step, targets)
 
 
+def _pause(draft: Draft, entries: list[Entry], reason: Reason) -> None:
+    """Hand-written text takes its meaning from where it stands, so its place is kept with the reason."""
+    # From the last, so that each is still below the text that it followed.
+    for entry in reversed(entries):
+        place = {"place": gaps.place_of(draft, entry.id)} if entry.origin == "hand" else {}
+        draft.put(entry.but(status="stale", flag=None, reason=Reason(reason.code, reason.details | place)))
+
+
 def _keep_one(draft: Draft, step: TidyStep, targets: list[Entry]) -> None:
-    kept = draft.entries[step.proposal.keeps]
-    if step.proposal.action == "retire":
-        draft.put(kept.but(evidence=joined(*(each.evidence for each in targets))))
-    for entry in targets:
-        if entry.id != kept.id:
+    """A revision rewords its first target. All others but the one that the step keeps are retired."""
+    proposal = step.proposal
+    is_revision = proposal.action == "revise"
+    kept = targets[0].but(text=proposal.wording, flag=None) if is_revision else draft.entries[proposal.keeps]
+    going = [entry for entry in targets if entry.id not in (kept.id, proposal.keeps)]
+    if going and (proposal.action == "retire" or (step.reason and step.reason.code == "model_merge")):
+        evidence = joined(kept.evidence, *(each.evidence for each in going))
+        kept = kept.but(evidence=evidence, pinned=kept.pinned or any(each.pinned for each in going))
+    with gaps.closing(draft, (entry.id for entry in going)):
+        for entry in going:
             supersede(draft, entry, kept, step.reason)
+    draft.put(kept)
 
 
 def _targets(draft: Draft, proposal: Proposal) -> list[Entry]:
@@ -198,11 +212,8 @@ def _proposal_for_today(draft: Draft, entry: Entry) -> Proposal | None:
 
 
 def resolve(draft: Draft, seen: Entry, how: Resolution, text: str = "", reason: str = "") -> None:
-    """End a dispute: keep this side, replace all sides by `text`, or drop them all."""
-    entry = draft.current(seen)
-    if entry.status != "disputed":
-        raise DreamError(f"{entry.id} is {entry.status}, and in no dispute.", "`dream review` lists what waits.")
-    others = [each for each in map(draft.entries.get, entry.disputes) if each and each.status == "disputed"]
+    """End a dispute, or a contradiction that tidying found: keep this side, replace all by `text`, or drop all."""
+    entry, *others = _sides(draft, draft.current(seen))
     why = Reason(_RESOLVED[how], {"note": edits.checked_text(reason)} if reason.strip() else {})
     if how == "drop":
         for side in (entry, *others):
@@ -211,7 +222,22 @@ def resolve(draft: Draft, seen: Entry, how: Resolution, text: str = "", reason: 
     elif how == "merge":
         _replace_sides(draft, [*others, entry], _merger(entry, others, text), why)
     else:
-        _replace_sides(draft, others, entry.but(status="active", reason=None, disputes=(), confirmed=clock.now()), why)
+        preferred = entry.but(status="active", reason=None, flag=None, disputes=(), confirmed=clock.now())
+        _replace_sides(draft, others, preferred, why)
+
+
+def _sides(draft: Draft, entry: Entry) -> list[Entry]:
+    """The named side first. A step stands for the side that it keeps, and is settled along with its sides."""
+    if entry.status == "disputed":
+        return [entry, *(each for each in map(draft.entries.get, entry.disputes) if each and each.status == "disputed")]
+    for step in list(draft.entries.values()):
+        if step.proposal and step.sides and entry.id in (step.id, *step.sides) and not outdated(draft, step):
+            draft.remove(step.id)
+            named = step.proposal.keeps if entry is step else entry.id
+            return sorted(_targets(draft, step.proposal), key=lambda side: side.id != named)
+    if entry.status == "active" and entry.flag and entry.flag.details.get("other") in draft.where:
+        return [entry, draft.entries[entry.flag.details["other"]]]
+    raise DreamError(f"{entry.id} is {entry.status}, and in no dispute.", "`dream review` lists what waits.")
 
 
 def _merger(entry: Entry, others: list[Entry], text: str) -> Entry:
@@ -225,5 +251,6 @@ def _merger(entry: Entry, others: list[Entry], text: str) -> Entry:
 
 def _replace_sides(draft: Draft, sides: list[Entry], winner: Entry, reason: Reason) -> None:
     draft.put(winner)
-    for side in sides:
-        supersede(draft, side.but(disputes=()), winner, reason)
+    with gaps.closing(draft, (side.id for side in sides)):
+        for side in sides:
+            supersede(draft, side.but(disputes=()), winner, reason)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from dream_tui import clock
 from dream_tui.memory.change import Reason
-from dream_tui.memory.entry import INDEX_TOPIC, Entry, Kind, Proposal
+from dream_tui.memory.entry import INDEX_TOPIC, Entry, Evidence, Kind, Proposal
 from dream_tui.text import short_hash
 
 
@@ -16,12 +16,14 @@ class TidyStep:
     kind: Kind = "convention"
     topic: str = INDEX_TOPIC
     """With `kind`, where the review queue lists it."""
+    evidence: tuple[Evidence, ...] = ()
+    """What the user said in sessions that speaks for the step."""
 
     @classmethod
     def kept_in(cls, entry: Entry) -> "TidyStep | None":
         if not entry.is_tidy_step:
             return None
-        return cls(entry.text, entry.proposal or Proposal(), entry.reason, entry.kind, entry.topic)
+        return cls(entry.text, entry.proposal or Proposal(), entry.reason, entry.kind, entry.topic, entry.evidence)
 
     def for_review(self) -> Entry:
         """A step that waits is stored as a pending entry. Two machines that find it give it the same id."""
@@ -33,6 +35,7 @@ class TidyStep:
             status="pending",
             origin="tidy",
             created=clock.now(),
+            evidence=self.evidence,
             reason=self.reason,
             proposal=self.proposal,
         )

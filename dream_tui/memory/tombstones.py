@@ -25,7 +25,8 @@ def for_undoing(undone: Entry, remaining: Entry | None = None, time: str = "") -
     """The tombstone for all that `undone` has beyond what remains of the entry."""
     time = time or clock.now()
     kept = remaining.evidence if remaining else ()
-    spans = tuple((each.turn, *each.span) for each in undone.evidence if each not in kept)
+    cited = () if undone.is_tidy_step else undone.evidence  # What speaks for a step may still teach a lesson.
+    spans = tuple((each.turn, *each.span) for each in cited if each not in kept)
     keys = () if remaining else _keys_of(undone)
     wording_stays = remaining is not None and plain(remaining.text) == plain(undone.text)
     if not undone.is_tidy_step and not wording_stays:

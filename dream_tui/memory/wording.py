@@ -60,6 +60,7 @@ SENTENCES: dict[ReasonCode, str] = {
     "other_side_preferred": "You preferred the other side.",
     "sides_merged": "You merged the sides.",
     "sides_dropped": "You dropped it.",
+    "pause_accepted": "You paused it. {why}",
     "expired": "It expired on {day}.",
     "unconfirmed": "Nobody confirmed it for 30 days.",
     "relative_date": "It was written on {day}.",
@@ -72,10 +73,17 @@ SENTENCES: dict[ReasonCode, str] = {
     "long_line": "The line is long, and agents load the whole index into every session.",
     "index_full": "Agents load only {lines} lines and {characters} characters of the index.",
     "unlisted_topic": "Agents find a topic only through the index.",
+    "may_contradict": "It may contradict {other}. `dream review resolve` keeps the side that you name.",
+    "model_merge": "A model finds that they say the same: {why}",
+    "model_contradiction": "A model finds a contradiction: {why}",
+    "model_unclear": "A model finds that it contradicts {other}, and cannot tell which holds: {why}",
+    "model_stale": "A model finds it out of date: {why}",
+    "model_index_line": "A model finds a better index line: {why}",
     "step_review_all": "You review everything.",
     "step_protected_text": "It changes hand-written or pinned text.",
     "step_removes_too_much": "Over a quarter of the memory would go.",
     "step_by_rules": "Only rules found the contradiction.",
+    "step_by_model": "It is a model's proposal.",
     "emptied": "The memory folder was emptied.",
     "verbatim": "{text}",
 }
@@ -135,7 +143,7 @@ def why(change: Change) -> str:
     """All that a dream has to say for a change."""
     sentences = [sentence(change.reason), sentence(change.hold)]
     # A tidying step's text says what it does. These have only the entry's own text.
-    if change.reason and change.reason.code in ("expired", "unconfirmed", "unknown_day"):
+    if change.action == "flag" or (change.reason and change.reason.code in ("expired", "unconfirmed", "unknown_day")):
         sentences.insert(0, f"{verb(change.action).capitalize()}.")
     return " ".join(filter(None, sentences))
 

@@ -277,14 +277,3 @@ def test_since_and_the_switches_leave_sessions_unread(world):
     assert world.statuses() == ["dreamed", "new"]
     world.set(contribute=False)
     assert world.dream().calls == 0 and world.statuses() == ["dreamed", "skipped"]
-
-
-def test_a_model_rules_on_doubtful_pairs_once(world):
-    (world.workspace.path / "MEMORY.md").write_text(
-        "- Release notes are drafted by the engineer on call.\n- The release notes get drafted by the product owner.\n"
-    )
-    world.server.script = [{"pairs": [{"pair": 1, "relation": "contradict"}]}]
-    first = world.dream()
-    assert (first.status, first.calls, len(world.entries()), first.pending) == ("changed", 1, 2, 1)
-    second = world.dream()
-    assert (second.status, second.calls) == ("unchanged", 0)

@@ -16,7 +16,8 @@ from dream_tui.memory.tidy_step import TidyStep
 
 _DAY = r"(\d{4}-\d\d-\d\d)"
 _ANY_DAY = re.compile(_DAY)
-_STAMP = re.compile(rf"^[\s*\[(]*{_DAY}[\s*]*[\]):：—–-]|[(\[](?:noted |added |updated |as of )?{_DAY}[)\]]\.?$", re.I)
+_OPENING_STAMP = re.compile(rf"^[\s*\[(]*{_DAY}[\s*]*[\]):：—–-]")
+_STAMP = re.compile(rf"{_OPENING_STAMP.pattern}|[(\[](?:noted |added |updated |as of )?{_DAY}[)\]]\.?$", re.I)
 _FILE_DAY = re.compile(rf"^\s*(created|date|modified|updated):\s*[\"']?{_DAY}", re.M | re.I)
 _ONE_NOTE = 3
 """A fact with its "Why" and "How to apply". In a longer file, the last write dates no single line."""
@@ -35,6 +36,19 @@ def written_days(draft: Draft) -> dict[str, date]:
                 if day := (_day(_STAMP.search(entry.text)) or of_heading) if by_hand else _day_of_record(entry):
                     days[entry.id] = day
     return days
+
+
+def diary_entries(draft: Draft) -> set[str]:
+    """Hand-written text under a date tells what was so then, and does not go stale."""
+    found = set()
+    for path, blocks in draft.documents.items():
+        dated = bool(_ANY_DAY.search(path))
+        for block in blocks:
+            if block.role == "heading":
+                dated = bool(_ANY_DAY.search(f"{path} {block.text}"))
+            elif block.role == "entry" and not block.marked and (dated or _OPENING_STAMP.match(block.text)):
+                found.add(block.id)
+    return found
 
 
 def absolute_dates(draft: Draft) -> Iterator[TidyStep]:

@@ -1,89 +1,116 @@
-"""Find entries that name project files which are gone. The project is only read."""
+"""Which of the files that a text names are gone from the project. The project is only read."""
 
 import os
 import re
 from collections.abc import Iterator
-from functools import cached_property
+from fnmatch import fnmatchcase
+from functools import cache, cached_property, partial
 from pathlib import Path
+from typing import NamedTuple
 
-from dream_tui.dreaming.tidy.steps import quoted, step
-from dream_tui.memory.change import because
-from dream_tui.memory.draft import Draft
-from dream_tui.memory.entry import Entry
 from dream_tui.memory.git import project
-from dream_tui.memory.review import pause_key
-from dream_tui.memory.tidy_step import TidyStep
 
 _PATH = re.compile(
-    r"(?<![\w/.~$@:*{}<>%\\-])(?:\./)?((?:[\w.-]{1,100}/){1,12}[\w.-]{0,100}|[\w.-]{1,100}\.\w{1,10})(?![\w/*{<$\\-])",
+    r"(?<![\w/.~$@:*{}<>%\\-])(?:\./)?((?:[\w.-]{1,100}/){1,12}[\w.-]{0,100}|[\w.-]{1,100}\.\w{1,10})"
+    r"(?![\w/*{<$\\[-]|\.\w)",
     re.A,
 )
 _EXTENSION = re.compile(r"[^/]\.[a-z][a-z0-9]{0,9}$")
 _NO_PROJECT_PATH = re.compile(
-    r"\.\./|[\w.-]+\.(?:com|org|net|io|dev|ai|cn|js)/|path/to/|[A-Z]\w*/[A-Z]\w*\.js$|.*(?:YYYY|XXX|NNN|\.\.\.)"
+    r"\.\./|[\w.-]+\.(?:com|org|net|io|dev|ai|cn|js)/|path/to/|[A-Z]\w*(?:/[A-Z]\w*)?\.js$"
+    r"|.*(?:YYYY|XX|NN|\.\.\.|\b(?:foo|bar|xxx|example|my[-_A-Z]|your|name)\b)"
 )
 _ABSENCE_IS_EXPECTED = re.compile(
     r"\b(?:creat|generat|remov|delet|renam|replac|mov(?:ed|ing)\b|add(?:ing)? an?\b|no longer|used to|instead of"
-    r"|there is no|e\.g\.|for example|such as|named? |will be|gone\b|repo(?:sitory)?\b|on the server)"
+    r"|there is no|e\.g\.|for example|such as|named? |will be|gone\b|dropped|deprecated|legacy|formerly|previously"
+    r"|was\b|were\b|if (?:it )?(?:exists|present)|planned|todo\b|changelog|history|repo(?:sitory)?\b|branch\b"
+    r"|(?:on|from) the (?:\w+ )?(?:server|host|machine|box|device|vps|cluster)|upstream)"
     r"|(?:, not|never commit|n't commit|not commit|(?:write|save|output)s? [^.]{0,30}(?:to|in|as)) [`\w./-]*[./]\w"
-    r"|创建|新建|生成|删除|删掉|移除|改名|例如|比如",
+    r"|(?:under|in|at) `?[/~]\w*/|创建|新建|生成|删除|删掉|移除|改名|例如|比如|服务器",
     re.I,
 )
 _NOT_SEARCHED = {".git", "node_modules", ".venv", "venv", "__pycache__", "target"}
 _MOST_FILES = 100_000
-_IN_PASSING = 300
-"""A longer entry may name a path only as an example."""
 
 
-def gone_files(draft: Draft, root: Path) -> Iterator[TidyStep]:
-    project = _Project(root)
-    for entry in list(draft.entries.values()):
-        names = _PATH.findall(entry.text) if entry.status == "active" else []
-        if not names or _ABSENCE_IS_EXPECTED.search(entry.text):
-            continue
-        names = [name.rstrip(".") for name in names if not _NO_PROJECT_PATH.match(name)]
-        # Links between memory files are not the project's.
-        names = [name for name in names if name.removeprefix("memory/") not in draft.documents]
-        gone = [name for name in names if project.lost(name, entry)]
-        if gone:
-            reason = because("missing_file", file=gone[0])
-            yield step("pause", [entry], f"Pause {quoted(entry.text)}", reason, key=pause_key(entry))
+class Missing(NamedTuple):
+    name: str
+    deleted: bool
+    """The project's git shows that it was there."""
+    has_folder: bool
 
 
-class _Project:
-    def __init__(self, root: Path) -> None:
-        self.root = root
+def paths_in(text: str) -> list[str]:
+    names = (name.rstrip(".") for name in _PATH.findall(text) if not _NO_PROJECT_PATH.match(name))
+    return list(dict.fromkeys(filter(None, names)))
 
-    def lost(self, name: str, entry: Entry) -> bool:
+
+class ProjectFiles:
+    def __init__(self, root: Path, *, trusts_paths: bool = False) -> None:
+        """A path whose folder is missing too is likely another machine's, unless one `trusts_paths`."""
+        self.root, self.trusts_paths = root, trusts_paths
+        self._ignores = cache(partial(project.ignores, root))
+
+    def missing(self, text: str, context: str = "") -> list[Missing]:
+        """`context` is the headings and lead-in, which may say that the files are elsewhere, past or still to come."""
+        names = paths_in(text)
+        if not names or _ABSENCE_IS_EXPECTED.search(f"{context}\n{_PATH.sub('a.b', text)}"):
+            return []
+        return list(filter(None, map(self._missing, names)))
+
+    def has(self, name: str) -> bool:
+        return os.path.lexists(self.root / name) or name.strip("/") in self._present
+
+    def named(self, *patterns: str) -> list[str]:
+        return [path for path in self._paths if any(fnmatchcase(os.path.basename(path), each) for each in patterns)]
+
+    def moved_to(self, name: str) -> str:
+        """Where git shows that the file went, or else the only file of its name. Empty if neither is known."""
+        renamed, seen = name, {name}
+        while (renamed := self._renames.get(renamed, "")) and renamed not in seen:
+            if os.path.lexists(self.root / renamed):
+                return renamed
+            seen.add(renamed)
+        namesakes = [path for path in self._paths if os.path.basename(path) == os.path.basename(name)]
+        return namesakes[0] if len(namesakes) == 1 else ""
+
+    def _missing(self, name: str) -> Missing | None:
         """Words such as and/or or Node.js only look like paths, so they count only if git knows that they were."""
-        if not name or os.path.lexists(self.root / name) or not self._present:
-            return False
-        is_path = "/" in name and (_EXTENSION.search(name) or (name.endswith("/") and name.count("/") > 1))
-        ending = name.strip("/")
-        # A session may have spoken of another checkout or machine, whose folders were never here.
-        belongs = len(entry.text) <= _IN_PASSING and (not entry.evidence or os.path.dirname(ending) in self._present)
-        if ending in self._present or not ((is_path and belongs) or ending in self._deleted):
-            return False
-        if _NOT_SEARCHED.intersection(name.split("/")):
-            return False
+        if self.has(name) or not self._paths or _NOT_SEARCHED.intersection(name.split("/")):
+            return None
+        deleted, folder = name.strip("/") in self._deleted, os.path.dirname(name)
+        has_folder = bool(folder) and os.path.isdir(self.root / folder)
+        is_path = bool(folder and _EXTENSION.search(name))
+        if not (deleted or (is_path and (has_folder or self.trusts_paths))):
+            return None
         # What git ignores, such as build output, comes and goes.
-        return not project.ignores(self.root, name)
+        return None if self._ignores(name) else Missing(name, deleted, has_folder)
 
     @cached_property
-    def _present(self) -> set[str]:
+    def _paths(self) -> list[str]:
         """Empty where nothing can be said: the project is gone, or too large to search."""
         paths: list[str] = []
         for parent, folders, files in os.walk(self.root):
+            paths += (f"{parent[len(str(self.root)) :]}/{name}".lstrip("/") for name in (*folders, *files))
             folders[:] = [name for name in folders if name not in _NOT_SEARCHED]
-            paths += (f"{parent[len(str(self.root)) :]}/{name}" for name in (*folders, *files))
             if len(paths) > _MOST_FILES:
-                return set()
-        return {ending for path in paths for ending in _endings(path)} | ({""} if self.root.is_dir() else set())
+                return []
+        return paths
+
+    @cached_property
+    def _present(self) -> set[str]:
+        return {ending for path in self._paths for ending in _endings(path)}
 
     @cached_property
     def _deleted(self) -> set[str]:
-        files = project.deleted(self.root)
-        return {ending for file in files for path in (file.strip(), os.path.dirname(file)) for ending in _endings(path)}
+        """A bare name counts only for a file at the top, since many a folder has had its own config.json."""
+        files = [file.strip() for file in project.deleted(self.root)]
+        paths = {*files, *map(os.path.dirname, files)}
+        return paths | {ending for path in paths for ending in _endings(path) if "/" in ending}
+
+    @cached_property
+    def _renames(self) -> dict[str, str]:
+        return project.renamed(self.root)
 
 
 def _endings(path: str) -> Iterator[str]:

@@ -79,7 +79,8 @@ def _times(number: int) -> str:
 
 def details(entry: EntryView, memory: MemoryView, commits: Sequence["Commit"] = ()) -> list[TextBlock]:
     """Its quotes and commits can be selected."""
-    found = [*blocks.markdown(entry.text), _traits(entry, memory), *_facts(entry), *_proposal(entry)]
+    found = [*blocks.markdown(entry.text), _traits(entry, memory), *_facts(entry), *_proposal(entry, memory)]
+    found += _related("May contradict", [entry.flag.details.get("other", "")] if entry.flag else [], memory)
     found += _related("Disputed by", entry.disputes, memory)
     found += _related("Replaced by", [entry.replaced_by], memory)
     for evidence in reversed(entry.evidence):
@@ -115,7 +116,9 @@ def _facts(entry: EntryView) -> list[TextBlock]:
     return [field(name, value) for name, value in facts.items() if value]
 
 
-def _proposal(entry: EntryView) -> list[TextBlock]:
+def _proposal(entry: EntryView, memory: MemoryView) -> list[TextBlock]:
+    if entry.id in memory and (diff := memory.diff_of(entry.id)):
+        return [*section("Accepting it changes"), *blocks.diff(diff)]
     proposal = entry.proposal
     if not proposal or not proposal.targets:
         return []

@@ -45,6 +45,7 @@ class ReviewPage(EntryPage):
         key("a", "accept", "accept", "Accept the entry or the marked ones; in a dispute, prefer this side"),
         key("e", "edit", "edit", "Edit the entry and accept it"),
         key("r", "reject", "reject", "Reject the entry or the marked ones"),
+        key("O", "other_side", "other side", "Settle the contradiction the other way round"),
         key("m", "resolve('merge')", "merge", "Merge the sides of the dispute"),
         key("x", "resolve('drop')", "drop both", "Drop all sides of the dispute"),
         key("o", "reopen", "reopen", "Reopen the entry, against today's memory"),
@@ -82,7 +83,7 @@ class ReviewPage(EntryPage):
         return "Entry", [] if self._everything is None else advice("Nothing here waits for you.", *steps)
 
     def applies(self, action: str) -> bool:
-        if action in ("accept", "edit", "reject", "resolve", "reopen"):
+        if action in ("accept", "edit", "reject", "resolve", "other_side", "reopen"):
             return self.chosen is not None and _allows(self.chosen.entry, action)
         return super().applies(action)
 
@@ -95,7 +96,7 @@ class ReviewPage(EntryPage):
                 except EXPECTED as error:
                     self.shell.tell_once(f"{workspace.name}: {explain(error)}", "error")
                     continue
-                found += [Chosen(workspace, entry, memory) for entry in memory.queue() + memory.with_status(*_DECIDED)]
+                found += [Chosen(workspace, entry, memory) for entry in memory.queue() + memory.settled()]
             return found
 
         self.load("queue", fetch, self._show)
@@ -111,7 +112,8 @@ class ReviewPage(EntryPage):
     def labels(self) -> dict[str, str]:
         if self._marks:
             return super().labels() | {name: f"{name} {len(self._marks)}" for name in ("accept", "reject")}
-        return super().labels() | ({"accept": "prefer"} if self.applies("resolve") else {})
+        is_disputed = self.chosen is not None and self.chosen.entry.status == "disputed"
+        return super().labels() | ({"accept": "prefer"} if is_disputed else {})
 
     def _order(self, workspace: Workspace) -> tuple[bool, str]:
         return workspace != self.shell.workspace, str(workspace.path)
@@ -127,7 +129,7 @@ class ReviewPage(EntryPage):
         self.show_details()
 
     def _within(self, only: dict[str, str]) -> list[Chosen]:
-        listed = (each for each in self._everything or () if "status" in only or each.entry.status in AWAITING_REVIEW)
+        listed = (each for each in self._everything or () if "status" in only or each.entry.awaits_review)
         return [each for each in listed if all(_FACETS[name](each) == value for name, value in only.items())]
 
     def _draw(self, each: Chosen, width: int) -> Text:
@@ -226,9 +228,17 @@ class ReviewPage(EntryPage):
 
         fields = [Field(_WHY[how], hint="Optional")]
         if how == "merge":
-            others = [memory[other].text for other in entry.disputes if other in memory]
-            fields.insert(0, Field("The text that replaces all sides", " ".join([entry.text, *others]), long=True))
+            sides = [memory[side].text for side in entry.sides or (entry.id, *entry.disputes) if side in memory]
+            fields.insert(0, Field("The text that replaces all sides", " ".join(sides), long=True))
         await self.shell.ask(Form(fields, save, verb=how))
+
+    @changing
+    async def action_other_side(self) -> None:
+        assert self.chosen and self.chosen.entry.proposal
+        workspace, _, memory = self.chosen
+        side = memory.find(self.chosen.entry.proposal.changes[0])
+        await self.shell.change(workspace, lambda access: review.resolve(access, side, "prefer"))
+        self.reload()
 
     def _batch(self) -> list[Chosen]:
         marked = [each for each in self.queue.items if each.key in self._marks]
@@ -253,7 +263,9 @@ class ReviewPage(EntryPage):
 
 def _allows(entry: EntryView, action: str) -> bool:
     if action == "resolve":
-        return entry.status == "disputed"
+        return entry.status == "disputed" or bool(entry.sides)
+    if action == "other_side":
+        return bool(entry.sides)
     if action == "reopen":
         return entry.status in _DECIDED or bool(entry.proposal and entry.proposal.targets)
     if action == "edit" and entry.is_tidy_step:

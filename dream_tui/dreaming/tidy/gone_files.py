@@ -1,0 +1,55 @@
+"""Entries that name project files which are gone."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from dream_tui.dreaming.tidy import dates
+from dream_tui.dreaming.tidy.project_files import Missing, ProjectFiles, paths_in
+from dream_tui.dreaming.tidy.steps import quoted, step
+from dream_tui.memory.change import because
+from dream_tui.memory.draft import Draft
+from dream_tui.memory.entry import Entry
+from dream_tui.memory.markdown import passages, sections
+from dream_tui.memory.review import pause_key
+from dream_tui.memory.tidy_step import TidyStep
+
+_ONE_CLAIM = 300
+
+
+class Mention(NamedTuple):
+    entry: Entry
+    file: str
+    can_pause: bool
+    """Git shows the file's deletion, and nothing else would go with the entry."""
+
+
+def mentions(draft: Draft, project: ProjectFiles) -> Iterator[Mention]:
+    diary = dates.diary_entries(draft)
+    for blocks in list(draft.documents.values()):
+        around: dict[int, passages.Surroundings] = {}
+        for position, block in enumerate(blocks):
+            entry = draft.entries.get(block.id) if block.role == "entry" else None
+            if not entry or entry.id in diary or not project.missing(entry.text):
+                continue
+            around = around or passages.surroundings(blocks)
+            missing = project.missing(entry.text, "\n".join([*around[position].headings, around[position].lead_in]))
+            # Links between memory files are not the project's.
+            missing = [each for each in missing if each.name.removeprefix("memory/") not in draft.documents]
+            if missing:
+                gone = max(missing, key=lambda each: each.deleted)
+                is_whole = not around[position].attached and not sections.dependants(around[position], position)
+                yield Mention(entry, gone.name, is_whole and _is_all_about(entry, gone, project))
+
+
+def pauses(draft: Draft, project: ProjectFiles) -> Iterator[TidyStep]:
+    for entry, file, can_pause in list(mentions(draft, project)):
+        if can_pause:
+            reason = because("missing_file", file=file)
+            yield step("pause", [entry], f"Pause {quoted(entry.text)}", reason, key=pause_key(entry))
+
+
+def _is_all_about(entry: Entry, gone: Missing, project: ProjectFiles) -> bool:
+    """An entry that says more may still be needed. So is one whose file has only moved."""
+    is_short = len(entry.text) <= _ONE_CLAIM and entry.text.count("\n") < 2
+    names_others = any(map(project.has, paths_in(entry.text)))
+    return gone.deleted and is_short and not names_others and not project.moved_to(gone.name)
