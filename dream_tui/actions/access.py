@@ -1,8 +1,10 @@
 """A face's access to one workspace's memory. Faces make one and hand it to actions, which alone look inside."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, partial
+from pathlib import Path
 
 from dream_tui import masking, settings
 from dream_tui.memory.change import Author
@@ -31,6 +33,18 @@ class Access:
     """Reading leaves outside edits uncommitted."""
     hurried: bool = False
     """Reading a memory that has no commit yet guesses its layout, and does not wait for the catalog."""
+    folder: str = "."
+    """Where the user is."""
+
+    @cached_property
+    def checkout(self) -> Path:
+        """The worktree that the user is in, or else the workspace's own folder."""
+        if os.path.isdir(self.folder) and Workspace.containing(self.folder) == self.workspace:
+            here = Path(self.folder).resolve()
+            for folder in (here, *here.parents):
+                if folder == self.workspace.path or (folder / ".git").exists():
+                    return folder
+        return self.workspace.path
 
     @cached_property
     def for_writing(self) -> Memory:

@@ -26,7 +26,7 @@ class Saved(NamedTuple):
     entries: list[EntryView]
     """As they are afterwards, or as they were if they are gone."""
     reminder: str = ""
-    """For the user, if the change has put the block in AGENTS.md out of date."""
+    """For the user, if the change has put a skill or the block in AGENTS.md out of date."""
     refusals: Sequence[Refusal] = ()
 
 
@@ -142,8 +142,11 @@ def copy(source: Access, seen: EntryView, target: Access) -> Saved:
 
 
 def saved(access: Access, draft: Draft, touched: Iterable[Entry]) -> Saved:
+    from dream_tui.actions import skills
     from dream_tui.delivery.bridge import bridge
 
     afterwards = [view_of(draft.entries.get(entry.id, entry), access.mask) for entry in touched]
-    reminder = bridge.out_of_date(access.for_writing) if draft.commit else ""
-    return Saved(draft.commit, afterwards, reminder)
+    if not draft.commit:
+        return Saved(None, afterwards)
+    reminders = [bridge.out_of_date(access.for_writing), *skills.out_of_date(skills.listed(access))]
+    return Saved(draft.commit, afterwards, " ".join(filter(None, reminders)))

@@ -12,6 +12,7 @@ from dream_tui.actions.access import Access
 from dream_tui.actions.views import EntryView, view_of
 from dream_tui.delivery.bridge import records
 from dream_tui.delivery.prepared import prepare
+from dream_tui.delivery.skills.folders import SkillFolders, drop_earlier_versions
 from dream_tui.dreaming.run import runs
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.purge import purges as history_purge
@@ -68,11 +69,22 @@ def scrub(memory: Memory, redaction: Redaction, renamed: dict[str, str]) -> None
     with store.opened(workspace, memory.notify) as patterns:
         patterns.purge(redaction.text, memory.graveyard().purged_spans())
     records.drop_earlier_blocks(workspace)
+    _scrub_skills(memory)
     prepare(memory)
     for name in ("AGENTS.md", "CLAUDE.md"):
         text = (storage.read_if_present(workspace.path / name) or b"").decode(errors="replace")
         if redaction.text(text) != text:
             memory.notify(f"{workspace.path / name} still holds it. Edit that file, or run `dream bridge --apply`.")
+
+
+def _scrub_skills(memory: Memory) -> None:
+    workspace = memory.workspace
+    drop_earlier_versions(workspace.data)
+    for skill in SkillFolders.of_project(workspace.path, workspace.data).skills(memory.snapshot().entries):
+        if skill.state in ("entry_changed", "entry_gone"):
+            memory.notify(
+                f"The skill {skill.name} may still hold it. Run `dream skill --name {skill.name} --rollback`."
+            )
 
 
 def _scrub_run(file: Path, redaction: Redaction, renamed: dict[str, str]) -> None:

@@ -27,6 +27,7 @@ _COMMANDS = {
     "hook": ("hook",),
     "settings": ("model", "config"),
     "bridge": ("bridge",),
+    "skill": ("skill",),
     "mcp": ("mcp",),
     "doctor": ("doctor",),
 }

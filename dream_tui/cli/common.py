@@ -71,12 +71,16 @@ def group(function: Function) -> click.Group:
 
 def current_workspace() -> Workspace:
     try:
-        folder = click.get_current_context().meta.get("dream.workspace") or os.getcwd()
+        folder = _named_folder() or os.getcwd()
     except FileNotFoundError:
         raise UsageError("The current folder is gone. Name a workspace with -w.") from None
     if os.path.isfile(folder):
         raise UsageError(f"{folder} is a file. Give -w a project's folder.")
     return Workspace.containing(folder)
+
+
+def _named_folder() -> str | None:
+    return click.get_current_context().meta.get("dream.workspace")
 
 
 def wants_json() -> bool:
@@ -141,7 +145,7 @@ def memory_of(workspace: Workspace) -> "Access":
 
     if workspace.gone and not workspace.data.exists():
         warn(f"{workspace.path} does not exist, and has no memory yet. Check -w if that is a surprise.")
-    return Access(workspace, warn)
+    return Access(workspace, warn, folder=os.path.expanduser(_named_folder() or "."))
 
 
 def read_new_sessions(workspace: Workspace) -> None:

@@ -118,3 +118,17 @@ async def test_a_hand_written_secret_is_never_shown_and_can_be_purged(shop):
         await user.press(*"purge", "enter")
         await user.is_told("Purged")
     assert KEY.encode() not in open_memory(shop).repo.run("log", "-p", "--all")
+
+
+async def test_a_procedure_becomes_a_skill(shop):
+    store(shop, "(1) Run the tests. (2) Tag it.", kind="procedure", status="pending")
+    async with using(shop) as user:
+        await user.press("3")
+        await user.sees("Review 1")
+        await user.press("S")
+        await user.sees("run-tests-tag-it")
+        await user.press("enter")
+        await user.sees("2. Tag it.", ".agents/skills")
+        await user.press("y")
+        await user.until(lambda: "Wrote the skill" in user.told)
+    assert (shop.path / ".claude/skills/run-tests-tag-it/SKILL.md").is_file()

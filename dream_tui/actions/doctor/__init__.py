@@ -67,6 +67,7 @@ def examine(workspace: Workspace) -> list[Check]:
             run("publishing", partial(memory_checks.publishing, memory))
             run("secrets", partial(memory_checks.secrets, memory))
             run("bridge", partial(memory_checks.agents_file, memory))
+            run("skills", partial(memory_checks.stale_skills, memory))
         run("hooks", _hooks)
         run("dreams", partial(_dreams, workspace))
         if catalog:

@@ -8,8 +8,10 @@ from pathlib import Path
 import msgspec
 
 from dream_tui import masking, paths
+from dream_tui.actions import skills
 from dream_tui.actions.doctor.checks import Check, error, failure, ok, warning
 from dream_tui.delivery.bridge import bridge
+from dream_tui.delivery.skills.folders import SkillFolders
 from dream_tui.errors import DreamError
 from dream_tui.memory import review
 from dream_tui.memory.entry import INDEX
@@ -43,6 +45,12 @@ def publishing(memory: Memory) -> Iterator[Check]:
     layout, found = memory.layout, list(_publishing_faults(memory))
     place = f"in {paths.with_tilde(layout.folder)}" if layout.folder else "which only hooks deliver"
     yield from found or [ok("publishing", f"The {layout.name} layout, {place}.")]
+
+
+def stale_skills(memory: Memory) -> Iterator[Check]:
+    folders = SkillFolders.of_project(memory.workspace.path, memory.workspace.data)
+    for sentence in skills.out_of_date(folders.skills(memory.snapshot().entries)):
+        yield warning("skills", sentence)
 
 
 def secrets(memory: Memory) -> Iterator[Check]:

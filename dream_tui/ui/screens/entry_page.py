@@ -38,8 +38,9 @@ class EntryPage(PageScreen):
         key("enter", "open", "source", "Go to the entry's quotes, and from a quote to its turn"),
         key("c", "commit", "commit", "Show the commit that brought the entry"),
         key("C", "copy_to", "", "Copy the entry to other workspaces"),
+        key("S", "skill", "", "Make a skill of the entry, or roll its skill back"),
     ]
-    NEEDING_AN_ENTRY = frozenset({"commit", "copy_to"})
+    NEEDING_AN_ENTRY = frozenset({"commit", "copy_to", "skill"})
 
     def __init__(self) -> None:
         super().__init__()
@@ -117,6 +118,13 @@ class EntryPage(PageScreen):
 
         if chosen := self.chosen:
             await show_origin(self.shell, chosen.workspace, chosen.entry)
+
+    @changing
+    async def action_skill(self) -> None:
+        from dream_tui.ui.dialogs.skill import make_skill
+
+        if chosen := self.chosen:
+            await make_skill(self.shell, chosen.workspace, chosen.entry)
 
     @changing
     async def action_copy_to(self) -> None:
