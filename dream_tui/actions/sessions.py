@@ -8,14 +8,16 @@ from typing import TYPE_CHECKING, Self
 from dream_tui import clock, masking, settings
 from dream_tui.errors import DreamError
 from dream_tui.sessions.catalog import database
-from dream_tui.sessions.catalog.queries import Catalog
+from dream_tui.sessions.catalog.queries import EVERY_SESSION, Catalog
 from dream_tui.sessions.catalog.queries import Session as Session
+from dream_tui.sessions.catalog.queries import SessionFilter as SessionFilter
 from dream_tui.sessions.catalog.queries import Turn as Turn
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
     from dream_tui.memory.entry import Evidence
     from dream_tui.sessions.digest import Excerpt
+    from dream_tui.sessions.work import Work
 
 END = 1 << 62
 """A key beyond every turn's."""
@@ -73,9 +75,16 @@ class SessionBrowser:
         """For a browser that lives long: text that is read from a transcript is masked by the settings of the day."""
         self._catalog.mask = masking.masker(settings.load())
 
-    def sessions(self, workspace: Workspace | None, *, subagents: bool = False, limit: int = -1) -> list[Session]:
+    def sessions(
+        self,
+        workspace: Workspace | None,
+        *,
+        subagents: bool = False,
+        limit: int = -1,
+        only: SessionFilter = EVERY_SESSION,
+    ) -> list[Session]:
         """Newest first. None stands for all workspaces."""
-        return self._catalog.sessions(workspace, subagents=subagents, limit=limit)
+        return self._catalog.sessions(workspace, subagents=subagents, limit=limit, only=only)
 
     def session(self, name: str) -> Session:
         """By its id, or the start of it."""
@@ -83,6 +92,12 @@ class SessionBrowser:
 
     def subagents(self, session: Session) -> list[Session]:
         return self._catalog.subagents(session)
+
+    def work(self, session: Session) -> "Work":
+        """Its branches, the files that it changed and the commits that it made. This reads the transcript."""
+        from dream_tui.sessions.work import work_of
+
+        return work_of(self._catalog, session)
 
     def turns(
         self, session: Session, after: int = 0, *, backwards: bool = False, typed: bool = False, limit: int = -1

@@ -14,7 +14,7 @@ from dream_tui.cli.common import json_option, open_app, warn, workspace_option
 from dream_tui.errors import DreamError, explain
 
 _COMMANDS = {
-    "sessions": ("workspaces", "sessions", "show", "search"),
+    "sessions": ("workspaces", "sessions", "show", "resume", "search"),
     "dreams": ("run", "watch", "stop", "demo"),
     "patterns": ("patterns",),
     "memory": ("memory",),

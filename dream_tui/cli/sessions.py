@@ -1,6 +1,9 @@
-"""workspaces, sessions, show and search."""
+"""workspaces, sessions, show, resume and search."""
 
+import os
+import shutil
 from collections.abc import Callable, Iterator
+from datetime import datetime, timedelta
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -8,15 +11,20 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from dream_tui import clock, paths
-from dream_tui.actions.sessions import Session, SessionBrowser, Turn, heading, stores
-from dream_tui.cli.common import answer, command, read_new_sessions, short_id, table, warn
+from dream_tui.actions.sessions import Session, SessionBrowser, SessionFilter, Turn, heading, stores
+from dream_tui.cli.common import answer, command, read_new_sessions, short_id, table, wants_json, warn
+from dream_tui.errors import UsageError
 from dream_tui.text import headline
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
     from dream_tui.actions.workspaces import Overview
+    from dream_tui.sessions.work import Work
 
 everywhere = click.option("--all", "everywhere", is_flag=True, help="In every workspace.")
+_AGENTS = click.Choice(["claude", "codex", "dsh", "gemini", "opencode", "openclaw"], case_sensitive=False)
+_DAY = click.DateTime(["%Y-%m-%d"])
+_BESIDE_THE_TITLE = 70
 
 
 @command()
@@ -63,19 +71,42 @@ def _overview_cells(overview: "Overview") -> tuple[object, ...]:
 @command()
 @everywhere
 @click.option("--subagents", is_flag=True, help="Subagents' sessions too.")
-def sessions(workspace: Workspace, everywhere: bool, subagents: bool) -> None:
+@click.option("--agent", type=_AGENTS, help="Only this agent's.")
+@click.option("--branch", default="", metavar="NAME", help="Only those that were on this branch.")
+@click.option("--file", default="", metavar="PATH", help="Only those that changed this file, or one in this folder.")
+@click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Only those active on this day or later.")
+@click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Only those active on this day or earlier.")
+def sessions(workspace: Workspace, everywhere: bool, subagents: bool, **filters: Any) -> None:
     """List sessions, newest first, with what became of each."""
     read_new_sessions(workspace)
+    only = _session_filter(workspace, **filters)
     with SessionBrowser() as browser:
-        found = browser.sessions(None if everywhere else workspace, subagents=subagents)
+        found = browser.sessions(None if everywhere else workspace, subagents=subagents, only=only)
     rows = list(map(_describer(), found))
     cells = (_session_cells(session, row["status"], row["reason"]) for session, row in zip(found, rows, strict=True))
-    empty = _none_found() if everywhere else f"{workspace.path} has no sessions. Try --all."
+    if any(only):
+        empty = "No session matches these filters."
+    else:
+        empty = _none_found() if everywhere else f"{workspace.path} has no sessions. Try --all."
     answer(rows, table(("ID", "AGENT", "ENDED", "MESSAGES", "STATUS", "TITLE"), cells, empty))
 
 
+def _session_filter(
+    workspace: Workspace, agent: str | None, branch: str, file: str, since: datetime | None, until: datetime | None
+) -> SessionFilter:
+    if file.startswith(("/", "./", "../")):
+        # Without the workspace's folder, the path is found in its worktrees too.
+        file = os.path.abspath(file).removeprefix(f"{workspace.path}/")
+    try:
+        start = since.timestamp() if since else 0
+        end = (until + timedelta(days=1)).timestamp() if until else 0
+    except (ValueError, OverflowError):
+        raise UsageError("That date is out of range.", "Give a day such as 2026-05-28.") from None
+    return SessionFilter(agent or "", branch, file, start, end)
+
+
 def _session_cells(session: Session, status: str, reason: str) -> tuple[object, ...]:
-    title = headline(session.title, 50)
+    title = headline(session.title, max(50, shutil.get_terminal_size().columns - _BESIDE_THE_TITLE))
     if reason:
         title += f" ({reason})"
     return short_id(session.id), session.agent, clock.local(session.ended), session.messages, status, title
@@ -89,6 +120,7 @@ def show(workspace: Workspace, session_id: str, digest: bool) -> None:
     read_new_sessions(workspace)
     with SessionBrowser() as browser:
         session = browser.session(session_id)
+        work = browser.work(session)
         if digest:
             shown = [(excerpt.turn, excerpt.shown) for excerpt in browser.digest(session)]
         else:
@@ -99,14 +131,34 @@ def show(workspace: Workspace, session_id: str, digest: bool) -> None:
         {"id": turn.id, "role": turn.role, "kind": turn.kind, "text": text, "time": _iso(turn.time)}
         for turn, text in shown
     ]
-    answer(_describer()(session) | {"turns": rows}, _turn_lines(session, shown))
+    done = {"files": work.files, "commits": [commit._asdict() for commit in work.commits]}
+    answer(_describer()(session) | done | {"turns": rows}, _turn_lines(session, work, shown))
 
 
-def _turn_lines(session: Session, shown: list[tuple[Turn, str]]) -> Iterator[str]:
+def _turn_lines(session: Session, work: "Work", shown: list[tuple[Turn, str]]) -> Iterator[str]:
     yield heading(session)
+    if work.branches:
+        yield f"Branch: {', '.join(work.branches)}"
+    yield from (f"Changed: {file}" for file in work.files)
+    yield from (f"Commit: {commit.id} {commit.subject}" for commit in work.commits)
     for turn, text in shown:
         role = f"{turn.role} (failed)" if turn.failed else turn.role
         yield f"\n--- {role}, {clock.local(turn.time)}\n{text}"
+
+
+@command("resume")
+@click.argument("session_id", metavar="ID")
+def resume_command(workspace: Workspace, session_id: str) -> int:
+    """Resume a session in its agent and folder. With --json, only print how."""
+    from dream_tui.actions import resume
+
+    read_new_sessions(workspace)
+    with SessionBrowser() as browser:
+        wanted = resume.resumption(browser, browser.session(session_id))
+    if wants_json():
+        answer(wanted._asdict())
+        return 0
+    return resume.run(wanted)
 
 
 @command("search", free_text=True)
@@ -138,7 +190,7 @@ def _describer() -> Callable[[Session], dict[str, Any]]:
         row = {key: getattr(session, key) for key in ("id", "agent", "workspace", "title", "messages", "tool_calls")}
         row |= {"started": _iso(session.started), "ended": _iso(session.ended), "parent": session.parent or None}
         status, reason = standings_of(session.workspace)(session)
-        return row | {"status": status, "reason": reason}
+        return row | {"branch": session.branch or None, "status": status, "reason": reason}
 
     return describe
 

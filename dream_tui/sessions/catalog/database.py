@@ -9,7 +9,7 @@ from dream_tui import paths, storage
 from dream_tui.errors import DreamError
 from dream_tui.text import CJK
 
-FORMAT = 3
+FORMAT = 4
 _CJK_CHARACTER = f"([{CJK}])"
 _SPACED_AT_ONCE = 1 << 16  # Each character becomes an object of its own.
 _SCHEMA = f"""

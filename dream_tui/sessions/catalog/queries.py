@@ -46,6 +46,22 @@ class Session(NamedTuple):
     """The one that it ended on."""
 
 
+class SessionFilter(NamedTuple):
+    """A session passes if it meets every field that is given."""
+
+    agent: str = ""
+    branch: str = ""
+    """One that it was on at any time."""
+    file: str = ""
+    """Whole names out of the path of a file that it or a subagent changed: `cart.py`, `src/cart.py` or `src`."""
+    since: float = 0
+    until: float = 0
+    """It was active at some time from `since` and before `until`."""
+
+
+EVERY_SESSION = SessionFilter()
+
+
 class Turn(NamedTuple):
     key: int
     """Rises through a session, but unlike `id` does not survive a rebuild."""
@@ -83,6 +99,14 @@ _SESSIONS = f"SELECT {', '.join(Session._fields)} FROM sessions"
 TURN_COLUMNS = ", ".join(f"turns.{name}" for name in Turn._fields)
 _TURNS = f"SELECT {TURN_COLUMNS} FROM turns"
 _TYPED = "kind = 'human' AND NOT (inherited OR duplicate OR rewound)"
+_CHANGED = "instr('/' || replace(changed, char(10), '//') || '/', '/' || trim(:file, '/') || '/')"
+_FILTERS = {
+    "agent": "agent = :agent",
+    "branch": "instr(char(10) || branches || char(10), char(10) || :branch || char(10))",
+    "file": f"({_CHANGED} OR id IN (SELECT parent FROM sessions WHERE subagent AND {_CHANGED}))",
+    "since": "ended >= :since",
+    "until": "started < :until",
+}
 
 
 class Catalog:
@@ -123,11 +147,20 @@ class Catalog:
         query = "SELECT 1 FROM sessions WHERE workspace = ? AND agent = ? LIMIT 1"
         return bool(self.db.execute(query, (str(workspace.path), agent)).fetchone())
 
-    def sessions(self, workspace: Workspace | None, *, subagents: bool = False, limit: int = -1) -> list[Session]:
+    def sessions(
+        self,
+        workspace: Workspace | None,
+        *,
+        subagents: bool = False,
+        limit: int = -1,
+        only: SessionFilter = EVERY_SESSION,
+    ) -> list[Session]:
         """Newest first."""
         conditions = ["workspace = :path" if workspace else "workspace != ''", "1" if subagents else "subagent = 0"]
+        given = {name: value for name, value in only._asdict().items() if value}
+        conditions += [_FILTERS[name] for name in given]
         query = f"{_SESSIONS} WHERE {' AND '.join(conditions)} ORDER BY ended DESC LIMIT :limit"
-        values = {"path": str(workspace and workspace.path), "limit": limit}
+        values = {"path": str(workspace and workspace.path), "limit": limit, **given}
         return list(map(Session._make, self.db.execute(query, values)))
 
     def session(self, name: str) -> Session:
@@ -147,6 +180,16 @@ class Catalog:
     def subagents(self, session: Session) -> list[Session]:
         query = f"{_SESSIONS} WHERE parent = ? AND subagent ORDER BY started"
         return list(map(Session._make, self.db.execute(query, (session.id,))))
+
+    def branches(self, session: Session) -> list[str]:
+        return self._lines("branches", session)
+
+    def changed_files(self, session: Session) -> list[str]:
+        return self._lines("changed", session)
+
+    def _lines(self, column: str, session: Session) -> list[str]:
+        rows = self.db.execute(f"SELECT {column} FROM sessions WHERE key = ?", (session.key,))
+        return [line for (text,) in rows for line in text.splitlines()]
 
     def files(self, session: Session) -> list[Path]:
         return [Path(row[0]) for row in self.db.execute("SELECT path FROM files WHERE session = ?", (session.key,))]

@@ -1,12 +1,15 @@
 """Keep each session's row in step with its files and turns."""
 
 import json
+import posixpath
 import sqlite3
 import zlib
+from contextlib import closing
 
 import msgspec
 
 from dream_tui.masking import Mask
+from dream_tui.sessions import titles
 from dream_tui.sessions.catalog import database
 from dream_tui.sessions.catalog.workspaces import Placer
 from dream_tui.sessions.transcript import Header
@@ -17,11 +20,16 @@ SELECT max(key), min(time) FILTER (WHERE time), min(time) FILTER (WHERE time AND
     count() FILTER (WHERE (kind = 'human' OR kind = 'assistant' OR kind = 'note') AND own),
     count() FILTER (WHERE kind = 'call' AND own),
     count() FILTER (WHERE (kind IN ('human', 'note') OR scripted) AND due),
-    max(key) FILTER (WHERE due AND kind != 'context'), min(key) FILTER (WHERE kind = 'human' AND own)
+    max(key) FILTER (WHERE due AND kind != 'context')
 FROM (
     SELECT key, kind, time, scripted, NOT (inherited OR duplicate OR rewound) AS own, NOT (duplicate OR rewound) AS due
     FROM turns WHERE session = ? AND key > ?
 )"""
+_NEW_PROMPTS = """
+SELECT kind, substr(text, 1, 4000) FROM turns
+WHERE session = ? AND key > ? AND kind IN ('human', 'context') AND text != ''
+    AND NOT (inherited OR duplicate OR rewound)
+ORDER BY key"""
 
 
 class _Tally(msgspec.Struct):
@@ -35,7 +43,7 @@ class _Tally(msgspec.Struct):
     calls: int = 0
     prompts: int = 0
     last_due: str = ""
-    opener: str = ""
+    opener: titles.Opener = titles.Opener()
 
     def span(self, otherwise: float) -> tuple[float, float]:
         """When the session started and ended, as far as its turns have times."""
@@ -48,10 +56,10 @@ class Summaries:
         self.titles: dict[str, str] = {}
         self.due: set[int] = set()
 
-    def use_titles(self, titles: dict[str, str]) -> None:
-        self.titles = titles
+    def use_titles(self, names: dict[str, str]) -> None:
+        self.titles = names
         # Hashed, since they are not masked yet.
-        sums = {session: zlib.crc32(title.encode()) for session, title in titles.items()}
+        sums = {session: zlib.crc32(title.encode()) for session, title in names.items()}
         before = json.loads(database.swap_meta(self.db, "titles", json.dumps(sums)) or "{}")
         for session, _ in sums.items() ^ before.items():
             self.due.update(row[0] for row in self.db.execute("SELECT key FROM sessions WHERE id = ?", (session,)))
@@ -73,8 +81,8 @@ class Summaries:
             self.db.execute("UPDATE sessions SET mark = '', prompts = 0 WHERE key = ?", (session,))
             return
         headers, mtimes, problems = zip(*files, strict=True)
-        first = msgspec.msgpack.decode(headers[0], type=Header)
-        last = msgspec.msgpack.decode(headers[-1], type=Header)
+        decoded = [msgspec.msgpack.decode(header, type=Header) for header in headers]
+        first, last = decoded[0], decoded[-1]
         cwd = (first.cwd or last.cwd).replace("\0", "")
         modified = max(mtimes) / 1e9
         tally = self._tally(session)
@@ -82,7 +90,7 @@ class Summaries:
         values = {
             "cwd": cwd,
             "workspace": self.placer.workspace_of(cwd) if cwd else "",
-            "title": self._title(first, last) or tally.opener,
+            "title": self._title(first, last) or tally.opener.text,
             "subagent": first.subagent,
             "parent": first.parent,
             "model": last.model or first.model,
@@ -96,20 +104,21 @@ class Summaries:
             "prompts": tally.prompts,
             "mark": f"{tally.prompts}:{tally.last_due}",
             "tally": msgspec.msgpack.encode(tally),
+            **_branches_and_files(decoded, cwd),
         }
         statement = f"UPDATE sessions SET ({', '.join(values)}) = ({', '.join('?' * len(values))}) WHERE key = ?"
         self.db.execute(statement, (*values.values(), session))
 
     def _title(self, first: Header, last: Header) -> str:
         """A name that the agent keeps outside the transcript goes before one inside it."""
-        named = headline(self.mask(self.titles[first.id]), 200) if first.id in self.titles else ""
+        named = headline(self.mask(self.titles[first.id]), titles.LONGEST) if first.id in self.titles else ""
         return named or last.title or first.title
 
     def _tally(self, session: int) -> _Tally:
         (saved,) = self.db.execute("SELECT tally FROM sessions WHERE key = ?", (session,)).fetchone()
         old = msgspec.msgpack.decode(saved, type=_Tally) if saved else _Tally()
         new = self.db.execute(_NEW_TURNS, (session, old.counted)).fetchone()
-        counted, first, first_own, last, messages, calls, prompts, last_due, opening = new
+        counted, first, first_own, last, messages, calls, prompts, last_due = new
         if counted is None:
             return old
         return _Tally(
@@ -120,12 +129,26 @@ class Summaries:
             old.messages + messages,
             old.calls + calls,
             old.prompts + prompts,
-            self._of_turn("id", last_due) or old.last_due,
-            old.opener or headline(self._of_turn("substr(text, 1, 2000)", opening), 200),
+            self._id_of(last_due) or old.last_due,
+            self._opener(session, old),
         )
 
-    def _of_turn(self, column: str, key: int | None) -> str:
-        if not key:
-            return ""
-        (value,) = self.db.execute(f"SELECT {column} FROM turns WHERE key = ?", (key,)).fetchone()
-        return str(value)
+    def _opener(self, session: int, old: _Tally) -> titles.Opener:
+        if old.opener.has_substance:
+            return old.opener
+        with closing(self.db.execute(_NEW_PROMPTS, (session, old.counted))) as prompts:
+            return titles.opener(prompts, old.opener)
+
+    def _id_of(self, turn: int | None) -> str:
+        return str(self.db.execute("SELECT id FROM turns WHERE key = ?", (turn,)).fetchone()[0]) if turn else ""
+
+
+def _branches_and_files(headers: list[Header], cwd: str) -> dict[str, str]:
+    """The lists are stored with an item on each line."""
+    branches = [branch for header in headers for branch in header.branches]
+    changed = (posixpath.join(cwd, file) for header in headers for file in header.changed)
+    return {
+        "branch": branches[-1] if branches else "",
+        "branches": "\n".join(dict.fromkeys(branches)),
+        "changed": "\n".join(dict.fromkeys(changed)),
+    }

@@ -1,0 +1,58 @@
+"""A title for a session that its agent has not named: the plan's heading, or the first prompt with substance."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from dream_tui.text import headline
+
+LONGEST = 400
+"""More than a wide terminal shows. A title is cut to size where it is shown."""
+_ATTACHMENT = re.compile(r"\[image(?: #\d+)?\]", re.I)
+_PLAN = re.compile(r"\s*(?:implement the following plan:\s*)?#{1,3} ", re.I)
+_TALK = re.compile(
+    r"\b(?:a|again|agreed?|ahead|all|and|approved?|are|can|changes|claude|codex|commit|context|continue|do|done"
+    r"|following|go|good|great|hello|hey|hi|implement(?:ation)?|is|it|lgtm|looks|morning|next|no|now|ok|okay|on|plan"
+    r"|please|proceed|push|resume|retry|summary|sure|thanks?|that|the|there|this|try|yes|you)\b",
+    re.I,
+)
+_WORD = re.compile(r"[^\W_]+")
+_WORDS_OF_SUBSTANCE = 2
+_BYTES_OF_SUBSTANCE = 15
+"""For scripts without spaces, in which this is five characters."""
+
+
+class Opener(NamedTuple):
+    text: str = ""
+    has_substance: bool = False
+
+
+def opener(prompts: Iterable[tuple[str, str]], earlier: Opener) -> Opener:
+    """`prompts` are the kind and the text of each typed turn, slash command and plan since `earlier` was chosen."""
+    best = earlier
+    for candidate in _candidates(prompts):
+        if candidate.has_substance or not best.text:
+            best = candidate._replace(text=headline(candidate.text, LONGEST))
+        if best.has_substance:
+            break
+    return best
+
+
+def _candidates(prompts: Iterable[tuple[str, str]]) -> Iterator[Opener]:
+    """A slash command goes before the words that follow it, and says little without them."""
+    command = ""
+    for kind, text in prompts:
+        if kind == "context" and text.startswith("/"):
+            command = text
+            yield Opener(command, has_substance=" " in command)
+        elif kind == "context" or _PLAN.match(text):
+            yield from (Opener(line.lstrip("# "), _has_substance(line)) for line in text.splitlines())
+        else:
+            words = _ATTACHMENT.sub("", text).strip() or text
+            yield Opener(f"{command} {words}", _has_substance(words))
+            command = ""
+
+
+def _has_substance(text: str) -> bool:
+    words = _WORD.findall(_TALK.sub("", text[:LONGEST]))
+    return len(words) >= _WORDS_OF_SUBSTANCE or len("".join(words).encode()) >= _BYTES_OF_SUBSTANCE
