@@ -100,7 +100,8 @@ def _counted(memory: Memory) -> Iterator[PatternStore]:
         store.follow_masking(memory.settings)
         with Catalog(memory.settings) as catalog:
             sessions = catalog.sessions(memory.workspace)
-            store.catch_up(catalog, sessions, switches.contributing_now(), memory.graveyard().purged_spans())
+            purged = catalog.widened(memory.graveyard().purged_spans())
+            store.catch_up(catalog, sessions, switches.contributing_now(), purged)
         yield store
 
 

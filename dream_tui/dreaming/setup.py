@@ -84,7 +84,7 @@ class Setup:
 
     @cached_property
     def purged(self) -> Spans:
-        return self.memory.graveyard().purged_spans()
+        return self.catalog.widened(self.memory.graveyard().purged_spans())
 
     @property
     def by_rules(self) -> bool:

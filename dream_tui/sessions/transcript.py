@@ -111,7 +111,7 @@ class Parser(msgspec.Struct):
 
     def typed(self, text: str, *, scripted: bool = False) -> Parsed:
         after_stop, self.stopped = self.stopped, False
-        return Parsed("human", "", 0, text, scripted=scripted, after_stop=after_stop)
+        return Parsed("human", "", 0, text, part=-1, scripted=scripted, after_stop=after_stop)
 
     def succeeded(self, call: str) -> None:
         if edit := _EDITING.match(call):

@@ -174,3 +174,11 @@ def test_a_note_after_openclaws_own_block_is_read(project):
     block = b"## REM Sleep\n<!-- openclaw:dreaming:rem:start -->\n- Echo\n<!-- openclaw:dreaming:rem:end -->\n"
     s.append(project / "memory/2026-05-01.md", block + b"- Use pnpm.\n")
     assert s.found("pnpm") + s.found("echo") == ["Use pnpm."]
+
+
+def test_a_span_that_may_count_a_wrapper_stands_for_its_whole_turn():
+    wrapped = "<system_instruction>Be brief.</system_instruction>\nMy address is secret."
+    s.claude_session(wrapped, "<task>Plain.</task>")
+    with s.opened() as catalog:
+        widened = catalog.widened({"u1": [(54, 61)], "u2": [(1, 3)], "gone": [(0, 1)]})
+    assert widened == {"u1": [(0, len(wrapped))], "u2": [(1, 3)], "gone": [(0, 1)]}

@@ -219,6 +219,17 @@ class Catalog:
         """What `judge` makes of each text that stayed in its transcript. This spares the cost of masking them."""
         return {key: judge(printable(text)) for key, text in self._unmasked(turns)}
 
+    def widened(self, spans: dict[str, list[tuple[int, int]]]) -> dict[str, list[tuple[int, int]]]:
+        """With the whole of each named turn whose wrapper was removed: a span stored earlier counts the wrapper too."""
+        stored = filter(None, map(self.turn, spans))
+        prompts = {turn.key: turn for turn in stored if turn.text and turn.kind in ("human", "context")}
+        widened = dict(spans)
+        for key, message in self._unmasked(turn._replace(kind="context") for turn in prompts.values()):
+            turn = prompts[key]
+            if turn.kind == "context" or _opens_with_wrapper(message, turn.text):
+                widened[turn.id] = [(0, max(len(message), len(turn.text)))]
+        return widened
+
     def _unmasked(self, turns: Iterable[Turn]) -> Iterator[tuple[int, str]]:
         wanted: dict[int, list[Turn]] = defaultdict(list)
         for turn in turns:
@@ -228,6 +239,12 @@ class Catalog:
             if row := self.db.execute("SELECT path, agent FROM files WHERE key = ?", (file,)).fetchone():
                 path, agent = row
                 yield from _from_transcript(Path(path), agent, its_turns)
+
+
+def _opens_with_wrapper(message: str, typed: str) -> bool:
+    opening = message.removeprefix("[image]").lstrip()[:8]
+    is_new_turn = opening == "<command"
+    return opening.startswith(("<", "#")) and not typed.startswith(opening) and not is_new_turn
 
 
 def _from_transcript(path: Path, agent: str, turns: list[Turn]) -> Iterator[tuple[int, str]]:

@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from dream_tui.masking import Mask, masker
+from dream_tui.sessions import titles
 from dream_tui.sessions.readers import daily_logs
 from dream_tui.sessions.readers.lines import decoding
 from dream_tui.sessions.readers.stores import READERS
@@ -76,13 +77,15 @@ def scan(job: Job, settings: Settings) -> Iterator[Scan]:
             header = result.header
             header.id = one_line(header.id) or short_hash(job.source.path)
             header.parent, header.model = one_line(header.parent), one_line(header.model)
-            header.title, header.created = headline(mask(header.title), 200), _plausible(header.created)
-            header.branches, header.changed = _masked_names(header.branches, mask), _masked_names(header.changed, mask)
+            _mask_header(header, mask)
+            header.title, header.created = headline(header.title, titles.LONGEST), _plausible(header.created)
             yield result
 
 
-def _masked_names(names: list[str], mask: Mask) -> list[str]:
-    return mask("\n".join(names)).splitlines()
+def _mask_header(header: Header, mask: Mask) -> None:
+    header.title, header.branch = mask(header.title), mask(header.branch)
+    header.branches = mask("\n".join(header.branches)).splitlines()
+    header.changed = mask("\n".join(header.changed)).splitlines()
 
 
 def _scan_log(job: Job, mask: Mask) -> Iterator[Scan]:
@@ -155,9 +158,7 @@ def _stored(parser: Parser, mask: Mask) -> bytes:
     """A parser's state goes into the catalog, so the text in it is masked too."""
     recent = list(parser.open_calls.items())[-_OPEN_CALLS_KEPT:]
     parser.open_calls = {call: mask(text)[:_CALL_LIMIT] for call, text in recent}
-    header = parser.header
-    header.title = mask(header.title)
-    header.branches, header.changed = _masked_names(header.branches, mask), _masked_names(header.changed, mask)
+    _mask_header(parser.header, mask)
     for turn in parser.waiting():
         turn.text = mask(turn.text)
     return msgspec.msgpack.encode(parser)

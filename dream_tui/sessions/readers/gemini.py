@@ -152,7 +152,7 @@ class _Parser(Parser):
             # The opening context has one id in every session, and would pass for a fork's copy.
             return Parsed(kind, f"{message.id}:{self.header.id}", seen.time, "", _CONTENT, position=seen.position)
         turn = self.typed(text) if kind == "human" else Parsed(kind, "", 0, text)
-        turn.id, turn.time, turn.position = message.id, seen.time, seen.position
+        turn.id, turn.time, turn.position, turn.part = message.id, seen.time, seen.position, _CONTENT
         return turn
 
     def _said(self, message: _Message, role: str) -> tuple[TurnKind, str]:
