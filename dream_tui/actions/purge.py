@@ -1,6 +1,8 @@
 """Purge from everything that dream keeps of a workspace: its history, its runs and its journal."""
 
 import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -14,16 +16,23 @@ from dream_tui.delivery.bridge import records
 from dream_tui.delivery.prepared import prepare
 from dream_tui.delivery.skills.folders import SkillFolders, drop_earlier_versions
 from dream_tui.dreaming.run import runs
+from dream_tui.errors import DreamError
+from dream_tui.masking import MASK
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.purge import purges as history_purge
-from dream_tui.memory.purge.redaction import PURGED, SECRETS, Redaction
+from dream_tui.memory.purge import secrets
+from dream_tui.memory.purge.redaction import PURGED, Redaction
+from dream_tui.memory.purge.secrets import Match
 from dream_tui.memory.store import Memory
 from dream_tui.patterns import store
+from dream_tui.text import count, headline, one_line
 
 _COMMIT = re.compile(r"\b[0-9a-f]{40}\b")
 _NO_FREE_TEXT = ("event", "outcome", "status", "name", "run", "id", "by", "time", "review", "workspace", "model")
 _ABOUT_THE_ENTRY = ("text", "why", "quote")
 _BESIDE_TYPED = ("text", "why", "changes", "refused")
+_MARK = re.compile(r" ?<!-- dream:\w+ -->")
+_CONTEXT, _MOST_PLACES, _MOST_SHOWN = 60, 3, 4
 
 
 class Purged(NamedTuple):
@@ -31,6 +40,31 @@ class Purged(NamedTuple):
     """The number of commits."""
     head: str | None
     still_in_remote: bool
+
+
+class Place(NamedTuple):
+    name: str
+    before: str
+    after: str
+
+
+@dataclass(frozen=True)
+class MatchView:
+    """Something that looks like a secret, with the words around it."""
+
+    id: str
+    hint: str
+    """Stands for the value: its length, and at most its first fifth."""
+    places: list[Place]
+    _match: Match = field(repr=False)
+
+    def revealed(self) -> str:
+        """The value itself, for a user who asks to see it."""
+        return headline(self._match.value, 200)
+
+    def as_json(self) -> dict[str, Any]:
+        places = [{"place": name, "line": before + MASK + after} for name, before, after in self.places]
+        return {"id": self.id, "places": places}
 
 
 def find(access: Access, name: str) -> EntryView:
@@ -43,18 +77,51 @@ def purge_entry(access: Access, entry: EntryView) -> Purged:
     return _told(access.for_writing, purge(access.for_writing, entry))
 
 
-def purge_secrets(access: Access) -> Purged:
-    return _told(access.for_writing, purge(access.for_writing, None))
+def matches(access: Access) -> list[MatchView]:
+    """All that looks like a secret in the memory and its history, but for what was spared."""
+    access.for_writing.refreshed()
+    return [_view_of_match(match) for match in history_purge.matches(access.for_writing)]
+
+
+def _view_of_match(match: Match) -> MatchView:
+    value = one_line(match.value)
+    hint = f"[{value[: min(_MOST_SHOWN, len(value) // 5)]}… {count(len(value), 'character')}]"
+    places: dict[str, Place] = {}
+    # Records and the index repeat what the topic files say.
+    for name, before, after in sorted(match.sightings, key=lambda each: not each.place.endswith(".md")):
+        place = Place(name, _MARK.sub("", before)[-_CONTEXT:].lstrip(), _MARK.sub("", after)[:_CONTEXT].rstrip())
+        places.setdefault(one_line(place.before + place.after).lstrip("-* "), place)
+    return MatchView(match.id, hint, list(places.values())[:_MOST_PLACES], match)
+
+
+def spare(access: Access, names: Collection[str]) -> list[str]:
+    """Remember matches as harmless, by their ids. Gives those that were not spared before."""
+    wanted = {name.strip().lower() for name in names}
+    found = {match.id for match in matches(access)}
+    spared_before = secrets.spared(access.for_writing.snapshot().tombstones.values())
+    if unknown := wanted - found - spared_before:
+        raise DreamError(f"There is no match {min(unknown)!r}.", "`dream memory purge --secrets --list` shows them.")
+    if wanted & found:
+        history_purge.spare(access.for_writing, wanted & found)
+    return sorted(wanted & found)
+
+
+def purge_secrets(access: Access, chosen: Sequence[MatchView]) -> Purged:
+    """Only the matches that the user saw are masked, and none that has come since."""
+    memory = access.for_writing
+    with runs.exclusively(memory.workspace):
+        rewritten = history_purge.purge_secrets(memory, [each._match for each in chosen], partial(scrub, memory))
+    return _told(memory, rewritten)
 
 
 def _told(memory: Memory, rewritten: int) -> Purged:
     return Purged(rewritten, memory.repo.head(), bool(memory.settings.remote))
 
 
-def purge(memory: Memory, entry: Entry | None) -> int:
-    """The entry, or with None all that looks like a secret. Gives the number of commits that were rewritten."""
+def purge(memory: Memory, entry: Entry) -> int:
+    """Gives the number of commits that were rewritten."""
     with runs.exclusively(memory.workspace):
-        return history_purge.purge(memory, entry.id if entry else SECRETS, partial(scrub, memory))
+        return history_purge.purge_entry(memory, entry.id, partial(scrub, memory))
 
 
 def scrub(memory: Memory, redaction: Redaction, renamed: dict[str, str]) -> None:
@@ -67,7 +134,7 @@ def scrub(memory: Memory, redaction: Redaction, renamed: dict[str, str]) -> None
         if cleaned != page:
             storage.save_toml(file, cleaned)
     with store.opened(workspace, memory.notify) as patterns:
-        patterns.purge(redaction.text, memory.graveyard().purged_spans())
+        patterns.purge(redaction.log, memory.graveyard().purged_spans())
     records.drop_earlier_blocks(workspace)
     _scrub_skills(memory)
     prepare(memory)
@@ -130,5 +197,5 @@ def _cleaned(redaction: Redaction, renamed: dict[str, str], value: Any) -> Any:
     if isinstance(value, list):
         return list(map(clean, value))
     if isinstance(value, str):
-        return _COMMIT.sub(lambda found: renamed.get(found[0], found[0]), redaction.message(value))
+        return _COMMIT.sub(lambda found: renamed.get(found[0], found[0]), redaction.log(value))
     return value

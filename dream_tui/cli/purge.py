@@ -4,35 +4,94 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dream_tui.cli.common import answer, command, confirm, interactive, memory_of
+from dream_tui.cli.common import answer, command, confirm, interactive, memory_of, say
 from dream_tui.errors import DreamError, UsageError
-from dream_tui.text import count, headline
+from dream_tui.text import count, headline, printable
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
-    from dream_tui.actions.purge import Purged
+    from dream_tui.actions.access import Access
+    from dream_tui.actions.purge import MatchView, Purged
+
+_NO_MATCH = "Nothing in this memory or its history looks like a secret, apart from what you spared."
 
 
 @command("purge")
 @click.argument("name", metavar="[ID]", required=False)
-@click.option("--secrets", is_flag=True, help="In place of an entry: mask all that looks like a secret.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
-def purge_command(workspace: Workspace, name: str | None, secrets: bool, yes: bool) -> None:
+@click.option("--secrets", is_flag=True, help="In place of an entry: go through all that looks like a secret.")
+@click.option("--list", "only_list", is_flag=True, help="With --secrets: show the matches, and change nothing.")
+@click.option("--spare", metavar="MATCH", multiple=True, help="With --secrets: remember a match as harmless.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask. With --secrets, purge every match that is not spared.")
+def purge_command(
+    workspace: Workspace, name: str | None, secrets: bool, only_list: bool, spare: tuple[str, ...], yes: bool
+) -> None:
     """Remove an entry and its quotes from all history, run files and the journal. This cannot be undone."""
     from dream_tui.actions import purge
 
     if bool(name) == secrets:
         raise UsageError("Give either an entry's id or --secrets.")
-    if not (yes or interactive()):
-        raise UsageError("A purge rewrites history and cannot be undone.", "Pass --yes to go ahead.")
+    if (name and (only_list or spare)) or (only_list and spare):
+        raise UsageError("--list and --spare each go with --secrets, and not with each other.")
     access = memory_of(workspace)
     if name:
+        _require_an_answer(yes)
         entry = purge.find(access, name)
         _ask(f"{entry.id} ({headline(entry.text, 60)})", yes)
-        _report(entry.id, purge.purge_entry(access, entry))
+        _report(entry.id, entry.id, purge.purge_entry(access, entry))
+    elif only_list:
+        matches = purge.matches(access)
+        answer([match.as_json() for match in matches], _listed(matches) or _NO_MATCH)
     else:
-        _ask("all secrets", yes)
-        _report(None, purge.purge_secrets(access))
+        spared = purge.spare(access, spare) if spare else []
+        if spare and not yes:
+            _report_sparing(spared)
+        else:
+            _purge_secrets(access, yes, spared)
+
+
+def _purge_secrets(access: "Access", yes: bool, spared_by_flag: list[str]) -> None:
+    from dream_tui.actions import purge
+
+    _require_an_answer(yes, " `--secrets --list` shows the matches, and `--spare MATCH` keeps a harmless one.")
+    matches = purge.matches(access)
+    if yes or not matches:
+        for line in _listed(matches) or [_NO_MATCH]:
+            say(line)
+    chosen = matches if yes else [match for match in matches if _is_secret(match)]
+    spared = [match.id for match in matches if match not in chosen]
+    if spared:
+        purge.spare(access, spared)
+    if spared and not chosen:
+        _report_sparing(spared)
+        return
+    what = count(len(chosen), "secret")
+    if chosen:
+        _ask(what, yes)
+    more = {"matches": [match.as_json() for match in chosen], "spared": spared_by_flag + spared}
+    _report(None, what, purge.purge_secrets(access, chosen), **more)
+
+
+def _is_secret(match: "MatchView") -> bool:
+    click.echo(printable("\n".join(_listed([match]))), err=True)
+    while True:
+        choices = click.Choice(["p", "s", "v"], case_sensitive=False)
+        choice = click.prompt("[p]urge it, [s]pare it, or [v]iew its value", type=choices, show_choices=False, err=True)
+        if choice != "v":
+            return bool(choice == "p")
+        click.echo(f"  {match.revealed()}", err=True)
+
+
+def _listed(matches: "list[MatchView]") -> list[str]:
+    lines = []
+    for match in matches:
+        lines.append(f"Match {match.id}")
+        lines += [f"  {name}: {before}{match.hint}{after}" for name, before, after in match.places]
+    return lines
+
+
+def _require_an_answer(yes: bool, more_advice: str = "") -> None:
+    if not (yes or interactive()):
+        raise UsageError("A purge rewrites history and cannot be undone.", f"Pass --yes to go ahead.{more_advice}")
 
 
 def _ask(what: str, yes: bool) -> None:
@@ -40,11 +99,16 @@ def _ask(what: str, yes: bool) -> None:
         raise DreamError("Nothing was purged.")
 
 
-def _report(entry_id: str | None, purged: "Purged") -> None:
+def _report_sparing(spared: list[str]) -> None:
+    told = f"Spared {count(len(spared), 'match', 'matches')}, which `dream sync` will send. Nothing was purged."
+    answer({"id": None, "rewritten": 0, "commit": None, "matches": [], "spared": spared}, told)
+
+
+def _report(entry_id: str | None, what: str, purged: "Purged", **more: object) -> None:
     lines = [
-        f"Purged {entry_id or 'all secrets'}, rewriting {count(purged.rewritten, 'commit')}.",
+        f"Purged {what}, rewriting {count(purged.rewritten, 'commit')}.",
         "Transcripts, and dream's catalog of them, stay as they are. If it was a secret, change it.",
     ]
     if purged.still_in_remote:
         lines.append("Run `dream sync` to take it out of the remote too.")
-    answer({"id": entry_id, "rewritten": purged.rewritten, "commit": purged.head}, lines)
+    answer({"id": entry_id, "rewritten": purged.rewritten, "commit": purged.head, **more}, lines)

@@ -4,11 +4,12 @@ from datetime import date
 
 from dream_tui import clock
 from dream_tui.errors import DreamError, UsageError
+from dream_tui.memory import notes
 from dream_tui.memory.change import because
 from dream_tui.memory.draft import Draft, topic_name
 from dream_tui.memory.entry import INDEX_TOPIC, Entry, Evidence, Kind, Origin, new_id
 from dream_tui.memory.terms import plain
-from dream_tui.memory.tombstones import for_undoing
+from dream_tui.memory.tombstones import for_text, for_undoing
 from dream_tui.text import one_line, printable
 
 _LONGEST = 10_000
@@ -69,7 +70,11 @@ def edit(
         entry = _reworded(entry, checked_text(text, keep_lines=entry.origin == "hand"))
     if topic and topic != entry.topic:
         entry = entry.but(topic=_topic(draft, topic))
-    draft.put(entry.but(kind=kind or entry.kind, expires=entry.expires if expires is None else checked_day(expires)))
+    entry = entry.but(kind=kind or entry.kind, expires=entry.expires if expires is None else checked_day(expires))
+    if entry.origin == "hand" and entry.status == "active" and entry.topic != draft.entries[entry.id].topic:
+        notes.move(draft, entry)
+    else:
+        draft.put(entry)
     return draft.entries[entry.id]
 
 
@@ -77,6 +82,9 @@ def forget(draft: Draft, seen: Entry) -> None:
     entry = draft.current(seen)
     draft.remove(entry.id)
     draft.bury(for_undoing(entry))
+    if entry.origin == "hand" and entry.status not in ("retired", "rejected"):
+        for line in notes.drop_if_empty(draft, f"{entry.topic}.md"):
+            draft.bury(for_text(entry.id, line))
     release_opponents(draft, entry)
     draft.subject = f"Forget {entry.id}"
 

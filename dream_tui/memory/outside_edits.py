@@ -1,37 +1,137 @@
 """Understand edits that others made to the Markdown: which entries changed, vanished or came back."""
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections.abc import Callable, Container, Iterable, Mapping
+from urllib.parse import unquote
 
 from dream_tui import clock
+from dream_tui.memory import notes
 from dream_tui.memory.change import because
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import INDEX, Entry, Proposal, new_id
-from dream_tui.memory.markdown.placement import is_section
-from dream_tui.memory.markdown.syntax import Block
+from dream_tui.memory.markdown import index, syntax
+from dream_tui.memory.markdown.placement import is_section, topic_of
+from dream_tui.memory.markdown.syntax import TOPIC_MARK, Block
+from dream_tui.memory.older_copies import lines_of
+from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.terms import plain
 from dream_tui.memory.tombstones import Graveyard
 
 _WRITTEN_BACK = because("written_back")
+_COUNTED_LINK = re.compile(r"\[(.*)\]\(.*\) — [\d,]+ entr(?:y|ies)")
 _SAME_LINE = 70
 _MOST_PAIRS = 250_000
 
 
-def take_in(draft: Draft, files: Mapping[str, bytes | None], graveyard: Callable[[], Graveyard]) -> None:
+def take_in(
+    draft: Draft, files: Mapping[str, bytes | None], graveyard: Callable[[], Graveyard], returned: Container[bytes]
+) -> None:
+    """`returned` has the lines that came back with an older copy of their file."""
     before = draft.base
+    if content := files.get(INDEX):
+        files = {**files, INDEX: _without_borrowed_marks(before, content)}
     draft.rewrite(files, before.records)
     if INDEX in files:
         _follow_index_edits(draft)
     _follow_rewording(draft)
-    written = _written(draft)
-    if not written:
+    written, links = _written(draft), _new_links(draft)
+    if not written and not links:
         return
     withdrawn = {plain(entry.text): entry for entry in before.entries.values() if entry.status != "active"}
     buried = graveyard()
     for entry in written:
         if entry.id in before.placed.where:
             _take_rewording(draft, before.entries[entry.id], entry, withdrawn, buried)
+            continue
+        is_old = all(line in returned for line in _raw_lines(draft, entry)) if returned else False
+        _take_new_line(draft, entry, withdrawn, is_old or buried.holds_entry(entry.id) or buried.holds_text(entry.text))
+    _drop_forgotten_links(draft, [link for link in links if buried.holds_text(link.text)])
+
+
+def keep_unplaced(draft: Draft, path: str, base: bytes | None, saved: bytes) -> None:
+    """Text that was saved and has found no place in the files goes on record, and waits for review."""
+    # Dream's own lines in the index do not count, since they are about to be written anew.
+    lasting = [block for block in draft.documents.get(path, []) if block.role not in index.OWN]
+    unplaced = lines_of(saved) - lines_of(base) - lines_of(syntax.render(lasting))
+    if not unplaced:
+        return
+    blocks = [block for block in syntax.parse(saved) if block.role == "entry"]
+    known = {plain(entry.text): entry for entry in draft.entries.values()}
+    known |= {plain(entry.text): entry for entry in draft.entries.values() if entry.status == "active"}
+    left_out = _left_out(draft, path, blocks)
+    for block in blocks:
+        if lines_of(block.raw.encode()) & unplaced and not _is_own_link(block):
+            known[plain(block.text)] = _put_on_record(draft, path, block, known.get(plain(block.text)), left_out)
+
+
+def _left_out(draft: Draft, path: str, saved: list[Block]) -> dict[str, str]:
+    """The entries that stand in the file, and not in the version that was saved."""
+    texts = {block.text for block in saved}
+    standing = (block for block in draft.documents.get(path, []) if block.id in draft.where)
+    return {block.id: block.text for block in standing if block.text not in texts}
+
+
+def _put_on_record(draft: Draft, path: str, block: Block, known: Entry | None, left_out: dict[str, str]) -> Entry:
+    entry = known or _written_back(Entry("", block.text))
+    if path == INDEX and block.link and block.id in ("", TOPIC_MARK):
+        if not known:
+            draft.put(entry.but(reason=_WRITTEN_BACK))
+    elif entry.status in ("retired", "rejected"):
+        alike = [key for key, _ in _pairs(left_out, {"": block.text})]
+        target = next((draft.entries[key] for key in (block.id, *alike) if key in draft.where), None)
+        if target:
+            proposal = Proposal("revise", {target.id: target.text})
+            draft.put(entry.but(status="pending", reason=because("displaced_edit"), proposal=proposal, replaced_by=""))
         else:
-            _take_new_line(draft, entry, withdrawn, buried)
+            _hold(draft, entry if known or path == INDEX else entry.but(topic=topic_of(path)))
+    return draft.entries[entry.id]
+
+
+def _is_own_link(block: Block) -> bool:
+    """As dream words a link to a topic, with any count."""
+    counted = _COUNTED_LINK.fullmatch(block.text)
+    target = unquote(block.link).replace("[", "(").replace("]", ")")
+    return bool(counted and target.endswith(f"{counted[1]}.md"))
+
+
+def _without_borrowed_marks(before: Snapshot, content: bytes) -> bytes:
+    """Agents imitate dream's lines, comment and all. Such a line is their own, and is not dream's to write anew."""
+    blocks = syntax.parse(content)
+    owners: dict[str, Block] = {}
+    for block in blocks:
+        if block.id in before.placed.where and before.placed.where[block.id] != INDEX:
+            owners[block.id] = _closer(before.entries[block.id].text, owners.get(block.id, block), block)
+    for number, block in enumerate(blocks):
+        is_own_hint = block.id == TOPIC_MARK and not _is_own_link(block)
+        if is_own_hint or block.text != owners.get(block.id, block).text:
+            blocks[number] = syntax.unmarked(block)
+    return syntax.render(blocks)
+
+
+def _closer(text: str, one: Block, other: Block) -> Block:
+    if one is other:
+        return one
+    from rapidfuzz.fuzz import ratio
+
+    return max(one, other, key=lambda block: ratio(text, block.text))
+
+
+def _new_links(draft: Draft) -> list[Block]:
+    had = {block.text for block in draft.base.placed.documents.get(INDEX, ())}
+    return [block for block in draft.documents.get(INDEX, ()) if block.role == "link" and block.text not in had]
+
+
+def _drop_forgotten_links(draft: Draft, links: list[Block]) -> None:
+    """The line of a forgotten note stays out, unless the note has new text."""
+    in_use = [path for path, blocks in draft.documents.items() if not notes.is_empty(blocks)]
+    for link in links:
+        if not any(notes.links_to(link, path) for path in in_use):
+            draft.editing(INDEX).remove(link)
+
+
+def _raw_lines(draft: Draft, entry: Entry) -> set[bytes]:
+    blocks = draft.documents[draft.where[entry.id]]
+    return lines_of(syntax.render([block for block in blocks if block.id == entry.id]))
 
 
 def _written(draft: Draft) -> list[Entry]:
@@ -54,13 +154,19 @@ def _take_rewording(draft: Draft, old: Entry, new: Entry, withdrawn: dict[str, E
         draft.put(known.but(status="pending", reason=_WRITTEN_BACK, proposal=proposal, replaced_by="", disputes=()))
 
 
-def _take_new_line(draft: Draft, entry: Entry, withdrawn: dict[str, Entry], buried: Graveyard) -> None:
+def _take_new_line(draft: Draft, entry: Entry, withdrawn: dict[str, Entry], was_undone: bool) -> None:
     known = draft.base.entries.get(entry.id) or withdrawn.pop(plain(entry.text), None)
-    if known and known.has_reason("vanished"):
+    if known and _went_missing(known):
         _identify(draft, entry, known.but(status="active", reason=None))
-    elif known or buried.holds_text(entry.text):
+    elif known:
         draft.remove(entry.id)
-        _hold(draft, known or _written_back(entry))
+        _hold(draft, known)
+    elif was_undone:
+        draft.remove(entry.id)  # `keep_unplaced` puts it up for review.
+
+
+def _went_missing(entry: Entry) -> bool:
+    return entry.has_reason("vanished") or entry.has_reason("left_out")
 
 
 def _written_back(entry: Entry) -> Entry:
@@ -117,10 +223,11 @@ def _rules(blocks: Iterable[Block]) -> dict[str, Block]:
 def _follow_rule(draft: Draft, old: Block | None, new: Block) -> None:
     entry = draft.entries[new.id]
     if old:
-        # Where the entry itself was edited as well, that edit counts.
-        if new.text != old.text and entry == draft.base.entries[new.id]:
-            draft.put(entry.but(text=new.text))
-    elif entry.has_reason("vanished"):
+        # Where the entry itself was reworded as well, that edit counts, and this one waits for review.
+        if new.text != old.text and entry.text == draft.base.entries[new.id].text:
+            standing = entry.but(status="active", reason=None) if _went_missing(entry) else entry
+            draft.put(standing.but(text=new.text))
+    elif _went_missing(entry):
         draft.put(entry.but(status="active", reason=None))
     elif entry.status != "active":
         _hold(draft, entry)

@@ -6,15 +6,17 @@ from functools import cached_property
 
 from dream_tui import paths, storage
 from dream_tui.errors import DreamError, explain
-from dream_tui.memory import outside_edits, tombstones
+from dream_tui.memory import tombstones
 from dream_tui.memory.change import Author
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.git import message
 from dream_tui.memory.git.repository import Files, Repository, blob_id
+from dream_tui.memory.intake import Intake
 from dream_tui.memory.markdown import index, syntax
 from dream_tui.memory.markdown.merge import merge
 from dream_tui.memory.publish.layout import Layout, markdown_in
-from dream_tui.memory.publish.publisher import Edit, Publisher, load_state
+from dream_tui.memory.publish.publisher import Edit, Publisher
+from dream_tui.memory.publish.state import load_state
 from dream_tui.memory.snapshot import FORMAT_FILE, Snapshot, Snapshots, is_markdown
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
@@ -39,6 +41,7 @@ class Memory:
         self._has_claude_sessions, self._notify, self._deliver = has_claude_sessions, notify, deliver
         self._said: set[str] = set()
         self._intent = self.repo.dot_git / "dream-unfinished"
+        self._taken_from_repository: Files = {}
         self._hold, self._is_holding = workspace.data / "unpublished", False
 
     @cached_property
@@ -150,13 +153,17 @@ class Memory:
             self._finish_check_out(self.repo.tree(before) if before else {})
         if self.publisher.state.head not in ("", self.snapshots.latest.commit) and self._head_is_by_hand():
             self._commit(Draft(self.snapshots.latest), "outside", rebuild_anyway=True)
-        self._take_in(self._edits_in_repository())
+        self._take_in_repository()
+        self.publisher.recover(self.snapshots.latest)
+        self._take_in_displaced()
         self._take_in_published()
         self._publish()
 
     def _start(self, found: dict[str, bytes]) -> None:
         self.repo.create()
         self.publisher.state.bases.clear()  # The repository may be a lost one's successor.
+        if not found and self.settings.layout == "auto":
+            self.publisher.keep_apart()
         draft = Draft(Snapshot())
         draft.rewrite(found, {})
         draft.subject = "The memory as it was found"
@@ -169,9 +176,25 @@ class Memory:
     def _finish_check_out(self, before: dict[str, str]) -> None:
         after = self.snapshots.head().tree
         changed = {path: after.get(path) for path, _ in before.items() ^ after.items()}
-        contents = self.repo.blobs(filter(None, changed.values()))
-        self.repo.check_out({path: contents[blob] if blob else None for path, blob in changed.items()})
+        earlier = {path: before[path] for path in changed if path in before and is_markdown(path)}
+        contents = self.repo.blobs([*filter(None, changed.values()), *earlier.values()])
+        files = {path: contents[blob] if blob else None for path, blob in changed.items()}
+        self._check_out(files, {path: contents.get(blob) for path, blob in earlier.items()})
         self._intent.unlink()
+
+    def _check_out(self, files: Files, earlier: Files) -> None:
+        """An edit that was made in the working tree meanwhile stays there, for the next commit."""
+        for path in filter(is_markdown, files):
+            known = self._taken_from_repository.pop(path, earlier.get(path))
+            files[path] = merge(known, files[path], storage.read_if_present(self.repo.path / path))
+        self.repo.check_out(files)
+
+    def _take_in_repository(self) -> None:
+        edits = self._edits_in_repository()
+        self._taken_from_repository = {path: edit.content for path, edit in edits.items()}
+        self._take_in(edits)
+        if self._taken_from_repository:  # These edits changed no file, but still lie in the working tree.
+            self._check_out({path: self.snapshots.latest.content(path) for path in self._taken_from_repository}, {})
 
     def _edits_in_repository(self) -> dict[str, Edit]:
         head = self.snapshots.latest
@@ -184,23 +207,29 @@ class Memory:
         edits = self.publisher.edits()
         every_file_changed = edits.keys() >= self.publisher.state.bases.keys()
         emptied = every_file_changed and not any((edit.content or b"").strip() for edit in edits.values())
-        commit = self._take_in(edits, emptied=emptied)
-        self.publisher.acknowledge(edits, self.snapshots.latest)
-        if commit and emptied:
+        intake = self._take_in(edits, emptied=emptied)
+        self.publisher.acknowledge(intake.edits, self.snapshots.latest)
+        if edits and emptied and (commit := intake.draft.commit):
             self.notify(f"Another program emptied {self.layout.folder}. `dream revert {commit[:8]}` brings it back.")
 
-    def _take_in(self, edits: dict[str, Edit], *, emptied: bool = False) -> str | None:
-        head = self.snapshots.latest
-        merged = {path: merge(edit.base, head.content(path), edit.content) for path, edit in edits.items()}
-        files = {path: content for path, content in merged.items() if content != head.content(path)}
-        if not files:
-            return None
-        draft = Draft(head)
-        if emptied and head.active:
-            draft.subject = "Outside edit: the memory folder was emptied"
-            draft.trailers.append(("Reason", "emptied"))
-        outside_edits.take_in(draft, files, self.graveyard)
-        return self._commit(draft, "outside")
+    def _take_in_displaced(self) -> bool:
+        displaced = self.publisher.displaced()
+        self._take_in(displaced)
+        self.publisher.drop_displaced()
+        return bool(displaced)
+
+    def _take_in(self, edits: dict[str, Edit], *, emptied: bool = False) -> Intake:
+        intake = Intake(self.snapshots.latest, self.settings, edits)
+        if not edits:
+            return intake
+        if emptied and intake.head.active:
+            intake.draft.subject = "Outside edit: the memory folder was emptied"
+            intake.draft.trailers.append(("Reason", "emptied"))
+        intake.run(self.repo, self.graveyard, self.publisher.is_checked_out)
+        self._commit(intake.draft, "outside")
+        for notice in intake.notices():
+            self.notify(notice)
+        return intake
 
     def _commit(self, draft: Draft, by: Author, *, rebuild_anyway: bool = False) -> str | None:
         if draft.fast_forward:
@@ -218,8 +247,6 @@ class Memory:
             parents = list(filter(None, [draft.base.commit, draft.also_merges]))
             with self.moving_head():
                 draft.commit = self.repo.commit(files, message.compose(draft, files, by), parents)
-        elif by == "outside":  # The edit came to nothing, but still lies in the working tree.
-            self.repo.check_out({path: draft.base.content(path) for path in self._edits_in_repository()})
         return draft.commit
 
     def _warn_of_unreadable(self, draft: Draft, files: Files) -> None:
@@ -228,17 +255,27 @@ class Memory:
                 self.notify(f"{path} is not UTF-8 text, so it is kept but its entries are not read. Save it as UTF-8.")
 
     def _publish(self) -> None:
-        publisher = self.publisher
         try:
             for _ in range(0 if self._hold.exists() else _PUBLISH_ROUNDS):
-                displaced = publisher.publish(self.snapshots.latest)
-                if displaced is None:
+                if self._publish_once():
                     break
-                self._take_in(displaced)
                 self._take_in_published()
         except OSError as error:
             self.notify(f"The memory is committed but not yet published. {explain(error)}")
-        if publisher.state.head != self.snapshots.latest.commit:
+        self._deliver_if_moved()
+        self.publisher.save()
+
+    def _publish_once(self) -> bool:
+        """False if someone else wrote meanwhile."""
+        try:
+            undisturbed = self.publisher.publish(self.snapshots.latest)
+            # This also gives a writer that had a replaced file open the time to finish.
+            self._deliver_if_moved()
+        finally:
+            displaced = self._take_in_displaced()
+        return undisturbed and not displaced
+
+    def _deliver_if_moved(self) -> None:
+        if self.publisher.state.head != self.snapshots.latest.commit:
             self._deliver(self)
-            publisher.state.head = self.snapshots.latest.commit or ""
-        publisher.save()
+            self.publisher.state.head = self.snapshots.latest.commit or ""

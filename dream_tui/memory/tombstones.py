@@ -36,6 +36,11 @@ def for_undoing(undone: Entry, remaining: Entry | None = None, time: str = "") -
     return None
 
 
+def for_text(entry_id: str, text: str) -> Tombstone:
+    """For other words that go with an entry, such as its line in the index."""
+    return Tombstone(entry_id, clock.now(), fingerprint=fingerprint(text))
+
+
 def _keys_of(entry: Entry) -> tuple[str, ...]:
     return (entry.proposal.key,) if entry.proposal and entry.proposal.key else ()
 
@@ -97,6 +102,9 @@ class Graveyard:
     def holds_text(self, text: str) -> bool:
         wanted = fingerprint(text)
         return any(tombstone.fingerprint == wanted for tombstone in self.tombstones)
+
+    def holds_entry(self, entry_id: str) -> bool:
+        return any(tombstone.entry == entry_id and tombstone.fingerprint for tombstone in self.tombstones)
 
     def undone_at(self, text: str) -> float | None:
         """When this lesson, or one in nearly the same words, was last undone."""

@@ -3,6 +3,8 @@
 import subprocess
 
 from dream_tui import settings
+from dream_tui.actions import purge
+from dream_tui.actions.access import Access
 from dream_tui.memory import edits, review, undo
 from dream_tui.memory.entry import Entry, Evidence, new_id
 from dream_tui.memory.git import history
@@ -103,3 +105,14 @@ def traces(folder, words):
     return found + [
         each for each in repositories if words in run_git(each, "cat-file", "--batch-all-objects", "--batch")
     ]
+
+
+def access_to(desk):
+    access = Access(desk.workspace)
+    access.for_writing = desk.memory
+    return access
+
+
+def purge_secrets(desk):
+    access = access_to(desk)
+    return purge.purge_secrets(access, purge.matches(access))

@@ -13,7 +13,7 @@ from dream_tui.memory.change import Change, because
 from dream_tui.memory.entry import Proposal
 from dream_tui.memory.git.repository import Repository
 from dream_tui.memory.purge import history_rewrite, purges
-from tests.memory.helpers import KEY, learned, traces
+from tests.memory.helpers import KEY, learned, purge_secrets, traces
 
 SECRET = "The vault opens with quince-marmalade, says ops."
 
@@ -85,7 +85,7 @@ def test_a_purge_that_was_cut_off_is_finished_by_doing_it_again(desk, home, monk
 def test_a_secret_that_is_in_no_entry_is_masked_everywhere(desk, home):
     desk.write("mine.md", f"Log in so:\r\n\r\n```\r\nlogin {KEY}\r\n```\r\n")
     desk.add(f"The key is {KEY}")
-    purge.purge(desk.memory, None)
+    purge_secrets(desk)
     assert traces(home, KEY[:16]) == []
     assert desk.file("mine.md").read_bytes() == b"Log in so:\r\n\r\n```\r\nlogin [masked]\r\n```\r\n"
 
@@ -117,7 +117,7 @@ def test_what_a_real_dream_learned_is_purged_and_not_learned_again(desk, home, p
 
 
 def test_a_purge_names_the_files_that_repeat_the_words(desk):
-    desk.write("vault.md", f"---\ndescription: {SECRET.lower()}\n---\n\n{SECRET}\n")
+    desk.write("vault.md", f"---\ndescription: {SECRET.lower()}\n---\n\n{SECRET}\n\nAsk Kim first.\n")
     desk.add("Use pnpm.")
     purged(desk, desk.entry("quince").id)
     assert [each.split()[0] for each in desk.notices if "mask_patterns" in each] == ["vault.md"]

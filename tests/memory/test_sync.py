@@ -4,19 +4,12 @@ import pytest
 
 from dream_tui import settings
 from dream_tui.actions import purge
-from dream_tui.actions.access import Access
 from dream_tui.actions.sync import sync as synchronise
 from dream_tui.cli import execute
 from dream_tui.errors import DreamError
 from dream_tui.memory import edits, review
 from dream_tui.memory.sync import remote as sync
-from tests.memory.helpers import KEY, Desk, learned, run_git, traces
-
-
-def access_to(desk):
-    access = Access(desk.workspace)
-    access.for_writing = desk.memory
-    return access
+from tests.memory.helpers import KEY, Desk, access_to, learned, purge_secrets, run_git, traces
 
 
 class Machine(Desk):
@@ -219,7 +212,7 @@ def test_forgetting_after_a_purge_of_secrets_needs_no_forced_push(pair):
     one, two = pair
     one.add(f"Log in with {KEY} on staging.")
     one.do(edits.forget, one.entry("staging"))
-    purge.purge(one.memory, None)
+    purge_secrets(one)
     meet(one, two)
     assert not any(each.terms for each in two.memory.snapshot().tombstones.values())
     two.do(edits.forget, two.entry("tabs"))

@@ -1,7 +1,6 @@
 """Read the memory's commits: the log, diffs, and how commits are related."""
 
-import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, NamedTuple, get_args
 
@@ -15,8 +14,6 @@ from dream_tui.memory.snapshot import RECORDS
 if TYPE_CHECKING:
     from dream_tui.memory.git.gitpython import Repo
 
-# A file that is not text may hold zero bytes too, so a patch ends only where an id follows one.
-_MESSAGE_AND_PATCH = re.compile(r"\0([^\0]*)\0(.*?)(?=\0[0-9a-f]{7,}\n|\Z)", re.S)
 _AUTHORS: dict[str, Author] = {name: name for name in get_args(Author)}
 
 
@@ -48,6 +45,14 @@ class HandCommit(NamedTuple):
     id: str
     parent: str
     time: int
+
+
+class Replacement(NamedTuple):
+    """One change to one file, as blob ids."""
+
+    old: str
+    new: str
+    through_dream: bool
 
 
 def trailers(message: str, key: str) -> list[str]:
@@ -111,6 +116,22 @@ def made_by_hand(repo: Repository, tip: str) -> Iterator[HandCommit]:
         yield HandCommit(commit, parent, int(time))
 
 
+def replacements(repo: Repository, paths: Iterable[str], most_commits: int) -> dict[str, list[Replacement]]:
+    """Newest first. Any outside edit asks for these, so GitPython is not loaded."""
+    options = ("--first-parent", "-m", "--raw", "--no-abbrev", "--no-renames", "--diff-filter=MD", f"-{most_commits}")
+    author = "--format=by %(trailers:key=Dream-By,valueonly)"
+    found: dict[str, list[Replacement]] = {}
+    by = ""
+    for line in repo.text("log", *options, author, "HEAD", "--", *(f":(literal){path}" for path in paths)).split("\n"):
+        if line.startswith("by"):
+            by = line.removeprefix("by").strip()
+        elif line.startswith(":"):
+            facts, _, path = line.partition("\t")
+            old, new = facts.split()[2:4]
+            found.setdefault(path, []).append(Replacement(old, new, by != "outside"))
+    return found
+
+
 def diff(repo: Repository, commit: Commit) -> str:
     """The Markdown first, then the records."""
     with _opened(repo) as reader:
@@ -137,14 +158,6 @@ def count(repo: Repository, tip: str, beyond: str | None = None) -> int:
     """How many commits lead to `tip` and not to `beyond`."""
     with _opened(repo) as reader:
         return int(reader.git.rev_list(_span(tip, beyond), count=True))
-
-
-def patches(repo: Repository, tip: str, beyond: str | None = None) -> list[tuple[str, str]]:
-    """Of the commits that `count` counts, oldest first: the short id above the message, and the changed lines."""
-    with _opened(repo) as reader:
-        options = ("--reverse", "--patch", "--cc", "--text", "--unified=0", "--format=%x00%h%n%B%x00")
-        output = reader.git.log(*options, _span(tip, beyond), stdout_as_string=False)
-    return _MESSAGE_AND_PATCH.findall(output.decode(errors="replace"))
 
 
 def _opened(repo: Repository) -> AbstractContextManager["Repo"]:

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from dream_tui.memory.git.process import git
 
@@ -15,6 +16,24 @@ def tracked(folder: Path, files: Iterable[Path]) -> list[str]:
     """Those of the files that git tracks, named from the folder."""
     listed = git(folder, "--literal-pathspecs", "ls-files", "-z", "--", *map(str, files)).stdout
     return [name for name in os.fsdecode(listed).split("\0") if name]
+
+
+class Staged(NamedTuple):
+    blobs: set[str]
+    conflicts: list[str]
+    """The files that an unfinished merge, rebase or stash could not merge."""
+
+
+def staged(folder: Path, patterns: Iterable[str]) -> Staged:
+    """What git's index holds of the files that match. Nothing, outside a repository."""
+    found = Staged(set(), [])
+    for row in filter(None, os.fsdecode(git(folder, "ls-files", "--stage", "-z", "--", *patterns).stdout).split("\0")):
+        facts, _, name = row.partition("\t")
+        _mode, blob, stage = facts.split()
+        found.blobs.add(blob)
+        if stage != "0":
+            found.conflicts.append(name)
+    return found
 
 
 def deleted(root: Path) -> list[str]:

@@ -152,9 +152,6 @@ class Repository:
         _headers, _, message = self.blobs([commit]).get(commit, b"").partition(b"\n\n")
         return message.decode(errors="replace")
 
-    def store(self, content: bytes) -> str:
-        return self.run("hash-object", "-w", "--stdin", feed=content).decode().strip()
-
     def commit(self, files: Mapping[str, bytes | None], message: str, parents: Sequence[str]) -> str:
         """Moves the branch in one step. `check_out` then brings the working tree along."""
         stream = [
@@ -187,7 +184,7 @@ class Repository:
     def export_history(self, refs: Sequence[str]) -> bytes:
         """As `git fast-export` writes it, with ids in place of the files' contents."""
         options = ("--no-data", "--show-original-ids", "--signed-tags=strip", "--reencode=yes")
-        return self.run("fast-export", *options, *refs)
+        return self.run("fast-export", *options, "--reference-excluded-parents", *refs)
 
     def import_history(self, stream: bytes) -> str:
         """Replaces the refs that the stream names. Gives git's answers to the questions in it."""

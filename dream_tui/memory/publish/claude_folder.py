@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,10 +10,13 @@ from pathlib import Path
 
 from dream_tui import checkouts, paths
 from dream_tui.errors import AlreadyRunning
+from dream_tui.workspace import Workspace
 
 _LONGEST_NAME = 200
 _LOCK = ".consolidate-lock"
 _LOCK_LIFE = 3600
+_WORKING_FOLDER = re.compile(rb'"cwd": ?("(?:[^"\\]|\\.)*")')
+_SESSIONS_READ, _OPENING_BYTES = 100, 32 << 10
 
 
 def encoded(path: Path) -> str:
@@ -43,12 +47,43 @@ def _base36(number: int) -> str:
 def memory_folder(project: Path) -> Path:
     own = project / ".claude"
     for file in (own / "settings.local.json", own / "settings.json", paths.claude_home() / "settings.json"):
-        with suppress(OSError, ValueError, LookupError, TypeError):
-            chosen = Path(os.path.expanduser(json.loads(file.read_bytes())["autoMemoryDirectory"]))
-            if chosen.is_absolute():
-                return chosen
+        if chosen := _chosen_in(file):
+            return chosen
     renamed = os.environ.get("CLAUDE_CONFIG_DIR") and os.environ.get("CLAUDE_CODE_PROJECT_DIR_NAME")
     return paths.claude_home() / "projects" / (renamed or encoded(_memory_root(project))) / "memory"
+
+
+def _chosen_in(settings_file: Path) -> Path | None:
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        chosen = Path(os.path.expanduser(json.loads(settings_file.read_bytes())["autoMemoryDirectory"]))
+        if chosen.is_absolute():
+            return chosen
+    return None
+
+
+def readers(folder: Path, workspace: Workspace) -> list[str]:
+    """Who else gets this folder's memory, in words."""
+    if folder == _chosen_in(paths.claude_home() / "settings.json"):
+        return ["every other project"]
+    return other_projects(folder, workspace)
+
+
+def other_projects(folder: Path, workspace: Workspace) -> list[str]:
+    """Paths that differ only in punctuation or in letters outside ASCII get one folder. Its sessions tell."""
+    started_in = set()
+    with suppress(OSError):
+        newest_first = sorted(folder.parent.glob("*.jsonl"), key=os.path.getmtime, reverse=True)
+        started_in = set(map(_started_in, newest_first[:_SESSIONS_READ]))
+    others = {Workspace.containing(each) for each in started_in if os.path.isdir(each)}
+    others = {each for each in others if each != workspace and memory_folder(each.path) == folder}
+    return sorted(str(each.path) for each in others)
+
+
+def _started_in(transcript: Path) -> str:
+    with suppress(OSError, ValueError), transcript.open("rb") as file:
+        if found := _WORKING_FOLDER.search(file.read(_OPENING_BYTES)):
+            return str(json.loads(found[1]))
+    return ""
 
 
 def _memory_root(project: Path) -> Path:

@@ -12,7 +12,7 @@ from dream_tui.memory.publish import claude_folder
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
-_TOPIC_FOLDERS = {"project": "memory/", "openclaw": "memory/topics/"}
+TOPIC_FOLDERS = {"project": "memory/", "openclaw": "memory/topics/"}
 
 
 class Layout(msgspec.Struct, frozen=True):
@@ -26,7 +26,7 @@ class Layout(msgspec.Struct, frozen=True):
 
     @property
     def link_prefix(self) -> str:
-        return _TOPIC_FOLDERS.get(self.name, "")
+        return TOPIC_FOLDERS.get(self.name, "")
 
     @property
     def character_limit(self) -> int:

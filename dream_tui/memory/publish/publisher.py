@@ -1,123 +1,54 @@
 """Copy the memory to where its agent reads it, and notice what that folder's other writers did."""
 
-import os
+import re
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
-import msgspec
-
-from dream_tui import paths, storage
+from dream_tui import storage
 from dream_tui.errors import DreamError
+from dream_tui.memory.entry import INDEX
 from dream_tui.memory.git import project
 from dream_tui.memory.git.repository import Files, Repository, blob_id
-from dream_tui.memory.publish import claude_folder
-from dream_tui.memory.publish.layout import Layout, detect
+from dream_tui.memory.publish import claude_folder, swap
+from dream_tui.memory.publish.bases import Bases
+from dream_tui.memory.publish.layout import Layout
+from dream_tui.memory.publish.state import STATE_FILE, PublishState
+from dream_tui.memory.publish.state import claims as claims
+from dream_tui.memory.publish.state import follow_move as follow_move
 from dream_tui.memory.snapshot import SIZE_LIMIT, Snapshot, is_markdown
-from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
-_STATE = "published.toml"
 _PAUSE, _MOST_PAUSES = 0.1, 20
-
-
-class PublishState(msgspec.Struct):
-    layout: Layout
-    chosen_by: list[str]
-    """The settings that the layout was picked under. It is picked again only when they change."""
-    bases: dict[str, str] = {}
-    """Each file's blob as dream last saw it in the published folder."""
-    head: str = ""
-    """The last commit that was delivered."""
-    announced: list[str] = []
+_FENCED = re.compile(rb"^[ \t]*(```|~~~).*?^[ \t]*\1", re.M | re.S)
+_CONFLICT = re.compile(rb"^<{7} .*?^={7}\r?$.*?^>{7} ", re.M | re.S)
 
 
 class Edit(NamedTuple):
     base: bytes | None
     content: bytes | None
-
-
-Claims = Callable[[], dict[str, set[Path]]]
-
-
-def claims() -> dict[str, set[Path]]:
-    """The data folders of the workspaces that publish to each folder."""
-    found: dict[str, set[Path]] = {}
-    for file in paths.data_dir().glob(f"workspaces/*/{_STATE}"):
-        with suppress(DreamError, OSError):  # A workspace whose state is damaged publishes nothing.
-            if (state := storage.load_toml(file, PublishState)) and state.layout.folder:
-                found.setdefault(os.path.realpath(state.layout.folder), set()).add(file.parent)
-    return found
-
-
-def load_state(
-    workspace: Workspace, settings: Settings, has_claude_sessions: Callable[[], bool], claimed: Claims = claims
-) -> PublishState:
-    """As stored, or else as it would be at the first write."""
-    state = storage.load_toml(workspace.data / _STATE, PublishState)
-    chosen_by = [settings.layout, settings.memory_dir, str(workspace.path)]
-    if state and state.chosen_by == chosen_by:
-        layout = _followed(state.layout, workspace)
-        if layout == state.layout:
-            return state
-    else:
-        was_claude = state is not None and state.layout.name == "claude"
-        layout = detect(workspace, settings, was_claude or has_claude_sessions())
-    if _is_taken(layout, workspace, claimed):
-        layout = Layout()
-    if state and state.layout == layout:
-        return msgspec.structs.replace(state, chosen_by=chosen_by)
-    return PublishState(layout, chosen_by)
-
-
-def _followed(stored: Layout, workspace: Workspace) -> Layout:
-    """Claude Code's folder is followed when autoMemoryDirectory moves it, but not when a shell's variable does."""
-    if stored.name != "claude":
-        return stored
-    current = Layout("claude", str(claude_folder.memory_folder(workspace.path)))
-    return stored if _is_default(current) and _is_default(stored) else current
-
-
-def follow_move(old: Workspace, new: Workspace) -> None:
-    """The layout stays what it was, at the project's new place."""
-    state = storage.load_toml(new.data / _STATE, PublishState)
-    if not state or state.chosen_by[-1] != str(old.path):
-        return
-    layout, folder = state.layout, Path(state.layout.folder)
-    if layout.name == "claude":
-        layout = Layout("claude", str(claude_folder.memory_folder(new.path)))
-    elif folder.is_relative_to(old.path):
-        layout = Layout(layout.name, str(new.path / folder.relative_to(old.path)))
-    # Only files that came along are the ones that dream last saw. Others are not edits, nor missing ones deletions.
-    came_along = layout == state.layout or folder.is_relative_to(old.path)
-    bases = {path: blob for path, blob in state.bases.items() if came_along and layout.place(path).exists()}
-    if _is_taken(layout, new):
-        layout, bases = Layout(), {}
-    chosen_by = [*state.chosen_by[:-1], str(new.path)]
-    storage.save_toml(new.data / _STATE, PublishState(layout, chosen_by, bases))
-
-
-def _is_default(layout: Layout) -> bool:
-    return Path(layout.folder).name == "memory" and Path(layout.folder).parent.parent.name == "projects"
-
-
-def _is_taken(layout: Layout, workspace: Workspace, claimed: Claims = claims) -> bool:
-    """Whether another workspace publishes to that folder."""
-    if not layout.folder:
-        return False
-    return any(owner != workspace.data for owner in claimed().get(os.path.realpath(layout.folder), ()))
+    seen: str = ""
+    """The blob id of the file as it was found, whatever is taken out of `content` afterwards."""
+    missed_purge: bool = False
+    """The file may be from before a purge."""
 
 
 class Publisher:
     def __init__(
         self, workspace: Workspace, repo: Repository, state: PublishState, notify: Callable[[str], None]
     ) -> None:
-        self.file, self.repo, self.state, self.notify = workspace.data / _STATE, repo, state, notify
-        self.layout = state.layout
+        self.workspace, self.state, self.notify = workspace, state, notify
+        self.bases = Bases(workspace.data / "bases", repo)
         self.refused: dict[str, DreamError] = {}
         """The files that are left alone, and why."""
+        self._replaced: dict[str, bytes] = {}
+        """What each file that was just swapped out should hold."""
+
+    @property
+    def layout(self) -> Layout:
+        return self.state.layout
 
     def read(self) -> dict[str, bytes]:
         found = {}
@@ -131,6 +62,10 @@ class Publisher:
                 continue
             except OSError as error:
                 self._refuse(path, DreamError(f"{file} cannot be read ({error.strerror}), so dream leaves it alone."))
+        for path in [path for path, content in found.items() if _has_conflict_markers(content)]:
+            cause = f"{self.layout.place(path)} has a merge conflict, so dream leaves it alone."
+            self._refuse(path, DreamError(cause, "Resolve it."))
+            del found[path]
         return found
 
     def _refuse(self, path: str, problem: DreamError) -> None:
@@ -144,8 +79,32 @@ class Publisher:
         bases, found = self.state.bases, self._read_at_rest()
         changed: Files = dict.fromkeys(bases.keys() - found.keys() - self.refused.keys())
         changed |= {path: content for path, content in found.items() if blob_id(content) != bases.get(path)}
-        old = self.repo.blobs(bases[path] for path in changed if path in bases)
-        return {path: Edit(old.get(bases.get(path, "")), content) for path, content in changed.items()}
+        if not changed or self._waits_for_merge():
+            return {}
+        old = self.bases.read(bases[path] for path in changed if path in bases)
+        edits = {}
+        for path, content in changed.items():
+            base = old.get(bases.get(path, ""))
+            missed_purge = base is not None and blob_id(base) != bases[path]
+            edits[path] = Edit(base, content, "" if content is None else blob_id(content), missed_purge)
+        return edits
+
+    @cached_property
+    def _in_project_git(self) -> project.Staged:
+        if self.layout.name == "claude" or not self.layout.reachable:
+            return project.Staged(set(), [])
+        return project.staged(Path(self.layout.folder), [INDEX, f"{self.layout.link_prefix}*.md"])
+
+    def is_checked_out(self, edit: Edit) -> bool:
+        """Whether the project's own git has this version, as after switching branches."""
+        return edit.seen in self._in_project_git.blobs
+
+    def _waits_for_merge(self) -> bool:
+        """The files that merged cleanly wait too, or git could no longer abort the merge."""
+        conflicts = self._in_project_git.conflicts
+        if conflicts:
+            self.notify(f"The project's git has a conflict in {conflicts[0]}. Dream leaves the memory files alone.")
+        return bool(conflicts)
 
     def _read_at_rest(self) -> dict[str, bytes]:
         """A file that has gone or is empty may be half of another program's work, which should be one commit."""
@@ -162,68 +121,134 @@ class Publisher:
 
     def acknowledge(self, edits: dict[str, Edit], head: Snapshot) -> None:
         """These edits are in the history now."""
-        for path, (_, content) in edits.items():
-            if content is None:
+        for path, edit in edits.items():
+            if not edit.seen:
                 self.state.bases.pop(path, None)
-            elif blob_id(content) == head.tree.get(path):
-                self.state.bases[path] = head.tree[path]
-            else:
-                self.state.bases[path] = self.repo.store(content)
+                continue
+            if edit.seen != head.tree.get(path):
+                self.bases.keep(edit.seen, edit.content or b"")
+            self.state.bases[path] = edit.seen
 
-    def publish(self, head: Snapshot) -> dict[str, Edit] | None:
-        """None once all is there. Otherwise someone wrote meanwhile, and these are the edits that a swap displaced."""
-        if not self.layout.reachable:
-            return None
+    def publish(self, head: Snapshot) -> bool:
+        """False if someone wrote meanwhile. Either way, `displaced` has to be asked next."""
         wanted = {path: blob for path, blob in head.tree.items() if is_markdown(path)}
         due = {path for path, _ in wanted.items() ^ self.state.bases.items()} - self.refused.keys()
-        self._announce(due)
-        displaced: dict[str, Edit] = {}
-        undisturbed = True
-        for path in sorted(due, reverse=True):  # The index goes after the topics that it links to.
-            file = self.layout.place(path)
-            if file.is_symlink() and file.resolve().suffix.lower() != ".md":
-                self.notify(f"{file} is a link to something that is not Markdown, so dream leaves it alone.")
-            elif not self._swap(path, head.content(path), displaced):
-                undisturbed = False
-        return None if undisturbed else displaced
-
-    def _swap(self, path: str, content: bytes | None, displaced: dict[str, Edit]) -> bool:
-        """Replace the file if it is as dream last saw it. False if someone wrote to it before or meanwhile."""
-        file, base = self.layout.place(path), self.state.bases.get(path)
-        if not file.exists():
-            if base is not None:
-                return False
-            self._write(path, content)
+        if not due or not self.layout.reachable or self._waits_for_merge():
             return True
-        with file.open("rb") as replaced:
-            before = replaced.read()
-            if blob_id(before) != base:
-                return False
-            self._write(path, content)
-            # A writer that had the file open has written to the one that was just replaced.
-            replaced.seek(0)
-            after = replaced.read()
-        if after != before:
-            displaced[path] = Edit(before, after)
-        return after == before
+        self._announce(due)
+        undisturbed, failures = True, []
+        for path in sorted(due, reverse=True):  # The index goes after the topics that it links to.
+            try:
+                undisturbed &= self._publish_file(path, head.content(path))
+            except OSError as error:
+                failures.append(OSError(error.errno, error.strerror, str(self.layout.place(path))))
+        if failures:
+            raise failures[0]
+        return undisturbed
 
-    def _write(self, path: str, content: bytes | None) -> None:
+    def _publish_file(self, path: str, content: bytes | None) -> bool:
+        """Replace the file if it is as dream last saw it."""
         file = self.layout.place(path)
-        if content is None:
-            file.unlink(missing_ok=True)
-            del self.state.bases[path]
+        if file.is_symlink() and file.resolve().suffix.lower() != ".md":
+            self.notify(f"{file} is a link to something that is not Markdown, so dream leaves it alone.")
+            return True
+        before = storage.read_if_present(file)
+        if (None if before is None else blob_id(before)) != self.state.bases.get(path):
+            return False
+        if before is None:
+            done = swap.create(file, content or b"", mode=0o644 if self.layout.link_prefix else 0o600)
         else:
-            file.parent.mkdir(parents=True, exist_ok=True)
-            storage.write_atomically(file, content, mode=0o644 if self.layout.link_prefix else 0o600)
-            self.state.bases[path] = blob_id(content)
+            done = swap.remove(file) if content is None else swap.replace(file, content)
+        if done and before is not None:
+            self._replaced[path] = before
+        if done and content is None:
+            del self.state.bases[path]
+        elif done:
+            self.state.bases[path] = blob_id(content or b"")
+        return done
+
+    def displaced(self) -> dict[str, Edit]:
+        """What others saved in the instant in which a file was replaced."""
+        edits = {}
+        for path, before in self._replaced.items():
+            content = _read_whole(swap.aside(self.layout.place(path)), before)
+            if content not in (None, before):
+                edits[path] = Edit(before, content, missed_purge=True)
+        return edits
+
+    def recover(self, head: Snapshot) -> None:
+        """Take up the swaps of a process that was killed, for `displaced` to look at."""
+        if not self.layout.reachable:
+            return
+        for path in {*self.state.bases, *head.parsed}:
+            file = self.layout.place(path)
+            if not swap.aside(file).exists():
+                continue
+            if not file.exists():
+                swap.aside(file).rename(file.resolve())
+                continue
+            blob = self.state.bases.get(path, "")
+            self._replaced[path] = self.bases.read(filter(None, [blob])).get(blob, b"")
+
+    def drop_displaced(self) -> None:
+        """They are in the history now."""
+        for path in self._replaced:
+            swap.aside(self.layout.place(path)).unlink(missing_ok=True)
+        self._replaced.clear()
+
+    def all_bases(self) -> set[tuple[str, str]]:
+        """Each path and blob, also of the folders that were left."""
+        return {pair for each in (self.state, *self.state.left) for pair in each.bases.items()}
 
     def save(self) -> None:
-        if storage.load_toml(self.file, PublishState) != self.state:
-            storage.save_toml(self.file, self.state)
+        file = self.workspace.data / STATE_FILE
+        if storage.load_toml(file, PublishState) != self.state:
+            storage.save_toml(file, self.state)
+        self.bases.drop_all_but({blob for _, blob in self.all_bases()})
+
+    def keep_apart(self) -> None:
+        """Before the first write: do not start a folder that Claude Code would load for other projects too."""
+        if self.layout.name != "claude":
+            return
+        if others := claude_folder.other_projects(Path(self.layout.folder), self.workspace):
+            self.notify(
+                f"Claude Code gives {others[0]} the same memory folder as this project, so dream keeps this memory"
+                " private. `dream install` sets up hooks that deliver it."
+            )
+            self.state.layout = Layout()
 
     def _announce(self, due: set[str]) -> None:
-        files = [self.layout.place(path) for path in sorted(due) if path not in self.state.announced]
-        if files and self.layout.name != "claude":
+        if self.layout.name == "claude":
+            self._announce_sharing()
+            return
+        if files := [self.layout.place(path) for path in sorted(due) if path not in self.state.announced]:
             for name in project.tracked(Path(self.layout.folder), files):
                 self.notify(f"About to write to {name}, which the project's git tracks. Dream commits nothing there.")
             self.state.announced = sorted({*self.state.announced, *due})
+
+    def _announce_sharing(self) -> None:
+        for other in claude_folder.readers(Path(self.layout.folder), self.workspace):
+            if other not in self.state.announced:
+                self.notify(
+                    f"Claude Code also loads {self.layout.folder} for {other}, so this memory reaches those sessions."
+                    " `dream config set layout private` stops publishing there."
+                )
+                self.state.announced.append(other)
+
+
+def _has_conflict_markers(content: bytes) -> bool:
+    """A note may well show such markers in a code block."""
+    return b"<<<<<<< " in content and bool(_CONFLICT.search(_FENCED.sub(b"", content)))
+
+
+def _read_whole(file: Path, expected: bytes) -> bytes | None:
+    """A writer that had the file open when it was replaced may not have finished."""
+    content = storage.read_if_present(file)
+    for _ in range(_MOST_PAUSES):
+        if content is None or content == expected or content.endswith(b"\n"):
+            break
+        time.sleep(_PAUSE)
+        before, content = content, storage.read_if_present(file)
+        if content == before:
+            break
+    return content

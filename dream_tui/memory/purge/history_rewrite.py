@@ -6,25 +6,35 @@ import re
 from collections.abc import Iterator, Sequence
 
 from dream_tui.memory.git.repository import Repository, data
+from dream_tui.memory.purge import secrets
 from dream_tui.memory.purge.redaction import Redaction
 
 _FILE = re.compile(rb"M (100\d{3}) ([0-9a-f]{40}) (.*)\n")
+_ENTRY_LINE = re.compile(r"\b[0-9a-f]{10}: .*")
 
 
 class HistoryExport:
     def __init__(self, repo: Repository, refs: Sequence[str]) -> None:
         self.repo = repo
         self._commands = list(_commands(repo.export_history(refs)))
-        self._files = set()
+        self._files: dict[tuple[bytes, bytes], None] = {}
         for line, _ in self._commands:
             if file := _FILE.fullmatch(line):
                 _mode, blob, name = file.groups()
-                self._files.add((name, blob))
+                self._files[name, blob] = None
         self._contents = repo.blobs(blob.decode() for _, blob in self._files)
 
     def files(self) -> Iterator[tuple[str, bytes]]:
-        """Every version of every file."""
-        return ((_path(name), self._contents[blob.decode()]) for name, blob in self._files)
+        """Every version of every file, the newest first."""
+        return ((_path(name), self._contents[blob.decode()]) for name, blob in reversed(self._files))
+
+    def texts(self) -> Iterator[tuple[str, str]]:
+        """All that could hold a secret, with its place."""
+        yield from secrets.texts_in(self.files())
+        for _, message in self._commands:
+            if message:
+                # A message cuts entries short, which can make a harmless one look like a secret.
+                yield "a commit message", _ENTRY_LINE.sub("", message.decode(errors="surrogateescape"))
 
     def rewrite(self, redaction: Redaction) -> dict[str, str]:
         """Gives the new id of each commit that changed. Two machines that do this to one history get the same ids."""

@@ -1,20 +1,28 @@
 """Take an entry out of the memory and out of all its history."""
 
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
 
 import msgspec
 
 from dream_tui import clock
 from dream_tui.errors import DreamError
 from dream_tui.masking import Mask, masker
-from dream_tui.memory import edits, tombstones
+from dream_tui.memory import edits, notes, tombstones
+from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry, Tombstone, new_id
 from dream_tui.memory.git import history
+from dream_tui.memory.git.repository import FETCHED
+from dream_tui.memory.publish.layout import Layout
+from dream_tui.memory.purge import secrets
 from dream_tui.memory.purge.history_rewrite import HistoryExport
-from dream_tui.memory.purge.redaction import PURGED, SECRETS, Redaction
+from dream_tui.memory.purge.redaction import PURGED, Redaction
+from dream_tui.memory.purge.secrets import SECRETS, Match
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
 from dream_tui.settings import Settings
+from dream_tui.text import count
 
 Scrub = Callable[[Redaction, dict[str, str]], None]
 """Cleans the files outside the repository. It gets the redaction, and the new id of each rewritten commit."""
@@ -45,34 +53,114 @@ def secret_mask(settings: Settings) -> Mask:
     return masker(msgspec.structs.replace(settings, mask=True))
 
 
-def purge(memory: Memory, key: str, scrub: Scrub) -> int:
-    """`key` is an entry's id, or SECRETS. Gives the number of commits that were rewritten."""
+def matches(memory: Memory, refs: Iterable[str] = _OWN_REFS) -> list[Match]:
+    """What looks like a secret in the history, and was not spared."""
+    head = memory.snapshot()
+    if head.commit:
+        texts = HistoryExport(memory.repo, list(refs)).texts()
+    else:
+        texts = secrets.texts_in((path, head.content(path) or b"") for path in head.parsed)
+    spared = secrets.spared(head.tombstones.values())
+    return [match for match in secrets.find(texts, memory.settings) if match.id not in spared]
+
+
+def spare(memory: Memory, match_ids: Collection[str]) -> str | None:
+    """One commit, so other machines learn of it, and reverting it takes it back."""
+    with memory.changing() as draft:
+        for match_id in match_ids:
+            draft.bury(secrets.sparing(match_id))
+        draft.subject = f"Spare {count(len(match_ids), 'harmless match', 'harmless matches')}"
+    return draft.commit
+
+
+def purge_entry(memory: Memory, entry_id: str, scrub: Scrub) -> int:
+    """Gives the number of commits that were rewritten."""
+    return _purge(memory, Tombstone(entry_id, clock.now(), keys=(new_id(),), purged=True), scrub)
+
+
+def purge_secrets(memory: Memory, chosen: Iterable[Match], scrub: Scrub) -> int:
+    return _purge(memory, secrets.purging(match.value for match in chosen), scrub)
+
+
+def _purge(memory: Memory, mark: Tombstone, scrub: Scrub) -> int:
     with memory.locked():
-        rewritten = carry_out(memory, [Tombstone(key, clock.now(), keys=(new_id(),), purged=True)], scrub)
+        memory.settle()
+        redaction = Redaction([mark], memory.snapshots.latest.tombstones.values(), memory.settings)
+        # With no match there is nothing to tell other machines, and only the logs are cleaned.
+        rewritten = _carry_out(memory, [] if secrets.names_no_match(mark) else [mark], redaction, scrub)
         erase_leftovers(memory)
     return rewritten
 
 
-def carry_out(memory: Memory, marks: Collection[Tombstone], scrub: Scrub) -> int:
+def align(memory: Memory, theirs: Snapshot, scrub: Scrub) -> str:
+    """Do each purge that only one of two memories has seen in both. Gives the fetched tip as it is afterwards."""
+    ours, tip = memory.snapshots.head(), theirs.commit
+    assert tip
+    marks = purges(ours) ^ purges(theirs)
+    if not marks:
+        return tip
+    known = [*ours.tombstones.values(), *theirs.tombstones.values()]
+    fetched = HistoryExport(memory.repo, [FETCHED])
+    there, here = Redaction(marks, known, memory.settings), Redaction(marks - purges(ours), known, memory.settings)
+    if any(map(secrets.names_no_match, marks)):
+        own_texts, their_texts = list(HistoryExport(memory.repo, _OWN_REFS).texts()), list(fetched.texts())
+        there.values |= secrets.masked_in(own_texts, their_texts, memory.settings)
+        here.values |= secrets.masked_in(their_texts, own_texts, memory.settings)
+    there.trace(fetched.files())
+    tip = fetched.rewrite(there).get(tip, tip)
+    if elsewhere := marks - purges(ours):
+        _carry_out(memory, elsewhere, here, scrub)
+        memory.notify(f"Another machine purged {_names(elsewhere)}. That is now gone from this one too.")
+    return tip
+
+
+def _carry_out(memory: Memory, marks: Collection[Tombstone], redaction: Redaction, scrub: Scrub) -> int:
     """Each mark records one purge, and is the same on every machine that has done it. Needs the write lock."""
-    memory.settle()
-    redaction = Redaction({mark.entry for mark in marks}, secret_mask(memory.settings))
     redaction.trace(HistoryExport(memory.repo, _OWN_REFS).files())
     # Before the history goes, since that is where the words to look for come from if this has to be done again.
     scrub(redaction, {})
-    _forget(memory, marks, redaction)
+    if marks:
+        _forget(memory, marks, redaction)
+    _redact_bases(memory, redaction)
     with memory.moving_head():
         renamed = HistoryExport(memory.repo, _OWN_REFS).rewrite(redaction)
     memory.settle()
     scrub(redaction, renamed)
+    for notice in _what_remains(memory, redaction):
+        memory.notify(notice)
+    return len(renamed)
+
+
+def _redact_bases(memory: Memory, redaction: Redaction) -> None:
+    """Files that do not get the purge now still need a base to merge against, once the history has lost theirs."""
+    publisher = memory.publisher
+    contents = publisher.bases.read(blob for _, blob in publisher.all_bases())
+    for path, blob in publisher.all_bases():
+        if blob in contents and (redacted := redaction.file(path, contents[blob])) != contents[blob]:
+            publisher.bases.keep(blob, redacted or b"")
+
+
+def _what_remains(memory: Memory, redaction: Redaction) -> Iterator[str]:
     head = memory.snapshots.latest
     for path in head.parsed:
         if redaction.is_repeated_in((head.content(path) or b"").decode(errors="replace")):
-            memory.notify(
+            yield (
                 f"{path} and its history still have those words, outside the entry."
                 " Add a secret to mask_patterns, and run `dream memory purge --secrets`."
             )
-    return len(renamed)
+    for file in _files_holding(memory.layout, redaction):
+        yield f"{file} still holds what was purged. Dream takes it out as soon as it can write that file."
+    for left in memory.publisher.state.left:
+        for file in _files_holding(left.layout, redaction):
+            yield f"{file} still holds what was purged, and dream no longer publishes there. Edit or delete it."
+
+
+def _files_holding(layout: Layout, redaction: Redaction) -> Iterator[Path]:
+    with suppress(OSError):
+        for path, file in layout.files().items():
+            content = file.read_bytes()
+            if redaction.file(path, content) != content:
+                yield file
 
 
 def erase_leftovers(memory: Memory, keep: str = "") -> None:
@@ -80,8 +168,8 @@ def erase_leftovers(memory: Memory, keep: str = "") -> None:
     memory.snapshots.discard_cache()
 
 
-def names(marks: Collection[Tombstone]) -> str:
-    return ", ".join(sorted({"all secrets" if mark.entry == SECRETS else mark.entry for mark in marks}))
+def _names(marks: Collection[Tombstone]) -> str:
+    return ", ".join(sorted({mark.entry for mark in marks}))
 
 
 def _forget(memory: Memory, marks: Collection[Tombstone], redaction: Redaction) -> None:
@@ -89,6 +177,21 @@ def _forget(memory: Memory, marks: Collection[Tombstone], redaction: Redaction) 
         # What plain git commands undid is known from commits whose ids are about to change.
         for tombstone in (*tombstones.all_of(memory.snapshots, draft.base), *marks):
             draft.bury(tombstone)
-        for entry in [each for each in draft.entries.values() if redaction.covers(each)]:
+        covered = [each for each in draft.entries.values() if redaction.covers(each)]
+        for entry in covered:
             edits.forget(draft, draft.entries[entry.id])
-        draft.subject = f"Purge {names(marks)}"
+        _drop_notes(draft, redaction)
+        if entry_id := min((mark.entry for mark in marks if mark.entry != SECRETS), default=""):
+            # By these, other machines and later outside edits know every wording.
+            for text in redaction.texts:
+                draft.bury(tombstones.for_text(entry_id, text))
+        draft.subject = f"Purge {_names(marks)}"
+    for notice in notes.what_remains(draft, covered):
+        memory.notify(secret_mask(memory.settings)(notice))
+
+
+def _drop_notes(draft: Draft, redaction: Redaction) -> None:
+    for path in redaction.notes:
+        notes.drop_if_empty(draft, path)
+        if path not in draft.documents:
+            redaction.include(redaction.lines_of_note(path))

@@ -1,30 +1,31 @@
-"""What a purge takes out: every wording that some entries ever had, their quotes, and on request all secrets."""
+"""What a purge takes out: every wording that some entries ever had, their quotes, and the chosen secrets."""
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 from functools import cached_property
 from typing import NamedTuple
 
 import msgspec
 
-from dream_tui import storage
-from dream_tui.masking import Mask
+from dream_tui import masking, storage
+from dream_tui.memory import notes, released
 from dream_tui.memory import record as record_file
-from dream_tui.memory import released
 from dream_tui.memory.change import Reason
-from dream_tui.memory.entry import Entry, Evidence, Tombstone
+from dream_tui.memory.entry import INDEX, Entry, Evidence, Tombstone
 from dream_tui.memory.markdown import syntax
 from dream_tui.memory.markdown.placement import derived_id
 from dream_tui.memory.markdown.syntax import Block
-from dream_tui.memory.snapshot import RECORDS, TOMBSTONES, is_markdown
+from dream_tui.memory.purge import secrets
+from dream_tui.memory.purge.secrets import SECRETS
+from dream_tui.memory.snapshot import RECORDS, TOMBSTONES, Snapshot, is_markdown
 from dream_tui.memory.terms import plain
-from dream_tui.text import printable
+from dream_tui.memory.tombstones import fingerprint
+from dream_tui.settings import Settings
 
 PURGED = "[purged]"
-SECRETS = "secrets"
-"""Stands where an entry's id would, for the purge of all that looks like a secret."""
 _OCCURRENCES = 4
 _SHORTEST_PART = 20
+_SHORTEST_SECRET, _SHORTEST_SECRET_PART = 8, 4
 
 
 class _Wording(NamedTuple):
@@ -37,29 +38,55 @@ class _Wording(NamedTuple):
 
 
 class Redaction:
-    def __init__(self, ids: Collection[str], mask: Mask) -> None:
-        self.ids = set(ids) - {SECRETS}
+    def __init__(self, marks: Collection[Tombstone], tombstones: Collection[Tombstone], settings: Settings) -> None:
+        """Each mark stands for one purge. The other tombstones know the entries' wordings, and what was spared."""
+        self.ids = {mark.entry for mark in marks} - {SECRETS}
         self.texts: set[str] = set()
         self.evidence: set[Evidence] = set()
-        self._mask = mask if SECRETS in ids else None
+        self.values: set[str] = set()
+        """The secrets."""
+        self.notes: set[str] = set()
+        """The files that once held nothing but the entries."""
+        self._settings = settings
+        self._secret_marks = [mark for mark in marks if mark.entry == SECRETS]
+        self._spared = secrets.spared(tombstones)
+        self._fingerprints = {each.fingerprint for each in tombstones if each.entry in self.ids}
         self._wordings: set[str] = set()
         self._with_secrets: set[str] = set()
+        self._index_lines: set[Block] = set()
 
-    def trace(self, files: Iterable[tuple[str, bytes]]) -> None:
-        """Learn from every version of every file what the entries said."""
-        records: list[Entry] = []
-        lines: set[_Wording] = set()
-        for path, content in files:
-            if path.startswith(RECORDS):
-                records.append(record_file.decode(path, content))
-            elif is_markdown(path):
-                lines |= {_Wording(block.id, block.text) for block in syntax.parse(content) if block.role == "entry"}
-        wordings = lines | {_Wording(record.id, record.text) for record in records}
-        self.texts |= {wording.text for wording in wordings if not self.ids.isdisjoint(wording.ids())}
-        self._wordings = set(map(plain, self.texts))
+    def trace(self, files: Iterable[tuple[str, bytes]], in_use: Container[str] = ()) -> None:
+        """Learn from every version of every file what the entries said. Wordings `in_use` are plain, and stay."""
+        files = list(files)
+        records = [record_file.decode(path, content) for path, content in files if path.startswith(RECORDS)]
+        documents = [(path, syntax.parse(content)) for path, content in files if is_markdown(path)]
+        wordings = {_Wording(record.id, record.text) for record in records}
+        for _, blocks in documents:
+            wordings |= {_Wording(block.id, block.text) for block in blocks if block.role == "entry"}
+        self.include(each.text for each in wordings if self._is_purged(each) and plain(each.text) not in in_use)
         self._trace_other_ids(records)
-        if self._mask:
-            self._trace_secrets(wordings)
+        for path, blocks in documents:
+            self._trace_note(path, blocks)
+        if self._secret_marks:
+            self._trace_secrets(files, wordings)
+
+    def include(self, texts: Iterable[str]) -> None:
+        self.texts.update(texts)
+        self._wordings = set(map(plain, self.texts))
+        self.__dict__.pop("_needles", None)
+
+    def lines_of_note(self, path: str) -> set[str]:
+        """Every wording that its line in the index has had."""
+        return {block.text for block in self._index_lines if notes.is_line_of(block, path)}
+
+    def _is_purged(self, wording: _Wording) -> bool:
+        return not self.ids.isdisjoint(wording.ids()) or fingerprint(wording.text) in self._fingerprints
+
+    def _trace_note(self, path: str, blocks: list[Block]) -> None:
+        if path == INDEX:
+            self._index_lines.update(block for block in blocks if block.link)
+        elif any(self._is_entry(block) and not block.id for block in blocks) and notes.is_empty(self._kept(blocks)):
+            self.notes.add(path)
 
     def _trace_other_ids(self, records: list[Entry]) -> None:
         """The same words may have been written by hand, waited for review, or stand in a tidying step's summary."""
@@ -71,7 +98,9 @@ class Redaction:
                 self.evidence.update(record.evidence)
         self.ids |= {record.id for record in records if record.is_tidy_step and self._is_about(record)}
 
-    def _trace_secrets(self, wordings: set[_Wording]) -> None:
+    def _trace_secrets(self, files: list[tuple[str, bytes]], wordings: set[_Wording]) -> None:
+        matches = secrets.find(secrets.texts_in(files), self._settings)
+        self.values.update(match.value for match in matches if self._is_chosen(match.value))
         for wording in wordings:
             if self._masked(wording.text) != wording.text:
                 self._with_secrets.update(wording.ids())
@@ -85,10 +114,18 @@ class Redaction:
         return any(wording in whole for wording in self._wordings if len(wording) >= _SHORTEST_PART)
 
     def text(self, text: str) -> str:
-        """For text that repeats an entry or a quote, whole or cut short, as logs do."""
+        """For text that repeats an entry, a quote or a secret, whole or cut short, as commit messages do."""
         for needle in self._needles:
-            text = _without_cut_short(needle, text.replace(needle, PURGED))
+            text = _without_cut_short(needle, text.replace(needle, PURGED), _SHORTEST_PART, PURGED)
+        for value in sorted({" ".join(each.split()) for each in self.values}, key=lambda each: (-len(each), each)):
+            if len(value) >= _SHORTEST_SECRET:
+                text = text.replace(value, masking.MASK)
+            text = _without_cut_short(value, text, _SHORTEST_SECRET_PART, masking.MASK)
         return self._masked(text)
+
+    def log(self, text: str) -> str:
+        """Dream's own logs may hold secrets that no memory has. A purge of secrets masks all but the spared."""
+        return self._masked(self.message(text), self._is_not_spared)
 
     def message(self, message: str) -> str:
         def line(found: re.Match[str]) -> str:
@@ -99,7 +136,9 @@ class Redaction:
     def file(self, path: str, content: bytes) -> bytes | None:
         """None where the whole file goes."""
         if is_markdown(path):
-            return self._markdown(content)
+            return self._markdown(path, content)
+        if not path.startswith(".dream/"):
+            return self._masked_bytes(content)
         if path.startswith(RECORDS):
             record = record_file.decode(path, content)
             if self.covers(record):
@@ -124,18 +163,31 @@ class Redaction:
             needles.update(line for line in lines if len(line) >= _SHORTEST_PART)
         return sorted(filter(None, needles), key=lambda needle: (-len(needle), needle))
 
-    def _masked(self, text: str) -> str:
-        if not self._mask:
-            return text
-        masked = self._mask(text)
-        if masked == printable(text):
-            return text
-        return masked.replace("\n", "\r\n") if "\r\n" in text else masked
+    def _is_not_spared(self, value: str) -> bool:
+        return secrets.id_of(value) not in self._spared
 
-    def _markdown(self, content: bytes) -> bytes:
-        blocks = syntax.parse(content)
-        kept = "".join(block.raw for block in blocks if not self._is_entry(block))
-        return self._masked(kept).encode(syntax.encoding(blocks))
+    def _is_chosen(self, value: str) -> bool:
+        is_named = value in self.values or any(secrets.is_purged_by(mark, value) for mark in self._secret_marks)
+        return is_named and self._is_not_spared(value)
+
+    def _masked(self, text: str, is_wanted: Callable[[str], bool] | None = None) -> str:
+        if not self._secret_marks:
+            return text
+        is_wanted = is_wanted or self._is_chosen
+        spans = masking.find_secrets(text, self._settings)
+        return masking.replace(text, [(start, end) for start, end in spans if is_wanted(text[start:end])])
+
+    def _masked_bytes(self, content: bytes) -> bytes:
+        return self._masked(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+
+    def _markdown(self, path: str, content: bytes) -> bytes | None:
+        kept = self._kept(syntax.parse(content))
+        if path in self.notes and notes.is_empty(kept) and notes.has_frontmatter(kept):
+            return None
+        return self._masked_bytes(syntax.render(kept))
+
+    def _kept(self, blocks: list[Block]) -> list[Block]:
+        return [block for block in blocks if not self._is_entry(block)]
 
     def _is_entry(self, block: Block) -> bool:
         return block.role == "entry" and (block.id in self.ids or plain(block.text) in self._wordings)
@@ -163,17 +215,26 @@ class Redaction:
         return PURGED if shared else self.text(evidence.quote)
 
 
-def _without_cut_short(needle: str, text: str) -> str:
-    """Take out a beginning of the needle that ends in an ellipsis."""
-    if len(needle) <= _SHORTEST_PART:
+def without_purged(head: Snapshot, settings: Settings, path: str, content: bytes, *, secrets_too: bool) -> bytes | None:
+    """A file that someone saved, as it may enter the history."""
+    marks = [each for each in head.tombstones.values() if each.purged and (secrets_too or each.entry != SECRETS)]
+    if not marks:
+        return content
+    redaction = Redaction(marks, head.tombstones.values(), settings)
+    redaction.trace([(path, content)], in_use={plain(entry.text) for entry in head.entries.values()})
+    return redaction.file(path, content)
+
+
+def _without_cut_short(needle: str, text: str, shortest: int, replacement: str) -> str:
+    """Take out each beginning of the needle that ends in an ellipsis."""
+    opening = needle[:shortest]
+    if len(needle) <= shortest or opening not in text:
         return text
-    start = text.find(needle[:_SHORTEST_PART])
-    if start < 0:
-        return text
-    ellipsis = text.find("…", start)
-    if ellipsis < 0 or not needle.startswith(text[start:ellipsis]):
-        return text
-    return text[:start] + PURGED + text[ellipsis + 1 :]
+
+    def replaced(found: re.Match[str]) -> str:
+        return replacement if needle.startswith(found[0][:-1]) else found[0]
+
+    return re.sub(re.escape(opening) + r"[^…\n]*…", replaced, text)
 
 
 def _hand_ids(text: str) -> list[str]:

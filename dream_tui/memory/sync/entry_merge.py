@@ -1,6 +1,6 @@
 """Merge another machine's memory into a draft, entry by entry."""
 
-from dream_tui.memory import review
+from dream_tui.memory import notes, review
 from dream_tui.memory.change import because
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import INDEX, Entry, Tombstone
@@ -105,12 +105,16 @@ def _combined(base: Entry, ours: Entry, theirs: Entry) -> Entry:
 
 
 def _hold_undone(draft: Draft, side: Snapshot, other: Snapshot) -> None:
-    """Both machines may have read the same transcript."""
+    """Both machines may have read the same transcript, or have started from the same notes."""
     unknown_there = Graveyard(draft.tombstones[name] for name in draft.tombstones.keys() - side.tombstones.keys())
     for key in side.entries.keys() - other.entries.keys():
         entry = draft.entries.get(key)
-        if entry and entry.status == "active" and not entry.protected and unknown_there.holds_words_of(entry):
+        if not entry or entry.status != "active":
+            continue
+        if unknown_there.holds_text(entry.text) or (not entry.protected and unknown_there.holds_words_of(entry)):
             draft.put(entry.but(status="pending", reason=because("undone_elsewhere")))
+            if entry.origin == "hand":
+                notes.drop_if_empty(draft, f"{entry.topic}.md")
 
 
 def _dispute_rival_successors(draft: Draft, theirs: Snapshot) -> None:

@@ -1,30 +1,26 @@
 """Share a workspace's memory through a git remote: fetch, merge by entry, push."""
 
 import os
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from dream_tui import paths, settings, storage
 from dream_tui.errors import DreamError
+from dream_tui.masking import MASK
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.git import history
-from dream_tui.memory.git.repository import FETCHED, Repository, tree_with
+from dream_tui.memory.git.repository import Repository, tree_with
 from dream_tui.memory.git.transport import Remote
 from dream_tui.memory.markdown import index
-from dream_tui.memory.purge import purges
-from dream_tui.memory.purge.history_rewrite import HistoryExport
-from dream_tui.memory.purge.redaction import Redaction
+from dream_tui.memory.purge import purges, secrets
 from dream_tui.memory.snapshot import FORMAT_FILE, RECORDS, Snapshot
 from dream_tui.memory.store import Memory
 from dream_tui.memory.sync import entry_merge
-from dream_tui.text import one_line, printable
+from dream_tui.text import headline
 
 _LAST_REMOTE = "dream-remote"
 _ATTEMPTS = 3
-_ADDED_LINE = re.compile(r"^\++(.*)", re.M)
-_ENTRY_LINE = re.compile(r"\b[0-9a-f]{10}: .*")
 
 
 @dataclass
@@ -98,17 +94,10 @@ def _take_in(memory: Memory, tip: str, scrub: purges.Scrub, result: SyncResult, 
         raise DreamError("The remote's main branch is not a dream memory. Set `remote` to an empty repository.")
     if tip == ours.commit or history.merge_base(repo, tip, "HEAD") == tip:
         return tip
-    purged = {tombstone.entry for tombstone in purges.purges(ours) | purges.purges(theirs)}
-    if purged:
-        redaction = Redaction(purged, purges.secret_mask(memory.settings))
-        fetched = HistoryExport(repo, [FETCHED])
-        redaction.trace(fetched.files())
-        tip = fetched.rewrite(redaction).get(tip, tip)
-    if elsewhere := purges.purges(theirs) - purges.purges(ours):
-        purges.carry_out(memory, elsewhere, scrub)
-        memory.notify(f"Another machine purged {purges.names(elsewhere)}, which is now gone from this one too.")
+    has_new_purges = purges.purges(ours) != purges.purges(theirs)
+    tip = purges.align(memory, theirs, scrub)
     _merge(memory, memory.snapshots.at(tip), result, label)
-    if purged:
+    if has_new_purges:
         purges.erase_leftovers(memory, keep=tip)
     return tip
 
@@ -144,18 +133,22 @@ def _keep_their_bytes(memory: Memory, draft: Draft, theirs: Snapshot) -> None:
 
 
 def _refuse_secrets(memory: Memory, head: str, beyond: str | None) -> None:
-    mask = purges.secret_mask(memory.settings)
-    for message, patch in history.patches(memory.repo, head, beyond):
-        # A message cuts entries short, which can make a harmless one look like a secret.
-        lines = _ENTRY_LINE.sub("", message).splitlines() + _ADDED_LINE.findall(patch)
-        text = "\n".join(lines)
-        if mask(text) == printable(text):
-            continue
-        line = next((mask(line) for line in lines if mask(line) != printable(line)), "")
-        raise DreamError(
-            f"Commit {message.split()[0]} holds what looks like a secret ({one_line(line)[:120]}), so nothing was"
-            " sent. Take it out with `dream memory purge ID`, or with `dream memory purge --secrets`."
-        )
+    found = purges.matches(memory, [head, f"^{beyond}"] if beyond else [head])
+    if found and beyond:
+        theirs = memory.repo.tree(beyond)
+        contents = memory.repo.blobs(theirs.values())
+        texts = secrets.texts_in((path, contents[blob]) for path, blob in theirs.items())
+        sent_before = {match.id for match in secrets.find(texts, memory.settings)}
+        found = [match for match in found if match.id not in sent_before]
+    if not found:
+        return
+    place, before, after = found[0].sightings[0]
+    raise DreamError(
+        f"An unsent version of {place} holds what looks like a secret ({headline(before[-60:] + MASK + after, 120)}),"
+        " so nothing was sent.",
+        "`dream memory purge --secrets` shows each match, to purge or to spare."
+        f" If this one is harmless, add `--spare {found[0].id}`.",
+    )
 
 
 def _address(memory: Memory) -> str:
