@@ -11,6 +11,8 @@ from dream_tui import storage
 from dream_tui.errors import DreamError
 from dream_tui.memory import edits
 from dream_tui.memory.git.repository import Repository
+from dream_tui.memory.publish import swap
+from dream_tui.memory.publish.publisher import Publisher
 from tests.memory.helpers import Desk, learned
 
 _WRITING_COMMANDS = ("init", "fast-import", "read-tree", "hash-object")
@@ -119,19 +121,70 @@ def test_writers_at_once_lose_nothing(desk):
     assert desk.published() == desk.committed()
 
 
-def test_a_write_to_the_file_that_a_swap_displaced_is_kept(desk, monkeypatch):
+def append_line(file):
+    with file.open("a") as opened:
+        opened.write("- Written at the last moment\n")
+
+
+def save_by_rename(file):
+    temporary = file.with_suffix(".new")
+    temporary.write_text((file.read_text() if file.exists() else "") + "- Written at the last moment\n")
+    temporary.replace(file)
+
+
+def save_just_before(patch, step, save):
+    real = getattr(swap, step)
+
+    def raced(file, *arguments, **options):
+        if file.name != "MEMORY.md":
+            patch.setattr(swap, step, real)
+            save(file)
+        return real(file, *arguments, **options)
+
+    patch.setattr(swap, step, raced)
+
+
+@pytest.mark.parametrize(
+    ("step", "save", "can_exchange"),
+    [
+        ("replace", append_line, True),
+        ("replace", save_by_rename, True),
+        ("replace", save_by_rename, False),
+        ("create", save_by_rename, True),
+        ("remove", save_by_rename, True),
+    ],
+)
+def test_a_save_in_the_instant_of_publishing_is_kept(desk, monkeypatch, step, save, can_exchange):
     desk.add("Use pnpm.")
-    target, write = desk.file("general.md"), storage.write_atomically
+    if not can_exchange:
+        monkeypatch.setattr(swap, "_exchange", lambda *_: False)
+    save_just_before(monkeypatch, step, save)
+    if step == "remove":
+        desk.do(edits.forget, desk.entry("pnpm"))
+    else:
+        desk.add("Use tabs.", topic="style" if step == "create" else "general")
+    assert desk.texts() == [*["Use pnpm.", "Use tabs."] * (step != "remove"), "Written at the last moment"]
+    assert sorted(os.listdir(desk.file().parent)) == sorted(desk.committed())
 
-    def write_just_before(path, *arguments, **options):
-        if path == target:
-            monkeypatch.undo()
-            with target.open("a") as file:
-                file.write("- Written at the last moment\n")
-        write(path, *arguments, **options)
 
-    monkeypatch.setattr(storage, "write_atomically", write_just_before)
-    desk.add("Use tabs.")
+def test_a_displaced_save_outlives_a_kill(desk, monkeypatch):
+    def killed(*_):
+        raise Killed
+
+    desk.add("Use pnpm.")
+    with monkeypatch.context() as patch, pytest.raises(Killed), desk.memory.changing() as draft:
+        save_just_before(patch, "replace", save_by_rename)
+        patch.setattr(Publisher, "displaced", killed)
+        edits.add(draft, "Use tabs.")
+    assert desk.texts() == ["Use pnpm.", "Use tabs.", "Written at the last moment"]
+    assert sorted(os.listdir(desk.file().parent)) == sorted(desk.committed())
+
+
+def test_an_edit_in_the_repository_during_a_change_is_kept(desk):
+    desk.add("Use pnpm.")
+    with desk.memory.changing() as draft:
+        edits.add(draft, "Use tabs.")
+        append_line(desk.repo / "general.md")
     assert desk.texts() == ["Use pnpm.", "Use tabs.", "Written at the last moment"]
 
 

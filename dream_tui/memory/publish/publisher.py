@@ -16,8 +16,10 @@ from dream_tui.memory.publish import claude_folder, swap
 from dream_tui.memory.publish.bases import Bases
 from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.publish.state import STATE_FILE, PublishState
+from dream_tui.memory.publish.state import Claims as Claims
 from dream_tui.memory.publish.state import claims as claims
 from dream_tui.memory.publish.state import follow_move as follow_move
+from dream_tui.memory.publish.state import load_state as load_state
 from dream_tui.memory.snapshot import SIZE_LIMIT, Snapshot, is_markdown
 from dream_tui.workspace import Workspace
 
