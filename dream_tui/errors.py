@@ -16,6 +16,10 @@ class UsageError(DreamError):
     exit_code = 2
 
 
+class NewerFormat(DreamError):
+    pass
+
+
 class AlreadyRunning(DreamError):
     exit_code = 3
 

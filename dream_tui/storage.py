@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from dream_tui.errors import DreamError
+from dream_tui.errors import DreamError, NewerFormat
 
 T = TypeVar("T")
 TOML_FORMAT = 1
@@ -57,7 +57,7 @@ def check_format(name: object, found: object, known: int) -> None:
     if not isinstance(found, int):
         raise DreamError(f"{name} has an unreadable format number ({found!r}).", f"Set it back to {known}.")
     if found > known:
-        raise DreamError(f"{name} has format {found}, and this dream-tui reads up to {known}.", "Upgrade dream-tui.")
+        raise NewerFormat(f"{name} has format {found}, and this dream-tui reads up to {known}.", "Upgrade dream-tui.")
 
 
 def parse_toml(name: object, content: bytes) -> dict[str, Any]:

@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PurePosixPath, PureWindowsPath
 
 import msgspec
 
-from dream_tui import paths, storage
-from dream_tui.projects import data_name, follow_moves, project_root
+from dream_tui import checkouts, paths, storage
+from dream_tui.errors import DreamError, NewerFormat, explain
+from dream_tui.projects import data_name, project_of
 
 _DAILY_LOG = r"[0-9]{4}-[0-9]{2}-[0-9]{2}.*\.[mM][dD]"
 
@@ -30,15 +31,18 @@ class Workspace:
     @classmethod
     def containing(cls, folder: str | Path) -> "Workspace":
         real_folder = os.path.realpath(os.path.expanduser(folder))
-        root = follow_moves(project_root(real_folder), moves())
-        return cls(Path(root))
+        return cls(Path(project_of(real_folder, str(paths.data_dir()), moves())))
 
     @classmethod
-    def stored(cls) -> list["Workspace"]:
+    def stored(cls, notify: Callable[[str], None] = lambda _: None) -> list["Workspace"]:
+        """One whose note is damaged is left out, since it must not stop the others."""
         workspaces = []
         for file in sorted(paths.data_dir().glob("workspaces/*/workspace.toml")):
-            if identity := storage.load_toml(file, _Identity):
-                workspaces.append(cls(Path(identity.path)))
+            try:
+                if identity := storage.load_toml(file, _Identity):
+                    workspaces.append(cls(Path(identity.path)))
+            except (DreamError, OSError) as error:
+                notify(explain(error))
         return workspaces
 
     @property
@@ -48,6 +52,12 @@ class Workspace:
     @cached_property
     def data(self) -> Path:
         return paths.data_dir() / "workspaces" / data_name(str(self.path))
+
+    @property
+    def checkout(self) -> Path:
+        """Where the project's files are. The folder around a bare clone holds only worktrees."""
+        bare = checkouts.bare_folder(str(self.path))
+        return Path((bare and checkouts.first_worktree(bare)) or self.path)
 
     @property
     def gone(self) -> bool:
@@ -73,7 +83,13 @@ class Workspace:
     def register(self) -> Path:
         """Make the data folder, with a note of whose it is."""
         note = self.data / "workspace.toml"
-        if storage.load_toml(note, _Identity) != _Identity(str(self.path)):
+        try:
+            written = storage.load_toml(note, _Identity)
+        except NewerFormat:
+            raise
+        except DreamError:
+            written = None  # It says nothing but the path, so a damaged one is written again.
+        if written != _Identity(str(self.path)):
             storage.save_toml(note, _Identity(str(self.path)))
         return self.data
 

@@ -7,6 +7,7 @@ from functools import cached_property, partial
 from pathlib import Path
 
 from dream_tui import masking, settings
+from dream_tui.actions.worktrees import carry_over
 from dream_tui.memory.change import Author
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
@@ -48,6 +49,8 @@ class Access:
 
     @cached_property
     def for_writing(self) -> Memory:
+        if not self.read_only:
+            carry_over(self.workspace, self.notify)
         return open_memory(self.workspace, self.notify)
 
     @cached_property

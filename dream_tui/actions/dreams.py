@@ -13,6 +13,7 @@ from dream_tui import settings
 from dream_tui.actions.access import open_memory
 from dream_tui.actions.schedule import hold_stop_hook
 from dream_tui.actions.switches import withheld
+from dream_tui.actions.worktrees import carry_over
 from dream_tui.delivery import switches
 from dream_tui.dreaming.pipeline import Dream
 from dream_tui.dreaming.read.windows import RECENT
@@ -125,6 +126,7 @@ def _begin(workspace: Workspace, options: Options, report: Reporter, stopper: St
 
     with stopper.stoppable():
         refresh(chosen, [workspace], report_megabytes, _CATALOG_PATIENCE)
+    carry_over(workspace, report.note)
 
 
 @contextmanager

@@ -1,28 +1,45 @@
 """Let a project that was moved or renamed keep its memory, its ledger and its settings."""
 
 import shutil
-from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
-from dream_tui import settings
-from dream_tui.actions.access import open_memory
-from dream_tui.actions.purge import scrub
+from dream_tui import joins, settings
+from dream_tui.actions import carrying, worktrees
+from dream_tui.actions.access import Notify, open_memory, silent
 from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError, UsageError
-from dream_tui.memory.git.repository import Repository
+from dream_tui.joins import Join
 from dream_tui.memory.publish import publisher
 from dream_tui.memory.store import Memory
-from dream_tui.memory.sync import remote
+from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.workspace import Workspace, record_move
 
 
-def relink(old: Workspace, new: Workspace, notify: Callable[[str], None] = lambda _: None) -> None:
+def relink(old: Workspace, new: Workspace, notify: Notify = silent) -> None:
     """What was learned at the new place meanwhile is merged in. Doing it again finishes one that was cut off."""
     if old == new:
         raise UsageError(f"Both paths are the workspace {new.path}. Give the place that the project had before.")
     if new.gone:
         raise UsageError(f"{new.path} is no folder. Give the place that the project has now.")
+    join = joins.load().get(str(old.path))
+    if join and join.project != str(old.path) and not (old.path / ".git").exists():
+        _join_worktree(old, new, notify)
+    else:
+        _move_project(old, new, notify)
+
+
+def _join_worktree(old: Workspace, new: Workspace, notify: Notify) -> None:
+    for each in worktrees.joined():
+        if each.folder == old.path and each.project != new:
+            carrying.carry_back(old, each.project, notify)
+    with joins.changing() as stored:
+        stored[str(old.path)] = Join(str(new.path), "you", carried=stored[str(old.path)].carried)
+    worktrees.carry_over(new, notify)
+    with open_memory(new, notify).changing():
+        pass  # The user asked for this change, so it is published at once.
+
+
+def _move_project(old: Workspace, new: Workspace, notify: Notify) -> None:
     newer = new.data.with_name(f".{new.data.name}.merging") / "data"
     if not (old.data.is_dir() or newer.parent.is_dir()):
         _keep_unrecorded(old)
@@ -35,6 +52,7 @@ def relink(old: Workspace, new: Workspace, notify: Callable[[str], None] = lambd
             old.data.rename(new.data)
     new.register()
     record_move(old, new)
+    _bring_worktrees(old, new)
     publisher.follow_move(old, new)
     Memory(old, settings.DEFAULTS).snapshots.discard_cache()
     if newer.is_dir():
@@ -44,21 +62,27 @@ def relink(old: Workspace, new: Workspace, notify: Callable[[str], None] = lambd
 
 
 def _keep_unrecorded(old: Workspace) -> None:
-    """The agent's own memory may be all that there is."""
+    """The agent's own memory may be all that there is, or its sessions."""
     memory = open_memory(old)
-    if not memory.snapshot().parsed:
-        raise DreamError(f"Dream has no memory of {old.path}. `dream workspaces` lists the places that it knows.")
-    with memory.locked():
-        memory.settle()
+    if memory.snapshot().parsed:
+        with memory.locked():
+            memory.settle()
+        return
+    with Catalog(memory.settings) as catalog:
+        if not catalog.sessions(old, limit=1):
+            raise DreamError(f"Dream has no memory of {old.path}. `dream workspaces` lists the places that it knows.")
+    old.register()
 
 
-def _take_over(newer: Path, workspace: Workspace, notify: Callable[[str], None]) -> None:
-    for file in (*newer.glob("runs/*"), *newer.glob("journal/*"), *newer.glob("settings.toml")):
-        target = workspace.data / file.relative_to(newer)
-        if not target.exists():
-            target.parent.mkdir(mode=0o700, exist_ok=True)
-            file.rename(target)
-    other = Repository(newer / "repo")
-    if other.head():
-        memory = open_memory(workspace, notify)
-        remote.merge_from(memory, other, partial(scrub, memory), remote.Label())
+def _bring_worktrees(old: Workspace, new: Workspace) -> None:
+    """The folder that stood for a project's deleted worktrees may still be there, and then no move is followed."""
+    guessed = {folder: join for folder, join in joins.load().items() if join.is_guess and join.project == str(old.path)}
+    if guessed:
+        with joins.changing() as stored:
+            stored |= {folder: Join(str(new.path), "you", carried=join.carried) for folder, join in guessed.items()}
+
+
+def _take_over(newer: Path, workspace: Workspace, notify: Notify) -> None:
+    carrying.take_settings(newer, workspace, notify, overrule=True)
+    carrying.take_records(newer, workspace, notify)
+    carrying.merge_memory(newer, workspace, open_memory(workspace, notify))

@@ -192,7 +192,7 @@ def _with_work(
 def _neighbours() -> list[Neighbour]:
     found = []
     for workspace in Workspace.stored():
-        with suppress(DreamError):  # One broken workspace must not stop the others.
+        with suppress(DreamError, OSError):  # One broken workspace must not stop the others.
             for name in runs.ids(workspace):
                 if os.path.getmtime(runs.file_of(workspace, name)) < time.time() - clock.DAY:
                     break

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from dream_tui import masking, settings
-from dream_tui.actions.access import open_memory
+from dream_tui.actions.access import Access
 from dream_tui.delivery import holds
 from dream_tui.delivery.prepared import prepare
 from dream_tui.errors import DreamError, UsageError
@@ -60,7 +60,7 @@ def settings_changed(workspace: Workspace | None) -> None:
 
 def prepare_again(workspace: Workspace) -> None:
     """Take in edits from outside, and write what the hooks read, whether or not HEAD has moved."""
-    memory = open_memory(workspace)
+    memory = Access(workspace).for_writing
     memory.adopt()
     if memory.repo.head():
         with memory.locked():

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from dream_tui import settings
@@ -18,7 +19,10 @@ def of_config() -> object:
 
 
 def of_data(workspace: Workspace) -> object:
-    return of_config(), _of(workspace.data / name for name in _WATCHED), runs.is_running(workspace)
+    is_running = False
+    with suppress(OSError):  # The workspace's own row says what is wrong with it.
+        is_running = runs.is_running(workspace)
+    return of_config(), _of(workspace.data / name for name in _WATCHED), is_running
 
 
 def of_markdown(access: Access) -> object:

@@ -1,13 +1,17 @@
 """List the workspaces, and say where each one and its sessions stand."""
 
+import os
+from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cache, partial
 from pathlib import Path
 
 from dream_tui import settings
-from dream_tui.actions import notices
+from dream_tui.actions import notices, worktrees
 from dream_tui.actions.switches import withheld
+from dream_tui.actions.worktrees import Joined
 from dream_tui.delivery import switches
 from dream_tui.dreaming.ledger import DUE as DUE
 from dream_tui.dreaming.ledger import Ledger
@@ -15,6 +19,7 @@ from dream_tui.dreaming.ledger import Standing as Standing
 from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError, explain
 from dream_tui.memory import review
+from dream_tui.memory.publish import publisher
 from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.store import Memory
 from dream_tui.sessions.catalog.queries import Catalog, Session
@@ -35,24 +40,37 @@ class Overview:
     last_run: runs.Result | None = None
     problem: str = ""
     """Why the rest could not be found out. One broken workspace must not hide the others."""
+    joined: list[Joined] = field(default_factory=list)
+    """The other folders whose sessions count as its own."""
+    claims: publisher.Claims = field(default=publisher.claims, compare=False)
+    """Shared by one listing, so that it reads each workspace's state once."""
+
+    @property
+    def guessed(self) -> list[Joined]:
+        return [each for each in self.joined if each.join.is_guess]
 
     @property
     def in_use(self) -> bool:
         """It has sessions, or memory."""
-        has_files = self.layout is not None and bool(self.layout.files())
-        return bool(self.active) or self.workspace.data.exists() or has_files
+        if self.active or os.path.exists(self.workspace.data):
+            return True
+        return self.layout is not None and bool(self.layout.files())
 
 
-def listed(current: Workspace | None = None) -> list[Overview]:
+def listed(current: Workspace | None = None, notify: Callable[[str], None] = lambda _: None) -> list[Overview]:
     """Every workspace with sessions or data, most recently active first, with only its counts filled in."""
     with Catalog(settings.load()) as catalog:
         counts = {Workspace(Path(path)): found for path, found in catalog.workspaces().items()}
-    for workspace in Workspace.stored():
-        if not workspace.gone or (workspace.data / "repo").exists():  # A mistyped -w leaves a data folder.
+    for workspace in Workspace.stored(notify):
+        if not workspace.gone or os.path.exists(workspace.data / "repo"):  # A mistyped -w leaves a data folder.
             counts.setdefault(workspace, (0, 0.0))
     if current:
         counts.setdefault(current, (0, 0.0))
-    overviews = [Overview(workspace, *found) for workspace, found in counts.items()]
+    joined, claims = defaultdict(list), cache(publisher.claims)
+    with suppress(DreamError):  # Reading sessions reports a damaged record.
+        for each in worktrees.joined():
+            joined[each.project].append(each)
+    overviews = [Overview(each, *found, joined=joined[each], claims=claims) for each, found in counts.items()]
     return sorted(overviews, key=lambda overview: -overview.active)
 
 
@@ -61,12 +79,12 @@ def filled_in(overview: Overview) -> Overview:
     try:
         overview.settings = settings.load(workspace)
         with Catalog(overview.settings) as catalog:
-            memory = Memory(workspace, overview.settings, partial(catalog.has_agent, workspace, "claude"))
-            overview.layout = memory.layout
+            has_claude = partial(catalog.has_agent, workspace, "claude")
+            overview.layout = publisher.load_state(workspace, overview.settings, has_claude, overview.claims).layout
             sessions = catalog.sessions(workspace)
         standing = standings(workspace, overview.settings)
         overview.undreamed = sum(standing(session).status in DUE for session in sessions)
-        overview.pending = len(review.queue(memory.snapshots.head()))
+        overview.pending = len(review.queue(Memory(workspace, overview.settings).snapshots.head()))
         overview.last_run = next(iter(runs.past(workspace, 1)), None)
     except (DreamError, OSError) as error:
         overview.problem = notices.masked(explain(error))
@@ -86,4 +104,13 @@ def standings(workspace: Workspace, chosen: Settings) -> Callable[[Session], Sta
 
 
 def standings_in(workspace: Workspace) -> Callable[[Session], Standing]:
-    return standings(workspace, settings.load(workspace))
+    """For lists of sessions, which go on where one workspace's settings or ledger cannot be read."""
+    ready = cache(lambda: standings(workspace, settings.load(workspace)))
+
+    def standing(session: Session) -> Standing:
+        try:
+            return ready()(session)
+        except (DreamError, OSError) as error:
+            return Standing("failed", notices.masked(explain(error)))
+
+    return standing

@@ -15,6 +15,7 @@ from dream_tui.errors import DreamError, explain
 
 _COMMANDS = {
     "sessions": ("workspaces", "sessions", "show", "resume", "search"),
+    "worktrees": ("worktrees",),
     "dreams": ("run", "watch", "stop", "demo"),
     "patterns": ("patterns",),
     "memory": ("memory",),

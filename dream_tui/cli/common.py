@@ -151,6 +151,7 @@ def memory_of(workspace: Workspace) -> "Access":
 def read_new_sessions(workspace: Workspace) -> None:
     """On a terminal, with a line that shows how far it has come."""
     from dream_tui.actions.sessions import catch_up
+    from dream_tui.actions.worktrees import carry_over
 
     shown = False
 
@@ -163,6 +164,7 @@ def read_new_sessions(workspace: Workspace) -> None:
     catch_up(workspace, progress)
     if shown:
         click.echo("\r\x1b[K", err=True, nl=False)
+    carry_over(None, warn)
 
 
 def open_app(read_only: bool) -> None:

@@ -23,7 +23,7 @@ from dream_tui.cli.common import (
     warn,
 )
 from dream_tui.dreaming.run import events, narration
-from dream_tui.errors import DreamError, UsageError
+from dream_tui.errors import DreamError, UsageError, as_dream_error, explain
 from dream_tui.text import count
 from dream_tui.workspace import Workspace
 
@@ -88,9 +88,9 @@ def _dream_everywhere(dream_in: Callable[[Workspace], Result]) -> tuple[list[dic
     for workspace in [overview.workspace for overview in listed()]:
         try:
             result = dream_in(workspace)
-        except DreamError as error:
-            result = Result("", "failed", message=str(error))
-            exit_code = exit_code or error.exit_code
+        except (DreamError, OSError) as error:
+            result = Result("", "failed", message=explain(error))
+            exit_code = exit_code or as_dream_error(error).exit_code
         rows.append(_as_json(result, workspace))
         ending_code = _warn_of_ending(result)
         exit_code = exit_code or ending_code

@@ -12,7 +12,7 @@ import click
 
 from dream_tui import clock, paths
 from dream_tui.actions.sessions import Session, SessionBrowser, SessionFilter, Turn, heading, stores
-from dream_tui.cli.common import answer, command, read_new_sessions, short_id, table, wants_json, warn
+from dream_tui.cli.common import answer, command, read_new_sessions, say, short_id, table, wants_json, warn
 from dream_tui.errors import UsageError
 from dream_tui.text import headline
 from dream_tui.workspace import Workspace
@@ -33,13 +33,15 @@ def workspaces(workspace: Workspace) -> None:
     from dream_tui.actions.workspaces import filled_in, listed
 
     read_new_sessions(workspace)
-    found = [filled_in(overview) for overview in listed(workspace)]
+    found = [filled_in(overview) for overview in listed(workspace, warn)]
     if "dream.workspace" not in click.get_current_context().meta:
         found = [overview for overview in found if overview.in_use]  # The current folder may be no project at all.
     for problem in dict.fromkeys(each.problem for each in found if each.problem):
         warn(problem)
     header = ("WORKSPACE", "SESSIONS", "UNDREAMED", "PENDING", "LAYOUT", "MODEL")
     answer(list(map(_overview_as_json, found)), table(header, map(_overview_cells, found), _none_found()))
+    if not wants_json() and any(overview.guessed for overview in found):
+        say("\nDream guessed whose the deleted worktrees were. `dream worktrees --all` says why, and how to undo it.")
 
 
 def _overview_as_json(overview: "Overview") -> dict[str, Any]:
@@ -55,6 +57,7 @@ def _overview_as_json(overview: "Overview") -> dict[str, Any]:
         "pending": overview.pending,
         "gone": overview.workspace.gone,
         "problem": overview.problem,
+        "worktrees": [{"path": str(each.folder), "guessed": each.join.is_guess} for each in overview.joined],
     }
 
 
@@ -64,6 +67,8 @@ def _overview_cells(overview: "Overview") -> tuple[object, ...]:
     place = paths.with_tilde(overview.workspace.path)
     if overview.workspace.gone:
         place += " (gone)"
+    if overview.guessed:
+        place += f" (+{len(overview.guessed)} guessed)"
     layout = overview.layout.name if overview.layout else None
     return place, overview.sessions, overview.undreamed, overview.pending, layout, model_label(overview.settings.model)
 
@@ -170,7 +175,7 @@ def search_command(workspace: Workspace, query: tuple[str, ...], everywhere: boo
     from dream_tui.actions import search
 
     read_new_sessions(workspace)
-    hits = search.turns(" ".join(query), None if everywhere else workspace, limit)
+    hits = search.turns(" ".join(query), None if everywhere else workspace, limit, warn)
     rows = [
         {"session": hit.session.id, "turn": hit.turn.id, "snippet": hit.snippet, "workspace": hit.session.workspace}
         for hit in hits

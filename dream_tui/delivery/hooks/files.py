@@ -69,12 +69,12 @@ def session_file(data: str, session: str, ending: str) -> str:
 
 
 def project_of(data: str, folder: str) -> str:
-    root = projects.project_root(folder)
+    moved = {}
     if moves := read(f"{data}/moved.toml"):
         import tomllib
 
-        return projects.follow_moves(root, tomllib.loads(moves).get("moved", {}))
-    return root
+        moved = tomllib.loads(moves).get("moved", {})
+    return projects.project_of(folder, data, moved)
 
 
 def uses_memory(*settings_files: str) -> bool:

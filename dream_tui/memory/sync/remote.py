@@ -115,7 +115,8 @@ def _merge(memory: Memory, theirs: Snapshot, result: SyncResult, label: Label) -
         result.disputed += sum(bool(new and new.status == "disputed") for _, new in draft.changed())
         _keep_their_bytes(memory, draft, theirs)
         index.rebuild(draft, memory.layout)
-        if base == draft.base.commit and tree_with(draft.base.tree, draft.files()) == theirs.tree:
+        may_fast_forward = base == draft.base.commit and label == _SYNC
+        if may_fast_forward and tree_with(draft.base.tree, draft.files()) == theirs.tree:
             draft.fast_forward = theirs.commit
         elif base != draft.base.commit or draft.files():
             # Two layouts word the index differently. Were that alone a commit, syncing would never come to rest.

@@ -74,7 +74,7 @@ def _update(db: sqlite3.Connection, settings: Settings, also: list[Workspace], p
     recorder.summaries.use_titles(titles)
     found = {source for reader, root in stores for source in reader.STORE.sources(reader.AGENT, reader.find(root))}
     _read(_due(recorder, found, "agent != ?"), recorder, settings, progress)
-    recorder.place_sessions()
+    recorder.place_sessions(also)
     # Daily logs lie in workspaces, which are known only once the transcripts are read.
     query = "SELECT DISTINCT workspace FROM sessions WHERE workspace != ''"
     folders = {Path(row[0]) for row in db.execute(query)}

@@ -15,6 +15,7 @@ from dream_tui.sessions.catalog.session_rows import Summaries
 from dream_tui.sessions.catalog.workspaces import Placer
 from dream_tui.sessions.transcript import Header, Parsed
 from dream_tui.settings import Settings
+from dream_tui.workspace import Workspace
 
 _ROWS_AT_ONCE = 40
 _SETTLE_EVERY = 15_000
@@ -72,8 +73,8 @@ class Recorder:
         if self.unsettled > _SETTLE_EVERY:
             self._settle()
 
-    def place_sessions(self) -> None:
-        if self.placer.place_all():
+    def place_sessions(self, also: Iterable[Workspace]) -> None:
+        if self.placer.place_all(also):
             self.settled = 0
             self.removed_any = True
             self.commit()

@@ -27,6 +27,7 @@ class Report(msgspec.Struct):
     share: float | None = None
     """How much of what is new has been read. None once all of it has."""
     problem: str = ""
+    notice: str = ""
 
 
 async def reports(workspace: Workspace, may_dream: bool) -> AsyncGenerator[Report, None]:
@@ -48,6 +49,7 @@ async def reports(workspace: Workspace, may_dream: bool) -> AsyncGenerator[Repor
 
 def _keep(workspace: Workspace, may_dream: bool) -> None:
     from dream_tui.actions.sessions import catch_up
+    from dream_tui.actions.worktrees import carry_over
 
     asked = 0.0
     while True:
@@ -59,6 +61,7 @@ def _keep(workspace: Workspace, may_dream: bool) -> None:
                 from dream_tui.actions.schedule import start_due_dreams  # Late, so that the sessions come first.
 
                 asked = time.time()
+                carry_over(None, lambda text: _say(Report(notice=text)))
                 start_due_dreams()
         except (DreamError, OSError, sqlite3.Error) as error:
             _say(Report(problem=explain(error)))

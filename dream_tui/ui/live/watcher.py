@@ -55,6 +55,7 @@ class Watcher:
         async with aclosing(keeper.reports(shell.workspace, not shell.read_only)) as reports:
             async for report in reports:
                 shell.tell_once(report.problem, "error")
+                shell.tell_once(report.notice)
                 if report.share != shell.reading:
                     shell.reading = report.share
                     self._catalog_seen = None
@@ -99,8 +100,8 @@ class Watcher:
         stored = Workspace.stored()
         self._is_new("workspaces", (stored, stamps.of_config()))
         for workspace in stored:
-            if self._is_new(workspace, stamps.of_data(workspace)):
-                with suppress(DreamError):
+            with suppress(*EXPECTED):  # One broken workspace must not stop the others.
+                if self._is_new(workspace, stamps.of_data(workspace)):
                     self._waiting[workspace] = review.count_waiting(self.shell.access(workspace))
         self._waiting = {workspace: self._waiting.get(workspace, 0) for workspace in stored}
         return any(self._seen[name] != stamp for name, stamp in before.items())

@@ -122,7 +122,9 @@ def about(overview: Overview, sessions: list[Session], schedule: str, width: int
     if overview.problem:
         return [say((overview.problem, "bad"))]
     model = say(model_label(overview.settings.model), wrap=False)
-    return [place, *_activity(sessions, width), model, say((schedule, "muted"))]
+    guessed = count(len(overview.guessed), "guessed worktree")
+    guesses = [say((f"{guessed} (U undoes)", "warning"))] if overview.guessed else []
+    return [place, *guesses, *_activity(sessions, width), model, say((schedule, "muted"))]
 
 
 def _activity(sessions: list[Session], width: int) -> list[TextBlock]:

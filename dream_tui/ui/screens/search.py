@@ -71,7 +71,7 @@ class SearchPage(PageScreen):
                     found += [Chosen(workspace, entry, memory) for entry in memory.matching(" ".join(words))]
             except EXPECTED as error:
                 self.shell.tell_once(f"{workspace.name}: {explain(error)}", "error")
-        return [*found[:_MOST_ENTRIES], *search.turns(text, only, _MOST, skip_broken=True)]
+        return [*found[:_MOST_ENTRIES], *search.turns(text, only, _MOST)]
 
     def _show(self, results: list[Found]) -> None:
         self.rows.title = f"Search {self._only.name if self._only else 'all workspaces'}: {self._text}"

@@ -137,7 +137,7 @@ class SessionsPage(WorkspaceActions):
     def _filled_in(self, overview: Overview) -> Overview:
         """Anew only for the selected workspace, and for one that has changed."""
         workspace = overview.workspace
-        stamp = overview.sessions, overview.active, stamps.of_data(workspace)
+        stamp = overview.sessions, overview.active, overview.joined, stamps.of_data(workspace)
         stamp_before, filled = self._filled.get(workspace, (None, overview))
         if workspace == self._listed or stamp != stamp_before:
             filled = workspaces.filled_in(overview)

@@ -14,6 +14,7 @@ class WorkspaceActions(PageScreen):
         key("H", "toggle_setting('hidden')", "", "Hide the workspace, or show it again"),
         key("X", "toggle_setting('excluded')", "", "Exclude the workspace from dreams and searches, or include it"),
         key("R", "relink", "", "Relink the workspace's memory to where the project has moved"),
+        key("U", "separate", "", "Show the worktrees that dream guessed to be this project's, and undo a guess"),
         key("o", "dream_one", "", "Dream about this one session"),
         key("x", "switch('contribute')", "", "Keep dreams from learning from this session, or allow it"),
         key("u", "switch('use')", "", "Stop giving memory to this session, or start again"),
@@ -45,6 +46,17 @@ class WorkspaceActions(PageScreen):
 
         assert self.session
         await start_dream(self.shell, (self.session.id,))
+
+    @changing
+    async def action_separate(self) -> None:
+        from dream_tui.actions.worktrees import separate
+        from dream_tui.ui.dialogs.workspaces import pick_guess
+
+        if folder := await pick_guess(self.shell):
+            undone = await self.shell.write(lambda: separate([folder], self.shell.tell_once))
+            self.reload()
+            what = undone[0].folder.name if len(undone) == 1 else f"Each of {len(undone)} folders"
+            self.shell.tell(f"{what} is now a workspace of its own. There, R joins it to a project.")
 
     @changing
     async def action_relink(self) -> None:

@@ -1,0 +1,114 @@
+"""Folders that were joined to a project: say which, bring their memory along, and undo a guess."""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from dream_tui import joins, paths, projects, settings, workspace
+from dream_tui.errors import AlreadyRunning, DreamError, UsageError, explain
+from dream_tui.joins import Join
+from dream_tui.workspace import Workspace
+
+Notify = Callable[[str], None]
+_EVIDENCE = {
+    "git": "git listed it as a worktree",
+    "git_folder": "git says that it is part of this project",
+    "hash": "Gemini CLI named it by the hash of this project's path",
+    "you": "you relinked it",
+    "remote": "the same remote",
+    "branch": "a shared branch",
+    "path": "its path",
+    "stand_in": "its worktrees",
+}
+_CATALOG_PATIENCE = 30
+
+
+class Joined(NamedTuple):
+    folder: Path
+    project: Workspace
+    join: Join
+
+    @property
+    def evidence(self) -> str:
+        return _EVIDENCE[self.join.why]
+
+    @property
+    def reason(self) -> str:
+        return f"a guess, from {self.evidence}" if self.join.is_guess else self.evidence
+
+
+def joined() -> list[Joined]:
+    """Every folder whose sessions count as another workspace's."""
+    recorded = joins.load()
+    links, moves = joins.links(recorded), workspace.moves() if recorded else {}
+    found = []
+    for folder, join in sorted(recorded.items()):
+        # A worktree of git's is its project's whether or not it is still there.
+        is_certain = join.why == "git" and (projects.is_removed(folder) or projects.project_root(folder) != folder)
+        if join.project != folder and (is_certain or projects.follow_links(folder, links) != folder):
+            project = projects.follow_moves(projects.follow_links(join.project, links), moves)
+            found.append(Joined(Path(folder), Workspace(Path(project)), join))
+    return [each for each in found if each.folder != each.project.path]
+
+
+def carry_over(only: Workspace | None, notify: Notify) -> None:
+    """Move what is stored under joined folders to their projects. Nothing outside dream's own folders is written."""
+    try:
+        if only and not joins.file().exists() and any(map(_may_be_misplaced, Workspace.stored())):
+            _read_sessions(only)
+        due = [each for each in joined() if only in (None, each.project) and _has_data(each)]
+    except (DreamError, OSError) as error:
+        notify(explain(error))
+        return
+    for each in due:
+        from dream_tui.actions import carrying
+
+        try:
+            carrying.carry(Workspace(each.folder), each.project, each.join, notify)
+        except AlreadyRunning:
+            continue
+        except (DreamError, OSError) as error:
+            place, project = paths.with_tilde(each.folder), each.project.name
+            notify(f"The memory of {place} has not been carried over to {project} yet. {explain(error)}")
+
+
+def separate(folders: Iterable[Path], notify: Notify) -> list[Joined]:
+    """Make each folder, and the guessed ones in it, a workspace of its own again, for good."""
+    from dream_tui.actions import carrying
+
+    guessed = [each for each in joined() if each.join.is_guess]
+    chosen: dict[Path, Joined] = {}
+    for folder in folders:
+        named = [each for each in guessed if folder == each.project.path or each.folder.is_relative_to(folder)]
+        named = [each for each in named if each.folder == folder] or named
+        if not named:
+            raise UsageError(f"Dream made no guess about {folder}.", "`dream worktrees --all` lists its guesses.")
+        chosen |= {each.folder: each for each in named}
+    for each in chosen.values():
+        carrying.carry_back(Workspace(each.folder), each.project, notify)
+    for project in {each.project for each in chosen.values()}:
+        _read_sessions(project)
+        carrying.uncount(project, [Workspace(each.folder) for each in chosen.values() if each.project == project])
+    return list(chosen.values())
+
+
+def _read_sessions(current: Workspace) -> None:
+    from dream_tui.sessions.catalog.indexer import refresh
+
+    refresh(settings.load(), [current], patience=_CATALOG_PATIENCE)
+
+
+def _may_be_misplaced(stored: Workspace) -> bool:
+    """Before any sessions were read, as after an upgrade."""
+    return stored.gone or projects.project_root(str(stored.path)) != str(stored.path)
+
+
+def _has_data(each: Joined) -> bool:
+    if Workspace(each.folder).data.is_dir():
+        return True
+    if each.join.carried or each.folder.is_dir():
+        return False
+    from dream_tui.memory.publish.claude_folder import memory_folder
+
+    notes = memory_folder(each.folder)
+    return any(notes.glob("*.md")) and notes != memory_folder(each.project.path)

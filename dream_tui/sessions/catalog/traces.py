@@ -1,0 +1,105 @@
+"""What sessions and git have recorded about a project's folder, by which two folders are compared."""
+
+import os
+import sqlite3
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+import msgspec
+
+from dream_tui import checkouts
+from dream_tui.sessions.catalog.worktree_paths import side_branches
+from dream_tui.sessions.transcript import Header
+
+_SESSIONS_ASKED, _CALLS_ASKED = 40, 100
+_ENOUGH_FILES = 3
+_ENOUGH_STRANGE_FILES = 5
+
+
+class Visit(NamedTuple):
+    """A session in the folder."""
+
+    key: int
+    cwd: str
+    ended: float
+    branch: str
+    remote: str
+
+
+class Likeness(NamedTuple):
+    """The weightier first, so that they can be compared."""
+
+    remote: bool
+    branch: bool
+    files: bool
+
+
+class Traces:
+    """Of one folder, or of several that are taken for one project."""
+
+    def __init__(self, db: sqlite3.Connection, visits: list[Visit], checkout: str = "") -> None:
+        self.db, self.visits, self.checkout = db, visits, checkout
+        own = checkouts.own_git_folder(checkout) if checkout else None
+        self.git = checkouts.shared_git_folder(own) if own else ""
+        self.branches = {visit.branch for visit in visits} - {""}
+        self.active = max((visit.ended for visit in visits), default=0.0)
+
+    @cached_property
+    def remotes(self) -> set[str]:
+        recorded = {visit.remote for visit in self.visits} - {""}
+        return recorded | checkouts.remotes(self.git) if self.git else recorded
+
+    @cached_property
+    def task_branches(self) -> set[str]:
+        return side_branches(self.branches | checkouts.branches(self.git) if self.git else self.branches)
+
+    @cached_property
+    def files(self) -> set[str]:
+        """Those that tools were called on, in subfolders. Files at the top have the same names everywhere."""
+        query = "SELECT text FROM turns WHERE session = ? AND kind = 'call' LIMIT ?"
+        found = set()
+        for visit in sorted(self.visits, key=lambda visit: -visit.ended)[:_SESSIONS_ASKED]:
+            for (call,) in self.db.execute(query, (visit.key, _CALLS_ASKED)):
+                argument = call.partition(": ")[2]
+                if argument.startswith(f"{visit.cwd}/"):
+                    found.add(argument.removeprefix(f"{visit.cwd}/"))
+        return {file for file in found if "/" in file and not file.startswith(".")}
+
+    def likeness(self, project: "Traces") -> Likeness:
+        shared_files = len(self._files_in(project))
+        return Likeness(
+            remote=bool(self.remotes & project.remotes),
+            branch=bool(self.task_branches & project.task_branches),
+            files=shared_files >= _ENOUGH_FILES,
+        )
+
+    def rules_out(self, project: "Traces") -> bool:
+        if self.remotes and project.remotes:
+            return not self.remotes & project.remotes
+        if len(self.files) < _ENOUGH_STRANGE_FILES or self._files_in(project):
+            return False
+        return len(project.files) >= _ENOUGH_STRANGE_FILES or project._has_subfolders()
+
+    def _files_in(self, project: "Traces") -> set[str]:
+        on_disk = {file for file in self.files if project.git and os.path.exists(f"{project.checkout}/{file}")}
+        return on_disk | (self.files and self.files & project.files)
+
+    def _has_subfolders(self) -> bool:
+        _, names, _ = next(os.walk(self.checkout), ("", [], [])) if self.git else ("", [], [])
+        return any(not name.startswith(".") for name in names)
+
+
+def visits_by_root(db: sqlite3.Connection, root_of: Callable[[str], str]) -> dict[str, list[Visit]]:
+    query = """SELECT sessions.key, cwd, ended, header FROM sessions CROSS JOIN files ON session = sessions.key
+        WHERE cwd > '' GROUP BY sessions.key"""
+    decode = msgspec.msgpack.Decoder(Header).decode
+    found: dict[str, list[Visit]] = {}
+    for key, cwd, ended, stored in db.execute(query).fetchall():
+        header = decode(stored)
+        found.setdefault(root_of(cwd), []).append(Visit(key, cwd, ended, header.branch, header.remote))
+    return found
+
+
+def pooled(db: sqlite3.Connection, members: Iterable[Traces], checkout: str = "") -> Traces:
+    return Traces(db, [visit for member in members for visit in member.visits], checkout)
