@@ -33,6 +33,15 @@ def is_git_folder(folder: str) -> bool:
     return os.path.isfile(f"{folder}/HEAD") and all(os.path.isdir(f"{folder}/{name}") for name in ("objects", "refs"))
 
 
+def is_gits_own(folder: str) -> bool:
+    """A worktree may lie inside a bare repository, and is not git's own."""
+    while not is_git_folder(folder):
+        if own_git_folder(folder) or folder == os.path.dirname(folder):
+            return False
+        folder = os.path.dirname(folder)
+    return True
+
+
 def main_folder(shared: str) -> str:
     """The folder that stands for a repository. It is never one of git's own."""
     parent, name = os.path.split(shared)

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import uuid
@@ -186,7 +187,7 @@ def test_a_guess_carries_everything_over_and_can_be_undone(home, project, dream)
     Ledger(tree.workspace).advance("run", "offline", [("turn", "session")], [], [])
     names = session(project), session(tree.workspace.path)
     with s.opened() as catalog, patterns.opened(tree.workspace) as store:
-        store.count(catalog, [catalog.session(names[1])], {})
+        store.catch_up(catalog, [catalog.session(names[1])], bool, {})
     published = main.published()
 
     (listed,) = dream("workspaces")
@@ -240,7 +241,8 @@ def test_a_bare_clone_and_its_worktrees_are_one_project_with_the_memory_it_had(h
     layout = wrong.memory.layout
     assert [each["id"] for each in dream("memory", "list", "-w", shop / "fix")] == [entry.id]
     assert (Desk(shop).memory.layout, Workspace.stored()) == (layout, [Workspace(shop)])
-    assert Workspace(shop).checkout == shop / "main"
+    dream("bridge", "--apply", "-w", shop)
+    assert list(shop.rglob("AGENTS.md")) == [shop / "main/AGENTS.md"]
 
 
 @pytest.mark.parametrize("place", ["code/shop-{}", "code/shop.git/{}"])
@@ -312,3 +314,16 @@ def test_a_damaged_record_of_worktrees_is_named(home, project, capsys):
     assert found_by_both(home / "gone") == {home / "gone"}
     assert execute(["sessions"]) == 1
     assert "worktrees.json is damaged" in capsys.readouterr().err
+
+
+@pytest.mark.skipif(os.geteuid() != 0, reason="Only root can give a checkout to another owner.")
+def test_another_owners_checkout_is_read_where_the_users_git_allows_it(home, origin, dream):
+    (origin / "AGENTS.md").write_text("# Rules\n")
+    git(origin, "add", ".")
+    dream("memory", "add", "Use pnpm.", "-w", origin)
+    os.chown(origin, 54321, 54321)
+    (warning,) = dream("bridge", "-w", origin)["warnings"]
+    assert f"safe.directory {origin}" in warning
+    git(home, "config", "--global", "safe.directory", origin)
+    (warning,) = dream("bridge", "-w", origin)["warnings"]
+    assert warning.startswith("The project's git tracks AGENTS.md")

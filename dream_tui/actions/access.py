@@ -43,9 +43,11 @@ class Access:
         if os.path.isdir(self.folder) and Workspace.containing(self.folder) == self.workspace:
             here = Path(self.folder).resolve()
             for folder in (here, *here.parents):
-                if folder == self.workspace.path or (folder / ".git").exists():
+                if folder == self.workspace.path:
+                    break
+                if (folder / ".git").exists():
                     return folder
-        return self.workspace.path
+        return self.workspace.checkout
 
     @cached_property
     def for_writing(self) -> Memory:

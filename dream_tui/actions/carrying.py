@@ -66,7 +66,7 @@ def carry_back(old: Workspace, project: Workspace, notify: Notify) -> None:
     """Give a folder what it had, and take that out of the project. What dreams have learned since stays there."""
     kept = _kept_folder(old)
     commit = _carrying_commit(old, project) if kept.is_dir() else None
-    if commit and not Repository(kept / "repo").head():
+    if commit:
         _restore(open_memory(project), commit, Repository(kept / "repo"))
     with joins.changing() as stored:
         stored[str(old.path)] = Join("", "apart")
@@ -88,7 +88,8 @@ def carry_back(old: Workspace, project: Workspace, notify: Notify) -> None:
 def uncount(project: Workspace, separated: Collection[Workspace]) -> None:
     if (project.data / patterns.FILE).exists():
         with Catalog(settings.load()) as catalog, patterns.opened(project) as store:
-            store.leave_out({session.id for each in separated for session in catalog.sessions(each)})
+            theirs = {session.id for each in separated for session in catalog.sessions(each)}
+            store.catch_up(catalog, [], lambda session: session not in theirs, {})
 
 
 def merge_memory(data: Path, origin: Workspace, memory: Memory) -> None:
@@ -176,6 +177,7 @@ def _restore(memory: Memory, carrying: history.Commit, repo: Repository) -> None
     before = memory.snapshots.at(history.find(memory.repo, f"{carrying.id}^2").id)
     contents = memory.repo.blobs(before.tree.values())
     files: Files = {path: contents[blob] for path, blob in before.tree.items()}
+    shutil.rmtree(repo.path, ignore_errors=True)  # An earlier attempt may have been cut off.
     repo.create()
-    repo.check_out(files)
     repo.commit(files, f"The memory as it was before it joined {memory.workspace.name}\n\nDream-By: you\n", [])
+    repo.check_out(files)

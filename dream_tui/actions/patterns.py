@@ -91,7 +91,7 @@ def _is_switched_off(memory: Memory) -> bool:
 
 
 def _instructions(access: Access) -> str:
-    return project_instructions(access.workspace.path, access.mask)
+    return project_instructions(access.workspace.checkout, access.mask)
 
 
 @contextmanager

@@ -30,7 +30,7 @@ def of_markdown(access: Access) -> object:
     memory = access.for_reading
     published = memory.layout.files().values()
     in_repository = (memory.repo.path / path for path in markdown_in(memory.repo.path))
-    return _of([*published, *in_repository, access.workspace.path / "AGENTS.md"])
+    return _of([*published, *in_repository, access.workspace.checkout / "AGENTS.md"])
 
 
 def _of(files: Iterable[Path]) -> list[tuple[Path, int, int]]:

@@ -12,7 +12,7 @@ from dream_tui.actions.views import EntryView
 from dream_tui.cli.common import answer, command, group, memory_of, read_new_sessions, warn
 from dream_tui.cli.entries import as_json, in_full, matches, report
 from dream_tui.cli.memory import kind_option, topic_option
-from dream_tui.errors import DreamError, UsageError
+from dream_tui.errors import DreamError, UsageError, explain
 from dream_tui.text import count
 from dream_tui.workspace import Workspace
 
@@ -49,11 +49,11 @@ def _queue(workspace: Workspace, wanted: _Wanted) -> _Queue:
 
 def _all_queues(wanted: _Wanted) -> dict[Workspace, _Queue]:
     queues = {}
-    for workspace in Workspace.stored():
+    for workspace in Workspace.stored(warn):
         try:
             queues[workspace] = _queue(workspace, wanted)
-        except DreamError as error:
-            warn(str(error))  # One broken workspace must not hide the others.
+        except (DreamError, OSError) as error:
+            warn(explain(error))  # One broken workspace must not hide the others.
     return queues
 
 

@@ -4,10 +4,11 @@ import os
 from collections.abc import Iterator
 from pathlib import Path
 
-from dream_tui import instructions, storage
+from dream_tui import checkouts, instructions, storage
 from dream_tui.delivery.bridge.block import Parts, split
 from dream_tui.errors import DreamError
 from dream_tui.instructions import CODEX_BYTES
+from dream_tui.memory.git.process import refusal
 from dream_tui.memory.git.project import tracked
 from dream_tui.memory.snapshot import SIZE_LIMIT
 from dream_tui.memory.store import Memory
@@ -16,7 +17,7 @@ NAME = "AGENTS.md"
 
 
 def path_of(memory: Memory) -> Path:
-    return memory.workspace.path / NAME
+    return memory.workspace.checkout / NAME
 
 
 def read(path: Path) -> Parts | None:
@@ -42,6 +43,8 @@ def check_target(memory: Memory, path: Path) -> None:
             f"{project} is gone, so it can have no {path.name}.", "Restore the folder, or relink the workspace."
         )
     target = Path(os.path.realpath(path))
+    if checkouts.is_gits_own(str(target.parent)):
+        raise DreamError(f"{target} is in one of git's own folders, where no agent reads it.", "Use a checkout.")
     if target == path and not path.is_symlink():
         return
     in_project = target.is_relative_to(project) and ".git" not in target.relative_to(project).parts
@@ -100,6 +103,8 @@ def _seen_by_others(path: Path) -> Iterator[str]:
         yield f"{NAME} links to {target}, outside the project. Whatever else uses that file gets the block too."
     elif (project / ".git").exists() and tracked(project, [target]):
         yield f"The project's git tracks {NAME}, so whoever shares it will see the block. Dream commits nothing there."
+    elif (project / ".git").exists() and (refused := refusal(project)):
+        yield f"Others may see the block, if the project's git tracks {NAME}. {refused}"
 
 
 def _reaches(agent: str, path: Path) -> bool:

@@ -4,6 +4,7 @@ import os
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+from shlex import quote
 
 from dream_tui.errors import DreamError
 
@@ -41,12 +42,37 @@ def git(
     folder: Path, *arguments: str, feed: bytes = b"", keep: Sequence[int] = ()
 ) -> subprocess.CompletedProcess[bytes]:
     """`keep` names the open files that git inherits."""
+    done = _run(command(folder, *arguments), environment(), feed, keep)
+    if _is_refused(done):
+        # Only the user's settings can allow another owner's repository. Git checks none that it is pointed to.
+        asked = _run(command(folder, "rev-parse", "--absolute-git-dir", "--show-toplevel"), environment(as_user=True))
+        if not asked.returncode:
+            place = dict(zip(("GIT_DIR", "GIT_WORK_TREE"), os.fsdecode(asked.stdout).splitlines(), strict=False))
+            return _run(command(folder, *arguments), environment() | place, feed, keep)
+    return done
+
+
+def _is_refused(done: subprocess.CompletedProcess[bytes]) -> bool:
+    """Whether git would not read the repository because another user owns it."""
+    return done.returncode != 0 and b"safe.directory" in done.stderr
+
+
+def refusal(folder: Path) -> DreamError | None:
+    if not _is_refused(git(folder, "rev-parse")):
+        return None
+    cause = f"Another user owns {folder}, so git does not tell dream which of its files are tracked or deleted."
+    return DreamError(cause, f"If you trust it, run `git config --global --add safe.directory {quote(str(folder))}`.")
+
+
+def _run(
+    words: list[str], variables: dict[str, str], feed: bytes = b"", keep: Sequence[int] = ()
+) -> subprocess.CompletedProcess[bytes]:
     try:
         return subprocess.run(
-            command(folder, *arguments),
+            words,
             input=feed,
             capture_output=True,
-            env=environment(),
+            env=variables,
             pass_fds=keep,
             start_new_session=True,  # So that Ctrl+C cannot stop it halfway through a commit.
         )

@@ -100,6 +100,8 @@ def _under_its_projects_name(folder: str, branches: Collection[str]) -> Iterator
     if is_home_or_above(parent) or _HOLDS_PROJECTS.fullmatch(parent_name):
         return
     on_a_task = bool(side_branches(branches))
+    if parent_name.startswith("."):
+        yield from _near_its_project(parent, "", [own_name], on_a_task)
     yield Reading(folder, on_a_task, parent_name, stand_in=parent if _is_named_for(own_name, branches) else "")
     if _GENERATED.fullmatch(parent_name) or _is_named_for(parent_name, branches):
         stand_in = os.path.join(os.path.dirname(parent), own_name) if on_a_task else ""
