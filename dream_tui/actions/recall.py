@@ -7,14 +7,23 @@ from dream_tui.actions import switches
 from dream_tui.actions.access import Access
 from dream_tui.actions.views import EntryView, view_of
 from dream_tui.delivery import prepared
-from dream_tui.delivery.hooks import context, task_recall
+from dream_tui.delivery.hooks import context, messages, task_recall
+from dream_tui.memory import excerpts
 from dream_tui.memory import recall as ranking
 from dream_tui.memory.entry import Entry
+from dream_tui.memory.excerpts import Excerpt
+from dream_tui.memory.markdown.placement import topic_of
 from dream_tui.memory.recall import MOST_ENTRIES as MOST_ENTRIES
+from dream_tui.memory.snapshot import Snapshot
+from dream_tui.memory.terms import stems
+from dream_tui.text import one_line
 
 
 class Recalled(NamedTuple):
     entry: EntryView
+    """The entry of the passage that fits best. It has no id where the passage is code alone."""
+    text: str
+    """The whole passage, under its headings."""
     score: float
     shared: list[str]
     held: str
@@ -22,27 +31,56 @@ class Recalled(NamedTuple):
 
 
 def recall(access: Access, query: str, limit: int = MOST_ENTRIES, session: str = "") -> list[Recalled]:
-    """The active entries that fit, best first. It does not ask whether `use_memory` is on."""
-    return [each for each in _active(access, access.caught_up().active, query, limit, session) if not each.held]
+    """The passages that fit, best first. It does not ask whether `use_memory` is on."""
+    search = Search(access, access.caught_up(), query, _given(session), limit)
+    return [search.recalled(match) for match in search.matches if not match.held]
 
 
 def explain(access: Access, query: str, limit: int = MOST_ENTRIES, session: str = "") -> list[Recalled]:
-    """Every entry that shares a word with the query, of any status, as a hook would treat it."""
+    """All that shares a word with the query, entries of any status included, as a hook would treat it."""
     snapshot = access.caught_up()
-    found = _active(access, snapshot.active, query, limit, session)
+    search = Search(access, snapshot, query, _given(session), limit)
+    found = list(map(search.recalled, search.matches))
     if not (use := switches.position(access.workspace, "use", session)).on:
         found = [each._replace(held=f"using memory is switched off ({use.level})") for each in found]
     others = [view_of(entry, access.mask) for entry in snapshot.entries.values() if entry.status != "active"]
-    for match in ranking.rank(query, ranking.invert(ranking.words(entry.text, entry.topic) for entry in others)):
+    table = ranking.invert(ranking.words(f"{entry.text} {entry.topic}") for entry in others)
+    for match in ranking.rank(query, table):
         entry = others[match.position]
-        found.append(Recalled(entry, match.score, match.shared, f"it is {entry.status}"))
+        found.append(Recalled(entry, entry.text, match.score, match.shared, f"it is {entry.status}"))
     return found
 
 
-def _active(access: Access, active: list[Entry], query: str, limit: int, session: str) -> list[Recalled]:
-    columns = prepared.entries(access.for_reading, active)
-    texts, known = columns["texts"], context.given(str(paths.data_dir()), session) or set()
-    return [
-        Recalled(view_of(active[match.position], access.mask), match.score, match.shared, match.held)
-        for match in task_recall.matches(query, texts, columns["index"], columns["expiries"], known, limit)
-    ]
+class Search:
+    """One prompt against the active memory, for a session that has what `known` marks."""
+
+    def __init__(self, access: Access, snapshot: Snapshot, query: str, known: set[int], limit: int) -> None:
+        self._snapshot, self._mask = snapshot, access.mask
+        self._passages = excerpts.of_all(snapshot.placed.documents)
+        self._columns = prepared.for_recall(access.for_reading, snapshot, self._passages)
+        self.matches = list(task_recall.matches(query, self._columns, known, limit))
+
+    @property
+    def message(self) -> str:
+        """What the prompt hook would say."""
+        return messages.for_task(task_recall.chosen(self.matches, self._columns))
+
+    def recalled(self, match: ranking.Match) -> Recalled:
+        passage = self._passages[match.position]
+        entry = view_of(self._best_entry(passage, set(match.shared)), self._mask)
+        is_one_entry = [passage.text] == [self._snapshot.entries[key].text for key in passage.entry_ids]
+        text = entry.text if is_one_entry else self._mask(passage.text)
+        whole = messages.whole(self._columns["headings"][match.position], text)
+        return Recalled(entry, whole, match.score, match.shared, match.held)
+
+    def _best_entry(self, passage: Excerpt, shared: set[str]) -> Entry:
+        entries = [self._snapshot.entries[key] for key in passage.entry_ids]
+        # The lead-in of a long list is only a heading here.
+        entries = [entry for entry in entries if one_line(entry.text) not in passage.headings] or entries
+        if not entries:
+            return Entry("", passage.text, topic=topic_of(passage.path), origin="hand")
+        return max(entries, key=lambda entry: len(shared.intersection(stems(entry.text))))
+
+
+def _given(session: str) -> set[int]:
+    return context.given(str(paths.data_dir()), session) or set()

@@ -10,7 +10,7 @@ from dream_tui.actions.switches import Switch
 from dream_tui.cli.common import answer, command, memory_of, read_new_sessions, warn
 from dream_tui.cli.entries import as_json
 from dream_tui.errors import UsageError
-from dream_tui.text import count, one_line
+from dream_tui.text import count
 from dream_tui.workspace import Workspace
 
 _HELD_SHOWN = 20
@@ -22,7 +22,7 @@ _HELD_SHOWN = 20
 @click.option("--session", metavar="ID", help="Leave out what this session was given already.")
 @click.option("--limit", type=click.IntRange(1), default=recall.MOST_ENTRIES, show_default=True)
 def recall_command(workspace: Workspace, query: tuple[str, ...], why: bool, session: str | None, limit: int) -> None:
-    """The entries that an agent would be given for this prompt."""
+    """The passages that an agent would be given for this prompt."""
     access = memory_of(workspace)
     search = recall.explain if why else recall.recall
     session = _session_id(workspace, session)
@@ -31,15 +31,15 @@ def recall_command(workspace: Workspace, query: tuple[str, ...], why: bool, sess
         warn("Using memory is switched off, so agents are given none of this. See `dream switch`.")
     found.sort(key=lambda each: bool(each.held))
     rows = [
-        as_json(entry) | {"score": round(score, 3), "shared": shared, "held": held or None}
-        for entry, score, shared, held in found
+        as_json(entry) | {"text": text, "score": round(score, 3), "shared": shared, "held": held or None}
+        for entry, text, score, shared, held in found
     ]
     answer(rows, _lines(found, why, limit + _HELD_SHOWN))
 
 
 def _lines(found: list[recall.Recalled], why: bool, most: int) -> Iterator[str]:
-    for entry, score, shared, held in found[:most]:
-        yield f"{entry.id}  {one_line(entry.text)}"
+    for entry, text, score, shared, held in found[:most]:
+        yield f"{entry.id:10}  " + text.replace("\n", "\n" + " " * 12)
         if why:
             fate = f"held back: {held}" if held else "given"
             yield f"  {fate} (score {score:.2f}; shares {', '.join(shared)})"

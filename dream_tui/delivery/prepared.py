@@ -1,24 +1,30 @@
-"""Write what the hooks read: the index and the entries, masked and already split into words."""
+"""Write what the hooks read: the index and the passages, masked and already split into words."""
 
-import zlib
-from collections import Counter
+import re
+from collections import Counter, defaultdict
+from hashlib import blake2b
 from pathlib import Path
 from typing import Any
 
 from dream_tui import __version__, masking, settings
 from dream_tui.delivery.hooks import context, files
 from dream_tui.masking import Mask
-from dream_tui.memory import recall
-from dream_tui.memory.entry import INDEX, INDEX_TOPIC, Entry
+from dream_tui.memory import excerpts, recall
+from dream_tui.memory.entry import INDEX, INDEX_TOPIC
+from dream_tui.memory.excerpts import Excerpt
 from dream_tui.memory.markdown import index
-from dream_tui.memory.markdown.placement import is_section
 from dream_tui.memory.publish import claude_folder
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
-from dream_tui.text import count, headline
+from dream_tui.text import count, headline, one_line
 
 _WORDS = "prepared/words.json"
 """What the next change need not mask and split again. Hooks do not read it."""
+_LONGEST_RECALLED = 2400
+_OPENING_KEPT = 500
+_LAST_RANK = (True, 1)
+_BEFORE_HINT = re.compile(r"\A(\*\*)?\[[^\]]*\]\([^)]*\)(?(1)(?:\*\*)?)[\s—–:-]*")
+_LINK_TARGET = re.compile(r"\]\([^)]*\)")
 
 
 def prepare(memory: Memory) -> None:
@@ -26,64 +32,92 @@ def prepare(memory: Memory) -> None:
     snapshot = memory.snapshots.head()
     store = memory.workspace.data
     try:
-        columns = entries(memory, snapshot.active)
-        files.save(str(store / _WORDS), {name: columns[name] for name in ("made_by", "keys", "words", "texts")})
-        files.save(str(store / files.RECALL), {name: columns[name] for name in ("texts", "index", "expiries")})
-        files.save(str(store / files.START), _start(memory, snapshot))
+        passages = excerpts.of_all(snapshot.placed.documents)
+        splitter = _Splitter(memory)
+        files.save(str(store / files.RECALL), _for_recall(memory, snapshot, passages, splitter))
+        files.save(str(store / _WORDS), {"made_by": splitter.made_by, "split": splitter.used})
+        files.save(str(store / files.START), for_start(memory, snapshot, passages))
     except OSError as error:
         memory.notify(f"Hooks deliver no memory until {store / 'prepared'} can be written ({error.strerror}).")
         for name in (files.START, files.RECALL, _WORDS):
             (store / name).unlink(missing_ok=True)
 
 
-def entries(memory: Memory, wanted: list[Entry]) -> dict[str, Any]:
-    """As columns, which load faster than rows. Entries that were prepared before are not masked and split again."""
-    made_by = f"{__version__} {masking.signature(memory.settings)}"
-    known = _prepared_before(memory, made_by)
+def for_recall(memory: Memory, snapshot: Snapshot, passages: list[Excerpt]) -> dict[str, Any]:
+    """As columns, which load faster than rows. `passages` are all of the snapshot's."""
+    return _for_recall(memory, snapshot, passages, _Splitter(memory))
+
+
+class _Splitter:
+    """Masks a text and splits it into words, unless this version did that before under the same mask settings."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.made_by = f"{__version__} {masking.signature(memory.settings)}"
+        self.used: dict[str, tuple[str, str]] = {}
+        self._mask = masking.masker(memory.settings)
+        stored = files.load(str(memory.workspace.data / _WORDS))
+        self._earlier = stored["split"] if stored.get("made_by") == self.made_by else {}
+
+    def __call__(self, text: str) -> tuple[str, str]:
+        if not text:
+            return "", ""
+        key = blake2b(text.encode(errors="replace"), digest_size=8).hexdigest()
+        if key not in self.used:
+            self.used[key] = self._earlier.get(key) or self._split(text)
+        return self.used[key]
+
+    def _split(self, text: str) -> tuple[str, str]:
+        masked = self._mask(text)
+        return masked, recall.words(masked.replace(masking.MASK, " "))
+
+
+def _for_recall(memory: Memory, snapshot: Snapshot, passages: list[Excerpt], split: _Splitter) -> dict[str, Any]:
+    documents = snapshot.placed.documents
+    titles = {path: excerpts.title_of(blocks) for path, blocks in documents.items()}
+    headings, texts, words = [], [], []
+    positions = defaultdict(list)
+    for position, passage in enumerate(passages):
+        text, its_words = split(passage.text)
+        headings.append(split(one_line(passage.heading))[0])
+        texts.append(text if len(text) <= _LONGEST_RECALLED else _abridged(text, _readable(memory, passage.path)))
+        _, subject = split(_subject(snapshot, passage, titles[passage.path]))
+        words.append(f"{its_words} {subject}")
+        positions[passage.path].append(position)
+    links = _links(memory, snapshot)
+    notes = []
+    for path, found in positions.items():
+        hints = [_LINK_TARGET.sub("]", line) for line in links[path]]
+        _, label = split("\n".join([excerpts.label_of(path, documents[path]), *hints]))
+        notes.append(recall.Note(label, found[0], found[-1] + 1))
+    expiries = [int(_expiry(snapshot, passage)) for passage in passages]
+    return {"headings": headings, "texts": texts, "index": recall.invert(words, notes), "expiries": expiries}
+
+
+def _subject(snapshot: Snapshot, passage: Excerpt, title: str) -> str:
+    """Its headings, or the topic that dream filed it under. A title counts with the note's label instead."""
+    learned = [entry.topic for key in passage.entry_ids if (entry := snapshot.entries[key]).origin != "hand"]
+    return " ".join(each for each in (*passage.headings, *learned) if each not in (title, INDEX_TOPIC))
+
+
+def _abridged(text: str, file: Path) -> str:
+    """A passage that could never fit is given by its opening lines, before any code, and by its file."""
+    if "\n" not in text:
+        return text
+    before_code = re.split(r"(?m)^\s*(?:```|~~~)", text, maxsplit=1)[0]
+    opening = f"{before_code}\n"[:_OPENING_KEPT].rpartition("\n")[0].rstrip()
+    return f"{opening}\n(This passage is too long to give here. Read it in {file}.)".lstrip()
+
+
+def _expiry(snapshot: Snapshot, passage: Excerpt) -> float:
+    """Only dream's own entries expire, and each of those is a passage by itself."""
+    return max((snapshot.entries[key].expiry or 0 for key in passage.entry_ids), default=0)
+
+
+def for_start(memory: Memory, snapshot: Snapshot, passages: list[Excerpt]) -> dict[str, Any]:
     mask = masking.masker(memory.settings)
-    keys, texts, words = [], [], []
-    for entry in wanted:
-        key = _key(entry)
-        text, its_words = known.get(key) or _masked_and_split(entry, mask)
-        keys.append(key)
-        texts.append(text)
-        words.append(its_words)
     return {
-        "made_by": made_by,
-        "keys": keys,
-        "texts": texts,
-        "words": words,
-        "index": recall.invert(words),
-        "expiries": [int(entry.expiry or 0) for entry in wanted],
-    }
-
-
-def _key(entry: Entry) -> str:
-    """It changes with the entry's topic or text."""
-    checksum = zlib.crc32(f"{entry.topic}/{entry.text}".encode(errors="replace"))
-    return f"{entry.id}{checksum:x}"
-
-
-def _masked_and_split(entry: Entry, mask: Mask) -> tuple[str, str]:
-    text = mask(entry.text)
-    topic = "" if entry.topic == INDEX_TOPIC else entry.topic
-    return text, recall.words(text.replace(masking.MASK, " "), topic)
-
-
-def _prepared_before(memory: Memory, made_by: str) -> dict[str, tuple[str, str]]:
-    """Masked text and words by key, unless another version or other mask settings made them."""
-    stored = files.load(str(memory.workspace.data / _WORDS))
-    if stored.get("made_by") != made_by:
-        return {}
-    rows = zip(stored.get("keys", ()), stored.get("texts", ()), stored.get("words", ()), strict=False)
-    return {key: (text, words) for key, text, words in rows}
-
-
-def _start(memory: Memory, snapshot: Snapshot) -> dict[str, Any]:
-    mask = masking.masker(memory.settings)
-    return {
-        "index": _index(snapshot, mask),
-        "topics": _topics(memory, snapshot, mask),
+        "index": _index(snapshot, passages, mask),
+        "topics": _topics(memory, snapshot, passages, mask),
         "folder": str(_readable(memory, INDEX).parent),
         "published": memory.layout.folder,
         "is_claudes": _is_in_claudes_folder(memory),
@@ -105,44 +139,51 @@ def _review_notice(snapshot: Snapshot) -> str:
     return f"dream-tui: {count(len(waiting), 'entry awaits', 'entries await')} your review. Run `dream review`."
 
 
-def _index(snapshot: Snapshot, mask: Mask) -> list[tuple[int, str, str, float, list[int]]]:
-    """Best first: each entry's place, heading, text, expiry, and the marks of its text as an agent would load it."""
-    ranked_rows = {}
-    heading = ""
-    for place, block in enumerate(snapshot.placed.documents.get(INDEX, ())):
-        if block.role == "heading":
-            heading = "" if is_section(block) else headline(mask(block.text))
+def _index(snapshot: Snapshot, passages: list[Excerpt], mask: Mask) -> list[tuple[int, str, str, float, list[int]]]:
+    """Best first: each passage's place, heading, text, expiry, and the marks of its text as an agent would load it."""
+    copies = {
+        block.id: (place, block)
+        for place, block in enumerate(snapshot.placed.documents.get(INDEX, ()))
+        if block.role == "rule"
+    }
+    ranked = []
+    for passage in passages:
+        copied = [copies[key] for key in passage.entry_ids if key in copies]
+        if passage.path == INDEX:
+            place, as_loaded = passage.position, passage.text
+        elif copied:
+            place, as_loaded = copied[0][0], "".join(block.raw for _, block in copied)
+        else:
             continue
-        entry = snapshot.entries.get(block.id)
-        if entry and entry.status == "active":
-            row = (place, heading, mask(entry.text), entry.expiry or 0, sorted(context.marks(entry.text)))
-            ranked_rows[entry.id] = (entry.rank, row)
-    return [row for _, row in sorted(ranked_rows.values())]
+        rank = min((snapshot.entries[key].rank for key in passage.entry_ids), default=_LAST_RANK)
+        shown = (mask(one_line(passage.heading)), mask(passage.text))
+        ranked.append((rank, place, (*shown, _expiry(snapshot, passage), sorted(context.marks(as_loaded)))))
+    # The items of a long list share the place of their lead-in's copy, so places are counted anew.
+    in_place = sorted(ranked, key=lambda each: each[1])
+    numbered = sorted((rank, number, row) for number, (rank, _, row) in enumerate(in_place))
+    return [(number, *row) for _, number, row in numbered]
 
 
-def _topics(memory: Memory, snapshot: Snapshot, mask: Mask) -> list[str]:
-    """A line for each file with entries, the fullest first, with what the index says of it."""
-    sizes: Counter[str] = Counter()
-    for path, blocks in snapshot.placed.documents.items():
-        if path != INDEX:
-            sizes.update(path for block in blocks if block.role == "entry")
-    hints = _hints(memory, snapshot)
+def _topics(memory: Memory, snapshot: Snapshot, passages: list[Excerpt], mask: Mask) -> list[str]:
+    """A line for each file with a passage, the fullest first, with what the index says of it."""
+    sizes = Counter(path for path in snapshot.placed.where.values() if path != INDEX)
+    sizes.update({passage.path: 0 for passage in passages if passage.path != INDEX})
+    links = _links(memory, snapshot)
     lines = []
     for path, size in sizes.most_common():
-        hint = headline(mask(hints.get(path, "")), 200)
-        about = hint or count(size, "entry", "entries")
+        hint = _BEFORE_HINT.sub("", links[path][-1]) if links[path] else ""
+        about = headline(mask(hint), 200) or count(size, "entry", "entries")
         lines.append(f"{_readable(memory, path)} ({about})")
     return lines
 
 
-def _hints(memory: Memory, snapshot: Snapshot) -> dict[str | None, str]:
-    """By file, the words that follow its link in the index."""
-    hints: dict[str | None, str] = {}
+def _links(memory: Memory, snapshot: Snapshot) -> defaultdict[str | None, list[str]]:
+    """By file, the index lines that someone wrote to lead to it."""
+    links = defaultdict(list)
     for block in snapshot.placed.documents.get(INDEX, ()):
         if block.role == "link":
-            after_link = block.text.partition(")")[2]
-            hints[index.linked_file(block, memory.layout)] = after_link.strip(" *—–-:")
-    return hints
+            links[index.linked_file(block, memory.layout)].append(block.text)
+    return links
 
 
 def _readable(memory: Memory, path: str) -> Path:

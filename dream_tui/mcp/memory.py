@@ -17,11 +17,11 @@ def register(toolbox: Toolbox) -> None:
         if not query.strip():
             raise UsageError("The query is empty. Give a few keywords.")
         access, most = toolbox.access(), within("limit", limit, 20)
-        found = [each.entry for each in recall(access, query, most)]
+        found = recall(access, query, most)
         pages = journal.search(journal.read_for_agents(access), query)[: min(most, 5)]
         return {
             "note": REFERENCE,
-            "entries": [{"id": e.id, "text": e.text, "kind": e.kind, "topic": e.topic} for e in found],
+            "entries": [{"id": e.id, "text": text, "kind": e.kind, "topic": e.topic} for e, text, *_ in found],
             "journal": [as_answer(page) for page in pages],
         }
 

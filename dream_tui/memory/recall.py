@@ -1,24 +1,27 @@
-"""Which entries bear on a prompt. Hooks import this, so it uses only the standard library."""
+"""Which passages bear on a prompt. Hooks import this, so it uses only the standard library."""
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from dream_tui.memory.terms import terms
+from dream_tui.memory.terms import stems
 
 MOST_ENTRIES = 3
 MOST_CHARACTERS = 3000
 TOO_LITTLE = "it shares too few telling words with the prompt"
 FAR_BEHIND = "it fits far less well than the best entry"
-TermTable = tuple[dict[str, str], list[int]]
-"""The positions of the entries that hold each term, and each entry's length."""
+TermTable = tuple[dict[str, str], list[int], list[tuple[int, int]]]
+"""The positions of the texts that hold each term, each text's length, and where each note starts and stops.
+
+The texts are the passages, and after them the notes' labels.
+"""
 _SATURATION, _LENGTH_WEIGHT = 1.2, 0.75
 _PROMPT_READ = 20_000
 _LONG_PROMPT = 40
 _SHARE_OF_BEST = 0.3
 _EVERYDAY_WEIGHT = 0.34
 _EVERYDAY = frozenset(
-    terms(
+    stems(
         """add another anything ask back bad best better between big both call change check code come continue create
         day did different done down each else end even ever every everything explain few file find fine first fix
         general get give go goes going good got great hello help hi keep know last less like little long look made make
@@ -26,6 +29,9 @@ _EVERYDAY = frozenset(
         prefer problem project put question really remember right run running same say see set short show since small
         something start still such sure take tell thank thing think through time today try two under until up update
         user very want way well whether within without work write yes yet
+        able above across actually almost already among around away became become below bring during either enough far
+        five four having however implement later least leave line list maybe often once per quite rather read seem
+        several someone sometimes soon step three together turn usually week went whole word year
         代码 文件 项目 问题 修改 添加 需要 现在 今天 如何 继续 进行 时候 用户 运行 谢谢"""
     )
 )
@@ -33,7 +39,7 @@ _PARTICLES = frozenset("的了是在我你他请把和与就都也这那个不�
 
 
 class Match:
-    """An entry that shares words with the prompt."""
+    """A passage that shares words with the prompt, or whose note's label does."""
 
     __slots__ = ("held", "position", "score", "shared")
 
@@ -43,43 +49,49 @@ class Match:
         """Why it is not delivered."""
 
 
-def words(text: str, topic: str = "") -> str:
-    """An entry in the form that `invert` reads."""
-    return " ".join(terms(f"{text} {topic}"))
+class Note:
+    """The `words` of a file's name, description and index hint, and the positions of its passages."""
+
+    def __init__(self, label: str, start: int, stop: int) -> None:
+        self.label, self.start, self.stop = " ".join(dict.fromkeys(label.split())), start, stop
 
 
-def invert(documents: Iterable[str]) -> TermTable:
-    """From each entry's `words`. Positions are packed as text, so that a hook unpacks only those that it asks for."""
+def words(text: str) -> str:
+    """A text in the form that `invert` reads."""
+    return " ".join(stems(text))
+
+
+def invert(passages: Iterable[str], notes: Sequence[Note] = ()) -> TermTable:
+    """From each passage's `words`. Positions are packed as text, so that a hook unpacks only those that it asks for."""
     places, lengths = defaultdict(list), []
-    for position, document in enumerate(documents):
+    for position, document in enumerate([*passages, *(note.label for note in notes)]):
         name, found = str(position), document.split()
         lengths.append(len(found))
         for term in found:
             places[term].append(name)
-    return {term: " ".join(names) for term, names in places.items()}, lengths
+    packed = {term: " ".join(names) for term, names in places.items()}
+    return packed, lengths, [(note.start, note.stop) for note in notes]
 
 
 def rank(prompt: str, table: TermTable) -> Iterator[Match]:
     """By BM25, best first. Those that share too little with the prompt come last, and are held."""
-    places, lengths = table
-    asked = set(terms(_ends_of(prompt)))
+    places, lengths, notes = table
+    asked = set(stems(_ends_of(prompt)))
     counts = {term: Counter(map(int, places[term].split())) for term in sorted(asked & places.keys())}
     if not counts:
         return
-    scores, telling = _scores(counts, lengths)
+    overlap = _Overlap(counts, lengths, notes)
     # One telling word is enough, but a long prompt shares one with nearly anything.
     needed = 2 if len(asked) > _LONG_PROMPT else 1
     best, weak = 0.0, []
-    for position in _best_first(scores):
-        if telling[position] < needed:
-            weak.append((position, TOO_LITTLE))
-        elif scores[position] < best * _SHARE_OF_BEST:
-            weak.append((position, FAR_BEHIND))
-        else:
-            best = max(best, scores[position])
-            yield Match(position, scores[position], _shared(counts, position), "")
-    for position, held in weak:
-        yield Match(position, scores[position], _shared(counts, position), held)
+    for position in _best_first(overlap.scores):
+        if overlap.telling[position] < needed:
+            weak.append(position)
+            continue
+        best = best or overlap.scores[position]
+        yield overlap.match(position, FAR_BEHIND if overlap.scores[position] < best * _SHARE_OF_BEST else "")
+    for position in weak:
+        yield overlap.match(position, TOO_LITTLE)
 
 
 def choose(
@@ -110,28 +122,50 @@ def _ends_of(prompt: str) -> str:
     return f"{prompt[:half]} {prompt[-half:]}"
 
 
-def _scores(counts: dict[str, Counter[int]], lengths: list[int]) -> tuple[list[float], list[float]]:
-    """For each entry, its BM25 score, and how many telling words it shares with the prompt."""
-    scores, telling = [0.0] * len(lengths), [0.0] * len(lengths)
-    fixed = _SATURATION * (1 - _LENGTH_WEIGHT)
-    per_word = _SATURATION * _LENGTH_WEIGHT * len(lengths) / sum(lengths)
-    for term, found in counts.items():
-        weight = _weight(term)
-        rarity = math.log((len(lengths) + 1) / (len(found) + 0.5))
-        most = weight * rarity * (_SATURATION + 1)
-        for position, times in found.items():
-            scores[position] += most * times / (times + fixed + per_word * lengths[position])
-            telling[position] += weight
-    return scores, telling
+class _Overlap:
+    """What each passage has in common with a prompt. `counts` tells how often each text holds each asked term."""
+
+    def __init__(self, counts: dict[str, Counter[int]], lengths: list[int], notes: list[tuple[int, int]]) -> None:
+        self._counts, self._lengths = counts, lengths
+        self.scores, self.telling = [0.0] * len(lengths), [0.0] * len(lengths)
+        self._labels: dict[int, int] = {}
+        self._score_texts()
+        self._add_labels(notes)
+
+    def match(self, position: int, held: str) -> Match:
+        return Match(position, self.scores[position], self._shared(position), held)
+
+    def _shared(self, position: int) -> list[str]:
+        label = self._labels.get(position)
+        return [term for term, found in self._counts.items() if position in found or label in found]
+
+    def _score_texts(self) -> None:
+        scores, telling, lengths = self.scores, self.telling, self._lengths
+        fixed = _SATURATION * (1 - _LENGTH_WEIGHT)
+        per_word = _SATURATION * _LENGTH_WEIGHT * len(lengths) / sum(lengths)
+        for term, found in self._counts.items():
+            weight = _weight(term)
+            rarity = math.log((len(lengths) + 1) / (len(found) + 0.5))
+            most = weight * rarity * (_SATURATION + 1)
+            for position, times in found.items():
+                scores[position] += most * times / (times + fixed + per_word * lengths[position])
+                telling[position] += weight
+
+    def _add_labels(self, notes: list[tuple[int, int]]) -> None:
+        """A label counts for its note's best passage, or else its first, so that one note does not fill every place."""
+        first_label = len(self.scores) - len(notes)
+        for label, (start, stop) in enumerate(notes, first_label):
+            if self.scores[label]:
+                best = max(range(start, stop), key=self.scores.__getitem__)
+                self._labels[best] = label
+                self.scores[best] += self.scores[label]
+                self.telling[best] = sum(map(_weight, self._shared(best)))
+        del self.scores[first_label:]
 
 
 def _best_first(scores: list[float]) -> list[int]:
     scored = [position for position, score in enumerate(scores) if score]
     return sorted(scored, key=scores.__getitem__, reverse=True)
-
-
-def _shared(counts: dict[str, Counter[int]], position: int) -> list[str]:
-    return [term for term, found in counts.items() if position in found]
 
 
 def _weight(term: str) -> float:

@@ -6,6 +6,7 @@ _COMPOUND_ENDINGS = {
     "iveness": "ive", "fulness": "ful", "ousness": "ous", "aliti": "al", "iviti": "ive", "biliti": "ble", "logi": "log",
 }  # fmt: skip
 _DERIVED_ENDINGS = {"icate": "ic", "ative": "", "alize": "al", "iciti": "ic", "ical": "ic", "ful": "", "ness": ""}
+_ANY_REPLACED = (*_COMPOUND_ENDINGS, *_DERIVED_ENDINGS)
 _LAST_ENDINGS = (
     "ement", "ance", "ence", "able", "ible", "ment", "ant", "ent", "ism", "ate", "iti", "ous", "ive", "ize", "al", "er",
     "ic", "ou",
@@ -19,8 +20,8 @@ def stem(word: str) -> str:
     word = _without_tense(_singular(word))
     if word.endswith("y") and "v" in _shape(word[:-1]):
         word = word[:-1] + "i"
-    word = _replace_ending(word, _COMPOUND_ENDINGS)
-    word = _replace_ending(word, _DERIVED_ENDINGS)
+    if word.endswith(_ANY_REPLACED):  # Few words have one, and a hook stems a whole prompt.
+        word = _replace_ending(_replace_ending(word, _COMPOUND_ENDINGS), _DERIVED_ENDINGS)
     return _tidy_end(_without_last_ending(word))
 
 
@@ -69,11 +70,10 @@ def _replace_ending(word: str, replacements: dict[str, str]) -> str:
 
 def _without_last_ending(word: str) -> str:
     endings = ("ion",) if word.endswith(("sion", "tion")) else _LAST_ENDINGS
-    for ending in endings:
-        if word.endswith(ending):
-            base = word.removesuffix(ending)
-            return base if _measure(base) > 1 else word
-    return word
+    if not word.endswith(endings):
+        return word
+    base = word.removesuffix(next(filter(word.endswith, endings)))
+    return base if _measure(base) > 1 else word
 
 
 def _tidy_end(word: str) -> str:

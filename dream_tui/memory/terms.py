@@ -1,7 +1,11 @@
 """The words by which entries are compared and recalled. Hooks import this, so it uses only the standard library."""
 
 import re
+from functools import lru_cache
 
+from dream_tui.memory.stemmer import stem
+
+_stem = lru_cache(maxsize=1 << 16)(stem)
 _CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af"
 # Left for `re` to compile at first use, since those ranges take a seventh of a hook's time.
 _WORD = rf"([{_CJK}]+)|([^\W_{_CJK}]+)"
@@ -17,19 +21,29 @@ _FILLER = frozenset(
 )
 
 
+def stems(text: str) -> list[str]:
+    """What recall matches: the words as Porter's stems."""
+    return list(map(_stem, _words(text)))
+
+
 def terms(text: str) -> list[str]:
-    """Lower-case stems without filler. Identifiers are split, and Chinese comes as pairs of characters."""
-    found = []
-    pattern = _ASCII_WORD if text.isascii() else _WORD
-    for characters, word in re.findall(pattern, text):
-        found += _pairs(characters) if characters else _word_and_parts(word)
-    return [_ENDING.sub("", term) for term in found if term not in _FILLER]
+    """The words with their commonest endings cut off. Tombstones store hashes of these, so they must not change."""
+    return [_ENDING.sub("", word) for word in _words(text)]
 
 
 def plain(text: str) -> str:
     """Equal for texts that differ only in case, spacing, emphasis or closing punctuation."""
     bare = text.casefold().replace("`", "").replace("**", "").replace("’", "'")
     return " ".join(bare.split()).rstrip(".!。！;； ")
+
+
+def _words(text: str) -> list[str]:
+    """In lower case and without filler. Identifiers are split, and Chinese comes as pairs of characters."""
+    found = []
+    pattern = _ASCII_WORD if text.isascii() else _WORD
+    for characters, word in re.findall(pattern, text):
+        found += _pairs(characters) if characters else _word_and_parts(word)
+    return [word for word in found if word not in _FILLER]
 
 
 def _pairs(characters: str) -> list[str]:

@@ -74,7 +74,7 @@ def test_bytes_permissions_and_links_are_kept(memory, agents, original):
 )
 def test_any_text_survives_a_block_of_any_entry(text, entry):
     before = block.split("file", text)
-    after = before.replaced(block.render([block.bullet(f"x{entry}\n```\n<!-- dream:end -->")]))
+    after = before.replaced(block.render([("", f"x{entry}\n```\n<!-- dream:end -->")]))
     found = block.split("file", after.text)
     assert found == after and not found.edited
     assert found.without_block(before.missing_line_ends, block.last_line_of(text)) == text
@@ -127,7 +127,7 @@ def test_an_edited_block_is_left_alone_but_converted_line_ends_are_no_edit(memor
         ("Text".encode("utf-16-le"), "not UTF-8"),
         (b"<!-- dream:begin 0 -->\nMine\n", "damaged"),
         (b"Mine\n<!-- dream:end -->\n", "damaged"),
-        (block.render(["- A"]).encode() * 2, "second block"),
+        (block.render([("", "A")]).encode() * 2, "second block"),
     ],
 )
 def test_a_file_that_cannot_be_understood_is_refused(memory, agents, content, cause):
@@ -138,7 +138,7 @@ def test_a_file_that_cannot_be_understood_is_refused(memory, agents, content, ca
 
 
 def test_markers_in_a_code_fence_are_an_example(memory, agents):
-    agents.write_text(example := f"```\n{block.render(['- Example'])}```\n")
+    agents.write_text(example := f"```\n{block.render([('', 'Example')])}```\n")
     apply(memory)
     assert agents.read_text().startswith(example) and "pnpm" in agents.read_text()
 

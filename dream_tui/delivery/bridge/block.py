@@ -94,15 +94,25 @@ def split(name: object, text: str) -> Parts:
     return Parts(bom + "".join(lines[:start]), "".join(lines[start:stop]), "".join(lines[stop:]))
 
 
-def bullet(text: str) -> str:
+def _bullet(text: str) -> str:
     """An entry as a list item that can neither open a comment nor make an agent include a file."""
     lines = _CODE_OR_MARKUP.sub(_defused, text.strip()).splitlines()
     indented = "\n".join(f"  {line}".rstrip() for line in lines)
     return "- " + indented.lstrip()
 
 
-def render(bullets: Sequence[str]) -> str:
-    body = "\n".join([_HEADING, "", *bullets, ""]) if bullets else ""
+def render(passages: Sequence[tuple[str, str]]) -> str:
+    """From each passage's heading and text. A heading comes once, and passages without one come first."""
+    sections: dict[str, list[str]] = {"": []}
+    for heading, text in passages:
+        sections.setdefault(heading, []).append(_bullet(text))
+    lines = [_HEADING]
+    for heading, bullets in sections.items():
+        if heading:
+            lines += ["", f"### {_CODE_OR_MARKUP.sub(_defused, heading)}"]
+        if bullets:
+            lines += ["", *bullets]
+    body = "\n".join([*lines, ""]) if passages else ""
     begin = f"<!-- dream:begin {_checksum(body.splitlines())} (written by `dream bridge`; edit outside this block) -->"
     return f"{begin}\n{body}{_END}\n"
 

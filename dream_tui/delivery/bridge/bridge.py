@@ -12,13 +12,14 @@ from dream_tui.delivery.bridge.block import Parts
 from dream_tui.delivery.bridge.records import RECORD, Applied, LocalState, RollbackStep, Shown
 from dream_tui.delivery.bridge.records import Choice as Choice
 from dream_tui.errors import DreamError, as_dream_error
+from dream_tui.memory import excerpts
 from dream_tui.memory.change import Author
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.git import history
 from dream_tui.memory.git.history import Commit
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
-from dream_tui.text import count, short_hash
+from dream_tui.text import count, one_line, short_hash
 
 _NO_TEXT = Parts("")
 _APPLY_TRAILER = "Bridge"
@@ -198,16 +199,21 @@ def _plan(memory: Memory, choice: Choice) -> Plan:
     path = agents_file.path_of(memory)
     agents_file.check_target(memory, path)
     entries = _chosen_entries(memory, choice)
-    mask = masking.masker(memory.settings)
     before = agents_file.read(path)
     old = before or _NO_TEXT
-    new = old.replaced(block.render([block.bullet(mask(entry.text)) for entry in entries]))
+    new = old.replaced(block.render(_passages(memory, entries)))
     is_current = new.checksum == old.checksum and not old.edited
     has_nothing_to_say = not entries and not old.block
     if is_current or has_nothing_to_say:
         return Plan(path, choice, entries, before, after=before, diff="", warnings=[])
     diff = _diff(memory, old.text, new.text)
     return Plan(path, choice, entries, before, new, diff, agents_file.warnings(path, new))
+
+
+def _passages(memory: Memory, entries: list[Entry]) -> list[tuple[str, str]]:
+    placed, mask = memory.snapshot().placed, masking.masker(memory.settings)
+    found = excerpts.holding(placed.documents, placed.where, (each.id for each in entries if each.id in placed.where))
+    return [(mask(one_line(passage.heading)), mask(passage.text)) for passage in found]
 
 
 def _chosen_entries(memory: Memory, choice: Choice) -> list[Entry]:

@@ -9,13 +9,23 @@ from dream_tui.delivery.hooks import files
 
 _CLAUDE_LINES = 200
 _CLAUDE_CHARACTERS = 25_000
-_MARKUP = re.compile(r"<!--[^\n]*?-->|^[ \t]*(?:[-*+]|\d+[.)])[ \t]", re.M)
+_MARKUP = re.compile(r"<!--[^\n]*?-->|^[ \t]*(?:[-*+•]|\d+[.)])[ \t]", re.M)
 
 
 def marks(text: str) -> set[int]:
     """A hash for each line, blind to bullets, comments and spacing."""
     lines = ("".join(line.split()) for line in _MARKUP.sub("", text).splitlines())
     return {zlib.crc32(line.encode(errors="replace")) for line in lines if line}
+
+
+def given_mark(heading: str, text: str) -> int:
+    """A hash of a passage that a hook gave. The same text under another heading says something else."""
+    return zlib.crc32(f"{heading}\0{text}".encode(errors="replace"))
+
+
+def has(known: set[int], heading: str, text: str) -> bool:
+    """Whether a hook gave the passage, or all its lines stand in the files that the agent loaded."""
+    return given_mark(heading, text) in known or known.issuperset(marks(text))
 
 
 def given(data: str, session: str) -> set[int] | None:

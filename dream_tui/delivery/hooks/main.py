@@ -10,8 +10,9 @@ import sys
 import time
 from contextlib import suppress
 
-from dream_tui import instructions, projects
+from dream_tui import projects
 from dream_tui.delivery.hooks import context, files, messages
+from dream_tui.delivery.hooks.briefing import Briefing, OwnFiles
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -41,13 +42,12 @@ class HookCall:
         if not found:
             return "", ""
         (start,) = found
-        loaded, has_index = self._loaded_by_agent(start)
+        own = OwnFiles(self.agent, self.cwd, self.root, start)
         earlier = self._given_before_resume()
-        known = loaded if self.agent in _PLUGINS else loaded | earlier
-        topics = [] if has_index else _new_topics(start, known)
-        text = messages.index(self.agent, _new_entries(start, known), topics, start["folder"])
-        context.remember(self.data, self.session, loaded | earlier | context.marks(text))
-        return text, start["notice"]
+        known = own.marks if self.agent in _PLUGINS else own.marks | earlier
+        briefing = Briefing(self.agent, start, known, own.has_index)
+        context.remember(self.data, self.session, own.marks | earlier | briefing.marks)
+        return briefing.text, start["notice"]
 
     def prompt(self) -> str:
         """The context for the model."""
@@ -60,15 +60,15 @@ class HookCall:
             return ""
         from dream_tui.delivery.hooks import task_recall
 
-        start, entries = found
+        start, passages = found
         known = context.given(self.data, self.session)
         if known is None:
-            known, _ = self._loaded_by_agent(start)
+            known = OwnFiles(self.agent, self.cwd, self.root, start).marks
         if prompt.startswith("<hook_context>"):  # Gemini CLI puts the start hook's text before the first prompt.
             prompt = prompt.partition("</hook_context>")[2]
-        chosen = task_recall.for_prompt(prompt, entries["texts"], entries["index"], entries["expiries"], known)
+        chosen = task_recall.chosen(task_recall.matches(prompt, passages, known), passages)
         if chosen:
-            context.remember(self.data, self.session, known.union(*map(context.marks, chosen)))
+            context.remember(self.data, self.session, known | {context.given_mark(*each) for each in chosen})
         return messages.for_task(chosen)
 
     def stop(self, spelled: str) -> None:
@@ -107,12 +107,6 @@ class HookCall:
             patience = 0 if files.is_locked(f"{self.store}/write.lock") else _PATIENCE
             _detach(["prepare", "-w", self.root], patience)
 
-    def _loaded_by_agent(self, start: "dict[str, Any]") -> tuple[set[int], bool]:
-        """The marks of what the agent loads by itself, and whether the index is among it."""
-        index = context.auto_memory(self.agent, self.root, start["published"], start["is_claudes"])
-        texts = instructions.loaded_by(self.agent, self.cwd).values()
-        return context.marks("\n".join([index, *texts])), bool(index)
-
     def _given_before_resume(self) -> set[int]:
         if self.event.get("source") != "resume":
             return set()
@@ -124,23 +118,6 @@ class HookCall:
             os.unlink(files.session_file(f"{self.data}/holds", self.session, "idle"))
         with suppress(OSError), open(f"{self.store}/{files.LAST_INPUT}", "wb") as file:
             os.utime(file.fileno())
-
-
-def _new_entries(start: "dict[str, Any]", known: set[int]) -> list[messages.IndexEntry]:
-    now = time.time()
-    entries = []
-    for place, heading, text, expiry, unmasked_marks in start["index"]:
-        if 0 < expiry < now:
-            continue
-        # An agent loads the text as it is written, and a hook gives it masked.
-        if known.issuperset(unmasked_marks) or known.issuperset(context.marks(text)):
-            continue
-        entries.append((place, heading, text))
-    return entries
-
-
-def _new_topics(start: "dict[str, Any]", known: set[int]) -> list[str]:
-    return [line for line in start["topics"] if not known.issuperset(context.marks(line))]
 
 
 def _detach(arguments: list[str], patience: float) -> None:

@@ -13,36 +13,52 @@ _LIMITS = {"claude": 10_000, "codex": 10_000}
 _USUAL_LIMIT = 25_000
 
 IndexEntry = tuple[int, str, str]
-"""An entry's place in the index, its heading and its text."""
+"""A passage's place in the index, its headings on one line, and its text."""
+Passage = tuple[str, str]
+"""Its headings on one line, and its text."""
 
 
 def bullet(text: str) -> str:
     return "- " + text.strip().replace("\n", "\n  ") + "\n"
 
 
-def index(agent: str, entries: list[IndexEntry], topics: list[str], folder: str) -> str:
-    """The index within the agent's limit. Entries and topics come best first."""
+def index(
+    agent: str, entries: list[IndexEntry], topics: list[str], folder: str
+) -> tuple[str, list[IndexEntry], list[str]]:
+    """The index within the agent's limit, and the entries and topics that it holds. Both come best first."""
     overflow = f"Not everything fits here. The whole memory is in {folder}.\n"
     room = _LIMITS.get(agent, _USUAL_LIMIT) - _size(agent, INDEX_OPENING + _TOPICS + overflow + CLOSING)
-    links = [bullet(topic) for topic in topics]
     # A link stands for many entries, so links keep up to a third of the room.
-    reserved = min(room // 3, _size(agent, "".join(links)))
+    reserved = min(room // 3, _size(agent, "".join(map(bullet, topics))))
     chosen = _entries_that_fit(agent, entries, room - reserved)
-    body = _under_headings(chosen)
-    listed = _links_that_fit(agent, links, room - _size(agent, body))
+    body = under_headings([(heading, text) for _, heading, text in sorted(chosen)])
+    listed = _topics_that_fit(agent, topics, room - _size(agent, body))
     if listed:
-        body += _TOPICS + "".join(listed)
-    if len(chosen) < len(entries) or len(listed) < len(links):
+        body += _TOPICS + "".join(map(bullet, listed))
+    if len(chosen) < len(entries) or len(listed) < len(topics):
         body += overflow
-    if not body:
-        return ""
-    return INDEX_OPENING + body + CLOSING
+    return INDEX_OPENING + body + CLOSING if body else "", chosen, listed
 
 
-def for_task(texts: list[str]) -> str:
-    if not texts:
+def for_task(passages: list[Passage]) -> str:
+    if not passages:
         return ""
-    return TASK_OPENING + "".join(map(bullet, texts)) + CLOSING
+    return TASK_OPENING + under_headings(passages) + CLOSING
+
+
+def under_headings(passages: list[Passage]) -> str:
+    """Each heading once. Passages without one come first."""
+    sections = {"": ""}
+    for heading, text in passages:
+        if heading not in sections:
+            sections[heading] = _heading_line(heading)
+        sections[heading] += bullet(text)
+    return "".join(sections.values())
+
+
+def whole(heading: str, text: str) -> str:
+    """One passage by itself."""
+    return _heading_line(heading) + text if heading else text
 
 
 def units(text: str) -> int:
@@ -71,24 +87,14 @@ def _entries_that_fit(agent: str, entries: list[IndexEntry], room: int) -> list[
     return chosen
 
 
-def _links_that_fit(agent: str, links: list[str], room: int) -> list[str]:
+def _topics_that_fit(agent: str, topics: list[str], room: int) -> list[str]:
     listed = []
-    for link in links:
-        cost = _size(agent, link)
+    for topic in topics:
+        cost = _size(agent, bullet(topic))
         if cost <= room:
-            listed.append(link)
+            listed.append(topic)
             room -= cost
     return listed
-
-
-def _under_headings(entries: list[IndexEntry]) -> str:
-    """In the order of the index. Entries without a heading come first."""
-    sections = {"": ""}
-    for _, heading, text in sorted(entries):
-        if heading not in sections:
-            sections[heading] = _heading_line(heading)
-        sections[heading] += bullet(text)
-    return "".join(sections.values())
 
 
 def _heading_line(heading: str) -> str:

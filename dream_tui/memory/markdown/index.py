@@ -7,7 +7,7 @@ from urllib.parse import quote, unquote
 
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import INDEX, Entry
-from dream_tui.memory.markdown import syntax
+from dream_tui.memory.markdown import passages, syntax
 from dream_tui.memory.markdown.placement import SECTION, is_section, topic_of
 from dream_tui.memory.markdown.syntax import TOPIC_MARK, Block
 from dream_tui.memory.publish.layout import Layout
@@ -79,8 +79,7 @@ def rebuild(draft: Draft, layout: Layout) -> str:
 
 def wanted_room(draft: Draft, layout: Layout) -> Size:
     """What the section would take if nothing had to stay out."""
-    end = syntax.line_end(draft.documents.get(INDEX, []))
-    own = [syntax.marked_bullet(entry.text, entry.id, end) for entry in rules(draft)] + _links(draft, layout)
+    own = _rule_lines(draft) + _links(draft, layout)
     size = Size.of(own)
     return Size(size.lines + HEADING_ROOM.lines, size.characters + HEADING_ROOM.characters) if own else size
 
@@ -97,12 +96,40 @@ def topics_to_link(draft: Draft, layout: Layout) -> list[str]:
 def _wanted_lines(draft: Draft, layout: Layout) -> tuple[list[Block], list[Block]]:
     """The rules and the links. A line that is there already keeps its bytes."""
     blocks = draft.documents.get(INDEX, [])
-    end = syntax.line_end(blocks)
-    present = {(block.id, block.text): block for block in blocks if block.role in OWN and block.raw.endswith("\n")}
-    fresh = [syntax.marked_bullet(entry.text, entry.id, end, "rule") for entry in rules(draft)]
-    rule_lines = [present.get((line.id, line.text), line) for line in fresh]
-    link_lines = [present.get(("", line.text), line) for line in _links(draft, layout)]
+    present = {_wording(block): block for block in blocks if block.role in OWN and block.raw.endswith("\n")}
+    rule_lines = [present.get(_wording(line), line) for line in _rule_lines(draft)]
+    link_lines = [present.get(_wording(line), line) for line in _links(draft, layout)]
     return rule_lines, link_lines
+
+
+def _wording(line: Block) -> tuple[str, ...]:
+    return (line.id if line.role == "rule" else "", line.text, *syntax.context_of(line))
+
+
+def _rule_lines(draft: Draft) -> list[Block]:
+    end = syntax.line_end(draft.documents.get(INDEX, []))
+    chosen = rules(draft)
+    around = {}
+    for path in {draft.where[entry.id] for entry in chosen if entry.origin == "hand" and entry.id in draft.where}:
+        blocks = draft.documents[path]
+        around |= {blocks[position].id: (path, each) for position, each in passages.surroundings(blocks).items()}
+    lines = []
+    for entry in chosen:
+        context = _context(entry, *around[entry.id]) if entry.id in around else ()
+        lines.append(syntax.copied_rule(entry.text, entry.id, end, *context))
+    return lines
+
+
+def _context(entry: Entry, path: str, around: passages.Surroundings) -> tuple[str, str]:
+    """What a hand-written entry stands under, and its code or list, each on one line."""
+    under = " › ".join(filter(None, (*around.headings, passages.as_heading(around.lead_in))))
+    items = [member.text for member in around.passage.members if member.leader and member.leader.id == entry.id]
+    attached = " · ".join(map(_on_one_line, (*around.attached, *items)))
+    return under, attached if len(entry.text + attached) <= _LONGEST_RULE else f"more in {path}"
+
+
+def _on_one_line(text: str) -> str:
+    return " ⏎ ".join(line.strip() for line in text.splitlines() if line.strip())
 
 
 def _room(blocks: list[Block], layout: Layout) -> Size:

@@ -13,6 +13,8 @@ Shape = Literal["paragraph", "bullet", "step", "exhibit"]
 
 _LONGEST_LIST = 800
 _LONGEST_PASSAGE = 1500
+_LONGEST_LEAD_IN = 300
+_SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])(?=.)")
 _TABLE_RULE = re.compile(r"^(?=.*\|)[ \t|:]*-[ \t|:-]*$", re.M)
 _ANNOUNCES = re.compile(r"[:：][*_]*\Z|\A(\*\*|__)[^\n*]+\1\Z")
 _GOES_ON = re.compile(
@@ -29,10 +31,14 @@ class Member:
     position: int
     block: Block
     shape: Shape
-    lead_in: str = ""
-    """The text that leads into its list."""
+    leader: Block | None = None
+    """The paragraph that leads into its list."""
     attached: list[Block] = field(default_factory=list)
     """The code and tables after it."""
+
+    @property
+    def lead_in(self) -> str:
+        return self.leader.text if self.leader else ""
 
     @property
     def own_text(self) -> str:
@@ -59,7 +65,8 @@ class Passage(NamedTuple):
     @property
     def entry_ids(self) -> list[str]:
         """Blocks have ids once they are placed, as in a snapshot or a draft."""
-        return [member.block.id for member in self.members if member.block.role in ("entry", "rule")]
+        blocks = (block for member in self.members for block in (member.leader, member.block))
+        return list(dict.fromkeys(block.id for block in blocks if block and block.role in ("entry", "rule")))
 
     @property
     def text(self) -> str:
@@ -106,10 +113,17 @@ def portions(blocks: Sequence[Block]) -> Iterator[Passage]:
         if len(passage.members) == 1 or len(passage.text) <= _longest(passage):
             yield passage
             continue
+        repeated = {as_heading(member.lead_in) for member in passage.members}
         for member in passage.members:
-            lead_in = (_last_line(member.lead_in),) if member.lead_in else ()
-            if not _only_leads_in(member, passage):
+            lead_in = (as_heading(member.lead_in),) if member.lead_in else ()
+            if " ".join(member.text.split()) not in repeated:
                 yield _passage(passage.headings + lead_in, [member], blocks)
+
+
+def as_heading(lead_in: str) -> str:
+    """On one line. Of a long one, only the sentence next to the list."""
+    line = " ".join(lead_in.split())
+    return line if len(line) <= _LONGEST_LEAD_IN else _SENTENCE_END.split(line)[-1]
 
 
 def shown(block: Block) -> str:
@@ -121,15 +135,6 @@ def _longest(passage: Passage) -> int:
     """Bullets can be read one by one. Steps and reasoning cannot, so they stay together for longer."""
     is_plain_list = all(member.shape == "bullet" for member in passage.members[1:])
     return _LONGEST_LIST if is_plain_list else _LONGEST_PASSAGE
-
-
-def _only_leads_in(member: Member, passage: Passage) -> bool:
-    """Whether its items will repeat all of it."""
-    return "\n" not in member.text and any(other.lead_in == member.text for other in passage.members)
-
-
-def _last_line(text: str) -> str:
-    return text.rpartition("\n")[2] if _ANNOUNCES.search(text) and text.count("\n") > 2 else " ".join(text.split())
 
 
 def _passage(headings: tuple[str, ...], members: list[Member], blocks: Sequence[Block]) -> Passage:
@@ -180,7 +185,7 @@ def _groups(run: list[Member]) -> Iterator[list[Member]]:
             yield group
             group = []
         if group:
-            member.lead_in = _lead_in(group[-1], member)
+            member.leader = _leader(group[-1], member)
         group.append(member)
     if group:
         yield group
@@ -198,10 +203,10 @@ def _joins(group: list[Member], member: Member) -> bool:
     return bool(last.lead_in) or group[0].shape == "step"
 
 
-def _lead_in(last: Member, member: Member) -> str:
+def _leader(last: Member, member: Member) -> Block | None:
     if member.shape == "paragraph":
-        return last.block.text if _announces(last) else ""
-    return last.block.text if last.shape == "paragraph" else last.lead_in
+        return last.block if _announces(last) else None
+    return last.block if last.shape == "paragraph" else last.leader
 
 
 def _announces(member: Member) -> bool:

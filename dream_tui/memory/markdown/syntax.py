@@ -22,6 +22,7 @@ _BULLET = re.compile(r"[ \t]*(?:[-*+•]|\d{1,9}[.)])(?:[ \t\xa0]+|$)")
 _HEADING = re.compile(r"#{1,6}[ \t]")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.S)
 _FRONTMATTER = re.compile(r"\s*---[ \t]*(?:\r\n?|\n)(?=[\w#-]).*?[\r\n](?:---|\.\.\.)[ \t]*(?:\r\n?|\n|\Z)", re.S)
+_CONTEXT = re.compile(r"⟨under: [^⟩\n]*⟩ | ⟨with: [^⟩\n]*⟩")
 _DIVIDER = re.compile(r"\s*([-*_])(?:[ \t]*\1){2,}\s*")
 _LINK = re.compile(r"(?:\*\*)?\[[^\]\n]*\]\(<?(?!\w+://)([^)>#\n]+\.md)(?:#[^)\n]*)?>?\)", re.I)
 
@@ -40,7 +41,7 @@ class Block(msgspec.Struct, frozen=True, array_like=True, gc=False):
 
     @property
     def marked(self) -> bool:
-        return bool(_MARK.search(self.raw))
+        return "<!--" in self.raw and bool(_MARK.search(self.raw))
 
 
 def parse(content: bytes) -> list[Block]:
@@ -111,6 +112,23 @@ def marked_bullet(text: str, mark: str, end: str, role: Role = "entry") -> Block
     return Block(f"- {_escaped(text)} <!-- dream:{mark} -->{end}", role, text, mark)
 
 
+def copied_rule(text: str, entry_id: str, end: str, under: str = "", attached: str = "") -> Block:
+    """The index's copy of an entry. What it stands under and what belongs to it are shown, but are not its text."""
+    before = f"⟨under: {under.replace('⟩', '>')}⟩ " if under else ""
+    after = f" ⟨with: {attached.replace('⟩', '>')}⟩" if attached else ""
+    line = marked_bullet(before + text + after, entry_id, end, "rule")
+    return msgspec.structs.replace(line, text=" ".join(text.split()))
+
+
+def context_of(block: Block) -> list[str]:
+    return _CONTEXT.findall(block.raw)
+
+
+def without_context(text: str) -> str:
+    """Without what `copied_rule` puts around an entry."""
+    return _CONTEXT.sub("", text) if "⟨" in text else text
+
+
 def plain_bullet(text: str, entry_id: str, end: str, opening: str = "- ") -> Block:
     first, *rest = text.split("\n")
     indent = " " * len(opening)
@@ -158,7 +176,7 @@ def _body(source: str) -> Iterator[Block]:
         heading = _closing_heading(others)
         yield from _blocks(others[:heading])
         yield from _blocks(others[heading:])
-        yield Block(line, "entry", _unescaped(own[1].strip()), own[2])
+        yield Block(line, "entry", _unescaped(without_context(own[1]).strip()), own[2])
         others = []
     yield from _blocks(others)
 
@@ -218,7 +236,7 @@ def _heading(raw: str) -> Block:
 
 
 def _entry(raw: str, is_item: bool) -> Block:
-    visible = _COMMENT.sub("", _spaced(raw))
+    visible = _COMMENT.sub("", without_context(_spaced(raw)))
     first, *rest = [line.rstrip() for line in _LINE.findall(visible)] or [""]
     if is_item:
         first = re.sub(r"^\s*(?:•|[-*+](?!\S)|\d{1,9}[.)](?!\S))", "", first)
