@@ -11,8 +11,8 @@ from dream_tui.patterns.commands import terms_of
 from dream_tui.patterns.groups import says_the_same
 from dream_tui.patterns.keywords import keywords
 from dream_tui.patterns.pattern import Key, Pattern
+from dream_tui.patterns.phrasing import unframed
 from dream_tui.patterns.store import PatternStore
-from dream_tui.patterns.wording import unframed
 
 _BY_STANDING = ("active", "disputed", "stale", "pending", "rejected", "retired")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|[。\n]")

@@ -4,13 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from dream_tui.patterns import wording
+from dream_tui.patterns import phrasing, wording
 from dream_tui.patterns.groups import Description
-from dream_tui.patterns.keywords import PROCESS, Weights, is_talk, keywords, share_in, telling
+from dream_tui.patterns.keywords import PROCESS, Weights, dot, is_talk, keywords, share_in, telling, unit
 from dream_tui.patterns.said import Said
-from dream_tui.patterns.wording import Frame, Mood
+from dream_tui.patterns.wording import Mood
 
 LIKENESS = 0.44
+_BORNE_OUT = 0.55
 _DAY = 86_400
 _MOOD_MERIT = {Mood.REQUEST: 1.0, Mood.QUESTION: 0.8, Mood.UNKNOWN: 0.7, Mood.REMARK: 0.4}
 
@@ -30,18 +31,26 @@ def describe(sightings: Sequence[Said]) -> Description | None:
     if is_talk(core) and not (core and wording.holds_back(texts[0])):
         return None
     shared = wording.shared_words(texts, 0.3)
-    ranked = sorted(sightings, key=lambda said: -_clarity(said.text, shared))
+    moods = Counter(map(wording.mood, texts))
+    ranked = sorted(sightings, key=lambda said: -_clarity(said.text, shared, moods))
     clearest = ranked[0].text
-    text = wording.instruction(wording.without_particulars(clearest, texts))
-    if not wording.stands_alone(clearest) or not wording.stands_alone(wording.unframed(text)):
+    general = phrasing.without_particulars(clearest, texts)
+    text = phrasing.demand(general, is_the_task=fmean(said.opening for said in sightings) > 0.5)
+    alike = [said for said in ranked if _bears_out(said.text, clearest)]
+    is_borne_out = len(alike) >= (3 if wording.mood(clearest) is Mood.REMARK else 2)
+    if not is_borne_out or not wording.stands_alone(clearest) or not wording.stands_alone(general):
         return Description(text, 0.0, ranked)
-    if wording.mood(clearest) is Mood.REQUEST and not wording.is_rule(clearest):
-        opens_sessions = fmean(said.opening for said in sightings) > 0.5
-        text = wording.framed(Frame.TASK if opens_sessions else Frame.PART, text)
     merit = _MOOD_MERIT[wording.mood(clearest)] * _agreement(texts, clearest) * _lasting(sightings, core)
-    if wording.is_inquiry(clearest):
-        merit /= 2
-    return Description(text, merit * emphasis(sightings), ranked)
+    merit *= emphasis(sightings) * _left_after_doubts(clearest, general, len(alike) / len(ranked))
+    return Description(text, merit, list(dict.fromkeys([*alike, *ranked])))
+
+
+def _left_after_doubts(clearest: str, general: str, share_alike: float) -> float:
+    left = 0.5 if wording.is_inquiry(clearest) else 1.0
+    if not wording.is_rule(clearest):
+        left *= min(1.0, 0.3 + share_alike)
+    # What was blanked out is often what the request was about.
+    return left if general == clearest or wording.is_rule(clearest) else 0.6 * left
 
 
 def emphasis(sightings: Sequence[Said]) -> float:
@@ -53,13 +62,23 @@ def _days(sightings: Sequence[Said]) -> int:
     return len({said.time // _DAY for said in sightings})
 
 
-def _clarity(text: str, shared: Counter[str]) -> float:
+def _bears_out(text: str, clearest: str) -> bool:
+    """It asks for the same, and does not only share a word or tell of the same thing."""
+    if wording.mood(text) is Mood.REMARK and wording.mood(clearest) is not Mood.REMARK:
+        return False
+    words, wanted = keywords(text), keywords(clearest)
+    return share_in(wanted, words) >= _BORNE_OUT and dot(unit(wanted), unit(words)) >= LIKENESS
+
+
+def _clarity(text: str, shared: Counter[str], moods: Counter[Mood]) -> float:
     clarity = wording.typicality(text, shared) * _MOOD_MERIT[wording.mood(text)]
+    # What is mostly asked as a question must not become an order.
+    clarity *= 1 + moods[wording.mood(text)] / moods.total()
     # A few more words, and above all a condition, tell the reader when it applies.
     clarity *= 1 + 0.05 * min(len(text.split()), 6)
     if wording.is_rule(text):
         clarity *= 1.2
-    if wording.has_particulars(text):
+    if wording.has_particulars(text) or wording.points(text):
         clarity *= 0.85
     return clarity if wording.stands_alone(text) else clarity / 4
 

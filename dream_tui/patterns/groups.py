@@ -6,8 +6,9 @@ from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from dream_tui.patterns.keywords import Weights, dot, keywords, share_in, unit
+from dream_tui.patterns.phrasing import unframed
 from dream_tui.patterns.said import Said
-from dream_tui.patterns.wording import holds_back, is_rule, unframed
+from dream_tui.patterns.wording import holds_back, is_rule
 
 GroupKind = Literal["demand", "routine"]
 
@@ -87,7 +88,7 @@ def _gist(text: str) -> _Gist:
 
 
 def _is_step(demand: Group, routine: Group) -> bool:
-    is_often_said_elsewhere = demand.sessions >= max(1.5 * routine.sessions, routine.sessions + LEAST_SESSIONS)
+    is_often_said_elsewhere = demand.sessions >= max(2 * routine.sessions, routine.sessions + LEAST_SESSIONS)
     if is_often_said_elsewhere or (demand.worth_proposing and not routine.worth_proposing):
         return False
     gist = _gist(demand.text)

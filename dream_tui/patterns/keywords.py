@@ -71,6 +71,10 @@ PROCESS = _stems(
     測試 测试 提交 分支 審查 审查 文件 文档 討論 讨论 計畫 计划 規劃 规划 驗證 验证 發布 发布 合併 合并"""
 )
 """Words about how work is done, which outlast the feature at hand."""
+CHECKS = _stems("changelog changeset coverage doc format lint linter readme review test typecheck verify 測試 测试")
+"""What is done to a change before it counts as finished."""
+HANDOVER = _stems("clean close commit delete deploy merge pr publish push rebase release remove tag 提交 推送")
+"""What reaches beyond the working copy, or cannot be taken back."""
 
 
 @lru_cache(maxsize=8192)

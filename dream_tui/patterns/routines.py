@@ -4,12 +4,12 @@ from collections import Counter
 from collections.abc import Sequence
 from statistics import fmean
 
-from dream_tui.patterns import wording
+from dream_tui.patterns import phrasing, wording
 from dream_tui.patterns.demands import emphasis
-from dream_tui.patterns.groups import Description
+from dream_tui.patterns.groups import LEAST_SESSIONS, Description
 from dream_tui.patterns.keywords import PROCESS, Weights, is_talk, keywords, share_in, unit
 from dream_tui.patterns.said import Said
-from dream_tui.patterns.wording import Frame, Mood
+from dream_tui.patterns.wording import Mood
 
 LIKENESS = 0.5
 _FIRST_STEP = 1.5
@@ -40,12 +40,12 @@ def describe(turns: Sequence[Sequence[Said]]) -> Description | None:
     ranked = sorted((each for each in recurring if len(each) > 1), key=lambda each: -_clarity(each, shared))
     if len(ranked) < 2 or is_talk(shared):
         return None
-    lines = [wording.as_sentence(wording.without_particulars(said.text, texts)) for said in ranked[0]]
-    text = " ".join(f"({number}) {line}" for number, line in enumerate(lines, 1))
+    lines = [phrasing.without_particulars(said.text, texts) for said in ranked[0]]
+    has_goal = fmean(each[:1] == [turn[0]] for each, turn in zip(recurring, turns, strict=True)) > 0.5
     sightings = [max(each, key=lambda said: len(said.text)) for each in ranked]
     merit = _merit(lines, texts, shared) * emphasis(sightings)
-    may_be_chance = len(ranked) == 2 and len(lines) == 2
-    return Description(wording.framed(Frame.STEPS, text), 0.0 if may_be_chance else merit, sightings)
+    may_be_chance = len(ranked) < LEAST_SESSIONS
+    return Description(phrasing.routine(lines, has_goal), 0.0 if may_be_chance else merit, sightings)
 
 
 def _merit(lines: Sequence[str], texts: Sequence[str], shared: Counter[str]) -> float:

@@ -143,7 +143,9 @@ def _way_round(ways: list[Way], merit: float) -> _Remedy:
     if way.how == "advice":
         return _Remedy(f"Its advice works: “{way.words[0]}”.", "", merit)
     words = way.words if way.how == "quoted" else _typical([each.words for each in ways])
-    return _Remedy(_SENTENCES[way.how].format(_named(words, way.in_shell)), " ".join(words), merit)
+    # With gaps in it, a deletion is no command to hand to an agent.
+    sentence = "It worked after {}." if words[0] == "rm" else _SENTENCES[way.how]
+    return _Remedy(sentence.format(_named(words, way.in_shell)), " ".join(words), merit)
 
 
 def _named(words: Sequence[str], in_shell: bool) -> str:

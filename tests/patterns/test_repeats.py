@@ -31,7 +31,7 @@ def proposed(texts):
 
 def test_a_demand_is_found_in_any_wording_and_loses_its_lead_in():
     [group] = history(CHANGELOG).groups()
-    assert (group.kind, group.text) == ("demand", "Often wanted as part of a task: Update the changelog.")
+    assert (group.kind, group.text) == ("demand", "Before you finish a change, update the changelog.")
     assert (group.sessions, group.times, group.first, group.last) == (3, 3, 60, 2 * DAY + 60)
     assert {said.session for said in group.sightings} == {"s0", "s1", "s2"}
 
@@ -39,8 +39,12 @@ def test_a_demand_is_found_in_any_wording_and_loses_its_lead_in():
 @pytest.mark.parametrize(
     ("typed", "entry"),
     [
-        ("do we need to update @docs/ ?", "Check, without being asked, whether you need to update docs/."),
-        ("does the change need tests?", "Answer this before you are asked: Does the change need tests?"),
+        ("do we need to update @docs/ ?", "Before you finish, check whether you need to update docs/."),
+        ("does the change need tests?", "Answer without being asked: Does the change need tests?"),
+        ("we should not mock the database in tests", "Do not mock the database in tests."),
+        ("ask the planner subagent", "Where relevant, ask the planner subagent without being asked."),
+        ("deploy the staging branch", "Where relevant, offer to deploy the staging branch."),
+        ("update the readme if necessary", "Update the readme if necessary."),
         ("NEVER FORCE PUSH", "Never force push."),
         ("請記得更新測試文件", "記得更新測試文件。"),
         ("Schreibe jede Fehlermeldung immer auf Deutsch", "Schreibe jede Fehlermeldung immer auf Deutsch."),
@@ -57,7 +61,17 @@ def test_particulars_of_one_session_are_left_out():
 
 @pytest.mark.parametrize(
     "typed",
-    ["yes, continue", "commit and push", "move that one to the docs", "why is the build failing?", "ja, mach weiter"],
+    [
+        "yes, continue",
+        "commit and push",
+        "move that one to the docs",
+        "why is the build failing?",
+        "ja, mach weiter",
+        "follow your recommendation",
+        "verify everything",
+        "are we ready to plan the release?",
+        "I am going to publish the first release",
+    ],
 )
 def test_talk_and_fragments_are_not_proposed(typed):
     assert proposed([typed] * 5) == []
@@ -79,7 +93,28 @@ def test_a_routine_lists_its_steps_and_they_are_no_demands():
     texts = [
         f"{task}, run the linter, update the changelog and then open a PR" for task in ("Tidy x1", "Port y2", "Drop z3")
     ]
-    assert proposed(texts) == ["Usual steps: (1) Run the linter. (2) Update the changelog. (3) Open a PR."]
+    assert proposed(texts) == ["To wrap up a change: (1) Run the linter. (2) Update the changelog. (3) Open a PR."]
+
+
+def test_a_routine_that_starts_with_its_goal_names_it_as_the_occasion():
+    [entry] = proposed(["Add a locale for the shop. Copy the template. Run the spell checker. Update the readme."] * 3)
+    steps = "(1) Copy the template. (2) Run the spell checker. (3) Update the readme."
+    assert entry == f"When asked to add a locale for the shop: {steps}"
+
+
+@pytest.mark.parametrize(
+    ("typed", "entry"),
+    [
+        ("审查代码，然后更新文档", "处理任务时：(1) 审查代码。 (2) 更新文档。"),
+        ("審查代碼，然後更新文件", "處理任務時：(1) 審查代碼。 (2) 更新文件。"),
+    ],
+)
+def test_a_chinese_frame_is_in_the_persons_script(typed, entry):
+    assert proposed([typed] * 4) == [entry]
+
+
+def test_sentences_that_share_only_a_word_or_two_are_not_proposed():
+    assert proposed(["Add a snapshot test for the invoice", "test", "the snapshot test is slow", "snapshot"]) == []
 
 
 def test_a_plain_rule_is_proposed_after_two_sessions_but_is_no_pattern_yet():

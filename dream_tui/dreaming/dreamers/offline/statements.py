@@ -8,12 +8,14 @@ from dream_tui.dreaming.dreamers.findings import Finding
 from dream_tui.dreaming.dreamers.offline.clauses import clauses, own_words
 from dream_tui.dreaming.dreamers.offline.language import fold
 from dream_tui.dreaming.dreamers.offline.remarks import remarks
-from dream_tui.dreaming.dreamers.offline.weights import ENOUGH, Remark
+from dream_tui.dreaming.dreamers.offline.weights import ENOUGH, EXPLICIT, Remark
 from dream_tui.memory.entry import Kind
 from dream_tui.sessions.digest import Excerpt
 from dream_tui.text import one_line
 
 _LONGEST_STATEMENT = 500
+_LONGEST_POINT = 200
+"""Beyond this, a cue is only a small part of a request."""
 _MOST_CLAUSES = 400
 LONGEST_MESSAGE = 1200
 """Longer turns are mostly plans, reviews and specifications, whose "must" and "never" end with the task."""
@@ -57,7 +59,8 @@ def _finding(excerpt: Excerpt, remark: Remark, reply: str) -> Iterator[Finding]:
         statement = remark.language.data["agreed"].format(offer=offer)
     elif remark.is_fragment:
         return
-    if len(statement) <= _LONGEST_STATEMENT:
+    may_be_long = remark.thin or "routine" in remark.cues or remark.cues.intersection(EXPLICIT)
+    if len(statement) <= (_LONGEST_STATEMENT if may_be_long else _LONGEST_POINT):
         yield Finding(excerpt, quote, *_kind_and_topic(remark), statement, merit=remark.merit)
 
 

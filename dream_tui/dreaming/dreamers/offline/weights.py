@@ -98,7 +98,9 @@ class Remark:
 
     @property
     def is_fragment(self) -> bool:
-        """It still opens with "that" or "because", so what it speaks of was not found in its turn."""
+        """It still opens with "that" or "because", or ends in a colon: the rest was not found in its turn."""
+        if self.clauses[-1].introduces:
+            return True
         opening = self.language["refers_back"].search(self.words)
         return opening is not None and len(set(self.language.content(opening[0]))) < 2
 
