@@ -14,7 +14,7 @@ _READ_AT_EACH_END = 8000
 _TAGGED = re.compile(r"<([A-Za-z][\w-]*)>\\?\n.{0,8000}?</\1>|\[(?:Image|Pasted text)[^\]\n]*\]", re.S)
 # A long line that stops in mid-sentence was wrapped, and goes on in the next.
 _LINE = re.compile(r"(?:[^\n]{60,100}[a-z,]\r?\n(?=[a-z]))*[^\n]+")
-_BULLET = re.compile(r"\s*(?:(?:[-*•+]|\d{1,2}[.)])\s+(?:\[[ x]\]\s+)?|\d{1,2}、)?")
+_BULLET = re.compile(r"\s*(?:(?:[-*•+]|\d{1,2}[.)])\s+(?:\[[ x]\]\s+)?|\d{1,2}、|-(?=[^\W\d]{4}))?")
 _OUTPUT_LINE = re.compile(
     r"\s*(?:[$%] |[\u2300-\u27bf\U0001f300-\U0001faff]|\S+@\S+[:$]|at \S+ \(|File \"|\[(?:\d|[A-Z][\w ]{1,20}\] )|[{}]"
     r"|\w*(?:Error|Exception|ERROR|WARN\w*):)"

@@ -34,8 +34,8 @@ _FORBIDS = re.compile(
     r"(?i)\b(?:(?<!\bi )(?:do not|don['’]?t)|never|(?:should|must)(?: not|n['’]?t))\b|不要|不用|不准|禁止"
 )
 _RULE = re.compile(
-    r"(?i)\b(?:always|(?<!-)only|must|should|make sure|ensure|each|every|before|after|when|whenever|once|unless|until|without"
-    r"|^if|prefer|avoid|^follow|^keep|^use)\b|一律|必[須须]|每次|[記记]得|之前|之[後后]|[應应][該该]"
+    r"(?i)\b(?:always|(?<!-)only|must|should|make sure|ensure|each|every|before|after|when|whenever|once"
+    r"|unless|until|without|^if|prefer|avoid|^follow|^keep|^use)\b|一律|必[須须]|每次|[記记]得|之前|之[後后]|[應应][該该]"
 )
 _RESTRICTS = re.compile(r"(?i)\b(?:only (?:if|when)|unless)\b")
 _MODAL = re.compile(r"(?i)\b(?:should|must|always|never|needs? to|ha(?:ve|s) to|prefer)\b")
