@@ -9,10 +9,10 @@ from dream_tui.dreaming.dreamers import prompts
 from dream_tui.errors import DreamError
 from dream_tui.masking import masker
 from dream_tui.models import choice
-from dream_tui.models.budget import BudgetSpent, Meter
+from dream_tui.models.budget import Meter
+from dream_tui.models.no_answer import NoAnswer
 from dream_tui.models.prices import money
 from dream_tui.models.profile import profile
-from dream_tui.models.replies import Overflow
 from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.settings import OFFLINE, Settings
 from dream_tui.workspace import Workspace
@@ -38,6 +38,6 @@ def try_model(workspace: Workspace, settings: Settings) -> str:
     client, start = Client(chosen, meter, min(settings.timeout, 60), lambda _: None), time.monotonic()
     try:
         asyncio.run(client.ask(question, prompts.record(ready={"type": "boolean"}), _Ready))
-    except (DreamError, BudgetSpent, Overflow) as error:
+    except (DreamError, NoAnswer) as error:
         raise DreamError(masker(settings)(str(error)) or f"The context of {model} is too small.") from None
     return f"{model} answered in {time.monotonic() - start:.1f} s ({money(meter.usage.cost)})."

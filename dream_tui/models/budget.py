@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
+from dream_tui.models.no_answer import BudgetSpent
 from dream_tui.models.notices import NoticeListener, Spent
 from dream_tui.models.prices import money
 from dream_tui.models.profile import Profile
 
 USUAL_ANSWER = 250
 """In tokens."""
-
-
-class BudgetSpent(Exception):
-    pass
 
 
 class Meter:

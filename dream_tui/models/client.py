@@ -16,9 +16,10 @@ from dream_tui.models import prices
 from dream_tui.models.agent_cli import programs
 from dream_tui.models.budget import Meter
 from dream_tui.models.messages import Message, Schema, request_tokens, tokens
+from dream_tui.models.no_answer import Overflow
 from dream_tui.models.notices import NoticeListener, Repairing, Retrying, Streamed
 from dream_tui.models.profile import Profile
-from dream_tui.models.replies import Malformed, Narrator, Overflow, parse
+from dream_tui.models.replies import Malformed, Narrator, parse
 from dream_tui.text import headline, printable
 
 # Without these, importing litellm reads a .env file and downloads price lists and tokenizers.
@@ -78,7 +79,7 @@ class Client:
                 except Exception as error:
                     cause = getattr(error, "original_exception", None) or error
                     if _is_overflow(cause):
-                        raise Overflow from None
+                        raise Overflow(f"A turn does not fit the context of {self.profile.model}.") from None
                     deadline = deadline or time.monotonic() + _RETRY_SPAN
                     wait = _wait_before_retry(cause, attempt, deadline)
                     if wait is None or not _is_passing(error):

@@ -13,10 +13,6 @@ _SHOWN_FIELD = re.compile(r'"(?:statement|reflection)"\s*:\s*("(?:[^"\\]|\\.)*")
 _WHOLE_LINES = re.compile(r"(?s).*(?:\n|(?<=.{120})[.!?] |。)")
 
 
-class Overflow(Exception):
-    """The request does not fit the model's context."""
-
-
 class Malformed(Exception):
     pass
 

@@ -5,11 +5,13 @@ from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
 from dream_tui.dreaming.dreamers.protocol import Distilled
+from dream_tui.dreaming.read import windows
 from dream_tui.dreaming.read.windows import Window
 from dream_tui.dreaming.run import events
+from dream_tui.errors import DreamError
 from dream_tui.models import notices
-from dream_tui.models.budget import BudgetSpent
 from dream_tui.models.messages import Message, Schema
+from dream_tui.models.no_answer import Halted, Overflow, Refusal
 
 if TYPE_CHECKING:
     from dream_tui.models.client import Client
@@ -19,59 +21,96 @@ ReadWindow = Callable[[Window], Awaitable[list[Distilled]]]
 
 
 class ModelCaller:
+    """No call fails the dream on the spot, since the answers before it were paid for. `close` does, later."""
+
     def __init__(self, client: "Client", concurrency: int, emit: Callable[[events.Event], None]) -> None:
         self.client = client
         self.concurrency = concurrency
         self.emit = emit
+        self.halted = ""
+        """Why no more windows are read: the budget, a limit or a failure."""
+        self._failure: DreamError | None = None
         self._runner = asyncio.Runner()
 
     def read_all(
         self, batch: Sequence[Window], read: ReadWindow, progress: Callable[[], None]
     ) -> tuple[list[list[Distilled]], str]:
-        """The results of the leading windows that the budget covered, and what ended it, if anything did."""
-        queue = _WindowQueue(batch, read, progress)
-        self._runner.run(self._work_off(queue))
-        return queue.leading_results(), queue.spent
+        """The results of the windows that were begun, and why the reading halted, if it did.
+
+        `read` lets every `NoAnswer` through. A window is split as far as that helps, and the rest comes back unread.
+        """
+        waiting = list(enumerate(batch))
+        results: dict[int, list[Distilled]] = {}
+
+        async def read_next() -> None:
+            number, window = waiting.pop(0)
+            results[number] = await self._read_in_parts(window, read)
+            if not self.halted:
+                progress()
+
+        async def read_rest() -> None:
+            while waiting and not self.halted:
+                await read_next()
+
+        async def work_off() -> None:
+            if waiting and not self.client.meter.calls:
+                await read_next()  # Alone, it fills the provider's cache and shows what the provider accepts.
+            await asyncio.gather(*(read_rest() for _ in range(self.concurrency)))
+
+        self._runner.run(work_off())
+        return [results[number] for number in sorted(results)], self.halted
 
     def ask_and_wait(self, messages: Sequence[Message], schema: Schema, shape: type[T]) -> T:
-        return self._runner.run(self.client.ask(messages, schema, shape))
+        """Raises nothing but `NoAnswer`."""
+        if self._failure:
+            raise Halted(self.halted)
+        try:
+            return self._runner.run(self.client.ask(messages, schema, shape))
+        except (Halted, DreamError) as reason:
+            self._halt(reason)
+            raise Halted(self.halted) from None
 
     def close(self) -> None:
+        """Raises the failure that halted the calls, if one did. So commit first."""
         self._runner.close()
+        if self._failure:
+            raise self._failure
 
-    async def _work_off(self, queue: "_WindowQueue") -> None:
-        if queue.waiting and not self.client.meter.calls:
-            await queue.read_next()  # Alone, it fills the provider's cache and shows what a call really costs.
-        await asyncio.gather(*(queue.read_rest() for _ in range(self.concurrency)))
-
-
-class _WindowQueue:
-    def __init__(self, batch: Sequence[Window], read: ReadWindow, progress: Callable[[], None]) -> None:
-        self.waiting = list(enumerate(batch))
-        self.spent = ""
-        self._read = read
-        self._progress = progress
-        self._results: dict[int, list[Distilled]] = {}
-
-    async def read_next(self) -> None:
-        number, window = self.waiting.pop(0)
+    async def _read_in_parts(self, window: Window, read: ReadWindow) -> list[Distilled]:
+        if self.halted:
+            return [Distilled(window, unread=True)]
         try:
-            self._results[number] = await self._read(window)
-        except BudgetSpent as reason:
-            self.spent = str(reason)
-        else:
-            self._progress()
+            return await read(window)
+        except (Halted, DreamError) as reason:
+            self._halt(reason)
+            return [Distilled(window, unread=True)]
+        except Overflow as overflow:
+            problem, parts = str(overflow), windows.halves(window)
+            splitting = "That was too long for the model. Splitting it."
+        except Refusal as refusal:
+            problem, parts = str(refusal), _halves_by_session(window)
+            splitting = "The model refused to read that. Splitting it, to find the session that it refuses."
+        if not parts:
+            self.emit(events.Note(f"Session {window[0].session.id}: {problem}", warning=True))
+            return [Distilled(window, unread=True, problem=problem)]
+        self.emit(events.Note(splitting))
+        return [result for part in parts for result in await self._read_in_parts(part, read)]
 
-    async def read_rest(self) -> None:
-        while self.waiting and not self.spent:
-            await self.read_next()
+    def _halt(self, reason: Exception) -> None:
+        self.halted = self.halted or str(reason)
+        if isinstance(reason, DreamError):
+            self._failure = self._failure or reason
 
-    def leading_results(self) -> list[list[Distilled]]:
-        """Up to the first window that was not read."""
-        results: list[list[Distilled]] = []
-        while len(results) in self._results:
-            results.append(self._results[len(results)])
-        return results
+
+def _halves_by_session(window: Window) -> list[Window]:
+    """Empty if it holds only one session."""
+    sessions = list(dict.fromkeys(each.session.id for each in window))
+    earlier = sessions[: len(sessions) // 2]
+    if not earlier:
+        return []
+    first = [each for each in window if each.session.id in earlier]
+    second = [each for each in window if each.session.id not in earlier]
+    return [first, second]
 
 
 def event_of(notice: notices.CallNotice) -> events.Event:

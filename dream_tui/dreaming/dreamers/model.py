@@ -14,12 +14,10 @@ from dream_tui.dreaming.read import windows
 from dream_tui.dreaming.read.dives import Diver
 from dream_tui.dreaming.read.windows import Window
 from dream_tui.dreaming.run import events
-from dream_tui.errors import DreamError
 from dream_tui.memory.change import Change, Relation, because
 from dream_tui.memory.entry import KINDS, Entry, Kind
-from dream_tui.models.budget import BudgetSpent
 from dream_tui.models.messages import Message
-from dream_tui.models.replies import Overflow
+from dream_tui.models.no_answer import NoAnswer
 from dream_tui.text import headline
 
 _SHOWN = 5
@@ -84,7 +82,7 @@ class ModelDreamer:
         question = f"Entries:\n{listed}\nNew note:\n{indented(text)}"
         try:
             answer = self.caller.ask_and_wait(_conversation("judge.md", question), schema, _Judgement)
-        except (BudgetSpent, Overflow):
+        except NoAnswer:
             return offline.judge(text, nearest)
         target = choices.get((answer.closest or "").replace('"', "'"))
         if not target or answer.action == "add":
@@ -98,7 +96,7 @@ class ModelDreamer:
         schema = record(pairs=list_of(record(pair={"type": "integer"}, relation=one_of(_RULINGS))))
         try:
             answer = self.caller.ask_and_wait(_conversation("tidy.md", question), schema, _RuledPairs)
-        except (BudgetSpent, Overflow):
+        except NoAnswer:
             return {}
         relations = {each.pair: _RULINGS[each.relation] for each in answer.pairs}
         return {(a.id, b.id): relations.get(number, "add") for number, (a, b) in enumerate(pairs, 1)}
@@ -110,15 +108,7 @@ class ModelDreamer:
         return indented("\n".join(f"- ({entry.topic}) {headline(self.mask(entry.text), 300)}" for entry in pair))
 
     async def _read(self, window: Window) -> list[Distilled]:
-        try:
-            return [await self._converse(list(window))]
-        except Overflow:
-            parts = windows.halves(window)
-        if not parts:
-            model = self.caller.client.profile.model
-            raise DreamError(f"Even one short turn overflows the context of {model}.", "Raise it.")
-        self.emit(events.Note("That was too long for the model's context. Splitting it."))
-        return [result for part in parts for result in await self._read(part)]
+        return [await self._converse(list(window))]
 
     async def _converse(self, window: Window) -> Distilled:
         messages = [*self.opening, {"role": "user", "content": windows.render(window)}]

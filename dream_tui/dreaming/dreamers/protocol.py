@@ -17,11 +17,15 @@ class Distilled:
     """With the turns that dives added."""
     findings: list[Finding] = field(default_factory=list)
     reflection: str = ""
+    unread: bool = False
+    """The model gave no answer, so the window's turns stay due."""
+    problem: str = ""
+    """Why it is unread, where the cause lies in the window's own text."""
 
 
 class Dreamer(Protocol):
     def distill(self, batch: Sequence[Window], progress: Callable[[], None]) -> tuple[list[list[Distilled]], str]:
-        """The results of the leading windows that could be read, and why the others could not.
+        """The results of the leading windows, and why the reading ended before the others.
 
         A window has several results if it had to be split. `progress` is called after each window.
         """
