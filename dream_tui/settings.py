@@ -26,6 +26,7 @@ class Settings(msgspec.Struct, frozen=True):
     guidance: str = ""
     budget: _Amount = 1.0
     token_budget: Annotated[int, Meta(ge=0)] = 500_000
+    model_prices: tuple[str, ...] = ()
     context_tokens: Annotated[int, Meta(ge=0)] = 0
     timeout: Annotated[float, Meta(gt=0, le=1e6)] = 300.0
     concurrency: _Count = 4
@@ -65,6 +66,7 @@ MEANINGS = {
     "guidance": "Your own advice to the model on what to keep and what to leave.",
     "budget": "The most that one dream may spend, in US dollars.",
     "token_budget": "The most tokens that one dream may use with a model that has no known price.",
+    "model_prices": "NAME=IN/OUT prices of your own for models, in US dollars per million tokens.",
     "context_tokens": "The model's context size. 0 takes it from the catalogue.",
     "timeout": "Seconds of silence from the model before a call is tried again.",
     "concurrency": "How many model calls a dream makes at once. A model on this machine gets one.",
@@ -97,11 +99,12 @@ MEANINGS = {
     "theme": "The app's theme.",
 }
 GLOBAL_ONLY = frozenset(
-    {"mask", "mask_patterns", "path_map", "theme", "daily_budget", "daily_token_budget"}
+    {"mask", "mask_patterns", "path_map", "theme", "daily_budget", "daily_token_budget", "model_prices"}
     | {key for key in MEANINGS if key.endswith("_roots")}
 )
 CHOICES = {"review": get_args(Policy), "layout": get_args(LayoutChoice), "schedule": get_args(Schedule)}
 DEFAULTS = Settings()
+_PRICE = re.compile(r"(\S+?)\s*=\s*\$?(\d*\.?\d+)\s*/\s*\$?(\d*\.?\d+)")
 _SWITCH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -151,7 +154,14 @@ def checked(key: str, value: object) -> Any:
         _check_path_map(result)
     elif key == "mask_patterns":
         _check_mask_patterns(result)
+    elif key == "model_prices":
+        _per_token(result)
     return result
+
+
+def given_prices(settings: Settings) -> dict[str, tuple[float, float]]:
+    """US dollars per token, in and out, by model."""
+    return _per_token(settings.model_prices)
 
 
 def change(workspace: Workspace | None, spelling: str, value: object | None) -> None:
@@ -240,6 +250,16 @@ def _what_is_allowed(key: str, error: msgspec.ValidationError) -> str:
 def _check_api_base(url: str) -> None:
     if url and not re.match(r"(?i)https?://[^\s/\[]|https?://\[[\da-f:]+\]", url):
         raise UsageError(f"api_base cannot be {url!r}.", "Give a URL such as http://127.0.0.1:8080/v1.")
+
+
+def _per_token(prices: tuple[str, ...]) -> dict[str, tuple[float, float]]:
+    by_model = {}
+    for price in prices:
+        if not (found := _PRICE.fullmatch(price.strip())):
+            fix = "Give dollars per million tokens in and out, as in openai/local=0.25/2."
+            raise UsageError(f"model_prices cannot hold {price!r}.", fix)
+        by_model[found[1]] = float(found[2]) / 1e6, float(found[3]) / 1e6
+    return by_model
 
 
 def _check_path_map(pairs: tuple[str, ...]) -> None:

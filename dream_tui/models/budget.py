@@ -1,7 +1,8 @@
-"""Count what a run spends, and refuse the call that would take it past its budget."""
+"""Count what a run spends, and start no call whose worst case would take it past its budget."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 
 from dream_tui.models.no_answer import BudgetSpent
 from dream_tui.models.notices import NoticeListener, Spent
@@ -10,6 +11,8 @@ from dream_tui.models.profile import Profile
 
 USUAL_ANSWER = 250
 """In tokens."""
+_INPUT_MARGIN = 1.5
+"""Tokenizers differ, and writing to a provider's cache costs a quarter more."""
 
 
 class Meter:
@@ -17,46 +20,62 @@ class Meter:
         self, profile: Profile, budget: float, token_budget: int, max_calls: int, notify: NoticeListener
     ) -> None:
         self.profile, self.max_calls, self.notify = profile, max_calls, notify
-        self.limit = budget if profile.prices else token_budget
+        self.in_dollars = any(profile.prices or ())
+        self.limit = budget if self.in_dollars else token_budget
         self.calls = self.input_tokens = self.output_tokens = 0
-        self._reserved = 0.0
-        self._underway = 0
-        self._surprise = 1.0
+        self._questions = 0
+        self._reserved: dict[asyncio.Event, float] = {}
+        """For each call that is under way, by the event of its end."""
+        self._unforeseen_input = 0
 
     @property
     def usage(self) -> Spent:
         cost = self.profile.cost(self.input_tokens, self.output_tokens)
         return Spent(self.calls, self.input_tokens, self.output_tokens, cost)
 
-    @contextmanager
-    def reserving(self, input_tokens: int) -> Iterator[int]:
-        """Set aside what a call will likely cost, and give the most output tokens that the budget still covers."""
-        if self.max_calls and self.calls + self._underway >= self.max_calls:
+    def begin_question(self) -> None:
+        """A question that was begun may take a second call, or else the first would be paid for in vain."""
+        if self.max_calls and max(self._questions, self.calls) >= self.max_calls:
             raise BudgetSpent(f"The run reached its limit of {self.max_calls} calls.")
-        likely = self._price(input_tokens, min(USUAL_ANSWER, self.profile.output_tokens)) * self._surprise
-        left = self.limit - self._price(self.input_tokens, self.output_tokens) - self._reserved
-        if likely > left:
-            raise BudgetSpent(f"The next call would pass the budget of {self._named_limit()}.")
-        affordable = (left - self._price(input_tokens, 0)) / (self._price(0, 1) or 1e-12)
-        self._reserved, self._underway = self._reserved + likely, self._underway + 1
+        self._questions += 1
+
+    @asynccontextmanager
+    async def reserving(self, estimated_input: int, cap: int) -> AsyncIterator[int]:
+        """Set aside a call's worst case, and give its cap on output tokens.
+
+        A call that does not fit waits for those under way. Once it is alone, it gets the cap that is still covered.
+        """
+        while self._reserved and self._affordable_output(estimated_input) < cap:
+            await next(iter(self._reserved)).wait()
+        covered = int(min(cap, self._affordable_output(estimated_input)))
+        if covered < min(cap, USUAL_ANSWER):
+            raise self.spent()
+        ended = asyncio.Event()
+        self._reserved[ended] = self._price(self._worst_input(estimated_input), covered)
         try:
-            yield int(min(self.profile.output_tokens, affordable))
+            yield covered
         finally:
-            self._reserved, self._underway = self._reserved - likely, self._underway - 1
+            del self._reserved[ended]
+            ended.set()
 
     def count(self, input_tokens: int, output_tokens: int, estimated_input: int) -> None:
         self.calls += 1
         self.input_tokens += input_tokens
         self.output_tokens += output_tokens
-        # Reasoning and other tokenizers make calls dearer than they looked.
-        self._surprise = max(1.0, self._price(input_tokens, output_tokens) / self._price(estimated_input, USUAL_ANSWER))
+        self._unforeseen_input += max(0, input_tokens - self._worst_input(estimated_input))
         self.notify(self.usage)
 
-    def _named_limit(self) -> str:
-        if self.profile.prices:
-            return f"{money(self.limit)} (`budget`)"
-        return f"{self.limit:,} tokens (`token_budget`)"
+    def spent(self) -> BudgetSpent:
+        limit = f"{money(self.limit)} (`budget`)" if self.in_dollars else f"{self.limit:,} tokens (`token_budget`)"
+        return BudgetSpent(f"The next call could pass the budget of {limit}.")
+
+    def _worst_input(self, estimate: int) -> int:
+        return int(estimate * _INPUT_MARGIN) + self._unforeseen_input
+
+    def _affordable_output(self, estimated_input: int) -> float:
+        left = self.limit - self._price(self.input_tokens, self.output_tokens) - sum(self._reserved.values())
+        return (left - self._price(self._worst_input(estimated_input), 0)) / (self._price(0, 1) or 1e-12)
 
     def _price(self, input_tokens: int, output_tokens: int) -> float:
         cost = self.profile.cost(input_tokens, output_tokens)
-        return input_tokens + output_tokens if cost is None else cost
+        return cost if cost is not None and self.in_dollars else input_tokens + output_tokens

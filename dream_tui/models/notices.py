@@ -26,6 +26,12 @@ class Repairing(NamedTuple):
     problem: str
 
 
+class Adapting(NamedTuple):
+    """The call is made again on other terms, as `text` says."""
+
+    text: str
+
+
 class Spent(NamedTuple):
     """Totals so far. `cost` is None for a model with no known price."""
 
@@ -35,5 +41,5 @@ class Spent(NamedTuple):
     cost: float | None
 
 
-CallNotice = Streamed | Retrying | Repairing | Spent
+CallNotice = Streamed | Retrying | Repairing | Adapting | Spent
 NoticeListener = Callable[[CallNotice], None]

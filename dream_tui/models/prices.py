@@ -1,7 +1,8 @@
-"""What is known about models without importing litellm: its bundled price list, and what servers say they serve."""
+"""What litellm's bundled list says of models, read without importing litellm: prices, sizes and retirements."""
 
 import importlib.util
-import os
+import re
+from collections import Counter
 from functools import cache
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -9,28 +10,11 @@ from typing import Any, NamedTuple
 import msgspec
 
 from dream_tui import clock
-from dream_tui.errors import DreamError
 
 _PRICE_LIST = "model_prices_and_context_window_backup.json"
-_LARGEST_LISTING = 16 << 20
-_ONE_KEY = """
-ai21 anyscale azure azure_ai baseten cerebras cloudflare codestral dashscope deepinfra deepseek groq inception minimax
-mistral moonshot nebius novita nvidia_nim openai openrouter sambanova tencent vercel_ai_gateway volcengine wandb xai zai
-"""
-_KEYS = {provider: (f"{provider.upper()}_API_KEY",) for provider in _ONE_KEY.split()} | {
-    "anthropic": ("ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN"),
-    "azure": ("AZURE_API_KEY", "AZURE_OPENAI_API_KEY", "AZURE_AD_TOKEN"),
-    "cohere": ("COHERE_API_KEY", "CO_API_KEY"),
-    "cohere_chat": ("COHERE_API_KEY", "CO_API_KEY"),
-    "fireworks_ai": ("FIREWORKS_AI_API_KEY", "FIREWORKS_API_KEY"),
-    "gemini": ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
-    "huggingface": ("HUGGINGFACE_API_KEY", "HF_TOKEN"),
-    "perplexity": ("PERPLEXITYAI_API_KEY", "PERPLEXITY_API_KEY"),
-    "replicate": ("REPLICATE_API_KEY", "REPLICATE_API_TOKEN"),
-    "together_ai": ("TOGETHERAI_API_KEY", "TOGETHER_API_KEY", "TOGETHER_AI_API_KEY"),
-}
-_NOT_OFFERED = ("ollama", "github_copilot", "chatgpt")
-"""Ollama is asked what it really has, and the other two start an interactive login."""
+_NOT_FOR_TEXT = re.compile(r"audio|tts|lyria|realtime|guard|computer-use|deep-research|/container$")
+"""The list calls these chat models too."""
+_VERSION = re.compile(r"-?v?\d[\d.]*(?![\d.]*b\b)")
 
 
 class ModelInfo(NamedTuple):
@@ -41,6 +25,20 @@ class ModelInfo(NamedTuple):
     output_price: float | None
     context: int | None
     max_output: int | None
+    retires: str = ""
+    """The day, as YYYY-MM-DD."""
+    successor: str = ""
+    takes_schema: bool = False
+    reasons: bool = False
+
+    @property
+    def is_retired(self) -> bool:
+        return "" < self.retires <= clock.now()[:10]
+
+    @property
+    def price(self) -> float:
+        """One figure to compare models by. A dream reads far more than it writes."""
+        return 10 * (self.input_price or 0) + (self.output_price or 0)
 
 
 class _Row(msgspec.Struct, gc=False):
@@ -49,18 +47,13 @@ class _Row(msgspec.Struct, gc=False):
     mode: Any = ""
     alias_of: Any = ""
     deprecation_date: Any = ""
+    successor_model: Any = ""
     input_cost_per_token: Any = None
     output_cost_per_token: Any = None
     max_input_tokens: Any = None
     max_output_tokens: Any = None
-
-
-class _Served(msgspec.Struct):
-    id: str
-
-
-class _Listing(msgspec.Struct):
-    data: list[_Served] | None
+    supports_response_schema: Any = False
+    supports_reasoning: Any = False
 
 
 def lookup(name: str) -> ModelInfo | None:
@@ -78,70 +71,67 @@ def money(cost: float | None) -> str:
     return f"${cost:.4f}" if cost and cost < 0.1 else f"${cost:.2f}"
 
 
-def key_variable(name: str) -> str | None:
-    """The variable that holds the provider's key. None where it needs none, or has other ways to sign in."""
-    info = lookup(name)
-    variables = _KEYS.get(info.provider if info else name.partition("/")[0], ())
-    return next(filter(os.environ.get, variables), variables[0] if variables else None)
-
-
 def chat_models() -> list[ModelInfo]:
     """Each model that is still in service, once, under a name that says its provider."""
     today = clock.now()[:10]
+    return [info for info in _chat_models() if not "" < info.retires <= today]
+
+
+def successor(name: str) -> str:
+    """The first of its successors that is still in service, if there is one."""
+    info, seen = lookup(name), {name}
+    while info and info.successor and info.successor not in seen:
+        seen.add(info.successor)
+        info = lookup(info.successor)
+        if info and not info.is_retired:
+            return info.name
+    return ""
+
+
+def relative(name: str) -> ModelInfo | None:
+    """For a model that is newer than the list: the dearest one whose name differs only in its version."""
+    provider, _, bare = name.partition("/")
+    family = _VERSION.sub("", bare)
+    of_provider = (info for info in chat_models() if info.provider == provider and info.price)
+    alike = [info for info in of_provider if _VERSION.sub("", info.name.partition("/")[2]) == family]
+    return max(alike, key=lambda info: info.price, default=None)
+
+
+def heirs(provider: str) -> Counter[str]:
+    """How many of the provider's models name each successor. Those that are named are its main line."""
+    return Counter(info.successor for info in _chat_models() if info.provider == provider and info.successor)
+
+
+def flagship(provider: str) -> ModelInfo | None:
+    """The model that most of the provider's others retire to."""
+    named = heirs(provider)
+    found = [info for info in chat_models() if info.name in named]
+    return max(found, key=lambda info: (named[info.name], info.price), default=None)
+
+
+def bundled(name: str) -> bytes:
+    """A data file of litellm's. These are no public interface, so one that is gone counts as empty."""
+    package = importlib.util.find_spec("litellm")
+    try:
+        return (Path((package and package.origin) or "").parent / name).read_bytes()
+    except FileNotFoundError:
+        return b"{}"
+
+
+@cache
+def _chat_models() -> list[ModelInfo]:
     models = {}
     for key in _rows():
         row = _row(key)
-        if not row or row.mode not in ("chat", "responses") or "" < str(row.deprecation_date or "") <= today:
-            continue
-        provider = _provider(row)
-        if provider not in _NOT_OFFERED and not key.startswith("ft:"):
-            name = key if "/" in key else f"{provider}/{key}"
+        if row and row.mode in ("chat", "responses") and not key.startswith("ft:") and not _NOT_FOR_TEXT.search(key):
+            name = _with_provider(key, row)
             models[name] = _info(name, _row(name) or row)
     return sorted(models.values(), key=lambda info: info.name)
 
 
-def served_models(api_base: str) -> list[str]:
-    """The models of an OpenAI-compatible endpoint, as litellm names. No key is sent."""
-    return [f"openai/{name}" for name in _listed(f"{api_base.rstrip('/')}/models", timeout=5)]
-
-
-def ollama_base() -> str:
-    from urllib.parse import urlsplit
-
-    address = os.environ.get("OLLAMA_API_BASE") or os.environ.get("OLLAMA_HOST") or "localhost"
-    if "://" in address:
-        return address.rstrip("/")
-    return f"http://{address}" if urlsplit(f"//{address}").port else f"http://{address}:11434"
-
-
-def ollama_models() -> list[str]:
-    """The models of the running Ollama, as litellm names. Empty if there is none."""
-    try:
-        return [f"ollama_chat/{name}" for name in _listed(f"{ollama_base()}/v1/models", timeout=1)]
-    except (DreamError, ValueError):
-        return []
-
-
-def _listed(url: str, timeout: float) -> list[str]:
-    from http.client import HTTPException
-    from urllib.request import urlopen
-
-    try:
-        with urlopen(url, timeout=timeout) as reply:
-            listing = msgspec.json.decode(reply.read(_LARGEST_LISTING), type=_Listing)
-    except (OSError, HTTPException, ValueError) as error:
-        raise DreamError(f"{url} gave no list of models ({error}).", "Check the address, or type a name.") from None
-    return sorted(model.id for model in listing.data or ())
-
-
 @cache
 def _rows() -> dict[str, _Row]:
-    package = importlib.util.find_spec("litellm")
-    try:
-        content = (Path((package and package.origin) or "").parent / _PRICE_LIST).read_bytes()
-    except FileNotFoundError:
-        return {}  # The file is no public interface. Without it, every model counts as unpriced.
-    return msgspec.json.decode(content, type=dict[str, _Row])
+    return msgspec.json.decode(bundled(_PRICE_LIST), type=dict[str, _Row])
 
 
 def _row(key: str) -> _Row | None:
@@ -156,6 +146,20 @@ def _provider(row: _Row) -> str:
     return "vertex_ai" if provider.startswith("vertex_ai") else provider.removesuffix("_converse")
 
 
+def _with_provider(key: str, row: _Row) -> str:
+    return key if "/" in key else f"{_provider(row)}/{key}"
+
+
 def _info(name: str, row: _Row) -> ModelInfo:
-    prices = (row.input_cost_per_token, row.output_cost_per_token)
-    return ModelInfo(name, _provider(row), *prices, row.max_input_tokens, row.max_output_tokens)
+    return ModelInfo(
+        name=name,
+        provider=_provider(row),
+        input_price=row.input_cost_per_token,
+        output_price=row.output_cost_per_token,
+        context=row.max_input_tokens,
+        max_output=row.max_output_tokens,
+        retires=str(row.deprecation_date or ""),
+        successor=_with_provider(row.successor_model, row) if row.successor_model else "",
+        takes_schema=bool(row.supports_response_schema),
+        reasons=bool(row.supports_reasoning),
+    )

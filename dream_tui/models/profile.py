@@ -1,35 +1,42 @@
-"""What a run needs to know about its model: price, size, and where the text goes."""
+"""What a run needs to know about its model: price, size, where the text goes, and what to warn of."""
 
 import re
 from dataclasses import dataclass
-from urllib.parse import urlsplit
+from typing import NamedTuple
 
-import msgspec
-
-from dream_tui.models import prices
-from dream_tui.models.agent_cli import programs
-from dream_tui.settings import OFFLINE, Settings
+from dream_tui.models import prices, quirks, routes, servers
+from dream_tui.models.agent_cli import accounts, programs
+from dream_tui.models.prices import ModelInfo
+from dream_tui.settings import OFFLINE, Settings, given_prices
 
 _ASSUMED_CONTEXT = 32_000
 _OLLAMA_CONTEXT = 8192
 _AGENT_CONTEXT = 128_000
 _LARGEST_WINDOW = 24_000
 """In tokens. Models overlook more in longer ones."""
+_HIGHEST_CAP = 32_000
 _SMALL_PARAMETERS = 6e9
 _SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)b(?![a-z])", re.I)
+_GIVE_PRICE = "Give its price with `dream model --price IN/OUT`, in dollars per million tokens."
 
 
 @dataclass(frozen=True)
 class Profile:
     model: str
     api_base: str = ""
+    """After the environment has had its say."""
     prices: tuple[float, float] | None = (0.0, 0.0)
     """US dollars per token, in and out."""
     context: int = _ASSUMED_CONTEXT
     output_tokens: int = 0
+    highest_cap: int = _HIGHEST_CAP
+    """How far `output_tokens` is raised for a model that thinks at length."""
     small: bool = False
     """It labels single sentences."""
     local: bool = True
+    destination: str = "the rule-based dreamer, on this machine"
+    caveats: tuple[str, ...] = ()
+    """What the user should know before the first call."""
 
     @property
     def window(self) -> int:
@@ -38,18 +45,6 @@ class Profile:
             return _LARGEST_WINDOW  # It is never sent a window.
         return min(_LARGEST_WINDOW, max(200, (self.context - self.output_tokens - 2000) * 2 // 3))
 
-    @property
-    def destination(self) -> str:
-        if self.model == OFFLINE:
-            return "the rule-based dreamer, on this machine"
-        if program := programs.program_of(self.model):
-            return f"the provider that your {program} program is signed in to"
-        if self.api_base:
-            host = urlsplit(self.api_base).netloc.rpartition("@")[2]
-            return f"{host} (this machine)" if self.local else host
-        info = prices.lookup(self.model)
-        return f"{info.provider if info else self.model.partition('/')[0]}'s servers"
-
     def cost(self, input_tokens: int, output_tokens: int) -> float | None:
         if self.prices is None:
             return None
@@ -57,89 +52,115 @@ class Profile:
         return input_tokens * input_price + output_tokens * output_price
 
 
-class _Meta(msgspec.Struct):
-    n_params: float = 0
-    n_ctx: int = 0
+class _Source(NamedTuple):
+    """What differs between a provider, Ollama and an agent's program."""
 
-
-class _Served(msgspec.Struct):
-    id: str = ""
-    meta: _Meta | None = None
-    max_model_len: int | None = None
-
-
-class _Listing(msgspec.Struct):
-    data: list[_Served] = []
+    destination: str
+    context: int
+    api_base: str = ""
+    local: bool = False
+    like: ModelInfo | None = None
+    """The listed model that it is, or that it is priced as."""
+    parameters: float = 0
+    is_billed: bool = True
+    """False where no token is billed, as far as is known."""
 
 
 def profile(settings: Settings, output_tokens: int = 0) -> Profile:
-    model, api_base = settings.model, settings.api_base
+    model = settings.model
     if model == OFFLINE:
         return Profile(model)
-    listed, served = None, _Served()
-    if model.startswith("ollama"):
-        api_base = api_base or prices.ollama_base()
-    else:
-        listed = prices.lookup(model)
-        if api_base and not listed:
-            served = _served(api_base, model)
-    context = settings.context_tokens or _known_context(listed, served) or _assumed_context(model)
-    small = 0 < _parameters(model, served) < _SMALL_PARAMETERS
-    most_output = _most_output(listed, context, small=small)
+    source = _source(model, settings.api_base)
+    context = settings.context_tokens or quirks.recall(model, source.api_base).request_limit or source.context
+    small = 0 < (source.parameters or _parameters_in_name(model)) < _SMALL_PARAMETERS
+    allowed = source.like.max_output if source.like else None
+    most_output = min(200 if small else 16_000, allowed or 4000, context // 4)
+    given = given_prices(settings).get(model)
+    about_price = "" if given else _about_price(model, source, settings)
     return Profile(
         model=model,
-        api_base=api_base,
-        prices=_token_prices(listed),
+        api_base=source.api_base,
+        prices=given or _token_prices(source.like),
         context=context,
         output_tokens=min(output_tokens or most_output, most_output),
+        highest_cap=min(allowed or _HIGHEST_CAP, _HIGHEST_CAP),
         small=small,
-        local=urlsplit(api_base).hostname in ("localhost", "127.0.0.1", "::1"),
+        local=source.local,
+        destination=source.destination,
+        caveats=tuple(filter(None, [retirement(model), about_price, *_about_program(model)])),
     )
 
 
-def _token_prices(listed: prices.ModelInfo | None) -> tuple[float, float] | None:
-    if listed and (listed.input_price or listed.output_price):
+def retirement(model: str) -> str:
+    """A retired model is still called, since a provider or a gateway may go on answering to the name."""
+    info = prices.lookup(model)
+    if not info or not info.is_retired:
+        return ""
+    successor = prices.successor(model)
+    fix = f"Switch to its successor with `dream model {successor}`." if successor else "Pick another model."
+    return f"{model} was retired on {info.retires}. {fix}"
+
+
+def _source(model: str, api_base: str) -> _Source:
+    if program := programs.program_of(model):
+        return _through_program(program, model)
+    provider = routes.provider_of(model)
+    address = routes.endpoint(provider, api_base)
+    destination, local = routes.destination(provider, address), routes.is_loopback(address)
+    if provider in routes.OLLAMA:
+        if remote := servers.ollama_forwards_to(address, model):
+            return _Source(f"{remote}, through Ollama", _ASSUMED_CONTEXT, address)
+        return _Source(destination, _OLLAMA_CONTEXT, address, local, is_billed=False)
+    listed = prices.lookup(model)
+    served = servers.described(address, model) if address and not listed else servers.Served()
+    like = listed or prices.relative(model)
+    context = served.context or (like and like.context) or _ASSUMED_CONTEXT
+    return _Source(destination, context, address, local, like, served.parameters)
+
+
+def _through_program(program: str, model: str) -> _Source:
+    account = accounts.account(program)
+    destination = f"{routes.destination(account.provider, account.address)}, by `{program}` ({account.payment})"
+    like = _behind_program(program, model.partition("/")[2], account) if account.key else None
+    return _Source(destination, _AGENT_CONTEXT, like=like, is_billed=not account.is_subscription)
+
+
+def _behind_program(program: str, name: str, account: accounts.Account) -> ModelInfo | None:
+    """The name may be an alias such as `sonnet`, or leave the choice to the program."""
+    maker = programs.MAKERS[program]
+    name = (account.model if name in ("", "default") else name).removesuffix("[1m]")
+    if name in ("", "default"):
+        return prices.flagship(maker)
+    full = f"{maker}/{name}"
+    return prices.lookup(full) or prices.relative(full) or prices.relative(f"{maker}/{program}-{name}")
+
+
+def _about_price(model: str, source: _Source, settings: Settings) -> str:
+    if source.like and source.like.price:
+        if source.like.name == model:
+            return ""
+        return f"{model} has no known price of its own, so it is counted as {source.like.name}. {_GIVE_PRICE}"
+    if not source.is_billed:
+        return ""
+    limit = f"a dream stops at {settings.token_budget:,} tokens (`token_budget`), whatever they cost"
+    return f"{model} has no known price, so {limit}. {_GIVE_PRICE}"
+
+
+def _about_program(model: str) -> list[str]:
+    program = programs.program_of(model)
+    if program == "codex":
+        return ["`codex exec` takes no cap on output tokens, so its last calls can pass the budget."]
+    problem = accounts.hooks_lack_sign_in() if program else None
+    return [str(problem)] if problem else []
+
+
+def _token_prices(listed: ModelInfo | None) -> tuple[float, float] | None:
+    if listed and listed.price:
         return listed.input_price or 0.0, listed.output_price or 0.0
     return None
 
 
-def _known_context(listed: prices.ModelInfo | None, served: _Served) -> int | None:
-    if listed:
-        return listed.context
-    if served.meta and served.meta.n_ctx:
-        return served.meta.n_ctx
-    return served.max_model_len
-
-
-def _assumed_context(model: str) -> int:
-    if model.startswith("ollama"):
-        return _OLLAMA_CONTEXT
-    return _AGENT_CONTEXT if programs.program_of(model) else _ASSUMED_CONTEXT
-
-
-def _parameters(model: str, served: _Served) -> float:
-    """As the server tells, or else as a name like qwen3:8b does. 0 if neither does."""
-    if served.meta and served.meta.n_params:
-        return served.meta.n_params
+def _parameters_in_name(model: str) -> float:
+    """As in qwen3:8b. 0 if the name does not tell."""
     named = _SIZE_IN_NAME.search(model)
     return float(named[1]) * 1e9 if named else 0
-
-
-def _most_output(listed: prices.ModelInfo | None, context: int, *, small: bool) -> int:
-    needed = 200 if small else 16_000
-    allowed = listed.max_output if listed and listed.max_output else 4000
-    return min(needed, allowed, context // 4)
-
-
-def _served(api_base: str, model: str) -> _Served:
-    """llama.cpp and vLLM tell a model's size in their list of models."""
-    from http.client import HTTPException
-    from urllib.request import urlopen
-
-    try:
-        with urlopen(f"{api_base.rstrip('/')}/models", timeout=2) as reply:
-            models = msgspec.json.decode(reply.read(1 << 20), type=_Listing).data
-    except (OSError, HTTPException, ValueError):
-        return _Served()
-    named = (each for each in models if len(models) == 1 or each.id == model.partition("/")[2])
-    return next(named, _Served())

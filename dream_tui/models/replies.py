@@ -11,15 +11,19 @@ T = TypeVar("T")
 _THINKING = re.compile(r"\A\s*<think>(.*?)(?:</think>|\Z)", re.S)
 _SHOWN_FIELD = re.compile(r'"(?:statement|reflection)"\s*:\s*("(?:[^"\\]|\\.)*")')
 _WHOLE_LINES = re.compile(r"(?s).*(?:\n|(?<=.{120})[.!?] |。)")
+_DECLINING = re.compile(r"\b(?:I|we) ?(?:can(?:no|['’])t|won['’]t|(?:['’]m|am) (?:not able|unable)|must decline)\b")
 
 
 class Malformed(Exception):
     pass
 
 
-def parse(reply: str, shape: type[T]) -> T:
-    """Models that cannot be held to a schema wrap their JSON in thoughts, fences or a sentence."""
-    text = _THINKING.sub("", reply)
+def is_refusal(text: str) -> bool:
+    return "{" not in text and bool(_DECLINING.search(text[:200]))
+
+
+def parse(text: str, shape: type[T]) -> T:
+    """Models that cannot be held to a schema wrap their JSON in fences or a sentence."""
     try:
         value, _ = json.JSONDecoder(strict=False).raw_decode(text, max(0, text.find("{")))
         return msgspec.convert(value, shape, strict=False)
@@ -34,6 +38,11 @@ class Narrator:
         self.tell = tell
         self.reasoning = self.content = ""
         self._reasoning_told = self._content_told = 0
+
+    @property
+    def answer(self) -> str:
+        """The content without the thoughts that some models put before it."""
+        return _THINKING.sub("", self.content).strip()
 
     def feed(self, reasoning: str, content: str, *, last: bool = False) -> None:
         self.reasoning += reasoning

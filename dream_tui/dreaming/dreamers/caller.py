@@ -121,5 +121,7 @@ def event_of(notice: notices.CallNotice) -> events.Event:
             return events.Retry(notice.cause, notice.attempt, notice.wait)
         case notices.Repairing():
             return events.Note(f"The reply could not be used ({notice.problem}). Asking once more.", warning=True)
+        case notices.Adapting():
+            return events.Note(notice.text)
         case notices.Spent():
             return events.Usage(notice.calls, notice.input_tokens, notice.output_tokens, notice.cost)

@@ -6,7 +6,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from dream_tui import paths, storage
+from dream_tui import storage
+from dream_tui.models.agent_cli import accounts
+from dream_tui.models.terms import in_words
 
 JsonObject = dict[str, Any]
 
@@ -47,6 +49,7 @@ _CLAUDE_ENVIRONMENT = {
     "CLAUDE_CODE_DISABLE_AUTO_MEMORY": "1",
     "CLAUDE_CODE_DISABLE_CLAUDE_MDS": "1",
     "CLAUDE_CODE_MAX_RETRIES": "0",
+    "CLAUDE_CODE_EFFORT_LEVEL": "low",  # Thinking counts against the cap on output.
     # A dream that a hook started inherits this, and Claude Code would take itself for nested.
     "CLAUDECODE": "",
 }
@@ -59,6 +62,7 @@ _CODEX_SETTINGS = """
 notify=[] web_search="disabled" project_doc_max_bytes=0 developer_instructions="" history.persistence="none"
 skills.include_instructions=false include_permissions_instructions=false include_environment_context=false
 tools.experimental_request_user_input.enabled=false tools.update_plan.enabled=false approval_policy="never"
+model_reasoning_effort="low"
 """
 _CODEX_NO_TOOLS: dict[str, object] = {
     "tool_mode": None,
@@ -72,12 +76,11 @@ _CODEX_NO_TOOLS: dict[str, object] = {
 def claude(question: AgentQuestion, folder: Path) -> Invocation:
     system = question.system
     if question.schema:  # Its --json-schema works through a tool, and through more calls.
-        system += (
-            f"\n\nReply with one JSON value that fits this schema, and nothing else:\n{json.dumps(question.schema)}"
-        )
+        system += f"\n\n{in_words(question.schema)}"
     arguments = [*_CLAUDE_FLAGS.split(), f"--system-prompt-file={_saved(folder / 'system.md', system)}"]
     limit = {"CLAUDE_CODE_MAX_OUTPUT_TOKENS": str(question.max_tokens)} if question.max_tokens else {}
-    return Invocation([*arguments, *_model_flag(question)], _CLAUDE_ENVIRONMENT | limit, _ClaudeReader())
+    environment = _CLAUDE_ENVIRONMENT | limit | accounts.claude_token()
+    return Invocation([*arguments, *_model_flag(question)], environment, _ClaudeReader())
 
 
 def codex(question: AgentQuestion, folder: Path, catalog: JsonObject) -> Invocation:
@@ -120,6 +123,8 @@ class _ClaudeReader:
             yield Piece(delta["text"])
         elif delta.get("stop_reason") == "max_tokens":  # Left alone, it would go on in further calls.
             yield self._end("length", self.usage)
+        elif delta.get("stop_reason") == "refusal":
+            yield self._end("content_filter", self.usage)
 
     def _result(self, record: JsonObject) -> Iterator[Piece]:
         text = record.get("result") or ""
@@ -151,7 +156,7 @@ def _read_codex(record: JsonObject) -> Iterator[Piece]:
 
 def _codex_servers() -> list[str]:
     """The user's settings stay on, since they may name the provider. Their MCP servers are switched off one by one."""
-    file = paths.from_environment("CODEX_HOME", "~/.codex") / "config.toml"
+    file = accounts.codex_home() / "config.toml"
     return list(storage.parse_toml(file, storage.read_if_present(file) or b"").get("mcp_servers", ()))
 
 

@@ -5,6 +5,7 @@ import shutil
 from dream_tui.errors import DreamError
 
 PROGRAMS = {"claude": ("sonnet", "haiku", "opus"), "codex": ("default",)}
+MAKERS = {"claude": "anthropic", "codex": "openai"}
 
 
 def program_of(model: str) -> str:

@@ -13,11 +13,15 @@ from typing import NamedTuple
 
 from dream_tui.errors import DreamError
 from dream_tui.models.agent_cli import calls, programs
+from dream_tui.models.agent_cli.accounts import CLAUDE_TOKEN, TOKEN_FOR_HOOKS
 from dream_tui.models.agent_cli.calls import AgentQuestion, Invocation, JsonObject, Piece
 from dream_tui.text import headline
 
 _LONGEST_LINE = 64 << 20
-_SIGN_IN = {"claude": "claude auth login", "codex": "codex login"}
+_SIGN_IN = {
+    "claude": f"Run `claude auth login`. Hooks do not get {CLAUDE_TOKEN}: export it as {TOKEN_FOR_HOOKS} too.",
+    "codex": "Run `codex login`.",
+}
 _STATUS_BY_WORDS = {
     413: r"prompt is too long|context[ _](window|length)",
     401: r"not logged in|/login|unauthorized|authenticat|api key|\b401\b",
@@ -27,9 +31,9 @@ _STATUS_BY_WORDS = {
 
 
 class CommandFailure(DreamError):
-    def __init__(self, message: str, status: int) -> None:
+    def __init__(self, cause: str, status: int, fix: str = "") -> None:
         """`status` is the HTTP status that the failure amounts to, with 413 for a prompt that is too long."""
-        super().__init__(message)
+        super().__init__(cause, fix)
         self.status = status
 
 
@@ -49,7 +53,7 @@ async def stream(
     """Pieces of text, then one with the token counts. `timeout` is the longest silence."""
     program = programs.program_of(name)
     if problem := programs.missing(program):
-        raise CommandFailure(str(problem), 404)
+        raise CommandFailure(problem.cause, 404, problem.fix)
     model = name.partition("/")[2] or "default"
     question = AgentQuestion(model, _system_prompt(messages), _prompt(messages), schema, max_tokens)
     # An empty folder, so that no project's instructions or settings are picked up.
@@ -133,5 +137,6 @@ async def _ended_early(program: str, running: _Running) -> CommandFailure:
 def _failure(program: str, cause: str, status: int) -> CommandFailure:
     guess = next((code for code, words in _STATUS_BY_WORDS.items() if re.search(words, cause, re.I)), 400)
     status = 413 if guess == 413 else status or guess
-    mend = f"Run `{_SIGN_IN[program]}`." if status in (401, 403) else f"Check that `{program}` works and is up to date."
-    return CommandFailure(f"`{program}` failed: {headline(cause, 400).rstrip('.')}. {mend}", status)
+    fixes = {401: _SIGN_IN[program], 403: _SIGN_IN[program], 404: "Check the model's name.", 429: ""}
+    fix = fixes.get(status, f"Check that `{program}` works and is up to date.")
+    return CommandFailure(f"`{program}` said: {headline(cause, 400).rstrip('.')}.", status, fix)
