@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+import click
+
 from dream_tui.actions import doctor
 from dream_tui.actions.doctor.checks import Check
 from dream_tui.cli.common import answer, command
@@ -11,9 +13,10 @@ _SIGNS = {"ok": "ok  ", "warning": "warn", "error": "FAIL"}
 
 
 @command("doctor")
-def doctor_command(workspace: Workspace) -> int:
+@click.option("--test-model", is_flag=True, help="Also dream about a made-up session, which calls the model.")
+def doctor_command(workspace: Workspace, test_model: bool) -> int:
     """Check everything that dream depends on, and name each mend. Writes nothing."""
-    checks = doctor.examine(workspace)
+    checks = doctor.examine(workspace, test_model=test_model)
     answer([check._asdict() for check in checks], _lines(checks))
     return 0 if doctor.healthy(checks) else 1
 

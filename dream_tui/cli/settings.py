@@ -5,8 +5,9 @@ import msgspec
 
 from dream_tui import settings
 from dream_tui.actions.settings import configure
-from dream_tui.cli.common import answer, at_endpoint, checked_options, command, group, table, warn
+from dream_tui.cli.common import answer, at_endpoint, checked_options, command, group, read_new_sessions, table, warn
 from dream_tui.dreaming.run.narration import model_label
+from dream_tui.errors import UsageError
 from dream_tui.workspace import Workspace
 
 global_option = click.option("--global", "everywhere", is_flag=True, help="For all workspaces.")
@@ -16,26 +17,53 @@ global_option = click.option("--global", "everywhere", is_flag=True, help="For a
 @click.argument("name", required=False)
 @click.option("--api-base", metavar="URL", help="The model's endpoint.")
 @global_option
-@click.option("--test", is_flag=True, help="Make one small call, and change no setting.")
-def model(workspace: Workspace, name: str | None, api_base: str | None, everywhere: bool, test: bool) -> None:
+@click.option("--price", metavar="IN/OUT", help="The model's price, in US dollars per million tokens.")
+@click.option("--suggest", is_flag=True, help="List a few models that work here, with what they would cost.")
+@click.option("--test", is_flag=True, help="Dream about a made-up session, and change no setting.")
+def model(
+    workspace: Workspace, name: str | None, api_base: str | None, everywhere: bool, price: str | None, **modes: bool
+) -> None:
     """Print or set the model that dreams use."""
     from dream_tui.actions import models
 
     level = None if everywhere else workspace
     given = checked_options(model=name, api_base=api_base)
-    if test:
+    chosen = msgspec.structs.replace(settings.load(level), **given)
+    if (modes["test"] or modes["suggest"]) and price is not None:
+        raise UsageError("--test and --suggest change no setting.", "Give --price by itself.")
+    if modes["suggest"]:
+        _suggest(workspace)
+        return
+    if modes["test"]:
         from dream_tui.actions.model_check import try_model
 
-        said = try_model(workspace, msgspec.structs.replace(settings.load(level), **given))
+        said = try_model(workspace, chosen)
         answer({"ok": True, "message": said}, said)
         return
+    if price is not None:
+        models.set_price(chosen.model, price)
     if given:
         configure(level, given)
-    chosen = settings.load(level)
-    label = model_label(chosen.model) + at_endpoint(chosen)
-    answer({"model": chosen.model, "api_base": chosen.api_base}, label)
+    answer({"model": chosen.model, "api_base": chosen.api_base}, model_label(chosen.model) + at_endpoint(chosen))
     if name and (obstacle := models.obstacle(chosen.model, chosen.api_base)):
         warn(obstacle)
+    for caveat in models.caveats(level, chosen.model, chosen.api_base):
+        warn(caveat)
+
+
+def _suggest(workspace: Workspace) -> None:
+    from dream_tui.actions import models
+
+    read_new_sessions(workspace)
+    suggested = models.suggested(workspace)
+    costs = models.costs(workspace, [each.name for each in suggested])
+    rows, cells = [], []
+    for name, reason in suggested:
+        backlog, usual_day = costs.get(name, (None, None))
+        rows.append({"model": name, "reason": reason, "backlog_cost": backlog, "daily_cost": usual_day})
+        cells.append((name, str(costs.get(name, "")), reason))
+    nothing = "No key, signed-in `claude` or `codex`, or running Ollama was found. `offline` needs none."
+    answer(rows, table(("MODEL", "COST", "THROUGH"), cells, nothing))
 
 
 @group

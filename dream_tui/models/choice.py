@@ -60,9 +60,11 @@ def problem(model: str, api_base: str = "") -> DreamError | None:
     """Why the model cannot be called. No key and no text is sent to find out."""
     if model.lower() in (OFFLINE, AUTO):
         return None
-    if program := programs.program_of(model):
-        return programs.missing(program)
     provider = routes.provider_of(model)
+    if program := programs.program_of(model):
+        is_diverted = provider == "litellm_proxy"
+        diverted = DreamError(f"USE_LITELLM_PROXY keeps calls from `{program}`.", "Unset it, or pick another model.")
+        return diverted if is_diverted else programs.missing(program)
     if lacking := routes.cannot_run(provider):
         return lacking
     if provider in routes.OLLAMA and not api_base:

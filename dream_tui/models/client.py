@@ -172,7 +172,7 @@ class Client:
         options: dict[str, Any] = {"model": profile.model, "timeout": self.timeout, "max_retries": 0}
         options |= {"stream": True, "stream_options": {"include_usage": True}, "drop_params": True}
         if programs.program_of(profile.model):
-            return options | {"use_litellm_proxy": False}
+            return options
         provider = routes.provider_of(profile.model)
         if profile.api_base:
             options["api_base"] = profile.api_base

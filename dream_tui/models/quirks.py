@@ -33,7 +33,6 @@ def recall(model: str, api_base: str) -> Quirks:
 
 def remember(model: str, api_base: str, quirks: Quirks) -> None:
     with suppress(OSError):  # Without it, the next dream only makes one call more.
-        storage.private_dir(paths.cache_dir())
         storage.write_atomically(_file(model, api_base), msgspec.json.encode(quirks), durable=False)
 
 

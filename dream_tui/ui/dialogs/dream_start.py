@@ -10,6 +10,7 @@ from dream_tui.actions.sessions import Session
 from dream_tui.dreaming.run import narration
 from dream_tui.text import count
 from dream_tui.ui.dialogs.basic import YES, Question
+from dream_tui.ui.dialogs.form import Field, Form
 from dream_tui.ui.render.blocks import TextBlock, field, gap, say, section
 from dream_tui.ui.render.lines import line
 from dream_tui.ui.shell import Shell
@@ -18,13 +19,15 @@ from dream_tui.workspace import Workspace
 if TYPE_CHECKING:
     from dream_tui.actions.dreams import Estimate, RecentOffer
 
-_ALL, _RECENT_ONLY, _OTHER_MODEL = "dream", "last two weeks", "model"
+_ALL, _RECENT_ONLY, _OTHER_MODEL, _SUCCESSOR, _PRICE = "dream", "last two weeks", "model", "successor", "price"
 
 
 class _Quote(NamedTuple):
     whole: "Estimate"
     recent: "RecentOffer | None"
     obstacle: str
+    caveats: tuple[str, ...]
+    successor: str
 
 
 async def start_dream(shell: Shell, sessions: tuple[str, ...] = ()) -> None:
@@ -52,8 +55,20 @@ async def _agreed(shell: Shell, workspace: Workspace, options: Options) -> Optio
             return options
         if answer == _RECENT_ONLY and question.recent:
             return question.recent.options
-        await pick_model(shell)
+        if answer == _SUCCESSOR:
+            await shell.write(lambda: models.switch_to_successor(workspace))
+        elif answer == _PRICE:
+            await _ask_for_price(shell, question.model)
+        else:
+            await pick_model(shell)
     return options
+
+
+async def _ask_for_price(shell: Shell, model: str) -> None:
+    async def save(price: str) -> None:
+        await shell.write(lambda: models.set_price(model, price))
+
+    await shell.ask(Form([Field(f"Price of {model}", "", "0.25/2")], save, "US dollars per million tokens, in/out."))
 
 
 class _CostQuestion(Question):
@@ -64,6 +79,7 @@ class _CostQuestion(Question):
         self._workspace, self._options = workspace, options
         self._shown_at = 0.0
         self.recent: RecentOffer | None = None
+        self.model = ""
 
     def begin(self) -> None:
         super().begin()
@@ -82,24 +98,31 @@ class _CostQuestion(Question):
         whole = dreams.estimate(self._workspace, self._options)
         recent = dreams.recent_offer(self._workspace, self._options, whole)
         chosen = settings.load(self._workspace)
-        return _Quote(whole, recent, models.obstacle(chosen.model, chosen.api_base))
+        obstacle = models.obstacle(chosen.model, chosen.api_base)
+        caveats = models.caveats(self._workspace, whole.model, chosen.api_base)
+        return _Quote(whole, recent, obstacle, caveats, models.successor(chosen.model))
 
     def _show(self, quote: _Quote) -> None:
-        self.recent = quote.recent
+        self.recent, self.model = quote.recent, quote.whole.model
         answers = {}
         if not quote.obstacle:
             answers[YES] = _ALL
             if quote.recent:
                 answers["w"] = _RECENT_ONLY
+        if quote.successor:
+            answers["s"] = _SUCCESSOR
+        if quote.whole.cost is None:
+            answers["p"] = _PRICE
         answers["M"] = _OTHER_MODEL
         self.put(_described(quote), answers)
         self._shown_at = time.monotonic()
 
 
 def _described(quote: _Quote) -> list[TextBlock]:
-    whole, recent, obstacle = quote
+    whole, recent, obstacle, caveats, _ = quote
     blocks = [say((obstacle, "bad")), gap()] if obstacle else []
     blocks += [field("Model", narration.model_label(whole.model)), field("Goes to", whole.destination)]
+    blocks += [say((caveat, "warning")) for caveat in caveats]
     if not whole.sessions:
         return [*blocks, say("No session is new. It can still tidy.")]
     if recent:

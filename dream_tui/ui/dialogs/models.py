@@ -1,4 +1,4 @@
-"""Pick a model: those that can be used now come first. litellm is never imported here."""
+"""Pick a model: a few that work here are suggested, and the rest are one step away. litellm is never imported here."""
 
 import asyncio
 import sys
@@ -24,6 +24,7 @@ _KEY_STATES: dict[bool | None, tuple[LinePart, int]] = {
     None: ("? key    ", 2),
 }
 """By whether a model's key is set: how that reads, and the model's tier in the list."""
+_SHORTLISTED = ("successor", "served", "suggested", "own")
 
 
 class Model(NamedTuple):
@@ -31,14 +32,23 @@ class Model(NamedTuple):
     api_base: str = ""
 
 
+_THE_REST = Model("")
+"""The row that leads to all the others."""
+
+
 async def pick_model(shell: Shell, *, for_all: bool = False, first: bool = False) -> bool:
     picker = ModelPicker(shell, for_all, first)
     if not (model := await shell.ask(picker)):
         return False
     await shell.write(lambda: models.pick(shell.workspace, model.name, model.api_base, for_all=picker.for_all))
-    if not model.api_base and (obstacle := await asyncio.to_thread(models.obstacle, model.name)):
-        shell.tell(obstacle, "warning")
+    if warning := await asyncio.to_thread(_warning, model, shell.workspace):
+        shell.tell(warning, "warning")
     return True
+
+
+def _warning(model: Model, workspace: Workspace) -> str:
+    obstacle = "" if model.api_base else models.obstacle(model.name)
+    return obstacle or " ".join(models.caveats(workspace, *model))
 
 
 async def _test_call(model: Model, workspace: Workspace) -> str:
@@ -60,7 +70,7 @@ class ModelPicker(Picker[Model]):
     BINDINGS = [
         key("enter", "open", "pick", "Pick"),
         key("tab", "scope", "this workspace/all", "For this workspace, or for all"),
-        key("ctrl+t", "test", "test", "Make a test call"),
+        key("ctrl+t", "test", "test", "Test it with a dream about a made-up session"),
         key("ctrl+o", "endpoint", "endpoint", "List the models of an endpoint"),
     ]
 
@@ -69,22 +79,26 @@ class ModelPicker(Picker[Model]):
         self.for_all, self._first = for_all, first
         self._on_top = Model(shell.settings.model, shell.settings.api_base)
         self._endpoint = shell.settings.api_base
-        self._groups: dict[str, list[Option[Model]]] = {"own": _own(), "served": [], "ollama": [], "listed": []}
-        self._touched = False
+        self._groups: dict[str, list[Option[Model]]] = {group: [] for group in (*_SHORTLISTED, "rest")}
+        self._groups["own"] = _own()
+        self._touched = self._shows_all = self._has_costs = False
 
     def begin(self) -> None:
         self._name_scope()
-        self.rows.note = ("$ per million tokens in/out · context", "muted")
         self._relist()
-        self.load("listed", _listed, lambda found: self._add("listed", found))
-        self.load("ollama", lambda: _served(models.ollama_models(), ""), lambda found: self._add("ollama", found))
+        self.load("suggested", lambda: models.suggested(self.shell.workspace), self._suggest)
+        self.load("successor", lambda: _successor(self._on_top), lambda found: self._add("successor", found))
+        self.load("rest", _rest, lambda found: self._add("rest", found))
         if endpoint := self._endpoint:
             self.load("served", lambda: _served(models.served_models(endpoint), endpoint), self._add_served)
-        if self._first:
-            self.load("suggestion", lambda: models.suggestion(self.shell.workspace), self._suggest)
 
     def narrowed(self, query: str) -> list[Option[Model]]:
-        found, typed = matching(self.options, query), query.strip()
+        typed = query.strip()
+        if not typed and not self._shows_all:
+            self.rows.note = ("estimated for this workspace's sessions" if self._has_costs else "", "muted")
+            return self._shortlist()
+        self.rows.note = ("$ per million tokens in/out · context", "muted")
+        found = matching(self.options, query)
         if not typed or " " in typed or any(option.label == typed for option in found):
             return found
         as_typed = self._as_typed(typed)
@@ -92,6 +106,11 @@ class ModelPicker(Picker[Model]):
         if "/" in typed and only_resembled:
             return [as_typed, *found]
         return [*found, as_typed]
+
+    def _shortlist(self) -> list[Option[Model]]:
+        few = {option.value for group in _SHORTLISTED for option in self._groups[group]} | {self._on_top}
+        shown = [option for option in self.options if option.value in few]
+        return [*shown, Option(_THE_REST, "All models…", "or type to search them")]
 
     def _as_typed(self, name: str) -> Option[Model]:
         if self._endpoint and not models.is_known(name):
@@ -101,6 +120,14 @@ class ModelPicker(Picker[Model]):
     def action_move(self, step: int) -> None:
         self._touched = True
         super().action_move(step)
+
+    def action_open(self) -> None:
+        option = self.current()
+        if option and option.value == _THE_REST:
+            self._shows_all, self._touched = True, False
+            self._relist()
+        else:
+            super().action_open()
 
     def action_scope(self) -> None:
         self.for_all = not self.for_all
@@ -122,18 +149,25 @@ class ModelPicker(Picker[Model]):
 
     @flow
     async def action_test(self) -> None:
-        if not (option := self.current()):
+        option = self.current()
+        if not option or option.value == _THE_REST:
             return
-        self.shell.tell(f"Calling {option.value.name}…")
+        self.shell.tell(f"Calling {option.value.name} with a test dream…")
         self.shell.tell(await _test_call(option.value, self.shell.workspace))
 
     def _name_scope(self) -> None:
         scope = "all workspaces" if self.for_all else self.shell.workspace.name
         self.name_field(f"{'Before the first dream: pick a model' if self._first else 'Model'} for {scope}")
 
-    def _suggest(self, name: str) -> None:
-        self._on_top = Model(name)
-        self._relist()
+    def _suggest(self, suggested: list[models.Suggestion]) -> None:
+        def show(costs: dict[str, models.Costs]) -> None:
+            self._has_costs = bool(costs)
+            self._add("suggested", [_suggested(each, str(costs.get(each.name, ""))) for each in suggested])
+
+        if self._first and suggested:
+            self._on_top = Model(suggested[0].name)
+        show({})
+        self.load("costs", lambda: models.costs(self.shell.workspace, [each.name for each in suggested]), show)
 
     def _add_served(self, options: list[Option[Model]]) -> None:
         self._add("served", options)
@@ -143,7 +177,10 @@ class ModelPicker(Picker[Model]):
         self._relist()
 
     def _relist(self) -> None:
-        by_model = {option.value: option for group in self._groups.values() for option in group}
+        by_model: dict[Model, Option[Model]] = {}
+        for group in self._groups.values():
+            for option in group:
+                by_model.setdefault(option.value, option)
         first = by_model.pop(self._on_top, None) or Option(self._on_top, self._on_top.name, self._on_top.api_base)
         self.options = [first, *sorted(by_model.values(), key=lambda option: option.tier)]
         self.rows.show(self.narrowed(self.field.value))
@@ -152,9 +189,26 @@ class ModelPicker(Picker[Model]):
 
 
 def _own() -> list[Option[Model]]:
-    found = [Option(Model(OFFLINE), OFFLINE, "rule-based; nothing leaves this machine")]
-    found.append(Option(Model(models.AUTO), models.AUTO, "the model of the latest session"))
-    return found + [Option(Model(name), name, ("✓ your subscription", "good")) for name in models.subscriptions()]
+    return [
+        Option(Model(OFFLINE), OFFLINE, "no model; nothing leaves this machine"),
+        Option(Model(models.AUTO), models.AUTO, "the model of the latest session"),
+    ]
+
+
+def _suggested(suggestion: models.Suggestion, costs: str) -> Option[Model]:
+    return Option(Model(suggestion.name), suggestion.name, (f"✓ {costs or suggestion.reason}", "good"))
+
+
+def _successor(saved: Model) -> list[Option[Model]]:
+    if not (name := models.successor(saved.name)):
+        return []
+    retired = Option(saved, saved.name, ("retired", "warning"))
+    return [retired, Option(Model(name, saved.api_base), name, ("its successor", "good"))]
+
+
+def _rest() -> list[Option[Model]]:
+    programs = [Option(Model(name), name, payment) for name, payment in models.of_programs()]
+    return programs + _served(models.ollama_models(), "") + _listed()
 
 
 def _served(names: list[str], endpoint: str) -> list[Option[Model]]:
