@@ -18,7 +18,6 @@ from dream_tui.errors import DreamError
 from dream_tui.masking import masker
 from dream_tui.models import choice
 from dream_tui.models.prices import money
-from dream_tui.models.profile import profile
 from dream_tui.sessions.catalog import indexer
 from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.settings import OFFLINE, Settings
@@ -53,8 +52,7 @@ def try_model(workspace: Workspace, chosen: Settings) -> str:
     spent = f"{time.monotonic() - start:.1f} s ({count(result.calls, 'call')}, {money(result.cost)})"
     found = any(isinstance(event, events.Decision) and event.change.action != "drop" for event in told)
     outcome = "and found the rule in it" if found else "but missed the rule in it"
-    said = f"{chosen.model} answered: it dreamed a test session in {spent}, {outcome}."
-    return " ".join([said, *profile(chosen).caveats])
+    return f"{chosen.model} answered: it dreamed a test session in {spent}, {outcome}."
 
 
 def _dream_once(chosen: Settings, told: list[events.Event]) -> Result:

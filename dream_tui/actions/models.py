@@ -89,9 +89,9 @@ def costs(workspace: Workspace, names: list[str]) -> dict[str, Costs]:
     return {each.model: costs_with(each) for each in priced}
 
 
-def caveats(workspace: Workspace | None, name: str, api_base: str) -> tuple[str, ...]:
+def caveats(workspace: Workspace | None, name: str, api_base: str) -> list[str]:
     """What to know before the first call, such as that its price is unknown or that it was retired."""
-    return () if name.lower() == AUTO else _profile(workspace, name, api_base).caveats
+    return [] if name.lower() == AUTO else list(map(str, _profile(workspace, name, api_base).caveats))
 
 
 def successor(name: str) -> str:

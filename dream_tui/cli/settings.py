@@ -37,6 +37,8 @@ def model(
     if modes["test"]:
         from dream_tui.actions.model_check import try_model
 
+        for caveat in models.caveats(level, chosen.model, chosen.api_base):
+            warn(caveat)
         said = try_model(workspace, chosen)
         answer({"ok": True, "message": said}, said)
         return

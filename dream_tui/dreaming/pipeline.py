@@ -42,6 +42,8 @@ class Dream:
     at_work: list[Session] = field(default_factory=list)
     """The sessions of the batch that is under way."""
     windows_done: int = 0
+    unread: list[Distilled] = field(default_factory=list)
+    """What got no answer, of the windows that are done."""
     dreamer: Dreamer = field(init=False)
 
     def __post_init__(self) -> None:
@@ -105,10 +107,18 @@ class Dream:
                 self.dreamer = setup.model_dreamer(self.report.emit)
         while True:
             spent = self._dream_batch(all_windows[self.windows_done : self.windows_done + size], tidying)
-            unread = all_windows[self.windows_done :]
-            if spent or not unread:
-                self.at_work = []
-                return f"{spent} Still due: {count(len(_sessions_in(unread)), 'session')}." if spent else ""
+            if spent or self.windows_done == len(all_windows):
+                # Closing the dreamer raises a failure that halted it, which then falls on these.
+                self.at_work = _sessions_in([each.window for each in self.unread if not each.problem])
+                return self._what_is_left(spent)
+
+    def _what_is_left(self, spent: str) -> str:
+        cause = spent or next((each.problem for each in self.unread), "")
+        due = self._still_due()
+        return f"{cause} Still due: {count(len(due), 'session')}." if due else cause
+
+    def _still_due(self) -> list[Session]:
+        return _sessions_in([each.window for each in self.unread] + self.reading.windows[self.windows_done :])
 
     def _batch_size(self) -> int:
         if self.setup.by_rules:
@@ -122,10 +132,15 @@ class Dream:
             results, spent = self._distill(batch)
             self.windows_done += len(results)
             is_last = bool(spent) or self.windows_done == len(self.reading.windows)
-            steps = self._write([each for parts in results for each in parts])
+            parts = [each for parts in results for each in parts]
+            self.unread += [each for each in parts if each.unread]
+            steps = self._write(parts)
             advice = self._advice(None if spent else tidying) if is_last else None
         self._index(steps, advice)
         self._advance(batch[: len(results)], advice.seen if advice else [])
+        for each in parts:
+            if each.problem:
+                self.ledger.note(_sessions_in([each.window]), "failed", each.problem)
         return spent
 
     def _advice(self, tidying: ModelTidying | None) -> Advice:
@@ -232,7 +247,9 @@ class Dream:
 
     def _advance(self, read: list[Window], judged: list[str]) -> None:
         setup, finished = self.setup, self._finished_sessions()
-        turns = [(turn, each.session.id) for window in read for each in window for turn in each.settles]
+        unread = {excerpt.turn.key for each in self.unread for excerpt in each.window if excerpt.settles}
+        settled = (each for window in read for each in window if each.turn.key not in unread)
+        turns = [(turn, each.session.id) for each in settled for turn in each.settles]
         for session in finished:
             turns += [(turn, session.id) for turn in self.reading.leftovers.pop(session.id)]
         if turns or finished or judged:
@@ -241,7 +258,7 @@ class Dream:
     def _finished_sessions(self) -> list[Session]:
         """Those whose last window has been read since the ledger was last told."""
         reading = self.reading
-        waiting = {session.id for session in _sessions_in(reading.windows[self.windows_done :])}
+        waiting = {session.id for session in self._still_due()}
         return [each for each in reading.sessions if each.id in reading.leftovers and each.id not in waiting]
 
     def _show(self, changed: Iterable[tuple[Entry | None, Entry | None]]) -> None:

@@ -70,6 +70,8 @@ def too_early(settings: Settings, past: Sequence[Result]) -> ScheduleStatus | No
         return ScheduleStatus("A dream is running.", "running", time.time() + _BUSY_RETRY)
     if held := _backoff(past):
         return held
+    if past and time.time() < past[0].resumes:
+        return _held("cap", past[0].resumes, "the model's usage limit resets then")
     if settings.schedule == "daily":
         return _hours_since_last(settings, past)
     return _calls_today(settings, past)
@@ -109,7 +111,7 @@ def _backoff(past: Sequence[Result]) -> ScheduleStatus | None:
 
 
 def _hours_since_last(settings: Settings, past: Sequence[Result]) -> ScheduleStatus | None:
-    last = next((run.started for run in past if run.status != "failed"), 0)
+    last = next((run.started for run in past if run.status != "failed" and not run.resumes), 0)
     until = last + settings.daily_hours * 3600
     if last and time.time() < until:
         return _held("hours", until, f"{settings.daily_hours:g} hours after the last")

@@ -27,7 +27,7 @@ from dream_tui.models import choice
 from dream_tui.models.budget import USUAL_ANSWER, Meter
 from dream_tui.models.messages import Message, request_tokens, tokens
 from dream_tui.models.notices import CallNotice
-from dream_tui.models.profile import Profile, profile
+from dream_tui.models.profile import Caveat, Profile, profile
 from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.settings import OFFLINE, Settings, checked
 from dream_tui.workspace import Workspace
@@ -50,6 +50,7 @@ class Estimate(msgspec.Struct):
     cost: float | None
     over_budget: bool
     """One run would not get through it."""
+    caveats: tuple[Caveat, ...] = ()
 
 
 @dataclass
@@ -120,7 +121,8 @@ class Setup:
         written = calls * answer_tokens
         cost = profile.cost(sent, written)
         over = sent + written > self.settings.token_budget if cost is None else cost > self.settings.budget
-        return Estimate(profile.model, profile.destination, reading.sessions, calls, sent, written, cost, over)
+        figures = (calls, sent, written, cost, over)
+        return Estimate(profile.model, profile.destination, reading.sessions, *figures, profile.caveats)
 
     def model_dreamer(self, emit: Callable[[events.Event], None]) -> Dreamer:
         if self.profile.small:
@@ -147,6 +149,8 @@ class Setup:
             if obstacle := choice.obstacle(self.settings.model, self.settings.api_base):
                 raise DreamError(obstacle)
             emit(events.Note(f"Masked text goes to {self.profile.destination}."))
+        for caveat in self.profile.caveats:
+            emit(events.Note(str(caveat), warning=True))
             self._made_caller = self._new_caller(emit)
         return self._made_caller
 

@@ -67,8 +67,8 @@ class Fault(NamedTuple):
             return _about_key(routes.provider_of(profile.model))
         if self.kind == "passing":
             return f"Check that {profile.api_base or 'the provider'} can be reached, and dream again."
-        retired = retirement(profile.model) if self.kind in ("name", "other") else ""
-        return retired or _FIXES.get(self.kind, "Try another model, or check api_base.")
+        retired = retirement(profile.model) if self.kind in ("name", "other") else None
+        return str(retired or "") or _FIXES.get(self.kind, "Try another model, or check api_base.")
 
 
 def fault_of(error: BaseException, model: str) -> Fault:

@@ -20,6 +20,14 @@ _SIZE_IN_NAME = re.compile(r"(?<![a-z\d.])(\d+(?:\.\d+)?)b(?![a-z])", re.I)
 _GIVE_PRICE = "Give its price with `dream model --price IN/OUT`, in dollars per million tokens."
 
 
+class Caveat(NamedTuple):
+    cause: str
+    fix: str
+
+    def __str__(self) -> str:
+        return f"{self.cause} {self.fix}"
+
+
 @dataclass(frozen=True)
 class Profile:
     model: str
@@ -35,7 +43,7 @@ class Profile:
     """It labels single sentences."""
     local: bool = True
     destination: str = "the rule-based dreamer, on this machine"
-    caveats: tuple[str, ...] = ()
+    caveats: tuple[Caveat, ...] = ()
     """What the user should know before the first call."""
 
     @property
@@ -76,7 +84,7 @@ def profile(settings: Settings, output_tokens: int = 0) -> Profile:
     allowed = source.like.max_output if source.like else None
     most_output = min(200 if small else 16_000, allowed or 4000, context // 4)
     given = given_prices(settings).get(model)
-    about_price = "" if given else _about_price(model, source, settings)
+    about_price = None if given else _about_price(model, source, settings)
     return Profile(
         model=model,
         api_base=source.api_base,
@@ -87,18 +95,18 @@ def profile(settings: Settings, output_tokens: int = 0) -> Profile:
         small=small,
         local=source.local,
         destination=source.destination,
-        caveats=tuple(filter(None, [retirement(model), about_price, *_about_program(model)])),
+        caveats=tuple(filter(None, [retirement(model), about_price, _about_program(model)])),
     )
 
 
-def retirement(model: str) -> str:
+def retirement(model: str) -> Caveat | None:
     """A retired model is still called, since a provider or a gateway may go on answering to the name."""
     info = prices.lookup(model)
     if not info or not info.is_retired:
-        return ""
+        return None
     successor = prices.successor(model)
     fix = f"Switch to its successor with `dream model {successor}`." if successor else "Pick another model."
-    return f"{model} was retired on {info.retires}. {fix}"
+    return Caveat(f"{model} was retired on {info.retires}.", fix)
 
 
 def _source(model: str, api_base: str) -> _Source:
@@ -135,23 +143,23 @@ def _behind_program(program: str, name: str, account: accounts.Account) -> Model
     return prices.lookup(full) or prices.relative(full) or prices.relative(f"{maker}/{program}-{name}")
 
 
-def _about_price(model: str, source: _Source, settings: Settings) -> str:
+def _about_price(model: str, source: _Source, settings: Settings) -> Caveat | None:
     if source.like and source.like.price:
-        if source.like.name == model:
-            return ""
-        return f"{model} has no known price of its own, so it is counted as {source.like.name}. {_GIVE_PRICE}"
-    if not source.is_billed:
-        return ""
+        counted_as = Caveat(f"{model} has no known price, so it is counted as {source.like.name}.", _GIVE_PRICE)
+        return None if source.like.name == model else counted_as
     limit = f"a dream stops at {settings.token_budget:,} tokens (`token_budget`), whatever they cost"
-    return f"{model} has no known price, so {limit}. {_GIVE_PRICE}"
+    return Caveat(f"{model} has no known price, so {limit}.", _GIVE_PRICE) if source.is_billed else None
 
 
-def _about_program(model: str) -> list[str]:
+def _about_program(model: str) -> Caveat | None:
     program = programs.program_of(model)
     if program == "codex":
-        return ["`codex exec` takes no cap on output tokens, so its last calls can pass the budget."]
-    problem = accounts.hooks_lack_sign_in() if program else None
-    return [str(problem)] if problem else []
+        cause = "`codex exec` takes no cap on output tokens, so the calls under way can pass the budget."
+        return Caveat(cause, "For a hard limit, use openai/NAME with a key.")
+    if program and accounts.has_only_token():
+        cause = f"Claude Code keeps {accounts.CLAUDE_TOKEN} from hooks, so automatic dreams cannot sign in."
+        return Caveat(cause, f"Run `claude auth login`, or export the token as {accounts.TOKEN_FOR_HOOKS} too.")
+    return None
 
 
 def _token_prices(listed: ModelInfo | None) -> tuple[float, float] | None:

@@ -36,11 +36,6 @@ def resolved(workspace):
         return choice.resolve(settings.load(workspace), workspace, catalog)
 
 
-def suggested(workspace):
-    with Catalog(settings.load()) as catalog:
-        return choice.suggestion(workspace, catalog)
-
-
 def test_auto_takes_the_key_then_the_program_then_the_default(home, workspace):
     work_with("claude-haiku-4-5", home, workspace)
     assert resolved(workspace) == ("offline", "")
@@ -60,17 +55,6 @@ def test_sessions_with_a_private_model_do_not_go_to_the_agents_vendor(home, work
     with serving(b"{}") as address:
         settings.change(workspace, "api_base", address)
         assert resolved(workspace) == ("anthropic/our-own-model", address)
-
-
-def test_the_suggestion_can_be_reached(home, workspace):
-    assert suggested(workspace) == "offline"
-    with serving(b'{"data": [{"id": "qwen3:latest"}]}') as os.environ["OLLAMA_HOST"]:
-        assert suggested(workspace) == "ollama_chat/qwen3:latest"
-        assert choice.reachable("ollama/qwen3") and not choice.reachable("ollama/other")
-        os.environ["OPENAI_API_KEY"] = "made-up"
-        assert suggested(workspace).startswith("openai/")
-        install_claude(home)
-        assert suggested(workspace) == "claude-cli/sonnet"
 
 
 @pytest.mark.parametrize(

@@ -31,9 +31,9 @@ def either(request, world):
 
 @pytest.fixture
 def quick_retries(monkeypatch):
-    from dream_tui.models import client
+    from dream_tui.models import retries
 
-    monkeypatch.setattr(client, "_WAITS", (0.01,) * 3)
+    monkeypatch.setattr(retries, "_WAITS", (0.01,) * 3)
 
 
 def test_a_dream_streams_commits_and_is_not_repeated(either):

@@ -4,7 +4,7 @@ import sys
 import pytest
 
 from dream_tui.errors import DreamError
-from dream_tui.models import prices
+from dream_tui.models import prices, routes, servers
 from tests.ui.listing_server import serving
 
 LISTING = b'{"data": [{"id": "qwen3:8b"}, {"id": "gemma3"}]}'
@@ -31,12 +31,13 @@ def test_every_offered_model_can_be_looked_up():
 
 
 def test_key_variables(monkeypatch):
-    assert prices.key_variable("gpt-4o-mini") == "OPENAI_API_KEY"
-    assert prices.key_variable("anthropic/not-released-yet") == "ANTHROPIC_API_KEY"
-    assert prices.key_variable("ollama_chat/gemma3") is None
-    assert prices.key_variable("gemini/any") == "GEMINI_API_KEY"
+    assert routes.key_variable(routes.provider_of("gpt-4o-mini")) == "OPENAI_API_KEY"
+    assert routes.key_variable(routes.provider_of("anthropic/not-released-yet")) == "ANTHROPIC_API_KEY"
+    assert not routes.needs_key("ollama_chat")
+    assert routes.key_variable("scaleway") == "SCW_SECRET_KEY"
+    assert routes.key_variable("gemini") == "GEMINI_API_KEY"
     monkeypatch.setenv("GOOGLE_API_KEY", "set")
-    assert prices.key_variable("gemini/any") == "GOOGLE_API_KEY"
+    assert routes.key_variable("gemini") == "GOOGLE_API_KEY"
 
 
 def test_litellm_is_not_imported():
@@ -46,14 +47,14 @@ def test_litellm_is_not_imported():
 
 def test_served_models(monkeypatch):
     with serving(LISTING) as url:
-        assert prices.served_models(f"{url}/v1/") == ["openai/gemma3", "openai/qwen3:8b"]
+        assert servers.served_models(f"{url}/v1/") == ["openai/gemma3", "openai/qwen3:8b"]
         monkeypatch.setenv("OLLAMA_HOST", url.removeprefix("http://"))
-        assert prices.ollama_models() == ["ollama_chat/gemma3", "ollama_chat/qwen3:8b"]
+        assert servers.ollama_models() == ["ollama_chat/gemma3", "ollama_chat/qwen3:8b"]
 
 
 def test_a_server_that_lists_nothing_readable(monkeypatch):
     with serving(b"<html>") as url:
         with pytest.raises(DreamError, match="gave no list of models"):
-            prices.served_models(f"{url}/v1")
+            servers.served_models(f"{url}/v1")
         monkeypatch.setenv("OLLAMA_API_BASE", url)
-        assert prices.ollama_models() == []
+        assert servers.ollama_models() == []

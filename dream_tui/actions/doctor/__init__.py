@@ -8,6 +8,8 @@ from contextlib import ExitStack
 from functools import partial
 from pathlib import Path
 
+import msgspec
+
 from dream_tui import clock, masking, paths, settings
 from dream_tui.actions import install, schedule
 from dream_tui.actions.doctor import memory_checks
@@ -18,6 +20,7 @@ from dream_tui.errors import DreamError
 from dream_tui.memory.git.process import version as git_version
 from dream_tui.memory.store import Memory
 from dream_tui.models import choice
+from dream_tui.models.profile import profile
 from dream_tui.sessions.catalog import indexer
 from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.sessions.readers.stores import roots
@@ -37,7 +40,7 @@ _HOOKS: dict[str, tuple[Verdict, str]] = {
 _FAULTS = (DreamError, OSError, sqlite3.Error)
 
 
-def examine(workspace: Workspace) -> list[Check]:
+def examine(workspace: Workspace, *, test_model: bool = False) -> list[Check]:
     """A check that fails is a finding, and the others go on."""
     checks: list[Check] = []
 
@@ -71,7 +74,7 @@ def examine(workspace: Workspace) -> list[Check]:
         run("hooks", _hooks)
         run("dreams", partial(_dreams, workspace))
         if catalog:
-            run("model", partial(_model, workspace, chosen, catalog))
+            run("model", partial(_model, workspace, chosen, catalog, test_model))
             run("schedule", partial(_schedule, workspace, catalog))
     return _for_showing(checks, masking.masker(chosen))
 
@@ -166,18 +169,30 @@ def _dreams(workspace: Workspace) -> Iterator[Check]:
         yield ok("dreams", f"The last dream was {clock.ago(last.started)}: {last.status}.")
 
 
-def _model(workspace: Workspace, chosen: Settings, catalog: Catalog) -> Iterator[Check]:
+def _model(workspace: Workspace, chosen: Settings, catalog: Catalog, test: bool) -> Iterator[Check]:
     model, api_base = choice.resolve(chosen, workspace, catalog)
     if obstacle := choice.problem(model, api_base):
         yield failure("model", obstacle)
     elif model != OFFLINE:
-        named = f"{model} at {api_base}" if api_base else model
-        yield ok("model", f"{named} has what it needs. No call was made.")
+        yield from _reachable_model(workspace, msgspec.structs.replace(chosen, model=model, api_base=api_base), test)
     elif chosen.model != OFFLINE:
         mend = "Name one with `dream model --global NAME`."
         yield warning("model", "auto reaches no model here, so dreams are rule-based.", mend)
     else:
         yield ok("model", "offline, the rule-based dreamer, needs no key.")
+
+
+def _reachable_model(workspace: Workspace, chosen: Settings, test: bool) -> Iterator[Check]:
+    found = profile(chosen)
+    ready = f"{chosen.model} has what it needs. Text goes to {found.destination}."
+    if test:
+        from dream_tui.actions.model_check import try_model
+
+        yield ok("model", f"{try_model(workspace, chosen)} Text goes to {found.destination}.")
+    else:
+        yield ok("model", f"{ready} No call was made: `dream doctor --test-model` makes one.")
+    for caveat in found.caveats:
+        yield warning("model", caveat.cause, caveat.fix)
 
 
 def _schedule(workspace: Workspace, catalog: Catalog) -> Iterator[Check]:

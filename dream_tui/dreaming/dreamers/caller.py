@@ -11,7 +11,7 @@ from dream_tui.dreaming.run import events
 from dream_tui.errors import DreamError
 from dream_tui.models import notices
 from dream_tui.models.messages import Message, Schema
-from dream_tui.models.no_answer import Halted, Overflow, Refusal
+from dream_tui.models.no_answer import BudgetSpent, Halted, LimitReached, Overflow, Refusal
 
 if TYPE_CHECKING:
     from dream_tui.models.client import Client
@@ -30,6 +30,8 @@ class ModelCaller:
         self.halted = ""
         """Why no more windows are read: the budget, a limit or a failure."""
         self._failure: DreamError | None = None
+        self._out_of_order = ""
+        """Why no single questions are asked until the next batch."""
         self._runner = asyncio.Runner()
 
     def read_all(
@@ -39,6 +41,7 @@ class ModelCaller:
 
         `read` lets every `NoAnswer` through. A window is split as far as that helps, and the rest comes back unread.
         """
+        self._out_of_order = ""
         waiting = list(enumerate(batch))
         results: dict[int, list[Distilled]] = {}
 
@@ -61,14 +64,18 @@ class ModelCaller:
         return [results[number] for number in sorted(results)], self.halted
 
     def ask_and_wait(self, messages: Sequence[Message], schema: Schema, shape: type[T]) -> T:
-        """Raises nothing but `NoAnswer`."""
-        if self._failure:
-            raise Halted(self.halted)
+        """Raises nothing but `NoAnswer`. What a batch has found is worth committing without this answer."""
+        if self._out_of_order:
+            raise Halted(self._out_of_order)
         try:
             return self._runner.run(self.client.ask(messages, schema, shape))
-        except (Halted, DreamError) as reason:
-            self._halt(reason)
-            raise Halted(self.halted) from None
+        except LimitReached as limit:
+            self._halt(limit)
+            raise
+        except DreamError as failure:
+            self._out_of_order = str(failure)
+            self.emit(events.Note(f"{failure.cause} The dream goes on without that answer.", warning=True))
+            raise Halted(self._out_of_order) from None
 
     def close(self) -> None:
         """Raises the failure that halted the calls, if one did. So commit first."""
@@ -97,7 +104,11 @@ class ModelCaller:
         return [result for part in parts for result in await self._read_in_parts(part, read)]
 
     def _halt(self, reason: Exception) -> None:
+        if isinstance(reason, LimitReached) and not self.halted:
+            self.emit(events.Note(str(reason), warning=True, resumes=reason.resets))
         self.halted = self.halted or str(reason)
+        if not isinstance(reason, BudgetSpent):  # What is left of the budget may cover a short question.
+            self._out_of_order = str(reason)
         if isinstance(reason, DreamError):
             self._failure = self._failure or reason
 

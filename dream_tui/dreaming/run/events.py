@@ -37,6 +37,8 @@ class Phase(_Event):
 class Note(_Event):
     text: str
     warning: bool = False
+    resumes: float = 0
+    """In a note on a usage limit: when it resets."""
 
 
 class Thought(_Event):

@@ -50,6 +50,8 @@ class Options(msgspec.Struct, frozen=True):
     output_tokens: int = 0
     budget: float | None = None
     token_budget: int | None = None
+    as_indexed: bool = False
+    """Take the catalog as it is, without a look at the agents' stores."""
 
 
 class Result(msgspec.Struct):
@@ -71,6 +73,8 @@ class Result(msgspec.Struct):
     pid: int = 0
     died: bool = False
     """Its process ended without telling how the dream went."""
+    resumes: float = 0.0
+    """When the usage limit that ended it resets."""
 
     def take(self, event: Event) -> None:
         self.ended = event.time
@@ -81,6 +85,8 @@ class Result(msgspec.Struct):
             case events.Usage():
                 self.calls, self.cost = event.calls, event.cost
                 self.input_tokens, self.output_tokens = event.input_tokens, event.output_tokens
+            case events.Note():
+                self.resumes = event.resumes or self.resumes
             case events.Committed():
                 self.commit = event.commit
             case events.Finished():

@@ -12,7 +12,6 @@ from dream_tui.dreaming.tidy.editor import MOST_PAGES, Edit, EditKind, Editor, p
 from dream_tui.dreaming.tidy.pages import Binder, Item, Page
 from dream_tui.dreaming.tidy.project_files import ProjectFiles
 from dream_tui.dreaming.tidy.steps import MOST_WAITING, quoted, step, waiting
-from dream_tui.errors import DreamError
 from dream_tui.memory.change import ProposedAction, ReasonCode, because
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry
@@ -21,8 +20,7 @@ from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.terms import plain
 from dream_tui.memory.tidy_step import TidyStep
-from dream_tui.models.budget import BudgetSpent
-from dream_tui.models.replies import Overflow
+from dream_tui.models.no_answer import NoAnswer
 from dream_tui.text import one_line, short_hash
 
 _REASONS: dict[EditKind, ReasonCode] = {
@@ -67,7 +65,7 @@ class ModelTidying:
         for page in self.pages:
             try:
                 edits = editor.edits(page, self._remark_on)
-            except (BudgetSpent, Overflow, DreamError) as error:
+            except NoAnswer as error:
                 warn(f"The model has not tidied all of the memory. {error}")
                 return advice
             advice.steps += filter(None, (self._step(edit, page) for edit in edits))

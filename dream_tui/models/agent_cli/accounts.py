@@ -12,7 +12,6 @@ from dream_tui.errors import DreamError
 T = TypeVar("T")
 CLAUDE_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"
 TOKEN_FOR_HOOKS = "DREAM_CLAUDE_TOKEN"
-TOKEN_FIX = f"Run `claude auth login`, or export the token as {TOKEN_FOR_HOOKS} too."
 _CLAUDE_CLOUDS = {"BEDROCK": "Amazon Bedrock", "VERTEX": "Google Vertex AI", "FOUNDRY": "Microsoft Foundry"}
 
 
@@ -77,11 +76,10 @@ def claude_token() -> dict[str, str]:
     return {CLAUDE_TOKEN: token} if token else {}
 
 
-def hooks_lack_sign_in() -> DreamError | None:
-    has_only_token = os.environ.get(CLAUDE_TOKEN) and not (_claude().key or _has_claude_sign_in())
-    if not has_only_token or os.environ.get(TOKEN_FOR_HOOKS):
-        return None
-    return DreamError(f"Claude Code keeps {CLAUDE_TOKEN} from hooks, so automatic dreams cannot sign in.", TOKEN_FIX)
+def has_only_token() -> bool:
+    """Whether Claude Code has no sign-in that a hook could use."""
+    has_other = os.environ.get(TOKEN_FOR_HOOKS) or _claude().key or _has_claude_sign_in()
+    return bool(os.environ.get(CLAUDE_TOKEN)) and not has_other
 
 
 def codex_home() -> Path:

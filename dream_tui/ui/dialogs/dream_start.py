@@ -26,7 +26,6 @@ class _Quote(NamedTuple):
     whole: "Estimate"
     recent: "RecentOffer | None"
     obstacle: str
-    caveats: tuple[str, ...]
     successor: str
 
 
@@ -99,8 +98,7 @@ class _CostQuestion(Question):
         recent = dreams.recent_offer(self._workspace, self._options, whole)
         chosen = settings.load(self._workspace)
         obstacle = models.obstacle(chosen.model, chosen.api_base)
-        caveats = models.caveats(self._workspace, whole.model, chosen.api_base)
-        return _Quote(whole, recent, obstacle, caveats, models.successor(chosen.model))
+        return _Quote(whole, recent, obstacle, models.successor(chosen.model))
 
     def _show(self, quote: _Quote) -> None:
         self.recent, self.model = quote.recent, quote.whole.model
@@ -119,10 +117,10 @@ class _CostQuestion(Question):
 
 
 def _described(quote: _Quote) -> list[TextBlock]:
-    whole, recent, obstacle, caveats, _ = quote
+    whole, recent, obstacle, _ = quote
     blocks = [say((obstacle, "bad")), gap()] if obstacle else []
     blocks += [field("Model", narration.model_label(whole.model)), field("Goes to", whole.destination)]
-    blocks += [say((caveat, "warning")) for caveat in caveats]
+    blocks += [say((str(caveat), "warning")) for caveat in whole.caveats]
     if not whole.sessions:
         return [*blocks, say("No session is new. It can still tidy.")]
     if recent:

@@ -62,7 +62,7 @@ async def _test_call(model: Model, workspace: Workspace) -> str:
         if child.returncode is None:
             child.kill()
     if child.returncode:
-        raise DreamError(one_line(complaint.decode(errors="replace")).removeprefix("dream: "))
+        raise DreamError(one_line(complaint.decode(errors="replace")).rpartition("dream: ")[2])
     return one_line(answer.decode(errors="replace"))
 
 
