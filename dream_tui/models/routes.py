@@ -68,7 +68,7 @@ class _Described(msgspec.Struct):
     """litellm describes its smaller providers in a file."""
 
     base_url: str | None = None
-    api_key_env: str | None = None
+    api_key_env: str | tuple[str, ...] | None = None
     api_base_env: str | None = None
 
 
@@ -80,7 +80,8 @@ def provider_of(model: str) -> str:
 
 def key_variable(provider: str) -> str:
     """The variable that holds the provider's key, or that would. Empty if it takes no key."""
-    own = (_described(provider).api_key_env or f"{provider.upper()}_API_KEY",)
+    described = _described(provider).api_key_env or f"{provider.upper()}_API_KEY"
+    own = (described,) if isinstance(described, str) else described
     variables = _NEEDED_KEYS.get(provider) or _OTHER_SIGN_INS.get(provider, own)
     return next(filter(os.environ.get, variables), variables[0] if variables else "")
 
@@ -173,4 +174,7 @@ def _described(provider: str) -> _Described:
 
 @cache
 def _descriptions() -> dict[str, _Described]:
-    return msgspec.json.decode(prices.bundled("llms/openai_like/providers.json"), type=dict[str, _Described])
+    try:
+        return msgspec.json.decode(prices.bundled("llms/openai_like/providers.json"), type=dict[str, _Described])
+    except msgspec.DecodeError:
+        return {}  # A later litellm may write it otherwise.
