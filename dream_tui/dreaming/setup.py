@@ -149,8 +149,8 @@ class Setup:
             if obstacle := choice.obstacle(self.settings.model, self.settings.api_base):
                 raise DreamError(obstacle)
             emit(events.Note(f"Masked text goes to {self.profile.destination}."))
-        for caveat in self.profile.caveats:
-            emit(events.Note(str(caveat), warning=True))
+            for caveat in self.profile.caveats:
+                emit(events.Note(str(caveat), warning=True))
             self._made_caller = self._new_caller(emit)
         return self._made_caller
 
