@@ -125,7 +125,8 @@ def _begin(workspace: Workspace, options: Options, report: Reporter, stopper: St
         report.phase("orient", done >> 20, total >> 20)
 
     with stopper.stoppable():
-        refresh(chosen, [workspace], report_megabytes, _CATALOG_PATIENCE)
+        if not options.as_indexed:
+            refresh(chosen, [workspace], report_megabytes, _CATALOG_PATIENCE)
     carry_over(workspace, report.note)
 
 

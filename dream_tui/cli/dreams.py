@@ -207,6 +207,7 @@ def _estimate(workspace: Workspace, options: Options) -> Result:
     message = f"{_in_words(found)} The text goes to {found.destination}."
     if found.over_budget:
         message += " That is more than one run's budget, so the last two weeks come first. --since leaves the rest."
+    message = " ".join([message, *map(str, found.caveats)])
     say(f"{workspace.name}: {message}")
     figures = (found.calls, found.input_tokens, found.output_tokens, found.cost)
     return Result("", "unchanged", None, *figures, message=message, model=found.model)

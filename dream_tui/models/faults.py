@@ -68,7 +68,8 @@ class Fault(NamedTuple):
         if self.kind == "passing":
             return f"Check that {profile.api_base or 'the provider'} can be reached, and dream again."
         retired = retirement(profile.model) if self.kind in ("name", "other") else None
-        return str(retired or "") or _FIXES.get(self.kind, "Try another model, or check api_base.")
+        fix = _FIXES.get(self.kind, "Try another model, or check api_base.")
+        return f"{fix} {retired}" if retired else fix
 
 
 def fault_of(error: BaseException, model: str) -> Fault:
