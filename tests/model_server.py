@@ -65,6 +65,28 @@ def answer(*findings, dive=(), reflection=""):
     return {"dive": list(dive), "findings": list(findings), "reflection": reflection}
 
 
+def editing(*changes):
+    """A model that proposes these changes to the notes. Items are named by words that they hold."""
+
+    def respond(request):
+        def number(words):
+            items = re.findall(r"^\[(\d+).*?\] (.*)", request.texts[-1], re.M)
+            return words if isinstance(words, int) else next(int(found) for found, text in items if words in text)
+
+        def filled(change):
+            named = {key: list(map(number, change.get(key, ()))) for key in ("about", "remove")}
+            return (
+                {"why": "It shows.", "said": [], "text": ""}
+                | change
+                | named
+                | {"reword": number(change.get("reword", 0))}
+            )
+
+        return {"changes": list(map(filled, changes))}
+
+    return respond
+
+
 def keeping(*quotes):
     """A model that keeps these sentences wherever it meets them, and finds nothing alike."""
 

@@ -48,7 +48,7 @@ class RecentOffer(NamedTuple):
 
 def estimate(workspace: Workspace, options: Options) -> Estimate:
     """From the catalog as it is. Calls no model and changes nothing."""
-    with _set_up(workspace, options, lambda _: None) as setup:
+    with set_up(workspace, options, lambda _: None) as setup:
         return setup.estimate()
 
 
@@ -79,7 +79,7 @@ def run_locked(workspace: Workspace, run_id: str, options: Options, stopper: Sto
     try:
         with ExitStack() as stack:
             _begin(workspace, options, report, stopper)
-            setup = stack.enter_context(_set_up(workspace, options, lambda text: report.note(text, warning=True)))
+            setup = stack.enter_context(set_up(workspace, options, lambda text: report.note(text, warning=True)))
             _note_model(report, setup.settings.model)
             layout = setup.memory.layout
             if layout.name == "claude":
@@ -131,7 +131,7 @@ def _begin(workspace: Workspace, options: Options, report: Reporter, stopper: St
 
 
 @contextmanager
-def _set_up(workspace: Workspace, options: Options, notify: Callable[[str], None]) -> Iterator[Setup]:
+def set_up(workspace: Workspace, options: Options, notify: Callable[[str], None]) -> Iterator[Setup]:
     memory = open_memory(workspace, notify)
 
     is_switched_on = switches.contributing_now()

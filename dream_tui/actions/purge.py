@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from dream_tui import storage
+from dream_tui.actions import instruction_files
 from dream_tui.actions.access import Access
 from dream_tui.actions.views import EntryView, view_of
 from dream_tui.delivery.bridge import records
@@ -136,6 +137,7 @@ def scrub(memory: Memory, redaction: Redaction, renamed: dict[str, str]) -> None
     with store.opened(workspace, memory.notify) as patterns:
         patterns.purge(redaction.log, memory.graveyard().purged_spans())
     records.drop_earlier_blocks(workspace)
+    instruction_files.drop_copies(workspace)
     _scrub_skills(memory)
     prepare(memory)
     for name in ("AGENTS.md", "CLAUDE.md"):

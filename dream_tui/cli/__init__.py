@@ -28,6 +28,7 @@ _COMMANDS = {
     "hook": ("hook",),
     "settings": ("model", "config"),
     "bridge": ("bridge",),
+    "tidy": ("tidy",),
     "skill": ("skill",),
     "mcp": ("mcp",),
     "doctor": ("doctor",),

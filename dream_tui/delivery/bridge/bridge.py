@@ -1,6 +1,5 @@
 """The AGENTS.md bridge: preview, apply and roll back one marked block of active entries."""
 
-import difflib
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +11,7 @@ from dream_tui.delivery.bridge.block import Parts
 from dream_tui.delivery.bridge.records import RECORD, Applied, LocalState, RollbackStep, Shown
 from dream_tui.delivery.bridge.records import Choice as Choice
 from dream_tui.errors import DreamError, as_dream_error
-from dream_tui.memory import excerpts
+from dream_tui.memory import diffs, excerpts
 from dream_tui.memory.change import Author
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.git import history
@@ -285,13 +284,7 @@ def _has_block(parts: Parts | None) -> bool:
 
 
 def _diff(memory: Memory, old: str, new: str) -> str:
-    mask = masking.masker(memory.settings)
-
-    def masked_lines(text: str) -> list[str]:
-        return mask("\n".join(text.splitlines())).splitlines()
-
-    lines = difflib.unified_diff(masked_lines(old), masked_lines(new), f"a/{NAME}", f"b/{NAME}", lineterm="")
-    return "\n".join(lines)
+    return diffs.unified(NAME, old, new, masking.masker(memory.settings))
 
 
 def _edited_error(path: Path) -> DreamError:

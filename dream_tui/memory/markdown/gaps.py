@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
+from dream_tui.memory import notes
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.markdown import sections, syntax
 from dream_tui.memory.markdown.syntax import Block
@@ -13,12 +14,13 @@ _TOP = "top"
 
 @contextmanager
 def closing(draft: Draft, entry_ids: Iterable[str]) -> Iterator[None]:
-    """Entries that leave meanwhile take along the headings and blank lines that were there only for them."""
+    """Entries that leave meanwhile take along the headings, blank lines and notes that were there only for them."""
     before = {path: list(draft.documents[path]) for key in entry_ids if (path := draft.where.get(key))}
     yield
     for path, blocks in before.items():
         if 0 < len(draft.documents.get(path, ())) < len(blocks):
             draft.editing(path)[:] = sections.closed_up(blocks, draft.documents[path])
+            notes.drop_if_empty(draft, path)
 
 
 def place_of(draft: Draft, entry_id: str) -> str:

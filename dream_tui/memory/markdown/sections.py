@@ -32,7 +32,8 @@ def closed_up(before: Sequence[Block], after: Sequence[Block]) -> list[Block]:
     follows_gap = {id(block) for earlier, block in pairwise(before) if id(earlier) not in staying}
     kept: list[Block] = []
     for block in after:
-        doubles_a_blank = block.raw.isspace() and id(block) in follows_gap and (not kept or kept[-1].raw.isspace())
+        needs_no_blank = not kept or not kept[-1].raw.removeprefix("\ufeff").strip()
+        doubles_a_blank = block.raw.isspace() and id(block) in follows_gap and needs_no_blank
         if id(block) in staying and not doubles_a_blank:
             kept.append(block)
     while kept and kept[-1].raw.isspace() and not before[-1].raw.isspace():

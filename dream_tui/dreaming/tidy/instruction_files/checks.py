@@ -1,0 +1,132 @@
+"""What rules can find in instruction files: equal lines, dead paths and commands, and plain contradictions."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Sequence
+from itertools import combinations
+
+from dream_tui import clock
+from dream_tui.dreaming.tidy import duplicates, opposites
+from dream_tui.dreaming.tidy.instruction_files import commands
+from dream_tui.dreaming.tidy.instruction_files.commands import ProjectCommands
+from dream_tui.dreaming.tidy.instruction_files.sheet import Problem, Sheet, Statement
+from dream_tui.dreaming.tidy.project_files import Missing, ProjectFiles, paths_in
+from dream_tui.dreaming.tidy.steps import quoted
+from dream_tui.dreaming.write.nearest import Neighbours
+from dream_tui.memory.entry import Entry
+from dream_tui.memory.git import project
+from dream_tui.memory.markdown import sections
+from dream_tui.text import count, one_line
+
+_NEAREST = 8
+_WARNS = re.compile(r"\b(?:never|don't|do not|avoid|bad|wrong|instead of|no longer)\b|❌", re.I)
+_IMPORT = re.compile(r"(?<![\w`])@(?=[\w./-]+\.md\b)")
+
+
+class Checks:
+    def __init__(self, files: ProjectFiles, memory: Sequence[Entry]) -> None:
+        self.files, self.commands = files, ProjectCommands(files)
+        self.memory = Neighbours(memory)
+
+    def problems(self, sheets: Sequence[Sheet]) -> Iterator[Problem]:
+        for sheet in sheets:
+            yield from _repeats(sheet, sheets)
+            for statement in sheet.statements():
+                yield from self._dead_paths(sheet, statement)
+                yield from self._dead_commands(sheet, statement)
+                yield from self._contradictions(sheet, statement)
+        yield from _kept_twice(sheets)
+
+    def _dead_paths(self, sheet: Sheet, statement: Statement) -> Iterator[Problem]:
+        text = _IMPORT.sub("", statement.text)
+        for missing in self.files.missing(text, sheet.context(statement.position)) if paths_in(text) else ():
+            name = missing.name
+            is_beside_it = self.files.has(posixpath.join(posixpath.dirname(sheet.name), name))
+            if is_beside_it or not _is_meant_here(missing, sheet, statement):
+                continue
+            if moved := self.files.moved_to(name):
+                raw = sheet.blocks[statement.position].raw[slice(*statement.span)]
+                fixed = sheet.replaced(statement, re.sub(rf"(?<![\w-])(?<!\w/){re.escape(name)}", moved, raw))
+                yield sheet.problem("dead_path", statement, f"{name} is now {moved}.", fixed)
+            else:
+                why = f"{name} was deleted." if missing.deleted else f"{name} is not in the project."
+                yield sheet.problem("dead_path", statement, why, self._cut(sheet, statement, name))
+
+    def _dead_commands(self, sheet: Sheet, statement: Statement) -> Iterator[Problem]:
+        for name, kind in self.commands.undefined(statement.text):
+            if not _WARNS.search(statement.text):
+                fixed = sheet.without(statement) if commands.count_in(statement.text) == 1 else None
+                yield sheet.problem("dead_command", statement, f"No {kind} of the project defines {name}.", fixed)
+
+    def _contradictions(self, sheet: Sheet, statement: Statement) -> Iterator[Problem]:
+        if statement.is_line:
+            return
+        nearest = self.memory.nearest(statement.text, _NEAREST)
+        entry = next((each for each in nearest if opposites.oppose(statement.text, each.text)), None)
+        if not entry or _WARNS.search(sheet.context(statement.position)):
+            return
+        said = max(entry.last_said, clock.seconds(entry.confirmed or entry.created))
+        line = sheet.line_of(statement.position, statement.span[0])
+        if said and said < (project.line_time(self.files.root / sheet.name, line) or 0):
+            return  # The instruction is the newer of the two.
+        since = f" since {clock.day(entry.last_said)}" if entry.last_said else ""
+        why = f"Memory says otherwise{since}, in {entry.id}: {quoted(entry.text)}"
+        yield sheet.problem(
+            "contradiction", statement, why, sheet.replaced(statement, one_line(entry.text)), entry.text
+        )
+
+    def _cut(self, sheet: Sheet, statement: Statement, name: str) -> str | None:
+        """Of a row of files, only this one. Other text that names a live file is left to its author."""
+        if not any(map(self.files.has, paths_in(statement.text))):
+            return sheet.without(statement)
+        raw = sheet.blocks[statement.position].raw[slice(*statement.span)]
+        span = f"`{re.escape(name)}`"
+        shorter, cuts = re.subn(rf"{span}, (?=`)|(?<=`)(?:,? and|,) {span}", "", raw, count=1)
+        return sheet.replaced(statement, shorter) if cuts else None
+
+
+def _is_meant_here(missing: Missing, sheet: Sheet, statement: Statement) -> bool:
+    """A code sample is full of made-up paths. Prose sets a real one apart, or names a folder that is there."""
+    name = re.escape(missing.name)
+    if missing.deleted:
+        return True
+    if sheet.blocks[statement.position].role == "other":
+        return bool(re.match(rf"(?:\$ )?(?:\./|(?:python3?|node|(?:ba)?sh|source) (?:\./)?){name}", statement.text))
+    return missing.has_folder or bool(re.search(rf"(?:`|`\w+ |\]\(|@)(?:\./)?{name}", statement.text))
+
+
+def _placed_wordings(sheet: Sheet) -> Iterator[tuple[object, int]]:
+    """A file's title is no context, since each file has its own."""
+    for position, context in duplicates.contexts(sheet.blocks).items():
+        headings = tuple(each.text.casefold() for each in sections.headings_above(sheet.blocks, position))
+        yield (headings, context.label, context.lead_in, duplicates.wording_of(sheet.blocks[position].text)), position
+
+
+def _repeats(sheet: Sheet, sheets: Sequence[Sheet]) -> Iterator[Problem]:
+    """Of two files that always go together, the later gives way."""
+    first: dict[object, tuple[Sheet, int]] = {}
+    for other in sheets:
+        outranks = not other.goes_with(sheet) or sheets.index(other) < sheets.index(sheet)
+        if other is not sheet and sheet.goes_with(other) and outranks:
+            first |= {key: (other, position) for key, position in _placed_wordings(other)}
+    reported = set()
+    for key, position in _placed_wordings(sheet):
+        holder, earlier = first.setdefault(key, (sheet, position))
+        if (holder is not sheet or earlier != position) and key not in reported:
+            reported.add(key)
+            copies = {each for other, each in _placed_wordings(sheet) if other == key and each >= position}
+            why = "It stands above already." if holder is sheet else f"{holder.name} is loaded with it, and says so."
+            yield sheet.problem("duplicate", sheet.whole(position), why, sheet.edited(copies))
+
+
+def _kept_twice(sheets: Sequence[Sheet]) -> Iterator[Problem]:
+    """Files for different agents each need their copy, unless one imports the other."""
+    for first, second in combinations(sheets, 2):
+        if not (first.goes_with(second) or second.goes_with(first)):
+            known = dict(_placed_wordings(first))
+            if shared := [position for key, position in _placed_wordings(second) if key in known]:
+                why = (
+                    f"It shares {count(len(shared), 'line')} with {first.name}. Other agents read that file, "
+                    "so keep both, or import one from the other with @ or a link."
+                )
+                yield second.problem("duplicate", second.whole(shared[0]), why, None)
