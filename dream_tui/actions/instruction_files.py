@@ -23,9 +23,8 @@ from dream_tui.dreaming.tidy.instruction_files.sheet import Problem, ProblemKind
 from dream_tui.dreaming.tidy.project_files import ProjectFiles
 from dream_tui.errors import DreamError, explain
 from dream_tui.memory import diffs
-from dream_tui.models.budget import BudgetSpent
 from dream_tui.models.messages import tokens
-from dream_tui.models.replies import Overflow
+from dream_tui.models.no_answer import NoAnswer
 from dream_tui.sessions.readers.stores import READERS
 from dream_tui.workspace import Workspace
 
@@ -134,7 +133,7 @@ class _Survey:
                 with closing(setup.caller(tell)):
                     self.advice = ModelFixes(state, model_fixes.ask(setup.editor(tell), self._sheets(), self.snapshot))
                     self.advice.save(self.access.workspace)
-            except (BudgetSpent, Overflow, DreamError) as error:
+            except (NoAnswer, DreamError) as error:
                 self.access.notify(f"Only rules have checked the files. {self.access.mask(str(error))}")
 
     def problems(self) -> list[Problem]:
