@@ -14,7 +14,7 @@ from dream_tui import clock, paths
 from dream_tui.sessions.readers import files, questions
 from dream_tui.sessions.readers.claude_queue import Queue
 from dream_tui.sessions.readers.wrappers import handed_over, own_words, slash_command
-from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, describe_call, name_turns, text_of
+from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, TurnKind, describe_call, name_turns, text_of
 from dream_tui.text import short_hash
 
 AGENT = "claude"
@@ -120,19 +120,19 @@ class _Parser(Parser):
 
     def feed(self, line: bytes, position: int) -> Iterable[Parsed]:
         record = _decode(line)
-        time = clock.seconds(record.timestamp) if record.timestamp else 0.0
-        self._describe(record, time)
+        if not (self.header.created and self.header.cwd):
+            self._describe(record)
         if record.type == "assistant" and record.message:
             turns = self._reply(record, record.message)
         elif record.type == "user" and record.message:
-            turns = self._user_message(record, record.message, time, position)
+            turns = self._user_message(record, record.message, position)
         elif record.attachment and record.attachment.type == "queued_command":
             turns = self._queued_command(record, record.attachment)
         else:
-            self._bookkeeping(record, time, position)
+            self._bookkeeping(record, position)
             return ()
-        self._place(turns, record, time, position)
-        if record.type == "assistant" and self.queue.absorbed:
+        self._place(turns, record, position)
+        if self.queue.absorbed and record.type == "assistant":
             return self.queue.take_absorbed() + turns
         return turns
 
@@ -142,37 +142,39 @@ class _Parser(Parser):
     def waiting(self) -> Iterable[Parsed]:
         return self.queue.prompts + self.queue.absorbed
 
-    def _describe(self, record: _Record, time: float) -> None:
+    def _describe(self, record: _Record) -> None:
         header = self.header
         if not header.created:
-            header.created = time
+            header.created = clock.seconds(record.timestamp)
         if record.cwd and not header.cwd:
             header.cwd, header.branch = record.cwd, record.git_branch or ""
             if header.subagent:
                 header.parent = record.session_id or ""
-        if record.git_branch and not (header.branches and header.branches[-1] == record.git_branch):
-            header.note_branch(record.git_branch)
 
-    def _place(self, turns: list[Parsed], record: _Record, time: float, position: int) -> None:
+    def _place(self, turns: list[Parsed], record: _Record, position: int) -> None:
         """Give a record's turns their ids, their time, their position and their origin."""
+        branches = self.header.branches
+        if record.git_branch and not (branches and branches[-1] == record.git_branch):
+            self.header.note_branch(record.git_branch)
         if isinstance(record.forked_from, dict):
             self.header.parent = str(record.forked_from.get("sessionId", ""))
-        if turns:
-            name_turns(turns, record.uuid or short_hash(time or position, turns[0].kind, turns[0].text))
+        if not turns:
+            return
+        time = clock.seconds(record.timestamp)
+        name_turns(turns, record.uuid or short_hash(time or position, turns[0].kind, turns[0].text))
         for turn in turns:
-            turn.time, turn.position = time, position
-            turn.inherited = bool(record.forked_from)
+            turn.time, turn.position, turn.inherited = time, position, bool(record.forked_from)
 
-    def _bookkeeping(self, record: _Record, time: float, position: int) -> None:
+    def _bookkeeping(self, record: _Record, position: int) -> None:
         if record.attachment:
             if record.attachment.hook_name == "SessionStart:startup":
-                self.launched = time
+                self.launched = clock.seconds(record.timestamp)
         elif record.type == "custom-title" and record.custom_title:
             self.header.title, self.named_by_user = record.custom_title, True
         elif record.type == "ai-title" and not self.named_by_user:
             self.header.title = record.ai_title
         elif record.type == "queue-operation":
-            self.queue.apply(record.operation, text_of(record.content), time, position)
+            self.queue.apply(record.operation, text_of(record.content), clock.seconds(record.timestamp), position)
         elif record.subtype == "scheduled_task_fire":
             self.timer_fired = True
 
@@ -187,52 +189,52 @@ class _Parser(Parser):
         if message.model and not message.model.startswith("<"):
             self.header.model = message.model
         self.timer_fired = False
-        from_a_subagent = bool(record.is_sidechain and not self.header.subagent)
-        return list(self._reply_blocks(message.blocks(), from_a_subagent))
-
-    def _reply_blocks(self, blocks: list[_Block], from_a_subagent: bool) -> Iterator[Parsed]:
-        for part, block in enumerate(blocks):
+        turns = []
+        for part, block in enumerate(message.blocks()):
             if block.type == "tool_use":
                 call = describe_call(block.name, block.input)
                 self.open_calls[block.id], self.stopped = call, False
-                yield Parsed("call", "", 0, call, part)
+                turns.append(Parsed("call", "", 0, call, part))
             elif block.type == "thinking" and len(block.thinking) > len('""'):
-                yield Parsed("thinking", "", 0, part=part)
-            elif not block.text.strip():
-                continue
-            elif from_a_subagent:
-                yield Parsed("context", "", 0, part=part)
-            else:
-                yield Parsed("assistant", "", 0, block.text, part)
+                turns.append(Parsed("thinking", "", 0, part=part))
+            elif block.text.strip():
+                is_a_subagents = record.is_sidechain and not self.header.subagent
+                kind: TurnKind = "context" if is_a_subagents else "assistant"
+                turns.append(Parsed(kind, "", 0, "" if is_a_subagents else block.text, part))
+        return turns
 
-    def _user_message(self, record: _Record, message: _Message, time: float, position: int) -> list[Parsed]:
+    def _user_message(self, record: _Record, message: _Message, position: int) -> list[Parsed]:
         blocks = message.blocks()
-        texts = [block.text for block in blocks if block.type == "text"]
-        if not self._by_person(record, record.origin):
-            texts = []
-        if texts and texts[0].startswith(_INTERRUPT):
-            self.stopped = self.attended = True
-        if not any(block.type == "tool_result" for block in blocks):
-            return self._prompt(record, texts, time, position)
-        turns = list(self._results(record, blocks))
-        if texts and (remark := _own_words_in(texts)):
+        if len(blocks) == 1 and blocks[0].type == "tool_result":  # As nearly all are.
+            return self._result(record, blocks[0], 0)
+        texts = self._texts_by_person(record, blocks)
+        results = [(part, block) for part, block in enumerate(blocks) if block.type == "tool_result"]
+        if not results:
+            return self._prompt(record, texts, position)
+        turns = [turn for part, block in results for turn in self._result(record, block, part)]
+        if remark := _own_words_in(texts):
             self.queue.attached(remark)
             turns.append(self.typed(remark))
         return turns
 
-    def _results(self, record: _Record, blocks: list[_Block]) -> Iterator[Parsed]:
-        for part, block in enumerate(blocks):
-            if block.type != "tool_result":
-                continue
-            call = self.open_calls.pop(block.tool_use_id, "")
-            stopped = block.is_error and _STOPPED_BY_USER.search(memoryview(block.content)[:200])
-            yield Parsed("result", "", 0, call, part, failed=bool(block.is_error and not stopped))
-            if stopped:
-                yield from self._refusal(record, block)
-            elif call == "AskUserQuestion":
-                yield from self._answers(record, block)
-            elif not block.is_error:
-                self.succeeded(call)
+    def _texts_by_person(self, record: _Record, blocks: list[_Block]) -> list[str]:
+        if not self._by_person(record, record.origin):
+            return []
+        texts = [block.text for block in blocks if block.type == "text"]
+        if texts and texts[0].startswith(_INTERRUPT):
+            self.stopped = self.attended = True
+        return texts
+
+    def _result(self, record: _Record, block: _Block, part: int) -> list[Parsed]:
+        call = self.open_calls.pop(block.tool_use_id, "")
+        result = Parsed("result", "", 0, call, part)
+        if not block.is_error:
+            self.succeeded(call)
+            return [result, *self._answers(record, block)] if call == "AskUserQuestion" else [result]
+        if _STOPPED_BY_USER.search(memoryview(block.content)[:200]):
+            return [result, *self._refusal(record, block)]
+        result.failed = True
+        return [result]
 
     def _refusal(self, record: _Record, result: _Block) -> Iterator[Parsed]:
         if self._by_person(record, None):
@@ -241,7 +243,7 @@ class _Parser(Parser):
                 yield self.typed(reason[1].strip())
 
     def _answers(self, record: _Record, result: _Block) -> Iterator[Parsed]:
-        if result.is_error or not self._by_person(record, None):
+        if not self._by_person(record, None):
             return
         self.attended = True
         answered = _answered(record, result)
@@ -251,7 +253,7 @@ class _Parser(Parser):
             note = answered.annotations.get(question, _Note()).notes
             yield from questions.exchange(self, with_options.get(question, question), [*chosen, note], number)
 
-    def _prompt(self, record: _Record, texts: list[str], time: float, position: int) -> list[Parsed]:
+    def _prompt(self, record: _Record, texts: list[str], position: int) -> list[Parsed]:
         is_timed, self.timer_fired = self.timer_fired, False
         if is_timed or not texts:
             return [Parsed("context", "", 0, part=-1)]
@@ -264,7 +266,7 @@ class _Parser(Parser):
         if self._repeats_or_rewinds(record, position):
             return []
         self.attended = self.attended or whole.startswith("<system_instruction>")
-        self.header.scripted = self._is_scripted(record, typed, time)
+        self.header.scripted = self._is_scripted(record, typed)
         turn = self.typed(typed, scripted=self.header.scripted)
         if not context.text:
             return [turn]
@@ -283,11 +285,11 @@ class _Parser(Parser):
         self.prompt_after[record.parent_uuid] = (position, record.uuid or "")
         return False
 
-    def _is_scripted(self, record: _Record, typed: str, time: float) -> bool:
+    def _is_scripted(self, record: _Record, typed: str) -> bool:
         if record.entrypoint in ("sdk-py", "sdk-ts"):
             return not self.attended
         # Orchestrators start the interactive program with a prepared text, and let it run unasked.
-        at_launch = bool(self.launched) and time - self.launched < _TOO_SOON_TO_TYPE
+        at_launch = bool(self.launched) and clock.seconds(record.timestamp) - self.launched < _TOO_SOON_TO_TYPE
         is_launched = at_launch and record.permission_mode == "bypassPermissions" and "\n" in typed
         return is_launched or record.entrypoint == "sdk-cli"
 
