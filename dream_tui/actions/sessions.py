@@ -17,7 +17,7 @@ from dream_tui.workspace import Workspace
 if TYPE_CHECKING:
     from dream_tui.memory.entry import Evidence
     from dream_tui.sessions.digest import Excerpt
-    from dream_tui.sessions.work import Work
+    from dream_tui.sessions.work import Work as Work
 
 END = 1 << 62
 """A key beyond every turn's."""

@@ -18,8 +18,8 @@ from dream_tui.text import headline
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
+    from dream_tui.actions.sessions import Work
     from dream_tui.actions.workspaces import Overview
-    from dream_tui.sessions.work import Work
 
 everywhere = click.option("--all", "everywhere", is_flag=True, help="In every workspace.")
 _AGENTS = click.Choice(["claude", "codex", "dsh", "gemini", "opencode", "openclaw"], case_sensitive=False)

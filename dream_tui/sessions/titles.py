@@ -11,7 +11,7 @@ LONGEST = 400
 _ATTACHMENT = re.compile(r"\[image(?: #\d+)?\]", re.I)
 _PLAN = re.compile(r"\s*(?:implement the following plan:\s*)?#{1,3} ", re.I)
 _TALK = re.compile(
-    r"\b(?:a|again|agreed?|ahead|all|and|approved?|are|can|changes|claude|codex|commit|context|continue|do|done"
+    r"\b(?:[a-z]|again|agreed?|ahead|all|and|approved?|are|can|changes|claude|codex|commit|context|continue|do|done"
     r"|following|go|good|great|hello|hey|hi|implement(?:ation)?|is|it|lgtm|looks|morning|next|no|now|ok|okay|on|plan"
     r"|please|proceed|push|resume|retry|summary|sure|thanks?|that|the|there|this|try|yes|you)\b",
     re.I,

@@ -38,7 +38,7 @@ def test_each_typed_text_is_one_human_turn_and_nothing_else_is(home):
             turns = list(catalog.turns(session))
             assert squeezed(turn.text for turn in turns if turn.role == "human") == squeezed(typed), name
             assert session.tool_calls == sum(entry["tool_calls"] for entry in entries), name
-            assert (session.agent, session.subagent, session.workspace) == (
+            assert (session.agent, session.subagent, session.cwd) == (
                 first["agent"],
                 first["subagent"],
                 first["cwd"],
