@@ -7,9 +7,10 @@ from typing import Literal, NamedTuple
 import msgspec
 from msgspec.structs import asdict, replace
 
+from dream_tui.delivery.hooks import messages
 from dream_tui.errors import DreamError
 from dream_tui.masking import Mask
-from dream_tui.memory import diffs, review
+from dream_tui.memory import diffs, excerpts, review
 from dream_tui.memory.entry import INDEX, Entry, Status
 from dream_tui.memory.markdown import index, syntax
 from dream_tui.memory.publish.layout import Layout
@@ -139,6 +140,17 @@ class MemoryView(Mapping[str, EntryView]):
     def file_of(self, entry_id: str) -> str | None:
         """Only an active entry stands in a file."""
         return self._snapshot.placed.where.get(entry_id)
+
+    def passage_of(self, entry_id: str) -> str:
+        """The entry with all that belongs to it, as Markdown. Empty where it stands alone."""
+        placed = self._snapshot.placed
+        if entry_id not in placed.where:
+            return ""
+        found = excerpts.holding(placed.documents, placed.where, [entry_id])
+        text = "\n".join(passage.text for passage in found)
+        if not found or (not found[0].headings and text == placed.entries[entry_id].text):
+            return ""
+        return messages.whole(self._mask(found[0].heading), self._mask(text))
 
     def parts(self, path: str, most: int | None = None) -> list[FilePart]:
         blocks = self._snapshot.placed.documents[path]

@@ -25,6 +25,7 @@ _COMMANDS = {
     "sync": ("sync", "relink"),
     "install": ("install", "uninstall"),
     "recall": ("recall", "switch"),
+    "context": ("context",),
     "hook": ("hook",),
     "settings": ("model", "config"),
     "bridge": ("bridge",),

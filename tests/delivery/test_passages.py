@@ -1,13 +1,16 @@
 """Whole passages, on every way by which memory reaches an agent."""
 
 import json
+import subprocess
 
 import pytest
 
-from dream_tui.actions.access import open_memory
+from dream_tui.actions import entries
+from dream_tui.actions.access import Access, open_memory
 from dream_tui.cli import execute
 from dream_tui.memory import tombstones
 from dream_tui.text import short_hash
+from dream_tui.ui.render.entries import details
 from dream_tui.workspace import Workspace
 from tests.delivery.hooked import given, remember
 
@@ -121,6 +124,36 @@ def test_a_pinned_entry_is_copied_with_its_context_which_never_becomes_its_text(
     (project / "memory/tools.md").write_text((project / "memory/tools.md").read_text().replace("Avoid", "Never"))
     open_memory(Workspace(project)).refreshed()
     assert "⟨under: Thumbnails › Never:⟩ resizing thrice" in index.read_text()
+
+
+def test_context_shows_what_the_hooks_then_give(project, dream):
+    package = project / "pkg"
+    package.mkdir()
+    (package / "AGENTS.md").write_text("- Use pnpm.\n")
+    prompt = "rebuild the thumbnails before I publish"
+    shown = dream("context", "--agent", "Codex", prompt, folder=package)
+    assert shown["text"] == given("start", package)
+    assert shown["recall"]["text"] == given("prompt", package, prompt=prompt) != ""
+    assert shown["left_out"] == [{"text": "Use pnpm.", "why": "the agent loads it from ~/code/shop/pkg/AGENTS.md"}]
+    assert [each["why"] for each in shown["recall"]["left_out"]] == ["the session already has it"]
+    assert 0 < shown["tokens"] < len(shown["text"])
+    dream("switch", "use", "off")
+    assert dream("context", "--agent", "codex")["text"] == ""
+
+
+def test_a_purged_lead_in_leaves_the_copies_in_the_history(project, dream):
+    dream("memory", "pin", id_of(dream, "resizing twice"))
+    dream("memory", "purge", id_of(dream, "Avoid:"), "--yes")
+    history = subprocess.check_output(["git", "-C", Workspace(project).data / "repo", "log", "-p", "--all"], text=True)
+    assert "resizing twice" in history
+    assert "Avoid:" not in history + (project / "MEMORY.md").read_text()
+
+
+def test_the_app_shows_an_entry_with_its_passage(project, dream):
+    memory = entries.read(Access(Workspace(project)))
+    shown = [block.source for block in details(memory[id_of(dream, "resizing twice")], memory)]
+    assert "## Thumbnails\nAvoid:\n- committing binaries\n- resizing twice" in shown
+    assert memory.passage_of(id_of(dream, "Use pnpm.")) == ""
 
 
 def test_tombstones_hash_the_terms_that_earlier_versions_did():

@@ -12,7 +12,7 @@ from dream_tui.memory import notes, released
 from dream_tui.memory import record as record_file
 from dream_tui.memory.change import Reason
 from dream_tui.memory.entry import INDEX, Entry, Evidence, Tombstone
-from dream_tui.memory.markdown import syntax
+from dream_tui.memory.markdown import passages, syntax
 from dream_tui.memory.markdown.placement import derived_id
 from dream_tui.memory.markdown.syntax import Block
 from dream_tui.memory.purge import secrets
@@ -187,7 +187,14 @@ class Redaction:
         return self._masked_bytes(syntax.render(kept))
 
     def _kept(self, blocks: list[Block]) -> list[Block]:
-        return [block for block in blocks if not self._is_entry(block)]
+        return [self._without_purged_context(block) for block in blocks if not self._is_entry(block)]
+
+    def _without_purged_context(self, block: Block) -> Block:
+        """The index's copy of another entry may show a purged one as its lead-in or among its items."""
+        context = plain(" ".join(syntax.context_of(block)).replace("⏎", ""))
+        if context and any(plain(passages.as_heading(text)) in context for text in self.texts):
+            return msgspec.structs.replace(block, raw=syntax.without_context(block.raw))
+        return block
 
     def _is_entry(self, block: Block) -> bool:
         return block.role == "entry" and (block.id in self.ids or plain(block.text) in self._wordings)

@@ -80,6 +80,8 @@ def _times(number: int) -> str:
 def details(entry: EntryView, memory: MemoryView, commits: Sequence["Commit"] = ()) -> list[TextBlock]:
     """Its quotes and commits can be selected."""
     found = [*blocks.markdown(entry.text), _traits(entry, memory), *_facts(entry), *_proposal(entry, memory)]
+    if passage := memory.passage_of(entry.id):
+        found += [*section("Agents get this passage"), *blocks.markdown(passage)]
     found += _related("May contradict", [entry.flag.details.get("other", "")] if entry.flag else [], memory)
     found += _related("Disputed by", entry.disputes, memory)
     found += _related("Replaced by", [entry.replaced_by], memory)

@@ -11,7 +11,7 @@ from dream_tui.ui.render.blocks import TextBlock, gap, say
 from dream_tui.ui.render.lines import brief, gauge, line, tail
 
 SAID_AGAIN, NOT_ACTIVE = "Said again", "Not active"
-_LINK = re.compile(r"\[([^\]]*)\]\([^)]*\)")
+_LINK = re.compile(r"(?:\*\*)?\[\**([^\]]*?)\**\]\([^)]*\)(?:\*\*)?")
 _NEARLY_FULL = 0.85
 _INACTIVE = [status for status in get_args(Status) if status != "active"]
 

@@ -1,0 +1,94 @@
+"""What the next session of an agent is told, worked out by the hooks' own code. Nothing is noted as given."""
+
+import os
+from typing import Any, NamedTuple
+
+from dream_tui.actions import install, switches
+from dream_tui.actions.access import Access
+from dream_tui.actions.recall import MOST_ENTRIES, Search
+from dream_tui.delivery import prepared
+from dream_tui.delivery.hooks import briefing, context, messages
+from dream_tui.delivery.hooks.briefing import Briefing, OwnFiles
+from dream_tui.memory import excerpts
+from dream_tui.memory.snapshot import Snapshot
+from dream_tui.models.messages import tokens
+from dream_tui.paths import with_tilde
+
+
+class LeftOut(NamedTuple):
+    text: str
+    why: str
+
+
+class Told(NamedTuple):
+    """What one hook says."""
+
+    text: str
+    tokens: int
+    """An estimate."""
+    left_out: list[LeftOut]
+
+
+class OwnFile(NamedTuple):
+    path: str
+    tokens: int
+
+
+class Context(NamedTuple):
+    agent: install.AgentStatus
+    switched_off: str
+    """The level at which `use_memory` is off, if it is."""
+    start: Told
+    for_prompt: Told | None
+    own_files: list[OwnFile]
+    """What the agent loads by itself."""
+    on_demand: int
+    """The active entries outside the index, which come only with a prompt that fits."""
+    not_active: int
+
+
+def of_agent(access: Access, agent: str, prompt: str | None = None) -> Context:
+    """For a session that starts where the user is, and whose first prompt is `prompt`."""
+    (name,) = install.named([agent])
+    snapshot = access.caught_up()
+    start = prepared.for_start(access.for_reading, snapshot, excerpts.of_all(snapshot.placed.documents))
+    own = OwnFiles(name, os.path.realpath(access.folder), str(access.workspace.path), start)
+    opening = Briefing(name, start, own.marks, own.has_index)
+    at_start = _told(opening.text, _left_out_at_start(start, opening, own))
+    for_prompt = None if prompt is None else _for_prompt(access, snapshot, prompt, own.marks | opening.marks)
+    use = switches.position(access.workspace, "use")
+    if not use.on:
+        at_start, for_prompt = _told("", []), for_prompt and _told("", [])
+    return Context(
+        agent=next(each for each in install.status() if each.agent == name),
+        switched_off="" if use.on else use.level,
+        start=at_start,
+        for_prompt=for_prompt,
+        own_files=[OwnFile(path, tokens(text)) for path, text in own.texts.items()],
+        on_demand=len(snapshot.placed.where.keys() - snapshot.indexed),
+        not_active=len(snapshot.entries) - len(snapshot.active),
+    )
+
+
+def _told(text: str, left_out: list[LeftOut]) -> Told:
+    return Told(text, tokens(text), left_out)
+
+
+def _left_out_at_start(start: dict[str, Any], opening: Briefing, own: OwnFiles) -> list[LeftOut]:
+    marks_by_file = {path: context.marks(text) for path, text in own.texts.items()}
+    left_out = []
+    for place, heading, text, _, as_loaded in sorted(start["index"]):
+        why = opening.held.get(place)
+        if why == briefing.ALREADY_THERE:
+            marks = context.marks(text).union(as_loaded)
+            file = max(marks_by_file, key=lambda path: len(marks_by_file[path] & marks), default="")
+            why = f"the agent loads it from {with_tilde(file)}"
+        if why:
+            left_out.append(LeftOut(messages.whole(heading, text), why))
+    return left_out
+
+
+def _for_prompt(access: Access, snapshot: Snapshot, prompt: str, known: set[int]) -> Told:
+    search = Search(access, snapshot, prompt, known, MOST_ENTRIES)
+    held = [search.recalled(match) for match in search.matches if match.held]
+    return _told(search.message, [LeftOut(each.text, each.held) for each in held])
