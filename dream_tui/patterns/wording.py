@@ -151,7 +151,7 @@ def _says_enough(body: str) -> bool:
     if mood(body) is Mood.UNKNOWN:
         # Talk in other languages has no list, but it is short.
         return len(words) >= (3 if is_about_process else 5)
-    if "…" in body:
+    if "…" in body or mood(body) is Mood.REMARK:
         return len(words) >= 3
     if mood(body) is Mood.QUESTION and not is_about_process:
         return len(telling(words)) >= 2
