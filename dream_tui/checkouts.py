@@ -29,6 +29,12 @@ def shared_git_folder(own: str) -> str:
     return os.path.dirname(parent) if is_pruned else own
 
 
+def git_folder(top: str) -> str:
+    """The shared one of the checkout with this top. Empty if there is no such checkout."""
+    own = own_git_folder(top)
+    return shared_git_folder(own) if own else ""
+
+
 def is_git_folder(folder: str) -> bool:
     return os.path.isfile(f"{folder}/HEAD") and all(os.path.isdir(f"{folder}/{name}") for name in ("objects", "refs"))
 
@@ -60,8 +66,7 @@ def main_folder(shared: str) -> str:
 
 def bare_folder(root: str) -> str | None:
     """The bare repository that the project's worktrees share, if it has one."""
-    own = own_git_folder(root) or f"{root}/.bare"
-    shared = shared_git_folder(own)
+    shared = git_folder(root) or f"{root}/.bare"
     return shared if _setting(shared, "bare") == "true" else None
 
 
@@ -103,6 +108,12 @@ def branches(shared: str) -> set[str]:
         refs += [f"{folder}/{name}".removeprefix(f"{shared}/") for name in names]
     found = {match[1] for ref in refs if (match := re.match(r"refs/(?:heads|remotes/[^/]+)/(.+)", ref))}
     return found.union(re.findall(r"\t(?:checkout: moving from|merge) ([^\s:]+)", read(f"{shared}/logs/HEAD")))
+
+
+def subfolders(folder: str) -> list[str]:
+    """Those that may hold the project's own files."""
+    _, names, _ = next(os.walk(folder), ("", [], []))
+    return [f"{folder}/{name}" for name in names if not name.startswith(".") and name != "node_modules"]
 
 
 def read(path: str) -> str:

@@ -12,9 +12,9 @@ from dream_tui import paths, projects, storage
 from dream_tui.errors import DreamError
 
 FORMAT = 1
-Why = Literal["git", "git_folder", "hash", "you", "apart", "remote", "branch", "path", "stand_in"]
+Why = Literal["git", "git_folder", "hash", "you", "apart", "remote", "branch", "files", "path", "stand_in"]
 """A `stand_in` is the folder that stood for a project's worktrees until its main checkout was known."""
-_GUESSES = ("remote", "branch", "path", "stand_in")
+_GUESSES = ("remote", "branch", "files", "path", "stand_in")
 
 
 class Join(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -15,6 +15,7 @@ from dream_tui.actions import worktrees
 from dream_tui.actions.relink import relink
 from dream_tui.cli import execute
 from dream_tui.delivery.hooks import files
+from dream_tui.delivery.hooks import main as hook
 from dream_tui.dreaming.ledger import Ledger
 from dream_tui.memory import review
 from dream_tui.memory.git import history
@@ -115,13 +116,34 @@ def test_deleted_worktrees_are_one_workspace(home, shape, has_checkout):
     [
         ("code/shop-api", "code/shop-web"),
         ("workspaces/shop/api", "workspaces/shop/web"),
-        ("old/shop", "clients/shop"),
+        ("archive/2024/shop", "clients/shop"),
         ("conductor/workspaces/blog/lima", "conductor/workspaces/wiki/lima"),
     ],
 )
 def test_other_deleted_projects_stay_apart(home, folders):
     names = [session(home / folder, "main") for folder in folders]
     assert len(places(session(repository(home / "code/shop"), "main"), *names)) == 3
+
+
+def test_an_owners_other_repository_stays_apart(home):
+    names = session(repository(home / "hub/shop/shop"), "main"), session(home / "hub/shop/themes", "ana/dark")
+    assert len(places(*names)) == 2
+
+
+def test_folders_side_by_side_with_the_same_files_are_one_project(home):
+    touched = ["cart/total.py", "cart/tax.py", "cart/test_tax.py"]
+    names = session(home / "lab/one", "login", touching=touched), session(home / "lab/two", "tax", touching=touched)
+    assert places(*names) == {home / "lab"}
+
+
+def test_a_project_that_was_renamed_keeps_its_earlier_worktrees(home):
+    touched = ["cart/total.py", "cart/tax.py", "cart/test_tax.py"]
+    names = [session(home / "conductor/workspaces/cart" / city, city, touching=touched) for city in ("lima", "oslo")]
+    names += [session(home / "code/cart", "ana/docs"), session(shop := repository(home / "code/shop"), "ana/docs")]
+    for file in touched:
+        s.append(shop / file, b"")
+    s.append(s.claude_file(names[-1]), s.lines(s.claude(9, "Later.", cwd=str(shop))))
+    assert places(*names) == {shop}
 
 
 @pytest.mark.parametrize("evidence", ["remote", "branch", "files", "none"])
@@ -239,6 +261,7 @@ def test_a_bare_clone_and_its_worktrees_are_one_project_with_the_memory_it_had(h
     assert found_by_both(shop, shop / "main", shop / "fix/src", shop / ".bare/refs") == {shop}
     (wrong := Desk(shop / ".bare")).put(entry := learned("Use pnpm."))
     layout = wrong.memory.layout
+    assert hook.HookCall("codex", str(paths.data_dir()), "", {"cwd": str(shop / "fix")})._gets_memory()
     assert [each["id"] for each in dream("memory", "list", "-w", shop / "fix")] == [entry.id]
     assert (Desk(shop).memory.layout, Workspace.stored()) == (layout, [Workspace(shop)])
     dream("bridge", "--apply", "-w", shop)

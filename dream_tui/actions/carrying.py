@@ -1,5 +1,6 @@
 """Carry one workspace's memory, ledger, sightings and settings over to another, and back."""
 
+import shlex
 import shutil
 import sqlite3
 from collections.abc import Collection
@@ -45,8 +46,7 @@ def carry(old: Workspace, new: Workspace, join: Join, notify: Notify) -> None:
             with theirs.unpublished():
                 theirs.settle()
         has_memory = bool(theirs.repo.head())
-        left_out = () if is_whole_project else (*_ABOUT_THE_FOLDER, *(_SENDS_AWAY if join.is_guess else ()))
-        taken = take_settings(old.data, new, notify, left_out=left_out)
+        taken = take_settings(old.data, new, notify, left_out=() if is_whole_project else _left_out(join))
         if has_memory and is_whole_project and not (new.data / "repo").exists():
             _rename_memory(old, new, notify)
         elif has_memory:
@@ -58,8 +58,7 @@ def carry(old: Workspace, new: Workspace, join: Join, notify: Notify) -> None:
         _put_away(old, taken)
         theirs.snapshots.discard_cache()
     if has_memory:
-        undoing = f" That is a guess, which `dream worktrees separate {old.path}` undoes." if join.is_guess else ""
-        notify(f"The memory of {paths.with_tilde(old.path)} now belongs to {paths.with_tilde(new.path)}.{undoing}")
+        notify(_announcement(old, new, join))
 
 
 def carry_back(old: Workspace, project: Workspace, notify: Notify) -> None:
@@ -137,6 +136,17 @@ def take_records(data: Path, workspace: Workspace, notify: Notify) -> None:
         if not target.exists():
             storage.private_dir(target.parent)
             file.rename(target)
+
+
+def _left_out(join: Join) -> tuple[str, ...]:
+    return (*_ABOUT_THE_FOLDER, *_SENDS_AWAY) if join.is_guess else _ABOUT_THE_FOLDER
+
+
+def _announcement(old: Workspace, new: Workspace, join: Join) -> str:
+    moved = f"The memory of {paths.with_tilde(old.path)} now belongs to {paths.with_tilde(new.path)}."
+    if not join.is_guess:
+        return moved
+    return f"{moved} That is a guess, which `dream worktrees separate {shlex.quote(str(old.path))}` undoes."
 
 
 def _rename_memory(old: Workspace, new: Workspace, notify: Notify) -> None:

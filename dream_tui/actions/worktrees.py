@@ -1,5 +1,6 @@
 """Folders that were joined to a project: say which, bring their memory along, and undo a guess."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -17,6 +18,7 @@ _EVIDENCE = {
     "you": "you relinked it",
     "remote": "the same remote",
     "branch": "a shared branch",
+    "files": "the same files",
     "path": "its path",
     "stand_in": "its worktrees",
 }
@@ -76,20 +78,27 @@ def separate(folders: Iterable[Path], notify: Notify) -> list[Joined]:
     """Make each folder, and the guessed ones in it, a workspace of its own again, for good."""
     from dream_tui.actions import carrying
 
-    guessed = [each for each in joined() if each.join.is_guess]
-    chosen: dict[Path, Joined] = {}
-    for folder in folders:
-        named = [each for each in guessed if folder == each.project.path or each.folder.is_relative_to(folder)]
-        named = [each for each in named if each.folder == folder] or named
-        if not named:
-            raise UsageError(f"Dream made no guess about {folder}.", "`dream worktrees --all` lists its guesses.")
-        chosen |= {each.folder: each for each in named}
+    chosen = {each.folder: each for folder in folders for each in _guesses_about(folder)}
+    taken_out = defaultdict(list)
     for each in chosen.values():
         carrying.carry_back(Workspace(each.folder), each.project, notify)
-    for project in {each.project for each in chosen.values()}:
+        taken_out[each.project].append(Workspace(each.folder))
+    for project, separated in taken_out.items():
         _read_sessions(project)
-        carrying.uncount(project, [Workspace(each.folder) for each in chosen.values() if each.project == project])
+        carrying.uncount(project, separated)
     return list(chosen.values())
+
+
+def _guesses_about(folder: Path) -> list[Joined]:
+    """What the user has relinked can be taken back too, but only by its own name."""
+    found = []
+    for each in joined():
+        is_covered = each.join.is_guess and (folder == each.project.path or each.folder.is_relative_to(folder))
+        if is_covered or (each.folder == folder and each.join.why == "you"):
+            found.append(each)
+    if not found:
+        raise UsageError(f"Dream made no guess about {folder}.", "`dream worktrees --all` lists its guesses.")
+    return found
 
 
 def _read_sessions(current: Workspace) -> None:

@@ -116,6 +116,18 @@ async def test_a_moved_project_is_relinked(home, shop, talk):
     assert "Tabs, not spaces." in entries(moved)
 
 
+async def test_a_guessed_worktree_is_shown_and_can_be_taken_out(home, shop, talk):
+    (shop.path / ".git").mkdir(exist_ok=True)
+    Transcript(home, home / "conductor/workspaces/shop/lima", title="Far away").add("Hello.")
+    async with using(shop) as user:
+        await user.sees("1 guessed", "Far away")
+        await user.press("U")
+        await user.sees("shop/lima", "its path")
+        await user.press("enter")
+        await user.is_told("lima is now a workspace of its own")
+        await user.sees("1 folded")
+
+
 async def test_broken_settings_of_one_workspace_are_named(shop, talk):
     (shop.register() / "settings.toml").write_text("review = [")
     async with using(shop) as user:

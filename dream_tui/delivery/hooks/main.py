@@ -10,7 +10,7 @@ import sys
 import time
 from contextlib import suppress
 
-from dream_tui import projects
+from dream_tui import checkouts, projects
 from dream_tui.delivery.hooks import context, files, messages
 from dream_tui.delivery.hooks.briefing import Briefing, OwnFiles
 
@@ -78,8 +78,16 @@ class HookCall:
     def _gets_memory(self) -> bool:
         if os.path.exists(files.session_file(self.data, self.session, "no-use")):
             return False
-        has_memory = os.path.isdir(f"{self.store}/repo") or context.has_own_index(self.root)
+        has_memory = os.path.isdir(f"{self.store}/repo") or context.has_own_index(self.root) or self._is_misplaced()
         return has_memory and files.uses_memory(*self.settings_files)
+
+    def _is_misplaced(self) -> bool:
+        """Whether memory is kept under the name of git's own folder, from where preparing carries it over."""
+        git_folder = checkouts.git_folder(self.root)
+        if git_folder in ("", f"{self.root}/.git"):
+            return False
+        is_stored = os.path.isdir(f"{self.data}/workspaces/{projects.data_name(git_folder)}/repo")
+        return is_stored or context.has_own_index(git_folder)
 
     def _prepared(self, *names: str) -> "list[dict[str, Any]]":
         """All of these files, of which the first is the start file. None of them if the session gets no memory."""

@@ -2,7 +2,7 @@
 
 import os
 import sqlite3
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from functools import cached_property
 from typing import NamedTuple
 
@@ -40,9 +40,10 @@ class Traces:
 
     def __init__(self, db: sqlite3.Connection, visits: list[Visit], checkout: str = "") -> None:
         self.db, self.visits, self.checkout = db, visits, checkout
-        own = checkouts.own_git_folder(checkout) if checkout else None
-        self.git = checkouts.shared_git_folder(own) if own else ""
+        self.git = checkout and checkouts.git_folder(checkout)
         self.branches = {visit.branch for visit in visits} - {""}
+        self.had_only_tasks = bool(self.branches) and self.branches == side_branches(self.branches)
+        """As a worktree has. A project's own checkout is on its main branch now and then."""
         self.active = max((visit.ended for visit in visits), default=0.0)
 
     @cached_property
@@ -79,25 +80,23 @@ class Traces:
             return not self.remotes & project.remotes
         if len(self.files) < _ENOUGH_STRANGE_FILES or self._files_in(project):
             return False
-        return len(project.files) >= _ENOUGH_STRANGE_FILES or project._has_subfolders()
+        return len(project.files) >= _ENOUGH_STRANGE_FILES or bool(
+            project.git and checkouts.subfolders(project.checkout)
+        )
 
     def _files_in(self, project: "Traces") -> set[str]:
         on_disk = {file for file in self.files if project.git and os.path.exists(f"{project.checkout}/{file}")}
-        return on_disk | (self.files and self.files & project.files)
-
-    def _has_subfolders(self) -> bool:
-        _, names, _ = next(os.walk(self.checkout), ("", [], [])) if self.git else ("", [], [])
-        return any(not name.startswith(".") for name in names)
+        return on_disk | (self.files & project.files) if self.files else on_disk
 
 
-def visits_by_root(db: sqlite3.Connection, root_of: Callable[[str], str]) -> dict[str, list[Visit]]:
+def visits_by_root(db: sqlite3.Connection, roots: dict[str, str]) -> dict[str, list[Visit]]:
     query = """SELECT sessions.key, cwd, ended, header FROM sessions CROSS JOIN files ON session = sessions.key
         WHERE cwd > '' GROUP BY sessions.key"""
     decode = msgspec.msgpack.Decoder(Header).decode
     found: dict[str, list[Visit]] = {}
     for key, cwd, ended, stored in db.execute(query).fetchall():
         header = decode(stored)
-        found.setdefault(root_of(cwd), []).append(Visit(key, cwd, ended, header.branch, header.remote))
+        found.setdefault(roots[cwd], []).append(Visit(key, cwd, ended, header.branch, header.remote))
     return found
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from dream_tui import checkouts, projects
 from dream_tui.joins import Join, Joins, Why
 from dream_tui.sessions.catalog.traces import Likeness, Traces, Visit, pooled
-from dream_tui.sessions.catalog.worktree_paths import Reading, readings, side_branches
+from dream_tui.sessions.catalog.worktree_paths import Reading, holds_projects, is_in_a_pool, readings, side_branches
 from dream_tui.workspace import Workspace
 
 
@@ -37,8 +37,9 @@ class Guesser:
         for stand_in, members in self._families(deleted).items():
             found |= self._place(stand_in, members)
         for folder in deleted:
-            if folder not in found and (join := self._by_records(folder) or self._by_outer_folder(folder)):
+            if folder not in found and (join := self._by_records(folder)):
                 found[folder] = join
+        found |= self._by_shared_files([folder for folder in deleted if folder not in found])
         return found | self._renamed(deleted, found)
 
     def _of(self, folder: str) -> Traces:
@@ -147,20 +148,46 @@ class Guesser:
 
     def _by_records(self, folder: str) -> Join | None:
         """For a path that names no project."""
-        own = self._of(folder)
         if os.path.isdir(folder):
             return None
-        is_in_pool = any(each.is_telling for each in self._read(folder))
-        if clones := self._clones(own):
-            project = max(clones, key=self._standing)
-            was_moved = not is_in_pool and os.path.basename(folder) == os.path.basename(project)
-            if project != folder and not (was_moved and _has_memory(folder)):
-                return Join(project, "remote")
-        if is_in_pool and own.task_branches:
-            knowing = [each for each in self.projects - {folder} if own.task_branches & self._of(each).task_branches]
-            if len(knowing) == 1 and not own.rules_out(self._of(knowing[0])):
-                return Join(knowing[0], "branch")
-        return None
+        return self._by_own_remote(folder) or self._by_branch(folder) or self._by_outer_folder(folder)
+
+    def _by_own_remote(self, folder: str) -> Join | None:
+        project = max(self._clones(self._of(folder)), key=self._standing, default=folder)
+        was_moved = os.path.basename(folder) == os.path.basename(project) and not self._looks_like_one(folder)
+        return None if project == folder or (was_moved and _has_memory(folder)) else Join(project, "remote")
+
+    def _by_branch(self, folder: str) -> Join | None:
+        own = self._of(folder)
+        if not own.task_branches:
+            return None
+        knowing = [each for each in self.projects - {folder} if own.task_branches & self._of(each).task_branches]
+        if len(knowing) != 1 or not self._of(knowing[0]).git or own.rules_out(self._of(knowing[0])):
+            return None
+        has_its_files = own.likeness(self._of(knowing[0])).files and not _has_memory(folder)
+        return Join(knowing[0], "branch") if has_its_files or self._looks_like_one(folder) else None
+
+    def _looks_like_one(self, folder: str) -> bool:
+        """Like a worktree, by its path."""
+        return any(each.is_telling and each.stand_in for each in self._read(folder)) or is_in_a_pool(folder)
+
+    def _by_shared_files(self, unplaced: list[str]) -> Joins:
+        """Folders side by side that held the same files, each on a task's branch."""
+        siblings: dict[str, list[Traces]] = defaultdict(list)
+        for folder in unplaced:
+            parent = os.path.dirname(folder)
+            if self._of(folder).had_only_tasks and not holds_projects(parent):
+                siblings[parent].append(self._of(folder))
+        found: Joins = {}
+        for parent, members in siblings.items():
+            largest = max(members, key=lambda each: len(each.files))
+            kin = [each for each in members if each.likeness(largest).files and not each.rules_out(largest)]
+            # A folder that still holds other things, or several projects' worktrees, cannot stand for this one.
+            project = parent if kin == members and projects.is_removed(parent) else largest.checkout
+            found |= {
+                each.checkout: Join(project, "files") for each in kin if len(kin) > 1 and each.checkout != project
+            }
+        return found
 
     def _by_outer_folder(self, folder: str) -> Join | None:
         """A folder inside a checkout that is gone as well."""
@@ -194,7 +221,7 @@ def _goes_on_in(before: Traces, after: Traces) -> bool:
 
 
 def _bears_out(likeness: Likeness, own: Traces) -> bool:
-    return likeness.remote or likeness.branch or (likeness.files and bool(own.task_branches))
+    return likeness.remote or likeness.branch or (likeness.files and own.had_only_tasks)
 
 
 def _why(likeness: Likeness) -> Why:

@@ -8,8 +8,9 @@ from typing import NamedTuple
 from dream_tui.projects import is_home_or_above, upwards
 
 _POOL = re.compile(r"(?i)(|.*?[^._-])(?:^|[._-]+)(?:((?:git[-_]?)?work-?trees?|wts?)|trees|workspaces|branches)")
-_SAYS_WORKTREE = re.compile(r"(?i)(?:^|[._-])(?:work-?tree|wt)(?:$|[._\d-])")
-_GENERATED = re.compile(r"[0-9a-f]{4,}(?:[-_].*)?|.*[-_](?=[a-f]*\d)[0-9a-f]{4,}|(?:\w+-)?\d+")
+_A_TASK = re.compile(r"(?i)(?:work-?tree|wt|feat|feature|fix|bugfix|hotfix|issue|pr|task|wip)(?:$|[._\d-])")
+_A_PART = re.compile(r"api|web|ui|app|cli|sdk|docs?|core|admin|client|server|(?:front|back)end|mobile|infra|tests?")
+_GENERATED = re.compile(r"(?!20\d\d$)[0-9a-f]{4,}(?:[-_].*)?|.*[-_](?=[a-f]*\d)[0-9a-f]{4,}|(?:\w+-)?\d{1,3}")
 _HOLDS_PROJECTS = re.compile(r"(?i)code|dev|src|repos|git|projects?|work|documents|desktop")
 _SHARED_BRANCHES = ("", "head", "main", "master", "trunk", "develop", "development", "dev", "staging", "next")
 
@@ -46,14 +47,24 @@ def side_branches(branches: Collection[str]) -> set[str]:
     return {branch for branch in branches if branch.lower() not in _SHARED_BRANCHES}
 
 
+def is_in_a_pool(folder: str) -> bool:
+    """Whether a folder above it is plainly one for worktrees."""
+    named = (_POOL.fullmatch(os.path.basename(pool)) for pool in upwards(os.path.dirname(folder)))
+    return any(match and match[2] for match in named)
+
+
+def holds_projects(folder: str) -> bool:
+    """Such a folder is no project, and stands for none."""
+    return is_home_or_above(folder) or bool(_HOLDS_PROJECTS.fullmatch(os.path.basename(folder)))
+
+
 def _is_a_tools(pool: str, branches: Collection[str]) -> bool:
     """People also keep whole projects in a folder called `workspaces`, and work on their main branch there."""
     parent, name = os.path.split(pool)
     owner = os.path.basename(parent)
     if name.startswith(".") or (not is_home_or_above(parent) and (owner.startswith(".") or owner == "conductor")):
         return True
-    is_own = is_home_or_above(parent) or _HOLDS_PROJECTS.fullmatch(owner)
-    return not is_own and (not branches or bool(side_branches(branches)))
+    return not holds_projects(parent) and (not branches or bool(side_branches(branches)))
 
 
 def _near_its_project(pool: str, prefix: str, below: list[str], is_telling: bool) -> Iterator[Reading]:
@@ -63,8 +74,7 @@ def _near_its_project(pool: str, prefix: str, below: list[str], is_telling: bool
         checkout = os.path.join(parent, prefix)
         yield Reading(top, is_telling, prefix, checkout, checkout if len(below) == 1 else "")
     elif not is_home_or_above(parent):
-        name = os.path.basename(parent)
-        is_inside = os.path.basename(pool).startswith(".") and len(below) == 1 and not _HOLDS_PROJECTS.fullmatch(name)
+        is_inside = os.path.basename(pool).startswith(".") and len(below) == 1 and not holds_projects(parent)
         yield Reading(top, is_telling, checkout=parent, stand_in=parent if is_inside else "")
 
 
@@ -88,7 +98,7 @@ def _beside_its_project(folder: str, branches: Collection[str]) -> Iterator[Read
     """As `shop-fix` beside `shop`."""
     parent, own_name = os.path.split(folder)
     for name, task in _splits(own_name):
-        is_telling = bool(_SAYS_WORKTREE.match(task)) or _is_named_for(task, side_branches(branches))
+        is_telling = bool(_A_TASK.match(task)) or _is_named_for(task, side_branches(branches))
         checkout = os.path.join(parent, name)
         yield Reading(folder, is_telling, checkout=checkout, stand_in=checkout if is_telling else "")
 
@@ -97,12 +107,16 @@ def _under_its_projects_name(folder: str, branches: Collection[str]) -> Iterator
     """As `agents/shop/fix` and `runs/3f9a/shop`, in a folder of any name."""
     parent, own_name = os.path.split(folder)
     parent_name = os.path.basename(parent)
-    if is_home_or_above(parent) or _HOLDS_PROJECTS.fullmatch(parent_name):
+    if holds_projects(parent):
         return
     on_a_task = bool(side_branches(branches))
     if parent_name.startswith("."):
         yield from _near_its_project(parent, "", [own_name], on_a_task)
-    yield Reading(folder, on_a_task, parent_name, stand_in=parent if _is_named_for(own_name, branches) else "")
+    is_named = _is_named_for(own_name, branches)
+    is_a_tools = "/." in os.path.dirname(parent)
+    is_an_owners = os.path.isdir(f"{parent}/{parent_name}")  # As `django/channels` beside `django/django`.
+    is_telling = is_named or is_a_tools or (on_a_task and not is_an_owners)
+    yield Reading(folder, is_telling, parent_name, stand_in=parent if is_named or (is_a_tools and on_a_task) else "")
     if _GENERATED.fullmatch(parent_name) or _is_named_for(parent_name, branches):
         stand_in = os.path.join(os.path.dirname(parent), own_name) if on_a_task else ""
         yield Reading(folder, on_a_task, own_name, stand_in=stand_in)
@@ -115,13 +129,11 @@ def _splits(name: str) -> list[tuple[str, str]]:
 
 
 def _is_named_for(name: str, branches: Collection[str]) -> bool:
-    """As `fix-login` is for `ana/fix-login`, and `issue-7` for `issue-7-slow-start`."""
+    """As `login` is for `ana/login-form`. A name such as `api` is as likely a repository of its own."""
     slug = _slug(name)
-    for branch in branches:
-        is_whole = slug in (_slug(branch), _slug(branch.rpartition("/")[2]))
-        if slug and (is_whole or (re.search(r"\d", slug) and f"-{slug}-" in f"-{_slug(branch)}-")):
-            return True
-    return False
+    if _A_PART.fullmatch(slug):
+        return False
+    return any(f"-{slug}-" in f"-{_slug(branch.rpartition('/')[2])}-" or slug == _slug(branch) for branch in branches)
 
 
 def _slug(text: str) -> str:

@@ -122,8 +122,7 @@ def about(overview: Overview, sessions: list[Session], schedule: str, width: int
     if overview.problem:
         return [say((overview.problem, "bad"))]
     model = say(model_label(overview.settings.model), wrap=False)
-    guessed = count(len(overview.guessed), "guessed worktree")
-    guesses = [say((f"{guessed} (U undoes)", "warning"))] if overview.guessed else []
+    guesses = [say((f"+{len(overview.guessed)} guessed (U)", "warning"))] if overview.guessed else []
     return [place, *guesses, *_activity(sessions, width), model, say((schedule, "muted"))]
 
 
