@@ -31,6 +31,9 @@ def as_dream_error(error: Exception) -> DreamError:
     if isinstance(error, OSError) and error.strerror:
         place = f"{error.filename2 or error.filename}: " if error.filename else ""
         return DreamError(f"{place}{error.strerror}.", "Check the path, its permissions and the free disk space.")
+    if isinstance(error, UnicodeEncodeError):
+        name = error.object[max(0, error.start - 40) : error.end + 40]
+        return DreamError(f"{name!r} holds a byte that is not UTF-8.", "Type it again, or rename the folder.")
     return DreamError(f"Unexpected {type(error).__name__}: {error}.", "Please report this.")
 
 

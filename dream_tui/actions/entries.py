@@ -11,6 +11,7 @@ from dream_tui.memory import edits
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry, Evidence, Kind
 from dream_tui.memory.terms import plain
+from dream_tui.text import one_line
 
 
 class Refusal(NamedTuple):
@@ -60,7 +61,7 @@ def add(
 
 def propose(access: Access, text: str, kind: Kind, topic: str) -> Saved:
     """An agent's entry, which waits for review. One that was rejected stays rejected."""
-    text = edits.checked_text(access.mask(text))
+    text = one_line(edits.checked_text(access.mask(text)))
     with access.for_writing.changing(access.by) as draft:
         rejected = (each for each in draft.entries.values() if each.status == "rejected")
         entry = next((each for each in rejected if plain(each.text) == plain(text)), None)

@@ -6,6 +6,8 @@ import os
 import sqlite3
 import sys
 from collections.abc import Sequence
+from io import TextIOWrapper
+from typing import cast
 
 import click
 
@@ -79,7 +81,7 @@ def execute(arguments: Sequence[str]) -> int:
     except BrokenPipeError:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 1
-    except (DreamError, OSError) as error:
+    except (DreamError, OSError, UnicodeError) as error:
         warn(explain(error))
         return getattr(error, "exit_code", 1)
     except sqlite3.Error as error:
@@ -97,4 +99,13 @@ def _usage_message(error: click.UsageError) -> str:
 
 def main() -> None:
     gc.freeze()  # What was imported lives on, and collecting it would cost 15 ms of each start.
+    _use_utf8()
     sys.exit(execute(sys.argv[1:]))
+
+
+def _use_utf8() -> None:
+    """Whatever the locale says, since agents write their files and name their folders so."""
+    if sys.getfilesystemencoding() != "utf-8" and os.environ.get("PYTHONUTF8") != "1":
+        os.execve(sys.executable, sys.orig_argv, os.environ | {"PYTHONUTF8": "1"})  # Only a start can set it.
+    for stream in filter(None, (sys.stdin, sys.stdout, sys.stderr)):
+        cast(TextIOWrapper, stream).reconfigure(encoding="utf-8", errors="replace")

@@ -3,7 +3,7 @@
 import click
 
 from dream_tui import clock
-from dream_tui.actions import entries
+from dream_tui.actions import editor, entries
 from dream_tui.cli.common import answer, command, group, interactive, memory_of
 from dream_tui.cli.entries import as_json, in_full, list_entries, matches, report
 from dream_tui.cli.purge import purge_command
@@ -87,11 +87,12 @@ def edit(
     access = memory_of(workspace)
     entry = entries.read(access).find(entry_id)
     wording = " ".join(text) if text else None
-    if (wording, kind, topic, expires) == (None, None, None, None):
-        if not interactive():
-            raise UsageError("Give the new text: dream memory edit ID TEXT.")
-        wording = click.edit(entries.text_for_editor(access, entry), extension=".md")
-    report("Edited", entries.edit(access, entry, wording, kind, topic, expires))
+    if (wording, kind, topic, expires) != (None, None, None, None):
+        report("Edited", entries.edit(access, entry, wording, kind, topic, expires))
+    elif interactive():
+        report("Edited", editor.save(access, editor.run(access, entry)))
+    else:
+        raise UsageError("Give the new text: dream memory edit ID TEXT.")
 
 
 @command(group=memory)

@@ -10,13 +10,13 @@ from dream_tui.memory.draft import Draft, topic_name
 from dream_tui.memory.entry import INDEX_TOPIC, Entry, Evidence, Kind, Origin, new_id
 from dream_tui.memory.terms import plain
 from dream_tui.memory.tombstones import for_text, for_undoing
-from dream_tui.text import one_line, printable
+from dream_tui.text import printable
 
 _LONGEST = 10_000
 
 
-def checked_text(text: str, *, keep_lines: bool = False) -> str:
-    text = printable(text).strip() if keep_lines else one_line(text)
+def checked_text(text: str) -> str:
+    text = printable("\n".join(text.splitlines())).strip()
     if not text:
         raise UsageError("An entry needs some text.")
     if len(text) > _LONGEST:
@@ -67,7 +67,7 @@ def edit(
     if entry.is_tidy_step:
         raise DreamError(f"{entry.id} is a proposal about other text.", "Accept or reject it, or edit that text.")
     if text is not None and text.strip() != entry.text:
-        entry = _reworded(entry, checked_text(text, keep_lines=entry.origin == "hand"))
+        entry = _reworded(entry, checked_text(text))
     if topic and topic != entry.topic:
         entry = entry.but(topic=_topic(draft, topic))
     entry = entry.but(kind=kind or entry.kind, expires=entry.expires if expires is None else checked_day(expires))

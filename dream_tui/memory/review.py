@@ -24,7 +24,7 @@ from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.tidy_step import TidyStep
 from dream_tui.memory.tombstones import fingerprint, for_undoing, note_tidying
-from dream_tui.text import headline, short_hash
+from dream_tui.text import headline, one_line, short_hash
 
 Resolution = Literal["prefer", "merge", "drop"]
 _MOST_EVIDENCE = 40
@@ -214,7 +214,7 @@ def _proposal_for_today(draft: Draft, entry: Entry) -> Proposal | None:
 def resolve(draft: Draft, seen: Entry, how: Resolution, text: str = "", reason: str = "") -> None:
     """End a dispute, or a contradiction that tidying found: keep this side, replace all by `text`, or drop all."""
     entry, *others = _sides(draft, draft.current(seen))
-    why = Reason(_RESOLVED[how], {"note": edits.checked_text(reason)} if reason.strip() else {})
+    why = Reason(_RESOLVED[how], {"note": one_line(edits.checked_text(reason))} if reason.strip() else {})
     if how == "drop":
         for side in (entry, *others):
             draft.put(side.but(status="rejected", reason=why, disputes=()))

@@ -15,11 +15,14 @@ def run(workspace: Workspace, read_only: bool) -> Literal["demo"] | None:
     try:
         from rich.console import Console
 
+        from dream_tui.ui import process
         from dream_tui.ui.app import DreamApp
 
         depth = os.environ.get("TEXTUAL_COLOR_SYSTEM") or Console(force_terminal=True).color_system
         app = DreamApp(workspace, read_only, depth=depth)
-        wish = app.run()
+        process.tolerate_stray_bytes()
+        with process.restoring_terminal(app):
+            wish = app.run()
     finally:
         gc.enable()
     if app.return_code:

@@ -17,7 +17,7 @@ from textual.worker import WorkerFailed
 from dream_tui.actions.notices import masked
 from dream_tui.errors import DreamError
 from dream_tui.text import printable, shorten
-from dream_tui.ui import themes
+from dream_tui.ui import process, themes
 from dream_tui.ui.render.painter import Painter
 from dream_tui.ui.view import View
 
@@ -77,6 +77,12 @@ class TerminalApp(App[T]):
         unique = f"{self.theme_name}-{os.urandom(4).hex()}"  # So that a file that was edited is applied again.
         self.register_theme(themes.for_textual(unique, colours))
         self.theme = unique
+
+    def action_suspend_process(self) -> None:
+        if process.has_shell_to_return_to():
+            process.suspend(self)
+        else:
+            self.tell("There is no shell to return to. q quits, and a running dream goes on.")
 
     def tell(self, text: str, severity: SeverityLevel = "information") -> None:
         message = shorten(printable(masked(text)), 600)

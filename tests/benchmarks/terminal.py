@@ -15,20 +15,19 @@ _ESCAPES = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]")
 
 class Terminal:
     def __init__(self, command: list[str], home: Path, folder: Path, size: tuple[int, int] = (120, 40)) -> None:
-        self.near, far = os.openpty()
-        fcntl.ioctl(far, termios.TIOCSWINSZ, struct.pack("HHHH", size[1], size[0], 0, 0))
+        self.near, self._far = os.openpty()
+        fcntl.ioctl(self._far, termios.TIOCSWINSZ, struct.pack("HHHH", size[1], size[0], 0, 0))
         looks = {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
         self.since = time.perf_counter()
         self.process = subprocess.Popen(
             command,
-            stdin=far,
-            stdout=far,
-            stderr=far,
+            stdin=self._far,
+            stdout=self._far,
+            stderr=self._far,
             cwd=folder,
             env=environment(home) | looks,
             start_new_session=True,
         )
-        os.close(far)
         self.received = b""
 
     def __enter__(self) -> "Terminal":
@@ -38,6 +37,7 @@ class Terminal:
         self.process.kill()
         self.process.wait()
         os.close(self.near)
+        os.close(self._far)
 
     def press(self, keys: str) -> "Terminal":
         self.received, self.since = b"", time.perf_counter()

@@ -70,7 +70,10 @@ async def test_the_users_editor_edits_an_entry(home, shop, monkeypatch):
         monkeypatch.setattr(user.app, "suspend", nullcontext)  # There is no terminal to hand over.
         await user.press("2")
         await user.press("E")
-        await user.sees("Use pnpm. Always.")
+        await user.sees("Always.")
+        monkeypatch.setenv("EDITOR", "true")
+        await user.press("E")
+        await user.until(lambda: "--wait" in user.told)
 
 
 async def test_outside_edits_appear_and_an_emptied_folder_is_one_revert_away(shop, talk):

@@ -107,5 +107,5 @@ async def test_more_proposals_come_on_request(shop, home):
         Transcript(home, shop.path).add(task, Reply("Done."), "please update the changelog")
     catch_up(shop)
     async with using(shop) as user:
-        await user.press("3", "plus")
+        await user.press("3", "n")
         await user.sees("Review 1", "You said this in 3 sessions.")

@@ -14,7 +14,7 @@ _MARKUP = re.compile(r"<!--[^\n]*?-->|^[ \t]*(?:[-*+•]|\d+[.)])[ \t]", re.M)
 
 def marks(text: str) -> set[int]:
     """A hash for each line, blind to bullets, comments and spacing."""
-    lines = ("".join(line.split()) for line in _MARKUP.sub("", text).splitlines())
+    lines = ("".join(line.split()) for line in _MARKUP.sub("", text).replace("⏎", "\n").splitlines())
     return {zlib.crc32(line.encode(errors="replace")) for line in lines if line}
 
 

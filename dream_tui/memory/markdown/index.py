@@ -116,7 +116,8 @@ def _rule_lines(draft: Draft) -> list[Block]:
     lines = []
     for entry in chosen:
         context = _context(entry, *around[entry.id]) if entry.id in around else ()
-        lines.append(syntax.copied_rule(entry.text, entry.id, end, *context))
+        text = " ".join(entry.text.split()) if entry.origin == "hand" else entry.text  # Prose is often wrapped.
+        lines.append(syntax.copied_rule(text, entry.id, end, *context))
     return lines
 
 

@@ -23,6 +23,8 @@ _HEADING = re.compile(r"#{1,6}[ \t]")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.S)
 _FRONTMATTER = re.compile(r"\s*---[ \t]*(?:\r\n?|\n)(?=[\w#-]).*?[\r\n](?:---|\.\.\.)[ \t]*(?:\r\n?|\n|\Z)", re.S)
 _CONTEXT = re.compile(r"⟨under: [^⟩\n]*⟩ | ⟨with: [^⟩\n]*⟩")
+_INNER_SPACE = re.compile(r"(?<=\S)\s+")
+_LINE_BREAK = re.compile(r" ⏎ |(?<= )⏎ ")
 _DIVIDER = re.compile(r"\s*([-*_])(?:[ \t]*\1){2,}\s*")
 _LINK = re.compile(r"(?:\*\*)?\[[^\]\n]*\]\(<?(?!\w+://)([^)>#\n]+\.md)(?:#[^)\n]*)?>?\)", re.I)
 
@@ -108,8 +110,8 @@ def line_end(blocks: Iterable[Block]) -> str:
 
 
 def marked_bullet(text: str, mark: str, end: str, role: Role = "entry") -> Block:
-    text = " ".join(text.split())
-    return Block(f"- {_escaped(text)} <!-- dream:{mark} -->{end}", role, text, mark)
+    line = _escaped(text)
+    return Block(f"- {line} <!-- dream:{mark} -->{end}", role, _unescaped(line), mark)
 
 
 def copied_rule(text: str, entry_id: str, end: str, under: str = "", attached: str = "") -> Block:
@@ -117,7 +119,7 @@ def copied_rule(text: str, entry_id: str, end: str, under: str = "", attached: s
     before = f"⟨under: {under.replace('⟩', '>')}⟩ " if under else ""
     after = f" ⟨with: {attached.replace('⟩', '>')}⟩" if attached else ""
     line = marked_bullet(before + text + after, entry_id, end, "rule")
-    return msgspec.structs.replace(line, text=" ".join(text.split()))
+    return msgspec.structs.replace(line, text=_unescaped(_escaped(text)))
 
 
 def context_of(block: Block) -> list[str]:
@@ -255,11 +257,14 @@ def _spaced(text: str) -> str:
 
 
 def _escaped(text: str) -> str:
-    """An open comment in an entry would hide the lines after it from the agent."""
-    return text.replace("<!--", "<\\!--")
+    """Dream's own lines stand alone. And an open comment in one would hide the lines after it from the agent."""
+    lines = (_INNER_SPACE.sub(" ", line.rstrip()) for line in text.strip().splitlines())
+    return " ⏎ ".join(lines).replace("<!--", "<\\!--")
 
 
 def _unescaped(text: str) -> str:
+    if "⏎" in text:
+        text = _LINE_BREAK.sub("\n", text)
     return text.replace("<\\!--", "<!--")
 
 

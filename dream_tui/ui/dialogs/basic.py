@@ -32,7 +32,11 @@ def text_input(title: str = "", value: str = "", hint: str = "", *, compact: boo
 
 
 class Dialog(View[T | None], ModalScreen[T | None]):
-    BINDINGS = [key("escape", "cancel", "cancel", "Close"), key("ctrl+c", "app.quit", "", "Quit")]
+    BINDINGS = [
+        key("escape", "cancel", "cancel", "Close"),
+        key("ctrl+c", "app.quit", "", "Quit"),
+        Binding("ctrl+z", "app.suspend_process", show=False),  # Without priority, so that a text field can undo.
+    ]
 
     def key_bar(self, first: Iterable[Binding] = ()) -> Bar:
         own = [binding for binding in keys.declared(type(self)) if binding not in Dialog.BINDINGS]

@@ -1,20 +1,13 @@
 """The forms in which an entry is written."""
 
-import os
-import shlex
-import subprocess
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
+from contextlib import ExitStack
 from typing import cast
 
-from textual.app import SuspendNotSupported
-
-from dream_tui.actions import entries
+from dream_tui.actions import editor, entries
 from dream_tui.actions.access import Access
 from dream_tui.actions.sessions import Session, Turn, evidence_in
 from dream_tui.actions.views import EntryView
-from dream_tui.errors import DreamError
 from dream_tui.memory.entry import INDEX_TOPIC, KINDS, Evidence, Kind
 from dream_tui.text import one_line
 from dream_tui.ui.dialogs.form import Field, Form
@@ -70,26 +63,13 @@ async def edit(shell: Shell, workspace: Workspace, entry: EntryView) -> None:
 
 
 async def edit_outside(shell: Shell, workspace: Workspace, entry: EntryView) -> None:
-    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
-    before = entries.text_for_editor(shell.access(workspace), entry)
-    descriptor, name = tempfile.mkstemp(".md", "dream-entry-")
-    with open(descriptor, "w", encoding="utf-8") as file:
-        file.write(before + "\n")
+    lent = ExitStack()
+    lent.enter_context(shell.suspend())
     try:
-        with shell.suspend():
-            failed = subprocess.run(f"{editor} {shlex.quote(name)}", shell=True, check=False).returncode
-    except SuspendNotSupported:
-        failed = 1
-    if failed:
-        os.unlink(name)
-        raise DreamError(f"`{editor}` failed, so nothing was saved.", "Check $EDITOR, or press e to edit here.")
-    try:
-        text = Path(name).read_text(encoding="utf-8-sig")
-        await shell.change(workspace, lambda access: entries.edit(access, entry, text))
-    except (DreamError, UnicodeDecodeError) as error:
-        cause = str(error) if isinstance(error, DreamError) else "The text is not UTF-8."
-        raise DreamError(cause, f"What you wrote is in {name}.") from None
-    os.unlink(name)
+        edited = editor.run(shell.access(workspace), entry)
+    finally:
+        lent.close()  # In a `with` block, an error would keep Textual from taking the terminal back.
+    await shell.change(workspace, lambda access: editor.save(access, edited))
 
 
 def _fields(title: str, text: str, kind: Kind, topic: str, expires: str = "") -> list[Field]:

@@ -50,6 +50,7 @@ class PageScreen(View[None]):
         key("J", "scroll_preview(1)", "", "Scroll the preview down"),
         key("K", "scroll_preview(-1)", "", "Scroll the preview up"),
         key("plus", "zoom", "", "Give the pane the whole screen, or put it back"),
+        key("ctrl+z", "app.suspend_process", "", "Suspend; fg brings the app back"),
         _BACK,
         _HELP,
         _QUIT,

@@ -51,7 +51,7 @@ class ReviewPage(EntryPage):
         key("o", "reopen", "reopen", "Reopen the entry, against today's memory"),
         key("space", "mark", "mark", "Mark the entry for a batch"),
         key("A", "accept_all", "all", "Accept all pending entries in the list"),
-        key("plus", "more", "more", "Add the next stored proposals to the queue"),
+        key("n", "more", "more", "Add the next stored proposals to the queue"),
         key("f", "narrow", "show…", "Show one workspace, topic, kind or status, rejected entries too"),
         key("slash", "filter", "filter", "Filter the list by text"),
     ]
@@ -76,7 +76,7 @@ class ReviewPage(EntryPage):
 
     def without_entry(self) -> tuple[str, list[TextBlock]]:
         steps = (
-            ("+", "Look for more proposals"),
+            ("n", "Look for more proposals"),
             ("f", "Change what is shown; rejected entries can be reopened"),
             ("d", "Dream about new sessions"),
         )
