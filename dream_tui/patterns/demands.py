@@ -25,7 +25,7 @@ def features(said: Said) -> Weights:
 
 
 def describe(sightings: Sequence[Said]) -> Description | None:
-    """The entry for one sighting from each of several sessions, or None for talk."""
+    """The entry for one sighting from each of several sessions, or None for talk and for mere shared words."""
     texts = [said.text for said in sightings]
     core = wording.shared_words(texts, 0.55)
     if is_talk(core) and not (core and wording.holds_back(texts[0])):
@@ -34,15 +34,23 @@ def describe(sightings: Sequence[Said]) -> Description | None:
     moods = Counter(map(wording.mood, texts))
     ranked = sorted(sightings, key=lambda said: -_clarity(said.text, shared, moods))
     clearest = ranked[0].text
+    alike = [said for said in ranked if _bears_out(said.text, clearest)]
+    if not _is_a_demand(clearest, len(alike)):
+        return None
     general = phrasing.without_particulars(clearest, texts)
     text = phrasing.demand(general, is_the_task=fmean(said.opening for said in sightings) > 0.5)
-    alike = [said for said in ranked if _bears_out(said.text, clearest)]
-    is_borne_out = len(alike) >= (3 if wording.mood(clearest) is Mood.REMARK else 2)
-    if not is_borne_out or not wording.stands_alone(clearest) or not wording.stands_alone(general):
+    if not wording.stands_alone(clearest) or not wording.stands_alone(general):
         return Description(text, 0.0, ranked)
     merit = _MOOD_MERIT[wording.mood(clearest)] * _agreement(texts, clearest) * _lasting(sightings, core)
     merit *= emphasis(sightings) * _left_after_doubts(clearest, general, len(alike) / len(ranked))
     return Description(text, merit, list(dict.fromkeys([*alike, *ranked])))
+
+
+def _is_a_demand(clearest: str, sessions_alike: int) -> bool:
+    """What only tells, and does not ask, is more often about the moment."""
+    if wording.mood(clearest) is Mood.REMARK:
+        return sessions_alike >= 3 and wording.stands_alone(clearest)
+    return sessions_alike >= 2
 
 
 def _left_after_doubts(clearest: str, general: str, share_alike: float) -> float:

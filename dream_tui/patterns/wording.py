@@ -145,33 +145,41 @@ def _says_enough(body: str) -> bool:
     words = keywords(body)
     if holds_back(body):
         return len(words) > 1 or bool(telling(words))
-    if not telling(words):
+    if not telling(words) or _ANYTHING.fullmatch(body):
         return False
     is_about_process = not PROCESS.isdisjoint(words)
-    if mood(body) is Mood.UNKNOWN:
-        # Talk in other languages has no list, but it is short.
-        return len(words) >= (3 if is_about_process else 5)
-    if "…" in body or mood(body) is Mood.REMARK:
-        return len(words) >= 3
     if mood(body) is Mood.QUESTION and not is_about_process:
         return len(telling(words)) >= 2
-    is_about_anything = bool(_ANYTHING.fullmatch(body))
-    return not is_about_anything and len(words) >= 2 and (is_about_process or len(body.split()) >= 3)
+    return len(words) >= _fewest_keywords(body, is_about_process)
+
+
+def _fewest_keywords(body: str, is_about_process: bool) -> int:
+    if mood(body) is Mood.UNKNOWN:
+        # Talk in other languages has no list, but it is short.
+        return 3 if is_about_process else 5
+    if "…" in body or mood(body) is Mood.REMARK:
+        return 3
+    return 2 if is_about_process or len(body.split()) >= 3 else 3
 
 
 def _is_whole(body: str) -> bool:
-    """False for a heading, a name, a choice from a menu, and a question about what just happened."""
-    words = body.split()
-    if body.startswith("[") or (len(words) <= 3 and "+" in words):
-        return False
-    if len(words) > 1 and not body.isupper() and all(word.lstrip("(")[:1].isupper() for word in words):
+    """False for a label, and for a remark or a question about what just happened."""
+    if _is_label(body):
         return False
     if mood(body) is Mood.REMARK:
         return bool(_STATES.search(body)) and not _TELLS_OF_THE_MOMENT.match(body)
     if mood(body) is Mood.QUESTION:
         is_a_scrap = _ENGLISH.search(body) and not _ASKS.match(body) and not is_condition(body)
         return not is_a_scrap and not _ASKS_ABOUT_EVENTS.search(body)
-    return len(words) > 3 or words[-1] not in ("instead", "first")
+    return True
+
+
+def _is_label(body: str) -> bool:
+    """A heading, a name, or a choice from a menu."""
+    words = body.split()
+    is_title = len(words) > 1 and not body.isupper() and all(word.lstrip("(")[:1].isupper() for word in words)
+    is_choice = len(words) <= 3 and ("+" in words or words[-1] in ("instead", "first"))
+    return is_title or is_choice or body.startswith("[")
 
 
 def shared_words(texts: Sequence[str], share: float) -> Counter[str]:

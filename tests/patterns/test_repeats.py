@@ -117,6 +117,10 @@ def test_sentences_that_share_only_a_word_or_two_are_not_proposed():
     assert proposed(["Add a snapshot test for the invoice", "test", "the snapshot test is slow", "snapshot"]) == []
 
 
+def test_telling_of_the_moment_is_no_pattern():
+    assert history(["I've attached the failure logs"] * 5).groups() == []
+
+
 def test_a_plain_rule_is_proposed_after_two_sessions_but_is_no_pattern_yet():
     repeats = history(["Never merge a PR without my approval"] * 2)
     assert [group.sessions for group in repeats.proposals()] == [2]

@@ -54,7 +54,7 @@ _LIMIT = re.compile(r"(?i)(?:\b(?:until|till|since|as of|starting|effective|due|
 _HAPPENS = re.compile(
     r"(?i)\b(?:\w+[^e\W]ed|agreed|was|were|had|did|done|will|going to|due|deadline|broke|froze|frozen|began|went|came"
     r"|ran|made|took|got|said|told|found|lost|left|met|sent|built|wrote|chose|fell|hit|cut|kept|saw|became|spent|won"
-    r"|starts|begins|ends|ships|lands|expires|closes|opens|launches|moves|goes|happens|returns|leaves|resumes"
+    r"|starts|begins|ends|ships|lands|expires|closes|opens|launches|moves|go(?:es)?|happens|returns|leaves|resumes"
     r"|we(?: are|['’]re|['’]ll)? \w+|is (?:\w+ing|out|off|away|down)|don['’]t|do not)\b"
 )
 _IS = re.compile(r"(?i)\b(?:is|are)\s+$")

@@ -89,6 +89,7 @@ def test_a_fuller_statement_revises():
     ("old", "new"),
     [
         ("Search and product suggestions use Algolia.", "search goes to typesense from today, algolia got too pricey."),
+        ("Stock alerts and invoices are sent by Mailgun.", "stock alerts move to postmark, they landed in spam."),
         ("Development and production use Postgres.", "Development uses SQLite now."),
     ],
 )
