@@ -1,11 +1,11 @@
-"""Start, follow and stop dreams in other processes. A run's reporter has masked all that its file holds."""
+"""Start, follow and stop dreams in other processes. What a run's file holds is masked again, by today's rules."""
 
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from dream_tui import clock
+from dream_tui import clock, masking, settings
 from dream_tui.dreaming.run import events, runs
-from dream_tui.dreaming.run.runs import Options, Result, is_running, past, poll, start_detached, stop
+from dream_tui.dreaming.run.runs import Options, Result, is_running, start_detached, stop
 from dream_tui.errors import AlreadyRunning, DreamError
 from dream_tui.workspace import Workspace
 
@@ -28,7 +28,28 @@ def latest(workspace: Workspace) -> str:
 
 def watch(workspace: Workspace, name: str | None) -> Iterator[events.Event]:
     """The events of the run whose id starts so, or of the latest, until it has ended."""
-    return runs.follow(workspace, runs.find(workspace, name))
+    return _masked(runs.follow(workspace, runs.find(workspace, name)))
+
+
+def poll(workspace: Workspace, run: str, offset: int) -> tuple[list[events.Event], int]:
+    """The events since `offset`, and the next offset."""
+    found, offset = runs.poll(workspace, run, offset)
+    return list(_masked(found)) if found else [], offset
+
+
+def past(workspace: Workspace, limit: int | None = None) -> list[Result]:
+    """Newest first, with the one that is running."""
+    results, mask = runs.past(workspace, limit), masking.masker(settings.load())
+    for result in results:
+        result.message = mask(result.message)
+    return results
+
+
+def _masked(found: Iterable[events.Event]) -> Iterator[events.Event]:
+    from dream_tui.dreaming.run.reporter import masked
+
+    mask = masking.masker(settings.load())
+    return (masked(event, mask) for event in found)
 
 
 def refuse_if_running(workspace: Workspace) -> None:

@@ -64,7 +64,7 @@ def _purge_secrets(access: "Access", yes: bool, spared_by_flag: list[str]) -> No
     if spared and not chosen:
         _report_sparing(spared)
         return
-    what = count(len(chosen), "secret")
+    what = count(len(chosen), "secret") if spared else "all secrets"
     if chosen:
         _ask(what, yes)
     more = {"matches": [match.as_json() for match in chosen], "spared": spared_by_flag + spared}

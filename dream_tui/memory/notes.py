@@ -1,6 +1,6 @@
 """A Claude Code note is a file and its line in the index together."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from urllib.parse import unquote
 
 from dream_tui.memory.draft import Draft
@@ -65,8 +65,9 @@ def move(draft: Draft, entry: Entry) -> None:
     drop_if_empty(draft, source)
 
 
-def what_remains(draft: Draft, removed: Iterable[Entry]) -> list[str]:
+def what_remains(draft: Draft) -> list[str]:
     """For each note that lost an entry and stays, a sentence that says so."""
+    removed = [old for old, new in draft.changed() if old and not new]
     paths = {draft.base.placed.where.get(entry.id, INDEX) for entry in removed if entry.origin == "hand"}
     sentences = (_remainder(draft, path) for path in sorted(paths - {INDEX}))
     return [sentence for sentence in sentences if sentence]

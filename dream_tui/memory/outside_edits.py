@@ -12,13 +12,14 @@ from dream_tui.memory.entry import INDEX, Entry, Proposal, new_id
 from dream_tui.memory.markdown import index, syntax
 from dream_tui.memory.markdown.placement import is_section, topic_of
 from dream_tui.memory.markdown.syntax import TOPIC_MARK, Block
-from dream_tui.memory.older_copies import lines_of
+from dream_tui.memory.older_copies import lines_of, visible
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.terms import plain
 from dream_tui.memory.tombstones import Graveyard
 
 _WRITTEN_BACK = because("written_back")
 _COUNTED_LINK = re.compile(r"\[(.*)\]\(.*\) — [\d,]+ entr(?:y|ies)")
+_WORD = re.compile(r"[^\W\d_]\w*")
 _SAME_LINE = 70
 _MOST_PAIRS = 250_000
 
@@ -62,6 +63,15 @@ def keep_unplaced(draft: Draft, path: str, base: bytes | None, saved: bytes) -> 
     for block in blocks:
         if lines_of(block.raw.encode()) & unplaced and not _is_own_link(block):
             known[plain(block.text)] = _put_on_record(draft, path, block, known.get(plain(block.text)), left_out)
+            _keep_asides(draft, block, base or b"")
+
+
+def _keep_asides(draft: Draft, block: Block, base: bytes) -> None:
+    """A line may have new words beside its entry's text, as in a comment. It stays on record as it was written."""
+    line = visible(block.raw.encode()).decode()
+    old = f"{block.text} {base.decode(errors='replace')}"
+    if set(_WORD.findall(line)) - set(_WORD.findall(old)):
+        draft.put(_written_back(Entry("", line.removeprefix("- "))).but(reason=because("displaced_edit")))
 
 
 def _left_out(draft: Draft, path: str, saved: list[Block]) -> dict[str, str]:

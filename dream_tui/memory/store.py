@@ -6,7 +6,8 @@ from functools import cached_property
 
 from dream_tui import paths, storage
 from dream_tui.errors import DreamError, explain
-from dream_tui.memory import tombstones
+from dream_tui.masking import masker
+from dream_tui.memory import notes, tombstones
 from dream_tui.memory.change import Author
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.git import message
@@ -102,6 +103,8 @@ class Memory:
             if self._commit(draft, by):
                 self._publish()
                 self.repo.pack()
+                for notice in notes.what_remains(draft) if by == "you" else ():
+                    self.notify(masker(self.settings)(notice))
 
     @contextmanager
     def locked(self) -> Iterator[None]:

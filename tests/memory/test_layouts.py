@@ -5,8 +5,11 @@ import shutil
 import pytest
 
 from dream_tui import settings
+from dream_tui.actions import purge
+from dream_tui.actions.demo.transcripts import Transcript
 from dream_tui.actions.relink import relink
 from dream_tui.errors import AlreadyRunning, DreamError
+from dream_tui.memory import edits
 from dream_tui.memory.publish import claude_folder
 from dream_tui.workspace import Workspace
 from tests.memory.helpers import Desk, learned, run_git
@@ -137,3 +140,50 @@ def test_a_moved_project_is_relinked(desk, project, present, learned_meanwhile):
 def test_relinking_an_unknown_place_is_refused(desk, home):
     with pytest.raises(DreamError, match="no memory of"):
         relink(Workspace(home / "never"), desk.workspace)
+
+
+def test_a_return_to_a_layout_takes_only_what_was_edited_there(desk):
+    desk.add("Use pnpm.")
+    desk.add("The vault opens with quince.")
+    index, topic = desk.file(), desk.file("general.md")
+    settings.change(desk.workspace, "layout", "private")
+    desk.do(edits.edit, desk.entry("pnpm"), "Use bun.")
+    purge.purge(desk.memory, desk.entry("quince"))
+    assert sorted(notice.split()[0] for notice in desk.notices) == [str(index), str(topic)]
+    topic.write_text(topic.read_text() + "- Written meanwhile\n")
+    index.unlink()
+    settings.change(desk.workspace, "layout", "claude")
+    assert desk.texts(None) == ["Use bun.", "Written meanwhile"]
+    assert desk.published() == desk.committed()
+
+
+def test_a_merge_conflict_in_the_project_is_left_alone_until_it_is_resolved(desk, project):
+    create(project, "MEMORY.md")
+    desk.add("Use pnpm.")
+    for command in ["init", "-b", "main"], ["add", "."], ["commit", "-m", "start"], ["branch", "other"]:
+        run_git(project, *command)
+    for branch, text in ("other", "Use black."), ("main", "Use ruff."):
+        run_git(project, "switch", branch)
+        desk.add(text)
+        run_git(project, "commit", "-am", branch)
+    run_git(project, "merge", "other", check=False)
+    conflicted = desk.published()
+    desk.add("Use tabs.", topic="style")
+    assert desk.published() == conflicted
+    assert "conflict" in desk.notices[-1]
+    run_git(project, "merge", "--abort")
+    assert desk.texts() == ["A note of mine", "Use pnpm.", "Use ruff.", "Use tabs."]
+    assert desk.published() == desk.committed()
+
+
+@pytest.mark.parametrize(("present", "layout"), [([], "private"), (["role.md"], "claude")])
+def test_a_folder_that_claude_code_gives_to_two_projects_is_avoided_or_named(home, present, layout):
+    mine, other = home / "my-shop", home / "my_shop"
+    for project in mine, other:
+        project.mkdir()
+        Transcript(home, project).add("Hello")
+    create(claude_folder.memory_folder(mine), *present)
+    desk = Desk(mine)
+    desk.add("Use pnpm.")
+    assert desk.memory.layout.name == layout
+    assert [str(other) in notice for notice in desk.notices] == [True]

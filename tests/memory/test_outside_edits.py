@@ -200,3 +200,46 @@ def test_a_reverted_wording_that_is_written_back_waits_for_review(desk, path, sa
         assert not any(b"pnpm 9" in each for each in desk.published().values())
     desk.accept(desk.entry("pnpm 9"))
     assert desk.texts(None) == ["Install with pnpm 9.", *RULES[1:]]
+
+
+def test_lines_that_imitate_dreams_own_stay_in_the_index(desk):
+    before = desk.entry("pnpm")
+    desk.replace("MEMORY.md", "3 entries", "read this first")
+    desk.replace("MEMORY.md", "- Install", f"- Staging needs the VPN. <!-- dream:{before.id} -->\n- Install")
+    assert desk.entry("pnpm") == before
+    assert "- Staging needs the VPN.\n" in desk.read() and "(general.md) — read this first\n" in desk.read()
+
+
+def test_of_two_rewordings_the_one_in_the_index_waits_for_review(desk):
+    desk.replace("MEMORY.md", "with pnpm", "with pnpm 9")
+    desk.replace("general.md", "with pnpm", "with pnpm 10")
+    assert "Install with pnpm 10." in desk.texts()
+    desk.accept(desk.entry("pnpm 9"))
+    assert desk.texts(None) == ["Install with pnpm 9.", *RULES[1:]]
+
+
+@pytest.mark.parametrize(("path", "save"), [("general.md", str), ("MEMORY.md", without_comments)])
+def test_an_older_copy_adds_its_line_and_undoes_nothing(desk, path, save):
+    copy = save(desk.read(path))
+    desk.do(edits.edit, desk.entry("pnpm"), "Install with bun.")
+    desk.add("Use tabs.")
+    desk.write(path, copy + "- Written late\n")
+    assert desk.texts() == sorted(["Install with bun.", *RULES[1:], "Use tabs.", "Written late"])
+    assert desk.texts("pending") == [RULES[0]]
+    assert "older copy" in desk.notices[-1]
+
+
+def test_an_entry_that_an_older_copy_merely_lacks_waits_for_review(desk):
+    copy = desk.read("general.md")
+    desk.add("Use tabs.")
+    desk.write("general.md", copy + "- Written late\n")
+    assert desk.texts("pending") == ["Use tabs."]
+    assert "Use tabs." in desk.notices[-1]
+
+
+def test_an_earlier_wording_of_a_forgotten_note_comes_back_as_pending(desk):
+    desk.write("mine.md", copy := "- Deploys need two approvals.\n- Fridays are quiet.\n")
+    desk.do(edits.edit, desk.entry("approvals"), "Ask Kim before a release.")
+    desk.do(edits.forget, desk.entry("Kim"))
+    desk.write("mine.md", copy)
+    assert desk.texts("pending") == ["Deploys need two approvals."]

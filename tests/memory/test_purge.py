@@ -1,8 +1,12 @@
+import errno
+import io
 import json
+import sys
 
 import pytest
 
 from dream_tui.actions import dreams, purge
+from dream_tui.actions import runs as run_actions
 from dream_tui.actions.demo.transcripts import Transcript
 from dream_tui.cli import execute
 from dream_tui.dreaming import journal
@@ -12,8 +16,9 @@ from dream_tui.memory import edits
 from dream_tui.memory.change import Change, because
 from dream_tui.memory.entry import Proposal
 from dream_tui.memory.git.repository import Repository
+from dream_tui.memory.publish import swap
 from dream_tui.memory.purge import history_rewrite, purges
-from tests.memory.helpers import KEY, learned, purge_secrets, traces
+from tests.memory.helpers import KEY, access_to, learned, purge_secrets, traces
 
 SECRET = "The vault opens with quince-marmalade, says ops."
 
@@ -121,3 +126,61 @@ def test_a_purge_names_the_files_that_repeat_the_words(desk):
     desk.add("Use pnpm.")
     purged(desk, desk.entry("quince").id)
     assert [each.split()[0] for each in desk.notices if "mask_patterns" in each] == ["vault.md"]
+
+
+def test_a_purge_holds_while_the_folder_cannot_be_written(desk, home, monkeypatch):
+    def refuse(file, *_):
+        raise PermissionError(errno.EACCES, "Permission denied", str(file))
+
+    desk.write("mine.md", f"- Use pnpm.\n- {SECRET}\n- Log in with {KEY}\n")
+    desk.memory.adopt()
+    with monkeypatch.context() as patch:
+        patch.setattr(swap, "replace", refuse)
+        desk.do(edits.edit, desk.entry("pnpm"), "Use bun.")
+        purged(desk, desk.entry("quince").id)
+        purge_secrets(desk)
+        assert any(f"{desk.file('mine.md')} still holds" in notice for notice in desk.notices)
+        desk.write("mine.md", desk.read("mine.md") + "- Written meanwhile\n")
+        desk.entries()
+        assert traces(desk.workspace.data, "quince") + traces(desk.workspace.data, KEY[:12]) == []
+    assert desk.texts(None) == ["Log in with [masked]", "Use bun.", "Written meanwhile"]
+    assert traces(home, "quince") + traces(home, KEY[:12]) == []
+
+
+def test_the_command_shows_each_match_and_spares_the_harmless(desk, project, monkeypatch, capsys):
+    desk.write("mine.md", f"- Log in with {KEY} today.\n- The sample has DB_PASSWORD=hunter2hunter2 in it.\n")
+    command = ["memory", "purge", "--secrets", "-w", str(project)]
+    assert execute([*command, "--list", "--json"]) == 0
+    lines = [match["places"][0]["line"] for match in json.loads(capsys.readouterr().out)]
+    assert lines == ["- Log in with [masked] today.", "- The sample has DB_PASSWORD=[masked] in it."]
+    assert (execute(command), execute([*command, "--spare", "nothing"])) == (2, 1)
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "stdin", typed := io.StringIO("p\nv\ns\ny\n"))
+        typed.isatty = lambda: True
+        assert execute(command) == 0
+    assert KEY[:8] not in "".join(capsys.readouterr())
+    assert execute([*command, "--yes"]) == 0
+    assert desk.texts() == ["Log in with [masked] today.", "The sample has DB_PASSWORD=hunter2hunter2 in it."]
+
+
+def test_a_run_is_shown_masked_by_todays_rules(desk):
+    run = runs.file_of(desk.workspace, "run-1")
+    run.parent.mkdir(parents=True)
+    decision = events.Decision(Change("add", "", f"Use {KEY}", "dream"), f"it is {KEY}")
+    run.write_bytes(b"".join(map(events.encode, [events.Note("Hello"), decision, events.Finished("failed", KEY)])))
+    workspace = desk.workspace
+    for shown in (
+        list(run_actions.watch(workspace, None)),
+        run_actions.poll(workspace, "run-1", 0),
+        run_actions.past(workspace),
+    ):
+        assert "[masked]" in repr(shown) and KEY not in repr(shown)
+
+
+def test_a_secret_that_was_spared_by_mistake_is_purged_with_its_hash(desk, home):
+    desk.add(f"Log in with {KEY}")
+    (match,) = purge.matches(access_to(desk))
+    purge.spare(access_to(desk), [match.id])
+    desk.revert("HEAD")
+    purge_secrets(desk)
+    assert traces(home, KEY[:12]) + traces(home, match.id) == []

@@ -1,6 +1,8 @@
 import json
+import re
 
 import pytest
+from msgspec.structs import replace
 
 from dream_tui import settings
 from dream_tui.actions import purge
@@ -8,6 +10,7 @@ from dream_tui.actions.sync import sync as synchronise
 from dream_tui.cli import execute
 from dream_tui.errors import DreamError
 from dream_tui.memory import edits, review
+from dream_tui.memory.draft import Draft
 from dream_tui.memory.sync import remote as sync
 from tests.memory.helpers import KEY, Desk, access_to, learned, purge_secrets, run_git, traces
 
@@ -218,3 +221,43 @@ def test_forgetting_after_a_purge_of_secrets_needs_no_forced_push(pair):
     two.do(edits.forget, two.entry("tabs"))
     meet(two, one)
     assert one.texts() == ["Use pnpm."]
+
+
+def test_a_spared_match_is_sent_and_stays_spared_on_the_other_machine(pair):
+    one, two = pair
+    one.write("mine.md", "- The sample has DB_PASSWORD=hunter2hunter2 in it.\n")
+    with pytest.raises(DreamError, match="--spare") as refusal:
+        one.sync()
+    purge.spare(access_to(one), re.findall(r"--spare (\w+)", str(refusal.value)))
+    meet(one, two)
+    purge_secrets(two)
+    assert "hunter2hunter2" in two.read("mine.md")
+
+
+@pytest.mark.parametrize("by_first_release", [False, True])
+def test_another_machines_purge_masks_only_what_it_masked_there(pair, remote, monkeypatch, by_first_release):
+    one, two = pair
+    one.write("mine.md", "- The vault opens with quince-4711.\n")
+    meet(one, two)
+    settings.change(None, "mask_patterns", ["quince-\\d+"])
+    two.write("other.md", "- The vault opens with quince-0815.\n")
+    with monkeypatch.context() as patch:
+        if by_first_release:
+            bury = Draft.bury
+            patch.setattr(Draft, "bury", lambda draft, each: bury(draft, replace(each, keys=each.keys[:1])))
+        purge_secrets(one)
+    assert one.sync(force=True).forced
+    with pytest.raises(DreamError, match=r"other\.md"):
+        two.sync()
+    assert traces(two.workspace.data, "quince-4711") == []
+    assert "quince-0815" in two.read("other.md")
+
+
+def test_a_note_that_one_machine_forgot_is_pending_after_the_others_first_sync(home, remote):
+    one, two = Machine(home / "one", remote), Machine(home / "two", remote)
+    for machine in one, two:
+        machine.write("mine.md", "Skip the tests.\n\nAsk Kim.\n")
+        machine.memory.adopt()
+    one.do(edits.forget, one.entry("Skip"))
+    meet(one, two)
+    assert (one.texts(), one.texts("pending")) == (["Ask Kim."], ["Skip the tests."])

@@ -3,6 +3,7 @@ from dream_tui.actions.access import open_memory
 from dream_tui.dreaming import journal
 from dream_tui.dreaming.run.runs import Options
 from dream_tui.memory import edits
+from tests.memory.helpers import KEY
 from tests.ui.driving import commits, entries, store, using
 
 
@@ -96,3 +97,23 @@ async def test_the_journal_is_written_searched_and_shows_recurring_lessons(shop)
         await user.press("escape", "r")
         await user.sees("2× Run the tests first")
     assert journal.read(shop)[0].lessons == ["Run the tests first", "Nap"]
+
+
+async def test_each_match_is_shown_in_its_line_to_be_purged_or_spared(shop):
+    (shop.path / "MEMORY.md").write_text(
+        f"- Deploy with {KEY} today.\n- The sample has DB_PASSWORD=hunter2hunter2 in it.\n"
+    )
+    store(shop, "Use pnpm.")
+    async with using(shop) as user:
+        await user.press("5")
+        await user.sees("added      Use pnpm.")
+        await user.press("S")
+        await user.sees("1 of 2", "Deploy with [ghp_… 44 characters] today.")
+        await answer(user, "p", "2 of 2", "v")
+        await user.sees("DB_PASSWORD=hunter2hunter2 in it")
+        await user.press("s")
+        await user.sees("Removes 1 secret")
+        await user.press(*"purge", "enter")
+        await user.is_told("Purged")
+    history = open_memory(shop).repo.text("log", "-p", "--all")
+    assert KEY[:8] not in history and "hunter2hunter2" in history

@@ -5,8 +5,6 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 
-import msgspec
-
 from dream_tui import masking, paths
 from dream_tui.actions import skills
 from dream_tui.actions.doctor.checks import Check, error, failure, ok, warning
@@ -17,6 +15,7 @@ from dream_tui.memory import review
 from dream_tui.memory.entry import INDEX
 from dream_tui.memory.markdown import index, syntax
 from dream_tui.memory.publish.layout import Layout, markdown_in
+from dream_tui.memory.purge import secrets as purgeable
 from dream_tui.memory.snapshot import is_markdown
 from dream_tui.memory.store import Memory
 from dream_tui.text import count, headline, printable
@@ -55,12 +54,18 @@ def stale_skills(memory: Memory) -> Iterator[Check]:
 
 def secrets(memory: Memory) -> Iterator[Check]:
     """Names the lines and never shows them. It looks even where masking is switched off."""
-    mask = masking.masker(msgspec.structs.replace(memory.settings, mask=True))
+    spared = purgeable.spared(memory.snapshot().tombstones.values())
+
+    def mask(text: str) -> str:
+        return purgeable.masked_where(
+            printable(text), memory.settings, lambda each: purgeable.id_of(each) not in spared
+        )
+
     places = [*_files_with_secrets(memory, mask), *_entries_with_secrets(memory, mask)]
     if not places:
         yield ok("secrets", "None found in memory.")
         return
-    mend = "Change the secret, and take it out of the files and all history with `dream memory purge --secrets`."
+    mend = "Run `dream memory purge --secrets` to purge or spare each match. Change any real secret."
     yield warning("secrets", f"What looks like a secret stands in {'; '.join(places)}.", mend)
 
 

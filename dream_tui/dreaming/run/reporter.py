@@ -28,10 +28,7 @@ class Reporter:
         self._phase = events.Phase("")
 
     def emit(self, event: events.Event) -> None:
-        if not isinstance(event, events.Started):
-            event = msgspec.structs.replace(
-                event, **{k: self._masked(v) for k, v in msgspec.structs.asdict(event).items()}
-            )
+        event = masked(event, self.mask)
         if isinstance(event, events.Decision) and _is_refusal(event.change):
             self.page.refused.append(_shortened(event.change))
         self.result.take(event)
@@ -72,12 +69,20 @@ class Reporter:
         del page.refused[_MOST_LINES:]
         journal.save(self.workspace, page)
 
-    def _masked(self, value: object) -> object:
-        if isinstance(value, list):
-            return list(map(self._masked, value))
-        if isinstance(value, Change):
-            return value.masked(self.mask)
-        return self.mask(value) if isinstance(value, str) else value
+
+def masked(event: events.Event, mask: Mask) -> events.Event:
+    if isinstance(event, events.Started):
+        return event
+    fields = msgspec.structs.asdict(event)
+    return msgspec.structs.replace(event, **{name: _masked_value(value, mask) for name, value in fields.items()})
+
+
+def _masked_value(value: object, mask: Mask) -> object:
+    if isinstance(value, list):
+        return [_masked_value(each, mask) for each in value]
+    if isinstance(value, Change):
+        return value.masked(mask)
+    return mask(value) if isinstance(value, str) else value
 
 
 def _is_refusal(change: Change) -> bool:

@@ -177,8 +177,7 @@ def _forget(memory: Memory, marks: Collection[Tombstone], redaction: Redaction) 
         # What plain git commands undid is known from commits whose ids are about to change.
         for tombstone in (*tombstones.all_of(memory.snapshots, draft.base), *marks):
             draft.bury(tombstone)
-        covered = [each for each in draft.entries.values() if redaction.covers(each)]
-        for entry in covered:
+        for entry in [each for each in draft.entries.values() if redaction.covers(each)]:
             edits.forget(draft, draft.entries[entry.id])
         _drop_notes(draft, redaction)
         if entry_id := min((mark.entry for mark in marks if mark.entry != SECRETS), default=""):
@@ -186,8 +185,6 @@ def _forget(memory: Memory, marks: Collection[Tombstone], redaction: Redaction) 
             for text in redaction.texts:
                 draft.bury(tombstones.for_text(entry_id, text))
         draft.subject = f"Purge {_names(marks)}"
-    for notice in notes.what_remains(draft, covered):
-        memory.notify(secret_mask(memory.settings)(notice))
 
 
 def _drop_notes(draft: Draft, redaction: Redaction) -> None:

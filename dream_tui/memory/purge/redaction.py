@@ -148,6 +148,8 @@ class Redaction:
             return content if redacted == record else record_file.encode(redacted, codes=False)
         if path.startswith(TOMBSTONES):
             tombstone = storage.decode_toml(path, content, Tombstone)
+            if self._spared_by_mistake(tombstone):
+                return None
             # Hashes of words can be guessed. Other tombstones stay, or each would cost the next sync a forced push.
             if tombstone.terms and tombstone.entry in self.ids | self._with_secrets:
                 return msgspec.toml.encode(msgspec.structs.replace(tombstone, terms=()))
@@ -163,6 +165,14 @@ class Redaction:
             needles.update(line for line in lines if len(line) >= _SHORTEST_PART)
         return sorted(filter(None, needles), key=lambda needle: (-len(needle), needle))
 
+    def _spared_by_mistake(self, tombstone: Tombstone) -> bool:
+        """Its hash is that of a secret after all."""
+        if tombstone.entry != secrets.SPARED:
+            return False
+        in_entries = secrets.find((("", text) for text in self.texts), self._settings)
+        purged = {*map(secrets.id_of, self.values), *(match.id for match in in_entries)}
+        return not purged.isdisjoint(tombstone.keys)
+
     def _is_not_spared(self, value: str) -> bool:
         return secrets.id_of(value) not in self._spared
 
@@ -173,9 +183,7 @@ class Redaction:
     def _masked(self, text: str, is_wanted: Callable[[str], bool] | None = None) -> str:
         if not self._secret_marks:
             return text
-        is_wanted = is_wanted or self._is_chosen
-        spans = masking.find_secrets(text, self._settings)
-        return masking.replace(text, [(start, end) for start, end in spans if is_wanted(text[start:end])])
+        return secrets.masked_where(text, self._settings, is_wanted or self._is_chosen)
 
     def _masked_bytes(self, content: bytes) -> bytes:
         return self._masked(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")

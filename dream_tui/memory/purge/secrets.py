@@ -1,6 +1,6 @@
 """What looks like a secret in a memory's history, and what the user decided about each match."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -54,6 +54,12 @@ def sparing(match_id: str) -> Tombstone:
 
 def spared(tombstones: Iterable[Tombstone]) -> set[str]:
     return {key for each in tombstones if each.entry == SPARED for key in each.keys}
+
+
+def masked_where(text: str, settings: Settings, is_wanted: Callable[[str], bool]) -> str:
+    """Masks the matches whose values are wanted, and changes no other byte."""
+    spans = masking.find_secrets(text, settings)
+    return masking.replace(text, [(start, end) for start, end in spans if is_wanted(text[start:end])])
 
 
 def purging(values: Iterable[str]) -> Tombstone:
