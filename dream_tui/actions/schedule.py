@@ -12,6 +12,7 @@ from pathlib import Path
 
 from dream_tui import clock, paths, settings, storage
 from dream_tui.actions.workspaces import standings
+from dream_tui.actions.worktrees import carry_over
 from dream_tui.delivery import holds, switches
 from dream_tui.delivery.hooks import files
 from dream_tui.delivery.install import receipts
@@ -106,6 +107,7 @@ def hold_stop_hook(workspace: Workspace | None, spelled: str = "") -> None:
 
 
 def _try_to_start(workspace: Workspace) -> tuple[ScheduleStatus, str | None]:
+    carry_over(workspace, lambda _: None)  # The settings that hold here may lie under a wrong name.
     found = _decide(workspace, refresh=True)
     if not found.due:
         return found, None

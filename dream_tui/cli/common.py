@@ -148,8 +148,8 @@ def memory_of(workspace: Workspace) -> "Access":
     return Access(workspace, warn, folder=os.path.expanduser(_named_folder() or "."))
 
 
-def read_new_sessions(workspace: Workspace) -> None:
-    """On a terminal, with a line that shows how far it has come."""
+def read_new_sessions(workspace: Workspace) -> Workspace:
+    """On a terminal, with a line that shows how far it has come. Gives the project, if this was a deleted worktree."""
     from dream_tui.actions.sessions import catch_up
     from dream_tui.actions.worktrees import carry_over
 
@@ -165,6 +165,7 @@ def read_new_sessions(workspace: Workspace) -> None:
     if shown:
         click.echo("\r\x1b[K", err=True, nl=False)
     carry_over(None, warn)
+    return Workspace.containing(workspace.path) if workspace.gone else workspace
 
 
 def open_app(read_only: bool) -> None:

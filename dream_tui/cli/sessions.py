@@ -32,7 +32,7 @@ def workspaces(workspace: Workspace) -> None:
     """List the workspaces, most recently active first."""
     from dream_tui.actions.workspaces import filled_in, listed
 
-    read_new_sessions(workspace)
+    workspace = read_new_sessions(workspace)
     found = [filled_in(overview) for overview in listed(workspace, warn)]
     if "dream.workspace" not in click.get_current_context().meta:
         found = [overview for overview in found if overview.in_use]  # The current folder may be no project at all.
@@ -83,7 +83,7 @@ def _overview_cells(overview: "Overview") -> tuple[object, ...]:
 @click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Only those active on this day or earlier.")
 def sessions(workspace: Workspace, everywhere: bool, subagents: bool, **filters: Any) -> None:
     """List sessions, newest first, with what became of each."""
-    read_new_sessions(workspace)
+    workspace = read_new_sessions(workspace)
     only = _session_filter(workspace, **filters)
     with SessionBrowser() as browser:
         found = browser.sessions(None if everywhere else workspace, subagents=subagents, only=only)
@@ -174,7 +174,7 @@ def search_command(workspace: Workspace, query: tuple[str, ...], everywhere: boo
     """Search transcripts for words and "quoted phrases"."""
     from dream_tui.actions import search
 
-    read_new_sessions(workspace)
+    workspace = read_new_sessions(workspace)
     hits = search.turns(" ".join(query), None if everywhere else workspace, limit, warn)
     rows = [
         {"session": hit.session.id, "turn": hit.turn.id, "snippet": hit.snippet, "workspace": hit.session.workspace}

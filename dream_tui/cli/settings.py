@@ -5,6 +5,7 @@ import msgspec
 
 from dream_tui import settings
 from dream_tui.actions.settings import configure
+from dream_tui.actions.worktrees import carry_over
 from dream_tui.cli.common import answer, at_endpoint, checked_options, command, group, read_new_sessions, table, warn
 from dream_tui.dreaming.run.narration import model_label
 from dream_tui.errors import UsageError
@@ -72,7 +73,7 @@ def _suggest(workspace: Workspace) -> None:
 @global_option
 def config(workspace: Workspace, everywhere: bool) -> None:
     """List, read and change settings."""
-    _list(None if everywhere else workspace)
+    _list(_level(workspace, everywhere))
 
 
 @command(group=config)
@@ -116,6 +117,7 @@ def unset(workspace: Workspace, key: str, everywhere: bool) -> None:
 
 def _level(workspace: Workspace, everywhere: bool) -> Workspace | None:
     parent = click.get_current_context().parent
+    carry_over(workspace, warn)
     return None if everywhere or (parent and parent.params.get("everywhere")) else workspace
 
 

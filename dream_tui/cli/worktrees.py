@@ -17,7 +17,7 @@ from dream_tui.workspace import Workspace
 @click.option("--all", "everywhere", is_flag=True, help="Of every workspace.")
 def worktrees_command(workspace: Workspace, everywhere: bool) -> None:
     """List the other folders whose sessions count as this workspace's, and why."""
-    read_new_sessions(workspace)
+    workspace = read_new_sessions(workspace)
     found = [each for each in worktrees.joined() if everywhere or each.project == workspace]
     cells = ((paths.with_tilde(each.folder), paths.with_tilde(each.project.path), each.reason) for each in found)
     empty = "No folder was joined to another." if everywhere else "No other folder belongs here. Try --all."

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -169,5 +170,8 @@ def _address(memory: Memory) -> str:
 
 
 def _another_syncs_with(address: str, own: Repository) -> bool:
-    files = paths.data_dir().glob(f"workspaces/*/repo/.git/{_LAST_REMOTE}")
-    return any(file.parent != own.dot_git and os.fsdecode(file.read_bytes()) == address for file in files)
+    for file in paths.data_dir().glob(f"workspaces/*/repo/.git/{_LAST_REMOTE}"):
+        with suppress(OSError):  # One damaged workspace must not stop the others.
+            if file.parent != own.dot_git and os.fsdecode(file.read_bytes()) == address:
+                return True
+    return False
