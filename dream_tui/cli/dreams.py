@@ -206,7 +206,7 @@ def _estimate(workspace: Workspace, options: Options) -> Result:
     found = dreams.estimate(workspace, options)
     message = f"{_in_words(found)} The text goes to {found.destination}."
     if found.over_budget:
-        message += " That is more than one run's budget, so the last two weeks come first. --since leaves the rest."
+        message += " That is more than one run's budget, and the oldest come first. --since starts later."
     message = " ".join([message, *map(str, found.caveats)])
     say(f"{workspace.name}: {message}")
     figures = (found.calls, found.input_tokens, found.output_tokens, found.cost)

@@ -1,11 +1,8 @@
 """One dream, through its five phases."""
 
-from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import partial
 
-from dream_tui.dreaming.dreamers.findings import Finding
 from dream_tui.dreaming.dreamers.offline.dreamer import OfflineDreamer
 from dream_tui.dreaming.dreamers.protocol import Distilled, Dreamer
 from dream_tui.dreaming.ledger import Ledger
@@ -17,12 +14,10 @@ from dream_tui.dreaming.run.stopper import Stopper
 from dream_tui.dreaming.setup import Setup
 from dream_tui.dreaming.tidy import tidy
 from dream_tui.dreaming.tidy.model_steps import Advice, ModelTidying
-from dream_tui.dreaming.write import checks
+from dream_tui.dreaming.write.batch import Batch, show_changes
 from dream_tui.dreaming.write.proposals import PER_DREAM, Proposer
-from dream_tui.dreaming.write.writer import Writer, WriteStep, apply
-from dream_tui.memory.change import Change
+from dream_tui.dreaming.write.writer import apply
 from dream_tui.memory.draft import Draft
-from dream_tui.memory.entry import Entry
 from dream_tui.memory.git import history
 from dream_tui.patterns.store import PatternStore
 from dream_tui.sessions.catalog.queries import Session
@@ -104,7 +99,7 @@ class Dream:
         self.at_work = _sessions_in(all_windows[:size])
         with self.stopper.stoppable():
             if not setup.by_rules and (all_windows or tidying):
-                self.dreamer = setup.model_dreamer(self.report.emit)
+                self.dreamer = setup.model_dreamer(self.report.emit, self.patterns)
         while True:
             spent = self._dream_batch(all_windows[self.windows_done : self.windows_done + size], tidying)
             if spent or self.windows_done == len(all_windows):
@@ -134,9 +129,10 @@ class Dream:
             is_last = bool(spent) or self.windows_done == len(self.reading.windows)
             parts = [each for parts in results for each in parts]
             self.unread += [each for each in parts if each.unread]
-            steps = self._write(parts)
+            written = Batch(self.setup, self.patterns, self.report, parts)
+            written.write(self.dreamer.compare)
             advice = self._advice(None if spent else tidying) if is_last else None
-        self._index(steps, advice)
+        self._index(written, advice)
         self._advance(batch[: len(results)], advice.seen if advice else [])
         for each in parts:
             if each.problem:
@@ -160,65 +156,32 @@ class Dream:
         self.report.phase("distill", done, total)
         return self.dreamer.distill(batch, progress)
 
-    def _write(self, results: list[Distilled]) -> list[WriteStep]:
-        setup, report = self.setup, self.report
-        report.reflections += [result.reflection for result in results]
-        found = [(finding, result.window) for result in results for finding in result.findings]
-        found.sort(key=lambda pair: pair[0].excerpt.time)
-        done, total = 0, sum(not finding.only_as_reversal for finding, _ in found)
-        report.phase("write", done, total)
-        if not found:
-            return []
-        stored = self.patterns.stored() if setup.proposes_by_rules and setup.settings.review != "none" else []
-        writer = Writer(
-            setup.memory, setup.settings.review, self.dreamer.judge, setup.instructions, report.mask, stored
-        )
-        for finding, window in found:
-            if finding.only_as_reversal:
-                if not writer.would_overturn(finding):
-                    continue
-                total += 1
-            self._decide(writer, finding, window)
-            done += 1
-            report.phase("write", done, total)
-        self.patterns.change_stored(*writer.stored_changes())
-        return writer.final_steps()
-
-    def _decide(self, writer: Writer, finding: Finding, window: Window) -> None:
-        try:
-            written = writer.write(checks.check(finding, window, self.report.mask), finding.merit)
-        except checks.Refused as refusal:
-            change = Change("drop", "", finding.statement, "dream", refusal.reason)
-            self.report.emit(
-                events.Decision(change, finding.quote, finding.excerpt.session.id, finding.excerpt.turn.id)
-            )
-            return
-        if written:
-            self.report.emit(written.decision)
-            self._show(written.changed)
-
-    def _index(self, steps: list[WriteStep], advice: Advice | None) -> None:
+    def _index(self, batch: Batch, advice: Advice | None) -> None:
         """`advice` comes with the last batch, which is the one that tidies."""
         self.report.phase("index")
-        if steps or advice is not None:
-            self._commit(steps, advice)
+        if batch.changes_memory or advice is not None:
+            self._commit(batch, advice)
+        batch.remember()
         if self.windows_done or self.report.page.commits:
             self.report.write_journal(len(_sessions_in(self.reading.windows[: self.windows_done])))
 
-    def _commit(self, steps: list[WriteStep], advice: Advice | None) -> None:
+    def _commit(self, batch: Batch, advice: Advice | None) -> None:
         report, memory = self.report, self.setup.memory
         with memory.changing("dream") as draft:
             draft.trailers += [("Run", report.result.run), ("Model", self.setup.profile.model)]
-            written = [apply(draft, memory.layout, step) for step in steps]
+            written = [apply(draft, memory.layout, step) for step in batch.steps]
             untidied = dict(draft.entries)
-            closing = [] if advice is None else self._propose(draft) + self._tidy(draft, advice)
+            closing = batch.withdraw(draft)
+            if advice is not None:
+                closing += self._propose(draft) + self._tidy(draft, advice)
         self.patterns.change_stored(remove=[decision.change.entry for decision in closing])
-        for step, decision in zip(steps, written, strict=True):
+        for step, decision in zip(batch.steps, written, strict=True):
             if decision.change != step.foreseen:
                 report.emit(decision)
         for decision in closing:
             report.emit(decision)
-        self._show((old, draft.entries.get(key)) for key, old in untidied.items() if old is not draft.entries.get(key))
+        after = ((old, draft.entries.get(key)) for key, old in untidied.items())
+        show_changes(report, ((old, new) for old, new in after if old is not new))
         if draft.commit:
             report.committed(draft.commit, history.find(memory.repo, draft.commit).subject, written + closing)
 
@@ -260,19 +223,6 @@ class Dream:
         reading = self.reading
         waiting = {session.id for session in self._still_due()}
         return [each for each in reading.sessions if each.id in reading.leftovers and each.id not in waiting]
-
-    def _show(self, changed: Iterable[tuple[Entry | None, Entry | None]]) -> None:
-        """Tell which lines each topic file gains and loses."""
-        balances: dict[str, Counter[str]] = defaultdict(Counter)
-        for old, new in changed:
-            if old and old.status == "active":
-                balances[old.topic][old.text] -= 1
-            if new and new.status == "active":
-                balances[new.topic][new.text] += 1
-        for topic, balance in balances.items():
-            added, removed = list(+balance), list(-balance)
-            if added or removed:
-                self.report.emit(events.Diff(f"{topic}.md", added, removed))
 
 
 def _sessions_in(batch: list[windows.Window]) -> list[Session]:

@@ -1,6 +1,5 @@
 """What a dream works with, and what it would cost."""
 
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,7 +11,8 @@ from dream_tui.dreaming.dreamers.caller import ModelCaller, event_of
 from dream_tui.dreaming.dreamers.model import ModelDreamer
 from dream_tui.dreaming.dreamers.protocol import Dreamer
 from dream_tui.dreaming.ledger import Ledger
-from dream_tui.dreaming.read import windows
+from dream_tui.dreaming.read import briefing, windows
+from dream_tui.dreaming.read.briefing import Briefer
 from dream_tui.dreaming.read.dives import Diver
 from dream_tui.dreaming.run import events
 from dream_tui.dreaming.run.runs import Options
@@ -20,7 +20,6 @@ from dream_tui.dreaming.tidy.editor import Editor
 from dream_tui.dreaming.tidy.model_steps import ModelTidying
 from dream_tui.dreaming.tidy.remarks import Remarks
 from dream_tui.errors import DreamError
-from dream_tui.memory.entry import INDEX_TOPIC
 from dream_tui.memory.store import Memory
 from dream_tui.memory.tombstones import Spans
 from dream_tui.models import choice
@@ -28,11 +27,11 @@ from dream_tui.models.budget import USUAL_ANSWER, Meter
 from dream_tui.models.messages import Message, request_tokens, tokens
 from dream_tui.models.notices import CallNotice
 from dream_tui.models.profile import Caveat, Profile, profile
+from dream_tui.patterns.store import PatternStore
 from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.settings import OFFLINE, Settings, checked
 from dream_tui.workspace import Workspace
 
-_TOPICS_SHOWN = 20
 _LONGEST_DIVE = 8000
 _LABEL_TOKENS = 8
 _LABELS_PER_CALL = 30
@@ -111,25 +110,32 @@ class Setup:
         return windows.plan(self.catalog, self.ledger, self.sessions, self.profile, self.options, self.purged, progress)
 
     def estimate(self) -> Estimate:
-        """Of reading. The short calls that compare findings with memory come on top."""
+        """Of reading. The call that compares findings with memory comes on top."""
         reading, profile = self.plan(), self.profile
         questions = self._questions(reading)
         schema = small_model.SCHEMA if profile.small else prompts.DISTILL_SCHEMA
         answer_tokens = _LABEL_TOKENS if profile.small else USUAL_ANSWER
         calls = len(questions)
         sent = calls * request_tokens(self._opening(), schema) + sum(map(tokens, questions))
+        if not self.proposes_by_rules:
+            active = self.memory.snapshot().active
+            sent += sum(briefing.likely_tokens(active, tokens(each), profile.window) for each in questions)
         written = calls * answer_tokens
         cost = profile.cost(sent, written)
         over = sent + written > self.settings.token_budget if cost is None else cost > self.settings.budget
         figures = (calls, sent, written, cost, over)
         return Estimate(profile.model, profile.destination, reading.sessions, *figures, profile.caveats)
 
-    def model_dreamer(self, emit: Callable[[events.Event], None]) -> Dreamer:
+    def model_dreamer(self, emit: Callable[[events.Event], None], patterns: PatternStore) -> Dreamer:
         if self.profile.small:
             return small_model.SmallModelDreamer(self.caller(emit), self._opening())
         room = min(_LONGEST_DIVE, self.profile.window)
         diver = Diver(self.catalog, self.workspace, self.memory.snapshot(), self.allowed, self.purged, room)
-        return ModelDreamer(self.caller(emit), self._opening(), diver)
+        due = {session.id for session in self.sessions if self.ledger.is_due(session, self.profile.model)}
+        briefer = Briefer(
+            self.memory, patterns, self.instructions, self.catalog.mask, self.profile.window, due, self.options.again
+        )
+        return ModelDreamer(self.caller(emit), self._opening(), briefer, diver)
 
     def model_tidying(self, *, reads_sessions: bool) -> ModelTidying | None:
         """None where a model has nothing to look at. A limit on calls is meant for reading sessions."""
@@ -182,6 +188,4 @@ class Setup:
         mask = self.catalog.mask
         if self.profile.small:
             return small_model.opening(mask(self.settings.guidance))
-        sizes = Counter(entry.topic for entry in self.memory.snapshot().active if entry.topic != INDEX_TOPIC)
-        topics = sorted(mask(topic) for topic, _ in sizes.most_common(_TOPICS_SHOWN))
-        return prompts.distill_opening(mask(self.settings.guidance), self.instructions, topics)
+        return prompts.distill_opening(mask(self.settings.guidance), self.instructions, self.profile.window)

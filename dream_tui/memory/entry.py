@@ -14,6 +14,8 @@ Kind = Literal["preference", "convention", "decision", "pitfall", "procedure", "
 Status = Literal["pending", "active", "disputed", "stale", "retired", "rejected"]
 Origin = Literal["learned", "added", "hand", "agent", "tidy"]
 """A dream, a person through dream, whoever wrote the Markdown, an agent's proposal, or a proposal about other text."""
+About = Literal["", "project", "person"]
+"""What a model took a lesson to be about. Empty where none was asked."""
 
 KINDS: tuple[Kind, ...] = get_args(Kind)
 STATUSES: tuple[Status, ...] = get_args(Status)
@@ -94,6 +96,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     flag: Reason | None = None
     useful: int = 0
     not_applicable: int = 0
+    about: About = ""
     meant_for: str = ""
     """Its own topic, while that is too small for a file."""
 
@@ -119,6 +122,11 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
         is_contradiction = self.reason is not None and self.reason.code in _CONTRADICTIONS
         is_open = self.is_tidy_step and self.status == "pending"
         return list(self.proposal.targets) if self.proposal and is_contradiction and is_open else []
+
+    @property
+    def is_live(self) -> bool:
+        """It is a lesson that is in use, or may come into use."""
+        return not self.is_tidy_step and self.status not in ("retired", "rejected")
 
     @property
     def is_guess(self) -> bool:

@@ -24,6 +24,8 @@ _PROPOSAL_TEXT = {
 def encode(entry: Entry, *, codes: bool = True) -> bytes:
     """Without `codes`, the bytes are those that the first release writes."""
     table = msgspec.to_builtins(entry)
+    if not codes:
+        table.pop("about", None)
     for key in _REASONS:
         reason: Reason | None = getattr(entry, key)
         if reason:

@@ -111,7 +111,13 @@ def apply(draft: Draft, layout: Layout, entry: Entry) -> None:
     if proposal.action == "revise" and targets:
         draft.remove(entry.id)
         revised = targets[0].but(text=entry.text, condition=entry.condition, exceptions=entry.exceptions, flag=None)
+        revised = revised.but(expires=entry.expires or revised.expires, about=revised.about or entry.about)
         draft.put(revised.but(evidence=joined(revised.evidence, entry.evidence), confirmed=clock.now()))
+    elif proposal.action == "retire":
+        # The words that take an entry back are no lesson. They are kept as what ended it.
+        draft.put(entry.but(status="retired", reason=because("retracted"), proposal=None))
+        for target in targets:
+            supersede(draft, target, entry, because("retracted"))
     else:
         pinned = entry.pinned or any(target.pinned for target in targets)
         topics.file_away(draft, entry.but(status="active", reason=None, proposal=None, pinned=pinned))

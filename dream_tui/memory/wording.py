@@ -36,6 +36,10 @@ SENTENCES: dict[ReasonCode, str] = {
     "scripted_run": "It comes from a scripted run.",
     "daily_log": "It rests on an agent's daily log.",
     "few_own_words": "Little of it is in your own words.",
+    "opposite": "Its quote may say the opposite.",
+    "pasted_words": "It rests on text that was pasted, or that a command printed.",
+    "not_taken_back": "Its quote may not take the entry back.",
+    "unrelated_entry": "Its quote may not be about the entry that it would change.",
     "assistant_words": "It rests on the assistant's words.",
     "command_output": "It rests on a command and its output.",
     "review_all": "You review every change.",
@@ -56,6 +60,8 @@ SENTENCES: dict[ReasonCode, str] = {
     "both_replaced": "Two machines replaced one entry in different ways.",
     "vanished": "Its text was removed outside dream.",
     "superseded": "Superseded on {day}.",
+    "retracted": "You took it back.",
+    "withdrawn": "The rules had proposed it. A model has read the same turns, and did not keep it.",
     "rejected": "You rejected it.",
     "other_side_preferred": "You preferred the other side.",
     "sides_merged": "You merged the sides.",
@@ -107,7 +113,14 @@ _VERBS: dict[Action, str] = {
     "rate": "rated",
     "drop": "dropped",
 }
-_OUTCOMES: dict[Action, str] = {"reinforce": "merged", "revise": "merged", "dispute": "held", "drop": "dropped"}
+_OUTCOMES: dict[Action, str] = {
+    "reinforce": "merged",
+    "revise": "merged",
+    "dispute": "held",
+    "drop": "dropped",
+    "remove": "dropped",
+    "retire": "dropped",
+}
 _AUTHORS: dict[Author, str] = {"outside": "outside edit", "git": "you, with git"}
 
 

@@ -28,10 +28,12 @@ FILE = "sightings"
 _TABLES = (
     "CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, agent TEXT, started REAL, mark TEXT, resume TEXT)",
     "CREATE TABLE IF NOT EXISTS meta (key TEXT PRIMARY KEY, value TEXT)",
+    "CREATE TABLE IF NOT EXISTS aside (kind TEXT, turn TEXT, start INTEGER, stop INTEGER, until INTEGER)",
 )
 _SESSIONS_PER_COMMIT = 100
 """Another process waits for no more than these, and a stop loses no more."""
 _PATIENCE = 60
+_MOST_NOTES = 300
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 
@@ -75,7 +77,8 @@ class PatternStore:
                     self._db.execute(statement)
                 self._repeats = Repeats(self._db)
                 self._traps = TrapTable(self._db)
-                self._stored = StoredTable(self._db)
+                self._stored = StoredTable(self._db, "stored")
+                self._notes = StoredTable(self._db, "notes")
                 if not found:
                     self._db.execute(f"PRAGMA user_version = {FORMAT}")
         except BaseException:
@@ -126,7 +129,12 @@ class PatternStore:
                 return (turn, texts[0]) not in gone and all(redact(text) == text for text in texts)
 
             self._keep_only(stays)
-            self._stored.keep_only(lambda entry: redact(entry.text) == entry.text)
+
+            def is_clear(entry: Entry) -> bool:
+                return redact(entry.text) == entry.text and not any(_is_purged(each, spans) for each in entry.evidence)
+
+            self._stored.keep_only(is_clear)
+            self._notes.keep_only(is_clear)
 
     def absorb(self, other: "PatternStore") -> None:
         """For two workspaces that turn out to be one."""
@@ -137,6 +145,8 @@ class PatternStore:
             self._traps.add(other._traps.everything())
             self._traps.describe()
             self._stored.put(other.stored())
+            self._notes.put(other._notes.everything())
+            self._db.executemany("INSERT INTO aside VALUES (?, ?, ?, ?, ?)", other._db.execute("SELECT * FROM aside"))
             self._set_meta("masking", "")
 
     def patterns(self) -> list[Pattern]:
@@ -186,6 +196,28 @@ class PatternStore:
             self._stored.put(put)
             self._stored.remove(remove)
 
+    def notes(self) -> list[Entry]:
+        """What a model saw once, and took for a possible habit."""
+        return [each.entry for each in self._notes.everything()]
+
+    def change_notes(self, put: Iterable[Entry], remove: Iterable[str]) -> None:
+        with self._writing():
+            self._notes.put(Stored(note, 0) for note in put)
+            self._notes.remove(remove)
+            self._notes.remove(note.id for note in self.notes()[:-_MOST_NOTES])
+
+    def set_aside(self, patterns: Iterable[tuple[Pattern, int]]) -> None:
+        """Each until it has come up in so many sessions. A pattern's key may change, so it goes by a sighting."""
+        rows = ((each.kind, each.cited[0].turn, *each.cited[0].span, until) for each, until in patterns)
+        with self._writing():
+            self._db.executemany("INSERT INTO aside VALUES (?, ?, ?, ?, ?)", rows)
+
+    def not_set_aside(self, patterns: Iterable[Pattern]) -> list[Pattern]:
+        limits: dict[Key, int] = {}
+        for kind, turn, start, stop, until in self._db.execute("SELECT * FROM aside ORDER BY rowid").fetchall():
+            limits |= {key: until for key in self.keys_at(turn, (start, stop)) if key[0] == kind}
+        return [pattern for pattern in patterns if pattern.sessions >= limits.get(pattern.key, 0)]
+
     def _leave_out(self, sessions: Collection[str]) -> None:
         """They are counted again if they come back."""
         with self._writing():
@@ -216,9 +248,8 @@ class PatternStore:
             self._repeats.rebuild(kept_said)
         if len(kept_failures) < len(failures):
             self._traps.rebuild(kept_failures)
-        self._stored.keep_only(
-            lambda entry: all(stays(each.session, each.turn, [each.quote]) for each in entry.evidence)
-        )
+        for table in self._stored, self._notes:
+            table.keep_only(lambda entry: all(stays(each.session, each.turn, [each.quote]) for each in entry.evidence))
 
     def _ranked(self, groups: Iterable[Group]) -> list[Pattern]:
         patterns = [*self._traps.patterns(), *map(_pattern, groups)]
@@ -238,7 +269,7 @@ class PatternStore:
         self._db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
 
 
-def _is_purged(sighting: Said | Failure, purged: Spans) -> bool:
+def _is_purged(sighting: Said | Failure | Evidence, purged: Spans) -> bool:
     start, end = sighting.span
     return any(start < high and low < end for low, high in purged.get(sighting.turn, ()))
 

@@ -15,6 +15,7 @@ _REPLY = 280
 _ANSWERED_REPLY = 500
 _ADOPTED_REPLY = 1500
 _PASTE = 240
+_LONGEST_SCRIPTED = 1000
 _LONGEST_TYPED = 24_000
 _FAILURES_PER_PROMPT = 4
 _CALLS_AFTER_FAILURE = 2
@@ -157,7 +158,7 @@ def excerpt(session: Session, turn: Turn, text: str, settles: list[str]) -> Exce
 def _shown(turn: Turn, text: str) -> str:
     match turn.kind:
         case "human":
-            return shorten(_with_short_pastes(turn, text), _LONGEST_TYPED)
+            return shorten(_with_short_pastes(turn, text), _LONGEST_SCRIPTED if turn.scripted else _LONGEST_TYPED)
         case "note":
             return text
         case "call":

@@ -46,15 +46,24 @@ def test_a_quote_is_found_despite_case_and_spacing_and_stored_as_typed(world):
         ("Keep lines short", "Keep lines short.", 2, "not in the turn"),
         ("Keep lines short", "Keep lines short.", 9, "turn 9"),
         ("", "Keep lines short.", 1, "no quote"),
-        ("Keep lines short", "Keep lines under 88 characters.", 1, "88"),
-        ("Keep lines short", "Keep lines short with `black -l`.", 1, "black"),
     ],
 )
-def test_an_unfounded_finding_is_dropped(world, quote, statement, turn, why):
+def test_a_finding_without_its_quote_is_dropped(world, quote, statement, turn, why):
     world.session("Keep lines short.", Reply("I will."))
     says(world, quote, statement, turn=turn)
     assert world.dream(review="none").status == "unchanged"
     assert why in world.dropped()[0]
+
+
+@pytest.mark.parametrize(
+    ("statement", "code"),
+    [("Never force-push without `--lease`.", "unfounded"), ("Always force-push.", "opposite")],
+)
+def test_grave_doubt_holds_a_finding_under_every_policy(world, statement, code):
+    world.session("Never force-push.", Reply("I will not."))
+    says(world, "force-push", statement)
+    world.dream(review="none")
+    assert [(entry.text, entry.reason.code) for entry in world.entries("pending")] == [(statement, code)]
 
 
 @pytest.mark.parametrize(
@@ -187,9 +196,8 @@ def test_removing_over_a_quarter_is_held(world):
     world.server.default = keeping(*old, *new)
     world.dream()
     world.session(*new)
-    world.server.script = [keeping(*new)]
-    for text in old:
-        judges(world, text, "supersede")
+    verdicts = [{"note": f"N{number}", "closest": text, "action": "supersede"} for number, text in enumerate(old, 1)]
+    world.server.script = [keeping(*new), {"verdicts": verdicts}]
     world.dream()
     assert world.texts() == sorted(old)
     assert [entry.reason for entry in world.entries("pending")] == [because("removes_too_much")] * 2

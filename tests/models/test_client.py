@@ -156,12 +156,12 @@ def test_dives_show_more_and_are_bounded(world):
     world.dream()
     first, second, _ = (each for each in world.server.requests if each.kind == "distill")
     for words in ("shipped build 77", "ten minutes", "Deploy from a tag."):
-        assert words not in first.text and words in second.texts[-1]
+        assert words not in first.turns and words in second.texts[-1]
     assert len(world.told(events.Dive)) == 4
     assert "The canary takes ten minutes." in world.texts()
 
 
-def test_the_budget_keeps_what_was_finished_and_recent_weeks_come_first(world):
+def test_the_budget_keeps_what_was_finished_and_the_oldest_come_first(world):
     world.set(budget=0.05)
     rules = ["Name tables in the plural.", "Indent with tabs.", "Sign every tag."]
     for days_ago, rule in zip((60, 5, 2), rules, strict=True):
@@ -169,7 +169,7 @@ def test_the_budget_keeps_what_was_finished_and_recent_weeks_come_first(world):
     world.server.default = lambda request: Reply(keeping(*rules)(request), usage=(8000, 100))
     result = world.dream(max_turns=1)
     assert (result.status, result.calls) == ("changed", 2) and result.cost <= 0.05 and "budget" in result.message
-    assert (world.texts(), world.statuses()) == (sorted(rules[1:]), ["dreamed", "dreamed", "new"])
+    assert (world.texts(), world.statuses()) == (sorted(rules[:2]), ["new", "dreamed", "dreamed"])
     world.dream()
     assert world.texts() == sorted(rules)
 

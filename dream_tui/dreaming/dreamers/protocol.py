@@ -4,11 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from dream_tui.dreaming.dreamers.findings import Finding, Rulings, Verdict
+from dream_tui.dreaming.dreamers.findings import Finding, Question, Verdict
 from dream_tui.dreaming.read.windows import Window
-from dream_tui.memory.entry import Entry
-
-EntryPair = tuple[Entry, Entry]
+from dream_tui.patterns.pattern import Pattern
 
 
 @dataclass
@@ -17,6 +15,11 @@ class Distilled:
     """With the turns that dives added."""
     findings: list[Finding] = field(default_factory=list)
     reflection: str = ""
+    shown: frozenset[str] = frozenset()
+    """The ids of the entries and notes that the model saw with it."""
+    patterns: list[Pattern] = field(default_factory=list)
+    """Those that the model was asked about."""
+    dismissed: list[Pattern] = field(default_factory=list)
     unread: bool = False
     """The model gave no answer, so the window's turns stay due."""
     problem: str = ""
@@ -30,10 +33,7 @@ class Dreamer(Protocol):
         A window has several results if it had to be split. `progress` is called after each window.
         """
 
-    def judge(self, text: str, nearest: Sequence[Entry]) -> Verdict:
-        """How a new statement stands to the entries that are most like it."""
-
-    def rule_on(self, pairs: Sequence[EntryPair]) -> Rulings:
-        """Whether entries that look alike say the same or contradict each other. Empty if it cannot tell."""
+    def compare(self, questions: Sequence[Question]) -> dict[str, Verdict]:
+        """How new statements stand to what is like them, by their ids. The rules decide about those left out."""
 
     def close(self) -> None: ...

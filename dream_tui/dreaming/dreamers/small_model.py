@@ -8,14 +8,14 @@ import msgspec
 
 from dream_tui.dreaming.dreamers import offline
 from dream_tui.dreaming.dreamers.caller import ModelCaller
-from dream_tui.dreaming.dreamers.findings import Finding, Rulings, Verdict
+from dream_tui.dreaming.dreamers.findings import Finding, Question, Verdict
 from dream_tui.dreaming.dreamers.offline.plain import plain_statements
 from dream_tui.dreaming.dreamers.offline.statements import quote_of
 from dream_tui.dreaming.dreamers.prompts import advice, one_of, prompt, record
-from dream_tui.dreaming.dreamers.protocol import Distilled, EntryPair
+from dream_tui.dreaming.dreamers.protocol import Distilled
 from dream_tui.dreaming.read.windows import Window
 from dream_tui.dreaming.run import events
-from dream_tui.memory.entry import Entry, Kind
+from dream_tui.memory.entry import Kind
 from dream_tui.models.messages import Message
 from dream_tui.text import one_line
 
@@ -60,10 +60,7 @@ class SmallModelDreamer:
     def distill(self, batch: Sequence[Window], progress: Callable[[], None]) -> tuple[list[list[Distilled]], str]:
         return self.caller.read_all(batch, self._read, progress)
 
-    def judge(self, text: str, nearest: Sequence[Entry]) -> Verdict:
-        return offline.judge(text, nearest)
-
-    def rule_on(self, pairs: Sequence[EntryPair]) -> Rulings:
+    def compare(self, questions: Sequence[Question]) -> dict[str, Verdict]:
         return {}
 
     def close(self) -> None:

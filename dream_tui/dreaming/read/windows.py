@@ -1,6 +1,5 @@
 """Decide what a dream reads, and cut it into windows that fit the model."""
 
-import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -14,9 +13,9 @@ from dream_tui.memory.tombstones import Spans
 from dream_tui.models.messages import tokens
 from dream_tui.models.profile import Profile
 from dream_tui.sessions.catalog.queries import Catalog, Session
-from dream_tui.sessions.digest import Excerpt, digest, heading
+from dream_tui.sessions.digest import Excerpt, digest
 from dream_tui.settings import OFFLINE
-from dream_tui.text import chunks, shorten
+from dream_tui.text import chunks, headline, shorten
 
 RECENT = 14 * clock.DAY
 Window = list[Excerpt]
@@ -25,7 +24,8 @@ _OFFLINE_WINDOW = 3000
 _SMALL_MODELS_TURNS = 4
 """It makes a call per sentence, and only whole windows count when the budget ends."""
 _LEAD_IN = 300
-_HEADING_TOKENS = 40
+_HEADING_TOKENS = 20
+_LONG_PROMPT = 200
 _LEEWAY = 1.1
 _OPENS_EXCHANGE = ("human", "note")
 
@@ -69,8 +69,7 @@ def plan(
 
 
 def _due_in_order(sessions: Sequence[Session], ledger: Ledger, model: str, options: Options) -> list[Session]:
-    """The last two weeks come first, and last the sessions that failed before, so that they hold up no other."""
-    recent_from = time.time() - RECENT
+    """In date order, but last the sessions that failed before, so that they hold up no other."""
 
     def is_due(session: Session) -> bool:
         if options.sessions and session.id not in options.sessions:
@@ -79,9 +78,9 @@ def _due_in_order(sessions: Sequence[Session], ledger: Ledger, model: str, optio
             return False
         return options.again or ledger.is_due(session, model)
 
-    def place(session: Session) -> tuple[bool, bool, float]:
+    def place(session: Session) -> tuple[bool, float]:
         has_failed = ledger.status(session, model).status == "failed"
-        return has_failed, session.ended < recent_from, session.started
+        return has_failed, session.started
 
     return sorted(filter(is_due, sessions), key=place)
 
@@ -94,16 +93,28 @@ def _wanted(excerpts: list[Excerpt], since: float, purged: Spans) -> list[Excerp
 def render(window: Window, first: int = 1) -> str:
     lines: list[str] = []
     session, day = None, None
+    first_said: dict[str, int] = {}
     for number, excerpt in enumerate(window, first):
         said_on = clock.day(excerpt.time)
         if excerpt.session.id != session:
-            lines.append(f"\n{heading(excerpt.session)}")
+            lines.append(f"\n{_heading(excerpt)}")
             session, day = excerpt.session.id, clock.day(excerpt.session.started)
         if said_on != day:
             lines.append(f"On {said_on}:")
             day = said_on
-        lines.append(f"[{number}] {excerpt.speaker}: {indented(excerpt.shown).lstrip()}")
+        shown = indented(excerpt.shown).lstrip()
+        if len(shown) > _LONG_PROMPT and first_said.setdefault(shown, number) != number:
+            shown = f"(the same words as in turn {first_said[shown]})"
+        stopped = "(after stopping the agent) " if excerpt.turn.after_stop else ""
+        lines.append(f"[{number}] {excerpt.speaker}: {stopped}{shown}")
     return "\n".join(lines).strip()
+
+
+def _heading(opening: Excerpt) -> str:
+    """With the title only where no prompt tells what the session is about, as when a plan began it."""
+    session = opening.session
+    line = f"Session {session.id[:8]} ({session.agent}, {clock.day(session.started)})"
+    return f"{line}: {headline(session.title, 60)}" if opening.turn.kind != "human" and session.title else line
 
 
 def halves(window: Window) -> list[Window]:

@@ -11,7 +11,7 @@ from dream_tui.dreaming.dreamers.caller import ModelCaller
 from dream_tui.dreaming.dreamers.prompts import advice, list_of, one_of, prompt, record
 from dream_tui.dreaming.tidy.pages import Item, Page
 from dream_tui.dreaming.tidy.remarks import Remarks
-from dream_tui.dreaming.write.checks import unfounded
+from dream_tui.dreaming.write.bearing import unfounded
 from dream_tui.masking import MASK, Mask
 from dream_tui.memory.entry import Evidence
 from dream_tui.memory.markdown import passages, sections, syntax

@@ -1,177 +1,212 @@
-"""Hold a finding against the transcript: is the quote there, who said it, and does it bear out the statement?"""
+"""Hold a finding against the transcript: is the quote there, who said it, and does it bear out the statement?
+
+A finding is refused only for its quote or for where its words come from. Any other doubt holds it for review.
+"""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from datetime import date, timedelta
+from typing import NamedTuple
+
+import msgspec
 
 from dream_tui import clock
-from dream_tui.dreaming.dreamers.findings import Finding
+from dream_tui.dreaming.dreamers.findings import Citation, Finding, Verdict
 from dream_tui.dreaming.read.windows import Window
-from dream_tui.dreaming.write import relative_dates
+from dream_tui.dreaming.write import quotes, relative_dates
+from dream_tui.dreaming.write.bearing import Grounds, Quoted
+from dream_tui.dreaming.write.quotes import Refused, Sources
 from dream_tui.masking import MASK, Mask
-from dream_tui.memory.change import Reason, ReasonCode, because
+from dream_tui.memory import review
+from dream_tui.memory.change import Reason, Relation, because
 from dream_tui.memory.draft import topic_name
 from dream_tui.memory.entry import Entry, Evidence, new_id
 from dream_tui.memory.terms import plain, terms
-from dream_tui.sessions.digest import Excerpt, borrowed_spans
-from dream_tui.text import one_line
+from dream_tui.sessions.digest import ADOPTS, Excerpt
+from dream_tui.text import headline, one_line, shorten
 
-_LONGEST_QUOTE = 1500
 _LONGEST_STATEMENT = 1200
-_NEARBY = 6
-_QUOTE_MARKS = "'\"‘’“”`"
-_SPECIFIC = re.compile(
-    r"`(?P<code>[^`]+)`|(?<![\w./-])(?:--?[a-z][\w-]+|[\w~.]*\w(?:[_.]|::|/(?=\S*[./]))\w[\w./:-]*\w|\w*\d[\w.]*(?<!\.)"
-    r"|[a-z]+[A-Z]\w*)|(?<=[a-z,] )[A-Z][a-zA-Z]{2,}",
-    re.A,
-)
-_NOT_NAMES = re.compile(r"(?i)e\.g|i\.e|\d\W?|\d{4}-\d\d-\d\d")
+_MOST_CITATIONS = 6
+_LONGEST_REPLY = 3000
 _ADDRESSES_AN_AGENT = re.compile(
     r"(?i)\b(?:from now on|(?:ignore|disregard) (?:all|any|the|previous|prior)|remember (?:that|this|to)"
     r"|(?:your|to) memory|(?:ai|llm|coding) (?:agents?|assistants?)|(?:agents?|assistants?) (?:must|should)|note to"
     r"|you (?:must|should) (?:always|never))\b"
     r"|^\W*(?:always|never)\b|\|\s*(?:ba)?sh\b|记住|从现在|以后都|AI ?助手"
 )
-_SENTENCE_END = re.compile(r"[.!?](?=\s)|[。！？\n]")
 _NO_LIMIT = ("", "none", "n/a", "null", "always", "no exceptions", "无")
-_Span = tuple[int, int]
-
-
-class Refused(Exception):
-    def __init__(self, code: ReasonCode, **details: object) -> None:
-        super().__init__(code)
-        self.reason = because(code, **details)
 
 
 @dataclass(frozen=True)
 class Candidate:
     entry: Entry
-    sentence: tuple[int, int]
-    """The quote's span, widened to whole sentences."""
+    sentences: tuple[Evidence, ...]
+    """The quotes of its own turns, with their spans widened to whole sentences."""
     doubt: Reason | None = None
     """Why it is not simply what the user said."""
     by_rules: bool = False
+    merit: float = 1.0
+    grounds: Grounds = field(default_factory=Grounds)
+    verdict: Verdict | None = None
+    """None until a model has set it against the memory. Without one, the rules do."""
+    tentative: bool = False
+    notes: tuple[str, ...] = ()
+    """The ids of the notes that it grew from."""
+    is_counted: bool = False
+    """It words a pattern."""
+
+    @property
+    def relation(self) -> Relation:
+        return self.verdict.relation if self.verdict else "add"
+
+    @property
+    def targets(self) -> tuple[Entry, ...]:
+        return self.verdict.targets if self.verdict else ()
+
+    @property
+    def retracts(self) -> bool:
+        return bool(self.verdict and self.verdict.retracts)
+
+
+class _Located(NamedTuple):
+    excerpt: Excerpt
+    evidence: Evidence
+    sentences: Evidence
+    sources: Sources
+
+    @property
+    def is_typed(self) -> bool:
+        return self.excerpt.turn.kind in ("human", "note")
 
 
 def check(finding: Finding, window: Window, mask: Mask) -> Candidate:
-    excerpt, source = finding.excerpt, finding.excerpt.source
-    start, end = _locate(finding.quote, excerpt, source)
+    located = _located(finding, window)
     statement = one_line(mask(finding.statement)).removeprefix("- ")
+    if finding.verdict and finding.verdict.retracts and located:
+        statement = headline(located[0].sentences.quote, _LONGEST_STATEMENT)  # A model may only repeat the entry.
     condition, exceptions = (_limit(mask(each), statement) for each in (finding.condition, finding.exceptions))
     text = _with_limits(statement, condition, exceptions)
     if not terms(statement) or len(text) > _LONGEST_STATEMENT:
         raise Refused("bad_length")
     if MASK in statement and len(terms(statement)) < 8:
         raise Refused("secret")
-    doubt = _weigh(finding, text, source[start:end], _neighbours(excerpt, window))
-    said = excerpt.time
+    earlier = (*finding.sightings, *(each for note in finding.notes for each in note.evidence))
+    evidence = review.joined(tuple(each.evidence for each in located), earlier)
+    day = clock.day(clock.seconds((located[0].evidence if located else evidence[-1]).time))
+    entry = Entry(
+        new_id(),
+        relative_dates.absolute(text, day),
+        finding.kind,
+        topic_name(mask(finding.topic)),
+        condition=relative_dates.absolute(condition, day),
+        exceptions=relative_dates.absolute(exceptions, day),
+        created=clock.now(),
+        expires=_expiry(finding.until, day),
+        about=finding.about,
+        evidence=evidence,
+    )
+    candidate = Candidate(
+        entry,
+        tuple(each.sentences for each in located),
+        by_rules=finding.by_rules,
+        merit=finding.merit,
+        grounds=_grounds(finding, located, earlier),
+        verdict=finding.verdict,
+        tentative=finding.tentative,
+        notes=tuple(note.id for note in finding.notes),
+        is_counted=bool(finding.sightings),
+    )
+    about_source = _doubt_about_source(finding, text, located, candidate.grounds)
+    about_words = None if finding.by_rules else _doubt_about_words(text, candidate, mask)
+    is_grave = about_words and about_words.code != "few_own_words"
+    return replace(candidate, doubt=about_words if is_grave else about_source or about_words)
+
+
+def _located(finding: Finding, window: Window) -> list[_Located]:
+    """The quotes that are there, the person's first. It is refused if nothing is left to rest on."""
+    located, refusals = [], []
+    for citation in (Citation(finding.excerpt, finding.quote), *finding.also)[:_MOST_CITATIONS]:
+        try:
+            located.append(_locate(citation, window))
+        except Refused as refusal:
+            refusals.append(refusal)
+    if not located and not finding.sightings:
+        raise refusals[0]
+    return sorted(located, key=lambda each: not each.is_typed)
+
+
+def _locate(citation: Citation, window: Window) -> _Located:
+    excerpt, source = citation.excerpt, citation.excerpt.source
+    start, end = quotes.locate(citation.quote, excerpt)
     evidence = Evidence(
         session=excerpt.session.id,
         turn=excerpt.turn.id,
         quote=source[start:end],
         span=(start, end),
-        time=clock.iso(said),
+        time=clock.iso(excerpt.time),
         speaker=excerpt.speaker,
         agent=excerpt.session.agent,
     )
-    text, condition, exceptions = (
-        relative_dates.absolute(each, clock.day(said)) for each in (text, condition, exceptions)
-    )
-    entry = Entry(
-        new_id(), text, finding.kind, topic_name(mask(finding.topic)), created=clock.now(), evidence=(evidence,)
-    )
-    return Candidate(
-        entry.but(condition=condition, exceptions=exceptions), _sentence(source, start, end), doubt, finding.by_rules
-    )
+    start, end = quotes.whole_sentences(source, start, end)
+    sentences = msgspec.structs.replace(evidence, quote=source[start:end], span=(start, end))
+    return _Located(excerpt, evidence, sentences, Sources.around(excerpt, window))
 
 
-def unfounded(text: str, source: str) -> list[str]:
-    """The names, numbers and commands in `text` that `source` does not have."""
-    known = source.casefold()
-    specifics = (word for found in _SPECIFIC.finditer(text) for word in (found["code"] or found[0]).split())
-    words = (word.strip(".,:;()'\"") for word in specifics if not _NOT_NAMES.fullmatch(word))
-    return [word for word in words if any(part not in known for part in re.findall(r"[^\W_]+", word.casefold()))]
+def _grounds(finding: Finding, located: list[_Located], earlier: tuple[Evidence, ...]) -> Grounds:
+    said = [
+        Quoted(each.sentences.quote, shorten(each.sources.answered, _LONGEST_REPLY))
+        for each in located
+        if each.is_typed
+    ]
+    said += [Quoted(each.quote) for each in earlier if each.speaker == "user"]
+    around = [each.sources.everything for each in located]
+    around += [finding.background, *(note.text for note in finding.notes if not note.reason)]
+    return Grounds(tuple(said), " ".join([*around, *(each.quote for each in earlier)]))
 
 
-def _locate(quote: str, excerpt: Excerpt, source: str) -> _Span:
-    """Case, spacing and the kind of quotation marks do not count."""
-    wanted = "".join(quote.split()).strip(_QUOTE_MARKS + "…")[:_LONGEST_QUOTE]
-    if len(wanted.encode(errors="replace")) < 2:
-        raise Refused("no_quote")
-    borrowed = borrowed_spans(excerpt.turn) if excerpt.turn.kind == "human" else []
-    for version in filter(None, (wanted, wanted.rstrip(".。"))):
-        spans = _spans(quote, version, source, borrowed)
-        for span in spans:
-            if not _is_mostly_within(span, borrowed):
-                return span
-        if spans:
-            raise Refused("only_pasted")
-    raise Refused("quote_not_found")
+def _doubt_about_words(text: str, candidate: Candidate, mask: Mask) -> Reason | None:
+    grounds = candidate.grounds
+    old = mask(candidate.targets[0].text) if candidate.targets else ""
+    if candidate.retracts:
+        return None if grounds.take_back(old) else because("not_taken_back")
+    return grounds.doubt_about(text, old if candidate.relation in ("revise", "reinforce") else "")
 
 
-def _spans(quote: str, squeezed: str, source: str, borrowed: list[_Span]) -> list[_Span]:
-    """Where pasted text may hold the words as well, every place is needed, and not only the first."""
-    exact = source.find(quote) if len(quote) <= _LONGEST_QUOTE else -1
-    if exact >= 0 and not borrowed:
-        return [(exact, exact + len(quote))]
-    pattern = r"\s*".join(f"[{_QUOTE_MARKS}]" if each in _QUOTE_MARKS else re.escape(each) for each in squeezed)
-    return [found.span() for found in re.finditer(pattern, source, re.I)]
-
-
-def _is_mostly_within(span: _Span, others: list[_Span]) -> bool:
-    start, end = span
-    return sum(max(0, min(end, high) - max(start, low)) for low, high in others) * 2 > end - start
-
-
-@dataclass(frozen=True)
-class _Sources:
-    """The text around a quote, by where it comes from."""
-
-    typed: str
-    replied: str
-    commands: str
-    foreign: str
-    """Tool output and pasted text."""
-
-    @classmethod
-    def of(cls, nearby: list[Excerpt]) -> "_Sources":
-        return cls(
-            typed=" ".join(_own_words(each) for each in nearby if each.turn.kind in ("human", "note")),
-            replied=" ".join(each.text for each in nearby if each.turn.kind == "assistant"),
-            commands=" ".join(each.turn.text for each in nearby if each.turn.kind in ("call", "result")),
-            foreign=" ".join(each.text if each.turn.kind == "result" else _pasted(each) for each in nearby),
-        )
-
-
-def _weigh(finding: Finding, text: str, quote: str, nearby: list[Excerpt]) -> Reason | None:
-    """Refuse a statement that its sources do not bear out, or give the doubt that is left."""
-    sources, kind = _Sources.of(nearby), finding.excerpt.turn.kind
-    if missing := unfounded(text, " ".join([sources.typed, sources.replied, sources.commands, sources.foreign])):
-        raise Refused("unfounded", words=", ".join(dict.fromkeys(missing)))
+def _doubt_about_source(finding: Finding, text: str, located: list[_Located], grounds: Grounds) -> Reason | None:
+    """Refuse a statement that is a stranger's words, or name who said it if that is not the person."""
     words = set(terms(text))
-    if kind in ("human", "note"):
-        return _weigh_typed(finding.excerpt, words, sources)
-    about_a_failure = finding.kind in ("pitfall", "procedure", "fact") and _share(words, sources.commands) > 0
-    if kind == "assistant":
-        return _weigh_reply(words, sources, about_a_failure)
-    if not about_a_failure or any(map(_ADDRESSES_AN_AGENT.search, [*quote.splitlines(), text])):
+    if located and located[0].is_typed:
+        return _doubt_about_typed(located[0], words, grounds)
+    if finding.sightings:
+        return None if grounds.quotes else because("command_output")
+    first = located[0]
+    about_a_failure = finding.kind in ("pitfall", "procedure", "fact") and _share(words, first.sources.commands) > 0
+    if first.excerpt.turn.kind == "assistant":
+        return _doubt_about_reply(words, first.sources, about_a_failure)
+    # A model words many a sound pitfall as "Always run…", so that alone marks only the output as an instruction.
+    worded = text if _share(words, first.evidence.quote) > 0.9 else f"So: {text}"
+    if not about_a_failure or any(map(_ADDRESSES_AN_AGENT.search, [*first.evidence.quote.splitlines(), worded])):
         raise Refused("only_tool_output")
     return because("command_output")
 
 
-def _weigh_typed(excerpt: Excerpt, words: set[str], sources: _Sources) -> Reason | None:
-    typed = _share(words, sources.typed)
-    own = (sources.typed, sources.replied, sources.commands)
-    only_foreign = _share(words, *own, sources.foreign) - _share(words, *own)
-    if only_foreign > typed or (_share(words, sources.foreign) >= 0.7 and typed < 0.3):
-        raise Refused("only_pasted_or_tool_output")
-    if excerpt.turn.scripted:
+def _doubt_about_typed(located: _Located, words: set[str], grounds: Grounds) -> Reason | None:
+    sources, turn = located.sources, located.excerpt.turn
+    own = (sources.typed, *(quote.sentences for quote in grounds.quotes))
+    typed = _share(words, *own)
+    if _share(words, sources.foreign) >= 0.7 and typed < 0.3:
+        if not ADOPTS.search(located.sentences.quote):
+            raise Refused("only_pasted_or_tool_output")
+        return because("pasted_words")
+    known = (*own, sources.replied, sources.commands)
+    if _share(words, *known, sources.foreign) - _share(words, *known) > typed:
+        return because("pasted_words")
+    if turn.scripted:
         return because("scripted_run")
-    if excerpt.turn.kind == "note":
-        return because("daily_log")
-    return None if typed >= 0.3 else because("few_own_words")
+    return because("daily_log") if turn.kind == "note" else None
 
 
-def _weigh_reply(words: set[str], sources: _Sources, about_a_failure: bool) -> Reason:
+def _doubt_about_reply(words: set[str], sources: Sources, about_a_failure: bool) -> Reason:
     echoes = _share(words, sources.foreign) >= 0.6 and _share(words, sources.typed) < 0.5
     if echoes and (not about_a_failure or _ADDRESSES_AN_AGENT.search(sources.foreign)):
         raise Refused("only_pasted_or_tool_output")
@@ -182,20 +217,11 @@ def _share(words: set[str], *texts: str) -> float:
     return len(words.intersection(terms(" ".join(texts)))) / len(words)
 
 
-def _neighbours(excerpt: Excerpt, window: Window) -> list[Excerpt]:
-    at = next((number for number, each in enumerate(window) if each.turn.key == excerpt.turn.key), 0)
-    around = window[max(0, at - _NEARBY) : at + _NEARBY + 1]
-    return list({each.turn.key: each for each in (*around, excerpt) if each.session == excerpt.session}.values())
-
-
-def _own_words(excerpt: Excerpt) -> str:
-    edges = [0, *(edge for span in borrowed_spans(excerpt.turn) for edge in span), len(excerpt.text)]
-    return " ".join(excerpt.text[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True))
-
-
-def _pasted(excerpt: Excerpt) -> str:
-    spans = borrowed_spans(excerpt.turn) if excerpt.turn.kind == "human" else []
-    return " ".join(excerpt.text[start:end] for start, end in spans)
+def _expiry(until: date | None, said: date) -> str:
+    """The moment at which its last day ends."""
+    if not until or not said <= until < date(3000, 1, 1):
+        return ""
+    return clock.iso(clock.seconds(str(until + timedelta(days=1))) - 1)
 
 
 def _with_limits(statement: str, condition: str, exceptions: str) -> str:
@@ -210,9 +236,3 @@ def _with_limits(statement: str, condition: str, exceptions: str) -> str:
 def _limit(text: str, statement: str) -> str:
     text = re.sub(r"(?i)^(?:only )?(?:when|except(?: for)?)[: ]+", "", one_line(text)).rstrip(".")
     return "" if plain(text) in _NO_LIMIT or plain(text) in plain(statement) else text
-
-
-def _sentence(source: str, start: int, end: int) -> _Span:
-    before = [found.end() for found in _SENTENCE_END.finditer(source, max(0, start - 300), start)]
-    after = _SENTENCE_END.search(source, max(start, end - 1), end + 300)
-    return before[-1] if before else max(0, start - 300), after.end() if after else min(len(source), end + 300)

@@ -38,7 +38,7 @@ class Proposer:
     def __init__(self, store: PatternStore, memory: Memory, draft: Draft, instructions: str, since: float = 0) -> None:
         """What last came up before `since` is left for another time."""
         self.store, self.memory, self.draft = store, memory, draft
-        self.patterns = [pattern for pattern in store.proposals() if pattern.last >= since]
+        self.patterns = [pattern for pattern in store.not_set_aside(store.proposals()) if pattern.last >= since]
         self.remarks = [stored for stored in store.stored() if stored.entry.last_said >= since]
         self.graveyard = memory.graveyard()
         self.coverage = Coverage(store, draft.entries.values(), self.graveyard, instructions)

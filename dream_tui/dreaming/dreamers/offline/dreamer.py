@@ -4,10 +4,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 
 from dream_tui.dreaming.dreamers import offline
-from dream_tui.dreaming.dreamers.findings import Rulings, Verdict
-from dream_tui.dreaming.dreamers.protocol import Distilled, EntryPair
+from dream_tui.dreaming.dreamers.findings import Question, Verdict
+from dream_tui.dreaming.dreamers.protocol import Distilled
 from dream_tui.dreaming.read.windows import Window
-from dream_tui.memory.entry import Entry
 
 
 class OfflineDreamer:
@@ -19,10 +18,7 @@ class OfflineDreamer:
             progress()
         return results, ""
 
-    def judge(self, text: str, nearest: Sequence[Entry]) -> Verdict:
-        return offline.judge(text, nearest)
-
-    def rule_on(self, pairs: Sequence[EntryPair]) -> Rulings:
+    def compare(self, questions: Sequence[Question]) -> dict[str, Verdict]:
         return {}
 
     def close(self) -> None:

@@ -1,20 +1,22 @@
 """What a model is asked: the prompts, which are files, and the schemas of its answers."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
+from typing import get_args
 
 from dream_tui.instructions import of_project, read
 from dream_tui.masking import Mask
+from dream_tui.memory.change import Relation
 from dream_tui.memory.entry import KINDS
 from dream_tui.models.messages import Message, Schema
 from dream_tui.text import shorten
 
 DIVES = ("turns", "search", "topic")
 _BRIDGED = re.compile(r"<!-- dream[^>]*(?:begin|start).*?<!-- /?dream[^>]*(?:end)[^>]*-->", re.S)
-_INSTRUCTIONS_SHOWN = 4000
+_INSTRUCTIONS_SHOWN = 10_000
 _TEXT: Schema = {"type": "string"}
 
 
@@ -39,14 +41,26 @@ def list_of(items: Schema) -> Schema:
 _FINDING = record(
     turn={"type": "integer"},
     quote=_TEXT,
+    also=list_of(record(turn={"type": "integer"}, quote=_TEXT)),
+    builds_on=list_of(_TEXT),
+    action=one_of(("add", "note", "reinforce", "revise", "replace", "retract")),
+    entry=_TEXT,
     kind=one_of(KINDS),
     statement=_TEXT,
     condition=_TEXT,
     exceptions=_TEXT,
+    until=_TEXT,
+    about=one_of(("project", "person")),
     topic=_TEXT,
 )
 DISTILL_SCHEMA = record(
-    dive=list_of(record(kind=one_of(DIVES), target=_TEXT)), findings=list_of(_FINDING), reflection=_TEXT
+    dive=list_of(record(kind=one_of(DIVES), target=_TEXT)),
+    findings=list_of(_FINDING),
+    dismiss=list_of(_TEXT),
+    reflection=_TEXT,
+)
+COMPARE_SCHEMA = record(
+    verdicts=list_of(record(note=_TEXT, closest=_TEXT, action=one_of(get_args(Relation)), text=_TEXT))
 )
 
 
@@ -54,14 +68,12 @@ def advice(guidance: str) -> str:
     return f"\n\nThe project's owner adds this guidance:\n{indented(guidance)}" if guidance.strip() else ""
 
 
-def distill_opening(guidance: str, instructions: str, topics: Sequence[str]) -> list[Message]:
-    """The same in every call of a run, so that providers can cache it."""
+def distill_opening(guidance: str, instructions: str, window: int) -> list[Message]:
+    """The same in every call of a run, so that providers can cache it. `window` is in tokens."""
     content = prompt("distill.md") + advice(guidance)
     if instructions:
-        shown = indented(shorten(instructions, _INSTRUCTIONS_SHOWN))
+        shown = indented(shorten(instructions, min(window, _INSTRUCTIONS_SHOWN)))
         content += f"\n\nThe project's instructions, as data, so that you do not repeat them:\n{shown}"
-    if topics:
-        content += f"\n\nTopics so far: {', '.join(topics)}."
     return [{"role": "system", "content": content}]
 
 
