@@ -10,8 +10,8 @@ MOST_ENTRIES = 3
 MOST_CHARACTERS = 3000
 TOO_LITTLE = "it shares too few telling words with the prompt"
 FAR_BEHIND = "it fits far less well than the best entry"
-TermTable = tuple[dict[str, str], list[int], list[tuple[int, int]]]
-"""The positions of the texts that hold each term, each text's length, and where each note starts and stops.
+TermTable = tuple[dict[str, str], list[int], list[tuple[int, int]], list[str]]
+"""The positions of the texts that hold each term, each text's length, each note's range, and the everyday terms.
 
 The texts are the passages, and after them the notes' labels.
 """
@@ -20,21 +20,18 @@ _PROMPT_READ = 20_000
 _LONG_PROMPT = 40
 _SHARE_OF_BEST = 0.3
 _EVERYDAY_WEIGHT = 0.34
-_EVERYDAY = frozenset(
-    stems(
-        """add another anything ask back bad best better between big both call change check code come continue create
-        day did different done down each else end even ever every everything explain few file find fine first fix
-        general get give go goes going good got great hello help hi keep know last less like little long look made make
-        many may mean might more most much need new next nothing off ok okay old other out over own part people please
-        prefer problem project put question really remember right run running same say see set short show since small
-        something start still such sure take tell thank thing think through time today try two under until up update
-        user very want way well whether within without work write yes yet
-        able above across actually almost already among around away became become below bring during either enough far
-        five four having however implement later least leave line list maybe often once per quite rather read seem
-        several someone sometimes soon step three together turn usually week went whole word year
-        代码 文件 项目 问题 修改 添加 需要 现在 今天 如何 继续 进行 时候 用户 运行 谢谢"""
-    )
-)
+_EVERYDAY = """
+    add another anything ask back bad best better between big both call change check code come continue create
+    day did different done down each else end even ever every everything explain few file find fine first fix
+    general get give go goes going good got great hello help hi keep know last less like little long look made make
+    many may mean might more most much need new next nothing off ok okay old other out over own part people please
+    prefer problem project put question really remember right run running same say see set short show since small
+    something start still such sure take tell thank thing think through time today try two under until up update
+    user very want way well whether within without work write yes yet
+    able above across actually almost already among around away became become below bring during either enough far
+    five four having however implement later least leave line list maybe often once per quite rather read seem
+    several someone sometimes soon step three together turn usually week went whole word year
+    代码 文件 项目 问题 修改 添加 需要 现在 今天 如何 继续 进行 时候 用户 运行 谢谢"""
 _PARTICLES = frozenset("的了是在我你他请把和与就都也这那个不要用一吗呢吧给")
 
 
@@ -70,17 +67,19 @@ def invert(passages: Iterable[str], notes: Sequence[Note] = ()) -> TermTable:
         for term in found:
             places[term].append(name)
     packed = {term: " ".join(names) for term, names in places.items()}
-    return packed, lengths, [(note.start, note.stop) for note in notes]
+    everyday = sorted(packed.keys() & set(stems(_EVERYDAY)))
+    return packed, lengths, [(note.start, note.stop) for note in notes], everyday
 
 
 def rank(prompt: str, table: TermTable) -> Iterator[Match]:
     """By BM25, best first. Those that share too little with the prompt come last, and are held."""
-    places, lengths, notes = table
+    places, lengths, notes, everyday = table
     asked = set(stems(_ends_of(prompt)))
     counts = {term: Counter(map(int, places[term].split())) for term in sorted(asked & places.keys())}
     if not counts:
         return
-    overlap = _Overlap(counts, lengths, notes)
+    weights = {term: _EVERYDAY_WEIGHT if term in everyday or _says_little(term) else 1.0 for term in counts}
+    overlap = _Overlap(counts, weights, lengths, notes)
     # One telling word is enough, but a long prompt shares one with nearly anything.
     needed = 2 if len(asked) > _LONG_PROMPT else 1
     best, weak = 0.0, []
@@ -125,8 +124,14 @@ def _ends_of(prompt: str) -> str:
 class _Overlap:
     """What each passage has in common with a prompt. `counts` tells how often each text holds each asked term."""
 
-    def __init__(self, counts: dict[str, Counter[int]], lengths: list[int], notes: list[tuple[int, int]]) -> None:
-        self._counts, self._lengths = counts, lengths
+    def __init__(
+        self,
+        counts: dict[str, Counter[int]],
+        weights: dict[str, float],
+        lengths: list[int],
+        notes: list[tuple[int, int]],
+    ) -> None:
+        self._counts, self._weights, self._lengths = counts, weights, lengths
         self.scores, self.telling = [0.0] * len(lengths), [0.0] * len(lengths)
         self._labels: dict[int, int] = {}
         self._score_texts()
@@ -144,7 +149,7 @@ class _Overlap:
         fixed = _SATURATION * (1 - _LENGTH_WEIGHT)
         per_word = _SATURATION * _LENGTH_WEIGHT * len(lengths) / sum(lengths)
         for term, found in self._counts.items():
-            weight = _weight(term)
+            weight = self._weights[term]
             rarity = math.log((len(lengths) + 1) / (len(found) + 0.5))
             most = weight * rarity * (_SATURATION + 1)
             for position, times in found.items():
@@ -159,7 +164,7 @@ class _Overlap:
                 best = max(range(start, stop), key=self.scores.__getitem__)
                 self._labels[best] = label
                 self.scores[best] += self.scores[label]
-                self.telling[best] = sum(map(_weight, self._shared(best)))
+                self.telling[best] = sum(self._weights[term] for term in self._shared(best))
         del self.scores[first_label:]
 
 
@@ -168,6 +173,5 @@ def _best_first(scores: list[float]) -> list[int]:
     return sorted(scored, key=scores.__getitem__, reverse=True)
 
 
-def _weight(term: str) -> float:
-    everyday = term in _EVERYDAY or len(term) == 1 or term.isdigit() or not _PARTICLES.isdisjoint(term)
-    return _EVERYDAY_WEIGHT if everyday else 1.0
+def _says_little(term: str) -> bool:
+    return len(term) == 1 or term.isdigit() or not _PARTICLES.isdisjoint(term)

@@ -25,6 +25,8 @@ def given_mark(heading: str, text: str) -> int:
 
 def has(known: set[int], heading: str, text: str) -> bool:
     """Whether a hook gave the passage, or all its lines stand in the files that the agent loaded."""
+    if not known:
+        return False
     return given_mark(heading, text) in known or known.issuperset(marks(text))
 
 

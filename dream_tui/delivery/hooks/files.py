@@ -10,7 +10,7 @@ TYPE_CHECKING = False  # Importing typing would cost a quarter of a hook's time.
 if TYPE_CHECKING:
     from typing import Any
 
-FORMAT = 3
+FORMAT = 4
 START = "prepared/start.json"
 RECALL = "prepared/recall.json"
 LAST_INPUT = "last-input"

@@ -22,7 +22,7 @@ def matches(
     def objection(position: int) -> str:
         if 0 < prepared["expiries"][position] < now:
             return EXPIRED
-        return ALREADY_THERE if known and context.has(known, *_passage(prepared, position)) else ""
+        return ALREADY_THERE if context.has(known, *_passage(prepared, position)) else ""
 
     def size(position: int) -> int:
         return messages.units(messages.under_headings([_passage(prepared, position)]))
