@@ -49,18 +49,17 @@ class Context(NamedTuple):
 
 def of_agent(access: Access, agent: str, prompt: str | None = None) -> Context:
     """For a session that starts where the user is, and whose first prompt is `prompt`."""
-    (name,) = install.named([agent])
     snapshot = access.caught_up()
     start = prepared.for_start(access.for_reading, snapshot, excerpts.of_all(snapshot.placed.documents))
-    own = OwnFiles(name, os.path.realpath(access.folder), str(access.workspace.path), start)
-    opening = Briefing(name, start, own.marks, own.has_index)
+    own = OwnFiles(agent, os.path.realpath(access.folder), str(access.workspace.path), start)
+    opening = Briefing(agent, start, own.marks, own.has_index)
     at_start = _told(opening.text, _left_out_at_start(start, opening, own))
     for_prompt = None if prompt is None else _for_prompt(access, snapshot, prompt, own.marks | opening.marks)
     use = switches.position(access.workspace, "use")
     if not use.on:
         at_start, for_prompt = _told("", []), for_prompt and _told("", [])
     return Context(
-        agent=next(each for each in install.status() if each.agent == name),
+        agent=next(each for each in install.status() if each.agent == agent),
         switched_off="" if use.on else use.level,
         start=at_start,
         for_prompt=for_prompt,

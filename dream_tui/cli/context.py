@@ -1,5 +1,6 @@
 """context."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -7,17 +8,19 @@ import click
 
 from dream_tui.actions import context
 from dream_tui.actions.context import Context, Told
+from dream_tui.actions.install import ALL_AGENTS
 from dream_tui.cli.common import answer, command, memory_of, warn
 from dream_tui.paths import with_tilde
 from dream_tui.text import count, headline
 from dream_tui.workspace import Workspace
 
 _LEFT_OUT_SHOWN = 10
+_HEADING = re.compile(r"\A## .*\n")
 
 
 @command("context")
 @click.argument("prompt", nargs=-1)
-@click.option("--agent", metavar="NAME", required=True, help="claude, codex, dsh, gemini or opencode.")
+@click.option("--agent", type=click.Choice(ALL_AGENTS, case_sensitive=False), required=True)
 def context_command(workspace: Workspace, prompt: tuple[str, ...], agent: str) -> None:
     """What the next session of an agent is told here, and what recall adds for a PROMPT."""
     found = context.of_agent(memory_of(workspace), agent, " ".join(prompt) if prompt else None)
@@ -70,6 +73,6 @@ def _told(when: str, agent: str, told: Told) -> Iterator[str]:
         by_reason[why].append(text)
     for why, texts in by_reason.items():
         yield f"Left out, because {why}:"
-        yield from (f"  {headline(text, 76)}" for text in texts[:_LEFT_OUT_SHOWN])
+        yield from (f"  {headline(_HEADING.sub('', text), 76)}" for text in texts[:_LEFT_OUT_SHOWN])
         if len(texts) > _LEFT_OUT_SHOWN:
             yield f"  and {len(texts) - _LEFT_OUT_SHOWN:,} more, which --json lists."

@@ -109,8 +109,8 @@ def _abridged(text: str, file: Path) -> str:
 
 
 def _expiry(snapshot: Snapshot, passage: Excerpt) -> float:
-    """Only dream's own entries expire, and each of those is a passage by itself."""
-    return max((snapshot.entries[key].expiry or 0 for key in passage.entry_ids), default=0)
+    """Zero, for never, if any of its entries never expires."""
+    return min((snapshot.entries[key].expiry or 0 for key in passage.entry_ids), default=0)
 
 
 def for_start(memory: Memory, snapshot: Snapshot, passages: list[Excerpt]) -> dict[str, Any]:

@@ -67,9 +67,9 @@ def id_of(dream, text):
 def test_a_session_starts_with_whole_passages_under_each_heading_once(project, dream):
     text = given("start", project)
     assert (
-        "## Shop › Releases\n- To publish, run:\n  ```sh\n  make ship\n  ```\n"
+        "## Shop\n### Releases\n- To publish, run:\n  ```sh\n  make ship\n  ```\n"
         "- **Never:**\n  - push to main\n  - skip the changelog\n"
-        "## Shop › Cleaning\n- ```\n  make spotless\n  ```\n"
+        "### Cleaning\n- ```\n  make spotless\n  ```\n"
     ) in text
     assert "n1.md (**Urgent:** money held up)" in text
     assert not given("prompt", project, prompt="skip the changelog")
@@ -107,7 +107,7 @@ def test_the_bridge_holds_passages_and_the_hook_does_not_repeat_them(project, dr
     picks = [id_of(dream, text) for text in ("push to main", "skip the changelog", "To publish, run:")]
     dream("bridge", "--apply", *(f"--pick={each}" for each in picks))
     block = (project / "AGENTS.md").read_text()
-    assert [block.count(part) for part in ("### Shop › Releases", "**Never:**", "make ship")] == [1, 1, 1]
+    assert [block.count(part) for part in ("### Shop\n\n#### Releases", "**Never:**", "make ship")] == [1, 1, 1]
     assert "Releases" not in given("start", project)
 
 

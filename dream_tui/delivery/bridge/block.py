@@ -1,9 +1,9 @@
 """The marked block in AGENTS.md, as text. Its first line carries a checksum, so an edit shows on any machine."""
 
 import re
-from collections.abc import Sequence
 from typing import NamedTuple
 
+from dream_tui.delivery.hooks.messages import Passage, outline
 from dream_tui.errors import DreamError
 from dream_tui.text import short_hash
 
@@ -101,17 +101,14 @@ def _bullet(text: str) -> str:
     return "- " + indented.lstrip()
 
 
-def render(passages: Sequence[tuple[str, str]]) -> str:
-    """From each passage's heading and text. A heading comes once, and passages without one come first."""
-    sections: dict[str, list[str]] = {"": []}
-    for heading, text in passages:
-        sections.setdefault(heading, []).append(_bullet(text))
+def render(passages: list[Passage]) -> str:
+    """From each passage's headings and text."""
     lines = [_HEADING]
-    for heading, bullets in sections.items():
-        if heading:
-            lines += ["", f"### {_CODE_OR_MARKUP.sub(_defused, heading)}"]
-        if bullets:
-            lines += ["", *bullets]
+    for headings, texts in outline(passages):
+        if headings:
+            lines += ["", f"{'#' * min(len(headings) + 2, 6)} {_CODE_OR_MARKUP.sub(_defused, headings[-1])}"]
+        if texts:
+            lines += ["", *map(_bullet, texts)]
     body = "\n".join([*lines, ""]) if passages else ""
     begin = f"<!-- dream:begin {_checksum(body.splitlines())} (written by `dream bridge`; edit outside this block) -->"
     return f"{begin}\n{body}{_END}\n"

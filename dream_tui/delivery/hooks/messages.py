@@ -14,6 +14,7 @@ _USUAL_LIMIT = 25_000
 
 IndexEntry = tuple[int, str, str]
 """A passage's place in the index, its headings on one line, and its text."""
+Headings = tuple[str, ...]
 Passage = tuple[str, str]
 """Its headings on one line, and its text."""
 
@@ -46,19 +47,25 @@ def for_task(passages: list[Passage]) -> str:
     return TASK_OPENING + under_headings(passages) + CLOSING
 
 
-def under_headings(passages: list[Passage]) -> str:
-    """Each heading once. Passages without one come first."""
-    sections = {"": ""}
+def outline(passages: list[Passage]) -> list[tuple[Headings, list[str]]]:
+    """Each heading once, after those above it, with the texts right under it. Texts without one come first."""
+    sections: dict[Headings, list[str]] = {(): []}
     for heading, text in passages:
-        if heading not in sections:
-            sections[heading] = _heading_line(heading)
-        sections[heading] += bullet(text)
-    return "".join(sections.values())
+        levels = _levels(heading)
+        for level in levels:
+            sections.setdefault(level, [])
+        sections[levels[-1]].append(text)
+    first_met = {level: number for number, level in enumerate(sections)}
+    return sorted(sections.items(), key=lambda each: [first_met[level] for level in _with_those_above(each[0])])
+
+
+def under_headings(passages: list[Passage]) -> str:
+    return "".join(_heading_line(headings) + "".join(map(bullet, texts)) for headings, texts in outline(passages))
 
 
 def whole(heading: str, text: str) -> str:
     """One passage by itself."""
-    return _heading_line(heading) + text if heading else text
+    return f"## {heading}\n{text}" if heading else text
 
 
 def units(text: str) -> int:
@@ -75,14 +82,13 @@ def _size(agent: str, text: str) -> int:
 
 def _entries_that_fit(agent: str, entries: list[IndexEntry], room: int) -> list[IndexEntry]:
     chosen = []
-    headings = {""}
+    counted: set[Headings] = set()
     for place, heading, text in entries:
-        cost = _size(agent, bullet(text))
-        if heading not in headings:
-            cost += _size(agent, _heading_line(heading))
+        new = [level for level in _levels(heading) if level not in counted]
+        cost = _size(agent, "".join(map(_heading_line, new)) + bullet(text))
         if cost <= room:
             chosen.append((place, heading, text))
-            headings.add(heading)
+            counted.update(new)
             room -= cost
     return chosen
 
@@ -97,5 +103,13 @@ def _topics_that_fit(agent: str, topics: list[str], room: int) -> list[str]:
     return listed
 
 
-def _heading_line(heading: str) -> str:
-    return f"## {heading}\n"
+def _levels(heading: str) -> list[Headings]:
+    return _with_those_above(tuple(heading.split(" › ")) if heading else ())
+
+
+def _with_those_above(headings: Headings) -> list[Headings]:
+    return [headings[:depth] for depth in range(len(headings) + 1)]
+
+
+def _heading_line(headings: Headings) -> str:
+    return f"{'#' * min(len(headings) + 1, 6)} {headings[-1]}\n" if headings else ""

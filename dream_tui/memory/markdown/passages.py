@@ -19,7 +19,8 @@ _TABLE_RULE = re.compile(r"^(?=.*\|)[ \t|:]*-[ \t|:-]*$", re.M)
 _ANNOUNCES = re.compile(r"[:：][*_]*\Z|\A(\*\*|__)[^\n*]+\1\Z")
 _GOES_ON = re.compile(
     r"[*_]*(?:why|how to apply|reason|because|fix|solution|cause|root cause|workaround|exception|example"
-    r"|原因|为什么|如何应用|解决)s?[*_]*[:：]|(?:then|otherwise)\b",
+    r"|related|see also|source"
+    r"|原因|为什么|如何应用|解决)s?[*_]*[:：]|(?:then|otherwise)\b|see \[",
     re.I,
 )
 
