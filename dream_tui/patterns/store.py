@@ -159,7 +159,7 @@ class PatternStore:
     def keys_at(self, turn: str, span: tuple[int, int]) -> set[Key]:
         """The patterns with a sighting in this part of the turn."""
         keys: set[Key] = set(self._repeats.groups_at(turn, span))
-        return keys | {("trap", trap) for trap in self._traps.traps_at(turn)}
+        return keys | {("trap", trap) for trap in self._traps.traps_at(turn, span)}
 
     def keys_of(self, entry: Entry) -> set[Key]:
         """The patterns with a sighting that the entry cites."""

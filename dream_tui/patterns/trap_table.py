@@ -47,8 +47,9 @@ class TrapTable:
             self._db.execute(
                 "INSERT INTO traps VALUES (?, ?)", (number, msgspec.msgpack.encode(_pattern(number, trap)))
             )
-            members = [(number, failure.turn) for failure in trap.failures]
-            self._db.executemany("UPDATE failures SET trap = ? WHERE turn = ?", members)
+            members = [(number, failure.turn, failure.cause) for failure in trap.failures]
+            update = "UPDATE failures SET trap = ? WHERE turn = ? AND (cause = ? OR trap IS NULL)"
+            self._db.executemany(update, members)
 
     def rebuild(self, failures: Sequence[Failure]) -> None:
         self._db.execute("DELETE FROM failures")
@@ -58,9 +59,12 @@ class TrapTable:
     def patterns(self) -> list[Pattern]:
         return [_decode_pattern(row[0]) for row in self._db.execute("SELECT body FROM traps")]
 
-    def traps_at(self, turn: str) -> set[int]:
-        query = "SELECT trap FROM failures WHERE turn = ? AND trap IS NOT NULL"
-        return {row[0] for row in self._db.execute(query, (turn,))}
+    def traps_at(self, turn: str, span: tuple[int, int]) -> set[int]:
+        """One output may show two traps. Then the quoted line tells which is meant."""
+        rows = self._db.execute("SELECT trap, body FROM failures WHERE turn = ? AND trap IS NOT NULL", (turn,))
+        spans = [(trap, _decode_failure(body).span) for trap, body in rows]
+        quoted = {trap for trap, (start, end) in spans if start < span[1] and span[0] < end}
+        return quoted or {trap for trap, _ in spans}
 
     def sightings(self, trap: int) -> list[Sighting]:
         rows = self._db.execute("SELECT body FROM failures WHERE trap = ? GROUP BY turn", (trap,))

@@ -1,3 +1,4 @@
+import sqlite3
 from collections import defaultdict
 
 import pytest
@@ -5,6 +6,7 @@ import pytest
 from dream_tui.patterns.causes import Look, look_of
 from dream_tui.patterns.commands import Call
 from dream_tui.patterns.failures import Attempt, failures
+from dream_tui.patterns.trap_table import TrapTable
 from dream_tui.patterns.traps import traps
 
 
@@ -136,3 +138,21 @@ def test_a_quote_is_where_its_span_says():
     call, output = "Bash: uv sync", "Exit code 2\nResolving\nerror: unexpected argument '--all' found\n"
     (failure,) = failures("s", [Attempt("t", 1.0, Call(call), True, output, offset=len(call) + 1)])
     assert f"{call}\n{output}"[slice(*failure.span)] == failure.quote == "error: unexpected argument '--all' found"
+
+
+def test_a_quoted_line_leads_to_its_own_trap_where_one_output_shows_two():
+    module, variable = "error: Cannot find module 'left-pad'", "error: Missing DATABASE_URL"
+    sessions = [[broke("npm test", module), ran("npm install"), ran("npm test")]] * 4
+    sessions += [[broke("npm test", variable), ran("source .env"), ran("npm test")]] * 3
+    sessions += [[broke("npm test", f"{module}\n{variable}")]]
+    table = TrapTable(sqlite3.connect(":memory:"))
+    for number, calls in enumerate(sessions):
+        attempts = [
+            Attempt(f"{number}-{place}", number, Call(text), failed, output)
+            for place, (text, output, failed) in enumerate(calls)
+        ]
+        table.add(failures(str(number), attempts))
+    table.describe()
+    numbers = {pattern.error: pattern.number for pattern in table.patterns()}
+    assert table.traps_at("7-0", (0, 5)) == {numbers[module]}
+    assert table.traps_at("7-0", (len(module) + 1, len(module) + 6)) == {numbers[variable]}
