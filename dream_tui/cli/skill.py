@@ -39,7 +39,7 @@ def skill_command(workspace: Workspace, entry_id: str | None, name: str | None, 
 
 
 def _list(access: Access) -> None:
-    access.caught_up()
+    entries.read(access)  # An entry may have been edited by hand.
     found = skills.listed(access)
     lines = [f"{skill.name}, from {skill.entry}. {skills.state_of(skill)}" for skill in found]
     answer([_skill_as_json(skill) for skill in found], lines or "Dream has written no skill here.")
