@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from dream_tui import storage
+from dream_tui import instructions, storage
 from dream_tui.actions import instruction_files
 from dream_tui.actions.access import Access
 from dream_tui.actions.views import EntryView, view_of
@@ -140,10 +140,11 @@ def scrub(memory: Memory, redaction: Redaction, renamed: dict[str, str]) -> None
     instruction_files.drop_copies(workspace)
     _scrub_skills(memory)
     prepare(memory)
-    for name in ("AGENTS.md", "CLAUDE.md"):
-        text = (storage.read_if_present(workspace.path / name) or b"").decode(errors="replace")
+    bridged = records.LocalState.load(workspace).path
+    for file in dict.fromkeys([*instructions.of_project(str(workspace.checkout)), bridged]):
+        text = instructions.read(file)
         if redaction.text(text) != text:
-            memory.notify(f"{workspace.path / name} still holds it. Edit that file, or run `dream bridge --apply`.")
+            memory.notify(f"{file} still holds it. Edit that file, or run `dream bridge --apply`.")
 
 
 def _scrub_skills(memory: Memory) -> None:

@@ -16,8 +16,17 @@ from dream_tui.workspace import Workspace
 @click.option("--pick", "picks", metavar="ID", multiple=True, help="Hold only these entries. Repeat it for each.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="Hold the best N entries.")
 @click.option("--best", is_flag=True, help="Drop earlier picks and limits, and hold the best entries.")
+@click.option(
+    "--file", type=click.Choice(bridge.NAMES, case_sensitive=False), help="For a new block. Default: AGENTS.md."
+)
 def bridge_command(
-    workspace: Workspace, apply: bool, rollback: bool, picks: tuple[str, ...], limit: int | None, best: bool
+    workspace: Workspace,
+    apply: bool,
+    rollback: bool,
+    picks: tuple[str, ...],
+    limit: int | None,
+    best: bool,
+    file: str | None,
 ) -> None:
     """Keep entries in a block of AGENTS.md. Without a flag, a preview."""
     choice = _choice(picks, limit, best)
@@ -29,9 +38,9 @@ def bridge_command(
     if rollback:
         _roll_back(access)
     elif apply:
-        _apply(access, choice)
+        _apply(access, choice, file or "")
     else:
-        _preview(access, choice)
+        _preview(access, choice, file or "")
 
 
 def _choice(picks: tuple[str, ...], limit: int | None, best: bool) -> bridge.Choice | None:
@@ -41,13 +50,13 @@ def _choice(picks: tuple[str, ...], limit: int | None, best: bool) -> bridge.Cho
 def _roll_back(access: Access) -> None:
     diff = bridge.roll_back(access)
     if diff is None:
-        answer({"changed": False, "diff": ""}, "AGENTS.md has no block, so there is nothing to roll back.")
+        answer({"changed": False, "diff": ""}, "There is no block to roll back.")
     else:
         answer({"changed": True, "diff": diff}, [diff, "Rolled back."])
 
 
-def _preview(access: Access, choice: bridge.Choice | None) -> None:
-    preview = bridge.preview_and_remember(access, choice)
+def _preview(access: Access, choice: bridge.Choice | None, name: str) -> None:
+    preview = bridge.preview_and_remember(access, choice, name)
     _show(preview)
     next_step = f"`dream bridge --apply` writes this to {preview.path}."
     if not preview.changes:
@@ -59,8 +68,8 @@ def _preview(access: Access, choice: bridge.Choice | None) -> None:
     answer(preview.summary, next_step)
 
 
-def _apply(access: Access, choice: bridge.Choice | None) -> None:
-    preview = bridge.remembered_preview(access, choice)
+def _apply(access: Access, choice: bridge.Choice | None, name: str) -> None:
+    preview = bridge.remembered_preview(access, choice, name)
     _show(preview)
     if preview.changes and not preview.obstacle and not confirm(f"Write this to {preview.path}?", True):
         raise click.Abort

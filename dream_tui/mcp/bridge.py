@@ -17,17 +17,18 @@ def register(toolbox: Toolbox) -> None:
         entries: list[str] | None = None,
         limit: int | None = None,
         token: str = "",
+        file: Literal["AGENTS.md", "CLAUDE.md", "GEMINI.md"] | None = None,
     ) -> Answer:
         """Keep the best entries in one marked block of AGENTS.md. Preview first, with entry ids or a limit if you
         wish, and show the user the diff. Apply then writes exactly that preview, named by its token.
-        Rollback undoes the last apply."""
+        Rollback undoes the last apply. A preview may name another file for a new block."""
         nonlocal previewed
         access, choice = toolbox.access(), _choice(entries, limit)
         if action == "rollback":
             previewed, diff = None, bridge.roll_back(access)
             return {"changed": diff is not None, "diff": diff or ""}
         if action == "preview":
-            previewed = bridge.preview(access, choice)
+            previewed = bridge.preview(access, choice, file or "")
             return previewed.summary | {"token": previewed.token}
         return _apply(access, previewed, choice, token)
 

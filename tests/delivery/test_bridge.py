@@ -1,5 +1,6 @@
 import json
 import stat
+import subprocess
 
 import pytest
 from hypothesis import given, settings
@@ -246,3 +247,39 @@ def test_the_command_applies_what_it_showed(memory, agents, capsys):
     assert dream("--best", "--apply") == 0 and "pnpm" in agents.read_text()
     assert dream("--apply", "--rollback") == 2
     assert (dream("--rollback"), dream("--rollback"), dream("--rollback"), agents.read_text()) == (0, 0, 0, "Mine\n")
+
+
+def run(capsys, folder, *words, code=0):
+    capsys.readouterr()
+    assert execute(["bridge", *words, "-w", str(folder), "--json"]) == code
+    return json.loads(capsys.readouterr().out or "null")
+
+
+def test_a_new_block_goes_to_the_users_worktree_and_stays_there(memory, project, home, capsys):
+    git = ["git", "-C", project, "-c", "user.name=x", "-c", "user.email=x@example.com"]
+    for words in ["init"], ["commit", "--allow-empty", "-m", "Start"], ["worktree", "add", home / "tree"]:
+        subprocess.run([*git, *words], check=True, capture_output=True)
+    run(capsys, project)
+    assert run(capsys, home / "tree", "--apply")["path"] == str(home / "tree/AGENTS.md")
+    add(memory, "Ship on Tuesdays.")
+    assert "out of date" in bridge.out_of_date(memory)
+    run(capsys, project, "--apply")
+    assert "Tuesdays" in (home / "tree/AGENTS.md").read_text()
+    for _ in range(2):
+        run(capsys, project, "--rollback")
+    assert not list(home.rglob("AGENTS.md"))
+    run(capsys, project, "--apply")
+    assert run(capsys, home / "tree")["path"] == str(project / "AGENTS.md")
+
+
+def test_claude_md_is_offered_and_then_keeps_the_block(memory, project, agents, capsys):
+    claudes = project / "CLAUDE.md"
+    claudes.write_bytes(b"# Shop\r\n")
+    assert any("--file CLAUDE.md" in each for each in run(capsys, project)["warnings"])
+    run(capsys, project, "--file", "claude.md")
+    run(capsys, project, "--apply")
+    assert "pnpm" in claudes.read_text()
+    assert run(capsys, project)["path"] == str(claudes)
+    run(capsys, project, "--apply", "--file", "AGENTS.md", code=1)
+    run(capsys, project, "--rollback")
+    assert (claudes.read_bytes(), agents.exists()) == (b"# Shop\r\n", False)

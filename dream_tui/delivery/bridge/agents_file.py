@@ -3,9 +3,11 @@
 import os
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 from dream_tui import checkouts, instructions, storage
 from dream_tui.delivery.bridge.block import Parts, split
+from dream_tui.delivery.bridge.records import LocalState
 from dream_tui.errors import DreamError
 from dream_tui.instructions import CODEX_BYTES
 from dream_tui.memory.git.process import refusal
@@ -14,10 +16,34 @@ from dream_tui.memory.snapshot import SIZE_LIMIT
 from dream_tui.memory.store import Memory
 
 NAME = "AGENTS.md"
+NAMES = (NAME, "CLAUDE.md", "GEMINI.md")
 
 
-def path_of(memory: Memory) -> Path:
-    return memory.workspace.checkout / NAME
+class Place(NamedTuple):
+    """Where the user wants a new block."""
+
+    checkout: Path
+    name: str = ""
+
+
+def path_of(memory: Memory, place: Place | None = None) -> Path:
+    """The file that has the block, or else the one that would get it."""
+    place = place or Place(memory.workspace.checkout)
+    wanted = place.checkout / (place.name or NAME)
+    last = LocalState.load(memory.workspace).path
+    candidates = [folder / name for folder in (memory.workspace.checkout, place.checkout) for name in NAMES]
+    existing = next(filter(_has_block, [Path(last), *candidates] if last else candidates), None)
+    if existing and place.name and existing.resolve() != existing.with_name(place.name).resolve():
+        raise DreamError(f"The block stands in {existing}.", "Take it out with `dream bridge --rollback` first.")
+    return existing or wanted
+
+
+def _has_block(path: Path) -> bool:
+    """A file that is no concern of the bridge may be anything."""
+    if "dream:" not in instructions.read(str(path)).lower():
+        return False
+    parts = read(path)
+    return parts is not None and bool(parts.block)
 
 
 def read(path: Path) -> Parts | None:
@@ -54,8 +80,14 @@ def check_target(memory: Memory, path: Path) -> None:
         raise DreamError(f"{path} links to the memory itself ({target}), so agents read that already.", "Leave it so.")
 
 
-def warnings(path: Path, after: Parts) -> list[str]:
-    return [*_clashes_with_claude_files(path), *_missed_by_other_agents(path, after), *_seen_by_others(path)]
+def warnings(path: Path, before: Parts, after: Parts) -> list[str]:
+    if path.name != NAME:
+        return [*_not_the_shared_file(path), *_seen_by_others(path)]
+    return [
+        *_clashes_with_claude_files(path, is_new=not before.block),
+        *_missed_by_other_agents(path, after),
+        *_seen_by_others(path),
+    ]
 
 
 def swap(path: Path, expected: Parts | None, text: str | None) -> None:
@@ -72,7 +104,15 @@ def changed_error(what: Path | str) -> DreamError:
     return DreamError(f"{what} changed since the preview, so nothing was written.", "Preview it again.")
 
 
-def _clashes_with_claude_files(path: Path) -> Iterator[str]:
+def _not_the_shared_file(path: Path) -> Iterator[str]:
+    shared = path.with_name(NAME)
+    if shared.resolve() != path.resolve():
+        yield f"Codex does not read {path.name}. Its hook still gives it your memory."
+    if path.name == "CLAUDE.md" and shared.is_file() and not instructions.claude_files(str(path.parent)):
+        yield f"A new CLAUDE.md hides {NAME} from Claude Code. Add the line @{NAME} to it."
+
+
+def _clashes_with_claude_files(path: Path, *, is_new: bool) -> Iterator[str]:
     project = path.parent
     hiding = instructions.claude_files(str(project))
     if hiding and not _reaches("claude", path):
@@ -80,7 +120,8 @@ def _clashes_with_claude_files(path: Path) -> Iterator[str]:
         importer = Path(own[0]) if own else project / "CLAUDE.md"
         cause = os.path.relpath(own[0], project) if own else hiding[-1]
         line, name = os.path.relpath(path, importer.parent), importer.relative_to(project)
-        yield f"Claude Code ignores {NAME} because {cause} exists. Add the line @{line} to {name}."
+        offer = " Or put the block in Claude Code's own file, with `dream bridge --file CLAUDE.md`." if is_new else ""
+        yield f"Claude Code ignores {NAME} because {cause} exists. Add the line @{line} to {name}.{offer}"
     if (project / "CLAUDE.md").is_file() and not path.exists():
         yield f"A new {NAME} hides CLAUDE.md from opencode, which reads only one. Link {NAME} to CLAUDE.md first."
 
@@ -97,14 +138,14 @@ def _missed_by_other_agents(path: Path, after: Parts) -> Iterator[str]:
 
 
 def _seen_by_others(path: Path) -> Iterator[str]:
-    project = path.parent
+    project, name = path.parent, path.name
     target = path.resolve()
     if path.is_symlink() and not target.is_relative_to(project):
-        yield f"{NAME} links to {target}, outside the project. Whatever else uses that file gets the block too."
+        yield f"{name} links to {target}, outside the project. Whatever else uses that file gets the block too."
     elif (project / ".git").exists() and tracked(project, [target]):
-        yield f"The project's git tracks {NAME}, so whoever shares it will see the block. Dream commits nothing there."
+        yield f"The project's git tracks {name}, so whoever shares it will see the block. Dream commits nothing there."
     elif (project / ".git").exists() and (refused := refusal(project)):
-        yield f"Others may see the block, if the project's git tracks {NAME}. {refused}"
+        yield f"Others may see the block, if the project's git tracks {name}. {refused}"
 
 
 def _reaches(agent: str, path: Path) -> bool:

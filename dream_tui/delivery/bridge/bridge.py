@@ -6,7 +6,7 @@ from pathlib import Path
 
 from dream_tui import clock, masking
 from dream_tui.delivery.bridge import agents_file, block, records
-from dream_tui.delivery.bridge.agents_file import NAME
+from dream_tui.delivery.bridge.agents_file import Place
 from dream_tui.delivery.bridge.block import Parts
 from dream_tui.delivery.bridge.records import RECORD, Applied, LocalState, RollbackStep, Shown
 from dream_tui.delivery.bridge.records import Choice as Choice
@@ -80,12 +80,12 @@ def ranked(snapshot: Snapshot) -> list[Entry]:
     return sorted(live, key=_priority)
 
 
-def preview(memory: Memory, choice: Choice | None = None) -> Plan:
+def preview(memory: Memory, choice: Choice | None = None, place: Place | None = None) -> Plan:
     """Writes nothing. Without a choice, that of the last apply holds."""
-    snapshot = memory.snapshot()
+    snapshot, path = memory.snapshot(), agents_file.path_of(memory, place)
     if choice is None:
-        return _plan(memory, records.applied(memory, snapshot).choice)
-    return _plan(memory, _with_whole_ids(snapshot, choice))
+        return _plan(memory, path, records.applied(memory, snapshot).choice)
+    return _plan(memory, path, _with_whole_ids(snapshot, choice))
 
 
 def apply(memory: Memory, plan: Plan, by: Author = "you") -> str | None:
@@ -104,14 +104,14 @@ def apply(memory: Memory, plan: Plan, by: Author = "you") -> str | None:
             written = clock.now() if current.changes else last.time
             record = Applied(current.after.checksum, written, ids, plan.choice)
             draft.extra[RECORD] = records.encoded(record)
-            draft.subject = f"Bridge {count(len(ids), 'entry', 'entries')} to {NAME}"
+            draft.subject = f"Bridge {count(len(ids), 'entry', 'entries')} to {plan.path.name}"
             draft.trailers.append((_APPLY_TRAILER, record.checksum))
     return draft.commit
 
 
-def rollback(memory: Memory, by: Author = "you") -> str | None:
+def rollback(memory: Memory, by: Author = "you", place: Place | None = None) -> str | None:
     """Undo the last apply and keep all around the block. Gives the diff, or None with nothing to undo."""
-    path = agents_file.path_of(memory)
+    path = agents_file.path_of(memory, place)
     agents_file.check_target(memory, path)
     if not _has_block(agents_file.read(path)):
         return None
@@ -127,8 +127,8 @@ def rollback(memory: Memory, by: Author = "you") -> str | None:
         local.shown = None
         local.save(memory.workspace)
         draft.extra[RECORD] = records.encoded(step.replaced_record)
-        draft.subject = f"Roll back the block in {NAME}"
-    return _diff(memory, parts.text, text)
+        draft.subject = f"Roll back the block in {path.name}"
+    return _diff(memory, path, parts.text, text)
 
 
 def made(memory: Memory, commit: Commit) -> bool:
@@ -139,11 +139,13 @@ def made(memory: Memory, commit: Commit) -> bool:
 def revert(memory: Memory, commit: Commit) -> str | None:
     """Undo one of the bridge's commits. Gives the new commit."""
     if history.newest(memory.repo, RECORD) != commit:
-        raise DreamError(f"The block in {NAME} has changed since {commit.id[:8]}.", "Use `dream bridge --rollback`.")
+        raise DreamError(f"The block has changed since {commit.id[:8]}.", "Use `dream bridge --rollback`.")
     was_rollback = not commit.trailers(_APPLY_TRAILER)
     if was_rollback:
         before = records.applied(memory, memory.snapshots.at(commit.parent))
-        return apply(memory, _plan(memory, before.choice))
+        last = LocalState.load(memory.workspace).path
+        is_there = bool(last) and Path(last).parent.is_dir()
+        return apply(memory, _plan(memory, Path(last) if is_there else agents_file.path_of(memory), before.choice))
     if rollback(memory) is None:
         return None
     return memory.repo.head()
@@ -165,12 +167,12 @@ def staleness(memory: Memory) -> DreamError | None:
         return None
     if plan.obstacle:
         return _edited_error(plan.path)
-    return DreamError(f"The block in {NAME} is out of date.", "`dream bridge` shows what would change.")
+    return DreamError(f"The block in {plan.path.name} is out of date.", "`dream bridge` shows what would change.")
 
 
 def remember_shown(memory: Memory, plan: Plan) -> None:
     """For a face whose preview and apply are two processes."""
-    shown = Shown(short_hash(plan.before), plan.choice) if plan.changes else None
+    shown = Shown(short_hash(plan.before), plan.choice, str(plan.path)) if plan.changes else None
     if shown != LocalState.load(memory.workspace).shown:
         with memory.locked():
             local = LocalState.load(memory.workspace)
@@ -178,13 +180,17 @@ def remember_shown(memory: Memory, plan: Plan) -> None:
             local.save(memory.workspace)
 
 
-def as_shown(memory: Memory, choice: Choice | None = None) -> Plan:
+def as_shown(memory: Memory, choice: Choice | None = None, place: Place | None = None) -> Plan:
     """The plan to apply, provided that the file is as the last preview found it."""
     shown = LocalState.load(memory.workspace).shown
     if shown is None:
-        return preview(memory, choice)
-    plan = preview(memory, choice) if choice else _plan(memory, shown.choice)
-    if plan.changes and not plan.blocked and shown.file != short_hash(plan.before):
+        return preview(memory, choice, place)
+    if place and not place.name and Path(shown.path).parent == place.checkout:
+        place = place._replace(name=Path(shown.path).name)
+    path = agents_file.path_of(memory, place)
+    plan = preview(memory, choice, place) if choice else _plan(memory, path, shown.choice)
+    has_changed = shown.path in ("", str(path)) and shown.file != short_hash(plan.before)
+    if plan.changes and not plan.blocked and has_changed:
         raise agents_file.changed_error(plan.path)
     return plan
 
@@ -194,8 +200,7 @@ def _priority(entry: Entry) -> tuple[object, ...]:
     return -len(entry.said_again), not entry.pinned, not recurs, entry.rank
 
 
-def _plan(memory: Memory, choice: Choice) -> Plan:
-    path = agents_file.path_of(memory)
+def _plan(memory: Memory, path: Path, choice: Choice) -> Plan:
     agents_file.check_target(memory, path)
     entries = _chosen_entries(memory, choice)
     before = agents_file.read(path)
@@ -205,8 +210,8 @@ def _plan(memory: Memory, choice: Choice) -> Plan:
     has_nothing_to_say = not entries and not old.block
     if is_current or has_nothing_to_say:
         return Plan(path, choice, entries, before, after=before, diff="", warnings=[])
-    diff = _diff(memory, old.text, new.text)
-    return Plan(path, choice, entries, before, new, diff, agents_file.warnings(path, new))
+    diff = _diff(memory, path, old.text, new.text)
+    return Plan(path, choice, entries, before, new, diff, agents_file.warnings(path, old, new))
 
 
 def _passages(memory: Memory, entries: list[Entry]) -> list[tuple[str, str]]:
@@ -238,7 +243,7 @@ def _with_whole_ids(snapshot: Snapshot, choice: Choice) -> Choice:
 
 def _planned_again(memory: Memory, previewed: Plan) -> Plan:
     """Under the lock. The file may already be as the preview wanted it, but nothing else may have changed."""
-    current = _plan(memory, previewed.choice)
+    current = _plan(memory, previewed.path, previewed.choice)
     if current.before not in (previewed.before, previewed.after):
         raise agents_file.changed_error(previewed.path)
     if current.after != previewed.after:
@@ -250,6 +255,7 @@ def _save_way_back(memory: Memory, plan: Plan, last: Applied) -> None:
     local = LocalState.load(memory.workspace)
     local.shown = None
     if plan.changes and plan.after:
+        local.path = str(plan.path)
         old = plan.before or _NO_TEXT
         if old.block:
             local.steps.append(RollbackStep(plan.after.checksum, replaced_block=old.block, replaced_record=last))
@@ -283,8 +289,8 @@ def _has_block(parts: Parts | None) -> bool:
     return parts is not None and bool(parts.block)
 
 
-def _diff(memory: Memory, old: str, new: str) -> str:
-    return diffs.unified(NAME, old, new, masking.masker(memory.settings))
+def _diff(memory: Memory, path: Path, old: str, new: str) -> str:
+    return diffs.unified(path.name, old, new, masking.masker(memory.settings))
 
 
 def _edited_error(path: Path) -> DreamError:

@@ -45,8 +45,9 @@ class Shown(msgspec.Struct, frozen=True, omit_defaults=True):
     """A preview that another process may apply."""
 
     file: str
-    """A hash of AGENTS.md as the preview found it."""
+    """A hash of the file as the preview found it."""
     choice: Choice = Choice()
+    path: str = ""
 
 
 class LocalState(msgspec.Struct, omit_defaults=True):
@@ -54,6 +55,8 @@ class LocalState(msgspec.Struct, omit_defaults=True):
 
     steps: list[RollbackStep] = []
     shown: Shown | None = None
+    path: str = ""
+    """The file of the last apply."""
 
     @classmethod
     def load(cls, workspace: Workspace) -> "LocalState":

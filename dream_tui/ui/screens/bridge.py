@@ -23,7 +23,8 @@ class BridgePage(PageScreen):
     PREVIEW = "#preview"
     SIGNS = {"[x]": "Goes into the block"} | entries.SIGNS
     BINDINGS = [
-        key("a", "apply", "apply", "Write the previewed block into AGENTS.md"),
+        key("a", "apply", "apply", "Write the previewed block"),
+        key("f", "next_file", "file", "Put a new block in AGENTS.md, CLAUDE.md or GEMINI.md"),
         key("space", "pick", "pick", "Take the entry into the block, or leave it out"),
         key("r", "reset", "best entries", "Let dream pick the best entries"),
         key("z", "roll_back", "roll back", "Roll back the last apply"),
@@ -33,11 +34,12 @@ class BridgePage(PageScreen):
     def __init__(self) -> None:
         super().__init__()
         self.rows: Rows[EntryView] = Rows(
-            "For AGENTS.md", self._draw, lambda each: each.id, lambda each: each.text, id="entries"
+            "For the block", self._draw, lambda each: each.id, lambda each: each.text, id="entries"
         )
         self.rows.empty = "There is no active entry to bridge. Dream with d, or accept entries under 3."
         self.preview = Pager("Preview", id="preview")
         self._choice: bridge.Choice | None = None
+        self._file = ""
         self._plan: bridge.BridgePreview | None = None
         self._picked: set[str] = set()
 
@@ -47,12 +49,14 @@ class BridgePage(PageScreen):
     def applies(self, action: str) -> bool:
         if action in ("pick", "reset"):
             return bool(self.rows.items)
+        if action == "next_file":
+            return bool(self._plan and not self._plan.has_block)
         return action != "apply" or bool(self._plan and self._plan.changes)
 
     def reload(self) -> None:
         def fetch() -> tuple[list[EntryView], bridge.BridgePreview]:
             access = self.shell.access(self.shell.workspace)
-            return bridge.candidates(access), bridge.preview(access, self._choice)
+            return bridge.candidates(access), bridge.preview(access, self._choice, self._file)
 
         self.load("plan", fetch, self._show)
 
@@ -83,6 +87,12 @@ class BridgePage(PageScreen):
         self._picked = picked
         self._choose(bridge.Choice(tuple(sorted(picked))))
 
+    def action_next_file(self) -> None:
+        if self._plan:
+            self._file = bridge.NAMES[(bridge.NAMES.index(self._plan.path.name) + 1) % len(bridge.NAMES)]
+            self._plan = None
+            self.reload()
+
     def action_reset(self) -> None:
         self._choose(bridge.Choice())
 
@@ -102,7 +112,7 @@ class BridgePage(PageScreen):
     @changing
     async def action_roll_back(self) -> None:
         remark = say("The block goes back to what it was before the last apply. Everything around it stays.")
-        if await self.shell.ask(Question("Roll back AGENTS.md?", [remark], {YES: "roll back"})):
+        if await self.shell.ask(Question("Roll back the block?", [remark], {YES: "roll back"})):
             self._choice = None
             undone = await self.shell.write(lambda: bridge.roll_back(self.shell.access(self.shell.workspace)))
             self.shell.tell("Rolled back." if undone else "There is no block to roll back.")
