@@ -22,34 +22,33 @@ _BYTES_OF_SUBSTANCE = 15
 """For scripts without spaces, in which this is five characters."""
 
 
-class Opener(NamedTuple):
-    text: str = ""
-    has_substance: bool = False
+class _Candidate(NamedTuple):
+    text: str
+    has_substance: bool
 
 
-def opener(prompts: Iterable[tuple[str, str]], earlier: Opener) -> Opener:
-    """`prompts` are the kind and the text of each typed turn, slash command and plan since `earlier` was chosen."""
-    best = earlier
+def opener(prompts: Iterable[tuple[str, str]]) -> str:
+    """`prompts` are the kind and the text of each typed turn, slash command and plan. Few of them are read."""
+    first = ""
     for candidate in _candidates(prompts):
-        if candidate.has_substance or not best.text:
-            best = candidate._replace(text=headline(candidate.text, LONGEST))
-        if best.has_substance:
-            break
-    return best
+        if candidate.has_substance:
+            return headline(candidate.text, LONGEST)
+        first = first or candidate.text
+    return headline(first, LONGEST)
 
 
-def _candidates(prompts: Iterable[tuple[str, str]]) -> Iterator[Opener]:
+def _candidates(prompts: Iterable[tuple[str, str]]) -> Iterator[_Candidate]:
     """A slash command goes before the words that follow it, and says little without them."""
     command = ""
     for kind, text in prompts:
         if kind == "context" and text.startswith("/"):
             command = text
-            yield Opener(command, has_substance=" " in command)
+            yield _Candidate(command, has_substance=" " in command)
         elif kind == "context" or _PLAN.match(text):
-            yield from (Opener(line.lstrip("# "), _has_substance(line)) for line in text.splitlines())
+            yield from (_Candidate(line.lstrip("# "), _has_substance(line)) for line in text.splitlines())
         else:
             words = _ATTACHMENT.sub("", text).strip() or text
-            yield Opener(f"{command} {words}", _has_substance(words))
+            yield _Candidate(f"{command} {words}", _has_substance(words))
             command = ""
 
 

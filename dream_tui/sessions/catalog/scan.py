@@ -77,7 +77,6 @@ def scan(job: Job, settings: Settings) -> Iterator[Scan]:
             header = result.header
             header.id = one_line(header.id) or short_hash(job.source.path)
             header.parent, header.model = one_line(header.parent), one_line(header.model)
-            _mask_header(header, mask)
             header.title, header.created = headline(header.title, titles.LONGEST), _plausible(header.created)
             yield result
 
@@ -91,6 +90,7 @@ def _mask_header(header: Header, mask: Mask) -> None:
 def _scan_log(job: Job, mask: Mask) -> Iterator[Scan]:
     path = Path(job.source.path)
     result = Scan(job.source.path, daily_logs.header(path))
+    _mask_header(result.header, mask)
     with _reporting(result):
         result.values = _values(daily_logs.read(path), mask)
     yield result
@@ -117,6 +117,7 @@ def _scan_transcript(job: Job, mask: Mask) -> Iterator[Scan]:
                 turns, start = [], cursor.position
         yield _slice(job, parser, cursor, turns, mask)
         return
+    _mask_header(parser.header, mask)
     failure.header = parser.header
     yield failure
 
@@ -138,6 +139,7 @@ def _reporting(result: Scan) -> Iterator[None]:
 
 def _slice(job: Job, parser: Parser, cursor: Cursor, turns: list[Parsed], mask: Mask, bytes_read: int = 0) -> Scan:
     """`bytes_read` is given for every slice but a file's last."""
+    _mask_header(parser.header, mask)
     unfinished = [msgspec.structs.replace(turn) for turn in parser.unfinished()]
     result = Scan(job.source.path, msgspec.structs.replace(parser.header), _values(turns + unfinished, mask))
     latest = {turn.id: turn for turn in turns} if parser.revised else {}
@@ -158,7 +160,6 @@ def _stored(parser: Parser, mask: Mask) -> bytes:
     """A parser's state goes into the catalog, so the text in it is masked too."""
     recent = list(parser.open_calls.items())[-_OPEN_CALLS_KEPT:]
     parser.open_calls = {call: mask(text)[:_CALL_LIMIT] for call, text in recent}
-    _mask_header(parser.header, mask)
     for turn in parser.waiting():
         turn.text = mask(turn.text)
     return msgspec.msgpack.encode(parser)
@@ -181,7 +182,8 @@ def _values(turns: list[Parsed], mask: Mask) -> list[Any]:
 
 def _prepare(turn: Parsed, mask: Mask) -> None:
     if turn.kind == "result" and not turn.failed:
-        turn.text = printable(turn.text.partition(":")[0][:40])
+        tool = turn.text.partition(":")[0][:40]
+        turn.text = tool if tool.isprintable() else printable(tool)
     elif turn.kind in ("call", "result"):
         # The margin keeps whole any secret that starts in the part that is kept.
         turn.text = mask(turn.text[: _CALL_LIMIT * 20])[:_CALL_LIMIT]

@@ -25,9 +25,9 @@ FROM (
     SELECT key, kind, time, scripted, NOT (inherited OR duplicate OR rewound) AS own, NOT (duplicate OR rewound) AS due
     FROM turns WHERE session = ? AND key > ?
 )"""
-_NEW_PROMPTS = """
+_PROMPTS = """
 SELECT kind, substr(text, 1, 4000) FROM turns
-WHERE session = ? AND key > ? AND kind IN ('human', 'context') AND text != ''
+WHERE session = ? AND kind IN ('human', 'context') AND text != ''
     AND NOT (inherited OR duplicate OR rewound)
 ORDER BY key"""
 
@@ -43,7 +43,6 @@ class _Tally(msgspec.Struct):
     calls: int = 0
     prompts: int = 0
     last_due: str = ""
-    opener: titles.Opener = titles.Opener()
 
     def span(self, otherwise: float) -> tuple[float, float]:
         """When the session started and ended, as far as its turns have times."""
@@ -90,7 +89,7 @@ class Summaries:
         values = {
             "cwd": cwd,
             "workspace": self.placer.workspace_of(cwd) if cwd else "",
-            "title": self._title(first, last) or tally.opener.text,
+            "title": self._title(first, last) or self._opener(session),
             "subagent": first.subagent,
             "parent": first.parent,
             "model": last.model or first.model,
@@ -130,14 +129,11 @@ class Summaries:
             old.calls + calls,
             old.prompts + prompts,
             self._id_of(last_due) or old.last_due,
-            self._opener(session, old),
         )
 
-    def _opener(self, session: int, old: _Tally) -> titles.Opener:
-        if old.opener.has_substance:
-            return old.opener
-        with closing(self.db.execute(_NEW_PROMPTS, (session, old.counted))) as prompts:
-            return titles.opener(prompts, old.opener)
+    def _opener(self, session: int) -> str:
+        with closing(self.db.execute(_PROMPTS, (session,))) as prompts:
+            return titles.opener(prompts)
 
     def _id_of(self, turn: int | None) -> str:
         return str(self.db.execute("SELECT id FROM turns WHERE key = ?", (turn,)).fetchone()[0]) if turn else ""
