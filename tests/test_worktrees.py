@@ -125,6 +125,11 @@ def test_other_deleted_projects_stay_apart(home, folders):
     assert len(places(session(repository(home / "code/shop"), "main"), *names)) == 3
 
 
+def test_a_deleted_checkout_is_still_its_worktrees_project(home):
+    names = [session(home / "conductor/workspaces/shop" / city, city) for city in ("lima", "oslo")]
+    assert places(session(home / "Lab/shop", "rename-shop"), *names) == {home / "Lab/shop"}
+
+
 def test_an_owners_other_repository_stays_apart(home):
     names = session(repository(home / "hub/shop/shop"), "main"), session(home / "hub/shop/themes", "ana/dark")
     assert len(places(*names)) == 2

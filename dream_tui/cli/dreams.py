@@ -55,8 +55,9 @@ def run(
     options = Options(**given, since=runs.start_of_day(since))
     if if_due and (dry_run or detach or options != Options()):
         raise UsageError("--if-due dreams as the settings say.", "Leave out the other options, except --all.")
-    if everywhere or dry_run or _may_ask(workspace):  # These need the catalog before a dream brings it up to date.
-        read_new_sessions(workspace)
+    # These need the catalog before a dream brings it up to date.
+    if everywhere or dry_run or workspace.gone or _may_ask(workspace):
+        workspace = read_new_sessions(workspace)
 
     def dream_in(place: Workspace) -> Result:
         if dry_run:

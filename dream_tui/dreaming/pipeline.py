@@ -204,7 +204,7 @@ class Dream:
     def _tidy(self, draft: Draft, advice: Advice) -> list[events.Decision]:
         setup, memory = self.setup, self.setup.memory
         changes = tidy(
-            draft, setup.workspace.path, memory.layout, memory.graveyard(), setup.settings.review, advice.steps
+            draft, setup.workspace.checkout, memory.layout, memory.graveyard(), setup.settings.review, advice.steps
         )
         return [events.Decision(change) for change in changes]
 

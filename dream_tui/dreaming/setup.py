@@ -97,7 +97,7 @@ class Setup:
 
     @cached_property
     def instructions(self) -> str:
-        return prompts.project_instructions(self.workspace.path, self.catalog.mask)
+        return prompts.project_instructions(self.workspace.checkout, self.catalog.mask)
 
     def allowed(self, session: Session) -> bool:
         return not session.subagent and self.contributes(session.id)
@@ -142,7 +142,7 @@ class Setup:
         if self.proposes_by_rules or self.options.max_calls:
             return None
         memory, seen = self.memory, self.ledger.judged_pairs()
-        tidying = ModelTidying(memory.snapshot(), memory.layout, self.workspace.path, seen)
+        tidying = ModelTidying(memory.snapshot(), memory.layout, self.workspace.checkout, seen)
         return tidying if tidying.choose_pages(self.profile.window, reads_sessions) else None
 
     def editor(self, emit: Callable[[events.Event], None]) -> Editor:

@@ -132,6 +132,10 @@ class Memory:
             finally:
                 self._is_holding = False
 
+    @property
+    def is_unpublished(self) -> bool:
+        return self._hold.exists()
+
     def _release_hold(self) -> None:
         if not self._is_holding:
             self._hold.unlink(missing_ok=True)
@@ -259,7 +263,7 @@ class Memory:
 
     def _publish(self) -> None:
         try:
-            for _ in range(0 if self._hold.exists() else _PUBLISH_ROUNDS):
+            for _ in range(0 if self.is_unpublished else _PUBLISH_ROUNDS):
                 if self._publish_once():
                     break
                 self._take_in_published()

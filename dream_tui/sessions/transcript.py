@@ -69,9 +69,8 @@ class Header(msgspec.Struct):
     created: float = 0.0
     cuts_at: int | None = None
     """The ordinal from which this file replaces the session's earlier files."""
-    branch: str = ""
     remote: str = ""
-    """With `branch`, what tells whose worktree `cwd` was, once it is deleted."""
+    """With the branches and files, what tells whose worktree `cwd` was, once it is deleted."""
     branches: list[str] = []
     """The last is the one that the session was on at its end."""
     changed: list[str] = []

@@ -117,7 +117,8 @@ def _unsettled(memory: Memory) -> Iterator[Check]:
     if edited := publisher.edits():
         yield warning("publishing", f"Not yet committed: outside edits to {_listed(edited)}.", _CATCH_UP)
     elif behind := differing.difference(publisher.refused):
-        yield warning("publishing", f"Not yet published: {_listed(behind)}.", _CATCH_UP)
+        mend = "Run `dream run`, which publishes what was carried over." if memory.is_unpublished else _CATCH_UP
+        yield warning("publishing", f"Not yet published: {_listed(behind)}.", mend)
 
 
 def _unread(layout: Layout, files: dict[str, bytes]) -> Iterator[Check]:

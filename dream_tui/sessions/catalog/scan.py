@@ -82,7 +82,7 @@ def scan(job: Job, settings: Settings) -> Iterator[Scan]:
 
 
 def _mask_header(header: Header, mask: Mask) -> None:
-    header.title, header.branch = mask(header.title), mask(header.branch)
+    header.title = mask(header.title)
     header.branches = mask("\n".join(header.branches)).splitlines()
     header.changed = mask("\n".join(header.changed)).splitlines()
 

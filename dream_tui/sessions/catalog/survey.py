@@ -35,9 +35,11 @@ class Survey:
         self._ask_git(in_use | asked_from | self._projects())
         candidates = in_use | asked_from | self._projects()
         hashed, deleted = self._unmatched(stores), self._open_to_guesses(in_use)
-        if (hashed or deleted) and self._is_news(candidates, deleted, hashed):
+        # Guessing is worth its cost only when there is something new to go by.
+        if (hashed or deleted) and self._note_state(in_use | asked_from, deleted, hashed):
             self._match(hashed, candidates)
             self._guess(deleted, candidates)
+            self._note_state(in_use | asked_from, deleted, hashed)
         for folder in self.stored & self.found.keys():
             if _is_withheld(folder, self.found[folder]):
                 self.found[folder] = Join("", "apart")
@@ -67,8 +69,8 @@ class Survey:
             return False
         return projects.follow_moves(root, self.moves) == root
 
-    def _is_news(self, candidates: set[str], deleted: list[str], hashed: Collection[str]) -> bool:
-        """Guessing is worth its cost only when there is something new to go by."""
+    def _note_state(self, candidates: set[str], deleted: list[str], hashed: Collection[str]) -> bool:
+        """Says whether it differs from the one that was noted last."""
         counts = dict(self.db.execute("SELECT cwd, count() FROM sessions GROUP BY cwd"))
         gone = set(deleted)
         sessions = sum(counts.get(cwd, 0) for cwd, root in self.roots.items() if root in gone)

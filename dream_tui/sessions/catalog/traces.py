@@ -23,8 +23,7 @@ class Visit(NamedTuple):
     key: int
     cwd: str
     ended: float
-    branch: str
-    remote: str
+    header: Header
 
 
 class Likeness(NamedTuple):
@@ -41,14 +40,14 @@ class Traces:
     def __init__(self, db: sqlite3.Connection, visits: list[Visit], checkout: str = "") -> None:
         self.db, self.visits, self.checkout = db, visits, checkout
         self.git = checkout and checkouts.git_folder(checkout)
-        self.branches = {visit.branch for visit in visits} - {""}
+        self.branches = {branch for visit in visits for branch in visit.header.branches}
         self.had_only_tasks = bool(self.branches) and self.branches == side_branches(self.branches)
         """As a worktree has. A project's own checkout is on its main branch now and then."""
         self.active = max((visit.ended for visit in visits), default=0.0)
 
     @cached_property
     def remotes(self) -> set[str]:
-        recorded = {visit.remote for visit in self.visits} - {""}
+        recorded = {visit.header.remote for visit in self.visits} - {""}
         return recorded | checkouts.remotes(self.git) if self.git else recorded
 
     @cached_property
@@ -61,10 +60,10 @@ class Traces:
         query = "SELECT text FROM turns WHERE session = ? AND kind = 'call' LIMIT ?"
         found = set()
         for visit in sorted(self.visits, key=lambda visit: -visit.ended)[:_SESSIONS_ASKED]:
-            for (call,) in self.db.execute(query, (visit.key, _CALLS_ASKED)):
-                argument = call.partition(": ")[2]
-                if argument.startswith(f"{visit.cwd}/"):
-                    found.add(argument.removeprefix(f"{visit.cwd}/"))
+            arguments = [call.partition(": ")[2] for (call,) in self.db.execute(query, (visit.key, _CALLS_ASKED))]
+            written = [os.path.join(visit.cwd, file) for file in visit.header.changed]
+            top = f"{visit.cwd}/"
+            found |= {file.removeprefix(top) for file in arguments + written if file.startswith(top)}
         return {file for file in found if "/" in file and not file.startswith(".")}
 
     def likeness(self, project: "Traces") -> Likeness:
@@ -95,8 +94,7 @@ def visits_by_root(db: sqlite3.Connection, roots: dict[str, str]) -> dict[str, l
     decode = msgspec.msgpack.Decoder(Header).decode
     found: dict[str, list[Visit]] = {}
     for key, cwd, ended, stored in db.execute(query).fetchall():
-        header = decode(stored)
-        found.setdefault(roots[cwd], []).append(Visit(key, cwd, ended, header.branch, header.remote))
+        found.setdefault(roots[cwd], []).append(Visit(key, cwd, ended, decode(stored)))
     return found
 
 

@@ -60,7 +60,7 @@ class Guesser:
             return False
         if self._of(root).git:
             return True
-        was_in_use = bool(self._of(root).branches - {"HEAD"}) or (root in self.visits and not os.path.isdir(root))
+        was_in_use = bool(self._of(root).branches) or (root in self.visits and not os.path.isdir(root))
         return was_in_use and not any(each.is_telling and each.stand_in for each in self._read(root))
 
     def _families(self, deleted: Iterable[str]) -> dict[str, list[str]]:
@@ -194,7 +194,7 @@ class Guesser:
         for outer in list(projects.upwards(folder))[1:]:
             if self._of(outer).git or not projects.is_removed(outer) or projects.is_home_or_above(outer):
                 break
-            own_branches, outer_branches = self._of(folder).branches, self._of(outer).branches - {"HEAD"}
+            own_branches, outer_branches = self._of(folder).branches, self._of(outer).branches
             is_other = self._of(folder).remotes and self._of(folder).rules_out(self._of(outer))
             if own_branches and outer_branches and not is_other:
                 return Join(outer, "path")

@@ -11,7 +11,7 @@ _POOL = re.compile(r"(?i)(|.*?[^._-])(?:^|[._-]+)(?:((?:git[-_]?)?work-?trees?|w
 _A_TASK = re.compile(r"(?i)(?:work-?tree|wt|feat|feature|fix|bugfix|hotfix|issue|pr|task|wip)(?:$|[._\d-])")
 _A_PART = re.compile(r"api|web|ui|app|cli|sdk|docs?|core|admin|client|server|(?:front|back)end|mobile|infra|tests?")
 _GENERATED = re.compile(r"(?!20\d\d$)[0-9a-f]{4,}(?:[-_].*)?|.*[-_](?=[a-f]*\d)[0-9a-f]{4,}|(?:\w+-)?\d{1,3}")
-_HOLDS_PROJECTS = re.compile(r"(?i)code|dev|src|repos|git|projects?|work|documents|desktop")
+_HOLDS_PROJECTS = re.compile(r"(?i)code|dev|src|repos|git|projects?|work|workspace|documents|desktop")
 _SHARED_BRANCHES = ("", "head", "main", "master", "trunk", "develop", "development", "dev", "staging", "next")
 
 
@@ -83,7 +83,7 @@ def _in_a_shared_pool(pool: str, below: list[str], is_telling: bool, branches: C
     first = below[0]
     if len(below) == 1:
         for name, task in _splits(first):
-            stand_in = f"{pool}/{name}" if _is_named_for(task, branches) else ""
+            stand_in = f"{pool}/{name}" if _is_a_task(task, branches) else ""
             yield Reading(f"{pool}/{first}", is_telling, name, stand_in=stand_in)
         return
     second, top = below[1], f"{pool}/{first}/{below[1]}"
@@ -98,7 +98,7 @@ def _beside_its_project(folder: str, branches: Collection[str]) -> Iterator[Read
     """As `shop-fix` beside `shop`."""
     parent, own_name = os.path.split(folder)
     for name, task in _splits(own_name):
-        is_telling = bool(_A_TASK.match(task)) or _is_named_for(task, side_branches(branches))
+        is_telling = _is_a_task(task, branches)
         checkout = os.path.join(parent, name)
         yield Reading(folder, is_telling, checkout=checkout, stand_in=checkout if is_telling else "")
 
@@ -129,11 +129,16 @@ def _splits(name: str) -> list[tuple[str, str]]:
 
 
 def _is_named_for(name: str, branches: Collection[str]) -> bool:
-    """As `login` is for `ana/login-form`. A name such as `api` is as likely a repository of its own."""
-    slug = _slug(name)
-    if _A_PART.fullmatch(slug):
-        return False
-    return any(f"-{slug}-" in f"-{_slug(branch.rpartition('/')[2])}-" or slug == _slug(branch) for branch in branches)
+    """As `login` is for `ana/login`. A branch such as `rename-shop` does not make `shop` a worktree."""
+    return any(_slug(name) in (_slug(branch), _slug(branch.rpartition("/")[2])) for branch in branches)
+
+
+def _is_a_task(ending: str, branches: Collection[str]) -> bool:
+    """As `login` is, on the branch `ana/login-form`. An ending such as `api` is as likely a repository's own."""
+    if _A_TASK.match(ending):
+        return True
+    is_in_a_branch = any(f"-{_slug(ending)}-" in f"-{_slug(branch)}-" for branch in side_branches(branches))
+    return is_in_a_branch and not _A_PART.fullmatch(ending)
 
 
 def _slug(text: str) -> str:

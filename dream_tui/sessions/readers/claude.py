@@ -147,7 +147,7 @@ class _Parser(Parser):
         if not header.created:
             header.created = clock.seconds(record.timestamp)
         if record.cwd and not header.cwd:
-            header.cwd, header.branch = record.cwd, record.git_branch or ""
+            header.cwd = record.cwd
             if header.subagent:
                 header.parent = record.session_id or ""
 

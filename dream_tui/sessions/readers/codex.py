@@ -158,8 +158,7 @@ class _Parser(Parser):
         header.id = str(meta.get("id") or header.id)
         header.cwd = str(meta.get("cwd") or "")
         if isinstance(git := meta.get("git"), dict):
-            header.branch = str(git.get("branch") or "")
-            header.note_branch(header.branch)
+            header.note_branch(str(git.get("branch") or ""))
             header.remote = checkouts.remote_name(str(git.get("repository_url") or ""))
         source = meta.get("source")
         header.subagent = meta.get("thread_source") == "subagent" or (isinstance(source, dict) and "subagent" in source)
