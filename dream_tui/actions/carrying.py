@@ -19,7 +19,7 @@ from dream_tui.joins import Join
 from dream_tui.memory import undo
 from dream_tui.memory.git import history
 from dream_tui.memory.git.repository import Files, Repository
-from dream_tui.memory.publish import claude_folder, publisher
+from dream_tui.memory.publish import claude_folder
 from dream_tui.memory.store import Memory
 from dream_tui.memory.sync import remote
 from dream_tui.patterns import store as patterns
@@ -155,7 +155,7 @@ def _rename_memory(old: Workspace, new: Workspace, notify: Notify) -> None:
     with memory.unpublished():
         for name in ("published.toml", "repo"):
             (old.data / name).replace(new.data / name)
-        publisher.follow_move(old, new)
+        state.follow_move(old, new)
     open_memory(new, notify).refreshed()
 
 

@@ -9,7 +9,7 @@ from dream_tui.actions.access import Notify, open_memory, silent
 from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError, UsageError
 from dream_tui.joins import Join
-from dream_tui.memory.publish import publisher
+from dream_tui.memory.publish import state
 from dream_tui.memory.store import Memory
 from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.workspace import Workspace, record_move
@@ -53,7 +53,7 @@ def _move_project(old: Workspace, new: Workspace, notify: Notify) -> None:
     new.register()
     record_move(old, new)
     _bring_worktrees(old, new)
-    publisher.follow_move(old, new)
+    state.follow_move(old, new)
     Memory(old, settings.DEFAULTS).snapshots.discard_cache()
     if newer.is_dir():
         _take_over(newer, new, notify)

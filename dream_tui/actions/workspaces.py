@@ -19,7 +19,7 @@ from dream_tui.dreaming.ledger import Standing as Standing
 from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError, explain
 from dream_tui.memory import review
-from dream_tui.memory.publish import publisher
+from dream_tui.memory.publish import state
 from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.store import Memory
 from dream_tui.sessions.catalog.queries import Catalog, Session
@@ -42,7 +42,7 @@ class Overview:
     """Why the rest could not be found out. One broken workspace must not hide the others."""
     joined: list[Joined] = field(default_factory=list)
     """The other folders whose sessions count as its own."""
-    claims: publisher.Claims = field(default=publisher.claims, compare=False)
+    claims: state.Claims = field(default=state.claims, compare=False)
     """Shared by one listing, so that it reads each workspace's state once."""
 
     @property
@@ -66,7 +66,7 @@ def listed(current: Workspace | None = None, notify: Callable[[str], None] = lam
             counts.setdefault(workspace, (0, 0.0))
     if current:
         counts.setdefault(current, (0, 0.0))
-    joined, claims = defaultdict(list), cache(publisher.claims)
+    joined, claims = defaultdict(list), cache(state.claims)
     with suppress(DreamError):  # Reading sessions reports a damaged record.
         for each in worktrees.joined():
             joined[each.project].append(each)
@@ -80,7 +80,7 @@ def filled_in(overview: Overview) -> Overview:
         overview.settings = settings.load(workspace)
         with Catalog(overview.settings) as catalog:
             has_claude = partial(catalog.has_agent, workspace, "claude")
-            overview.layout = publisher.load_state(workspace, overview.settings, has_claude, overview.claims).layout
+            overview.layout = state.load_state(workspace, overview.settings, has_claude, overview.claims).layout
             sessions = catalog.sessions(workspace)
         standing = standings(workspace, overview.settings)
         overview.undreamed = sum(standing(session).status in DUE for session in sessions)

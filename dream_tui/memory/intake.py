@@ -35,10 +35,7 @@ class Intake:
         news = {path: edit for path, edit in self.edits.items() if edit.content != self.head.content(path)}
         copies = older_copies.find(repo, news)
         self._copies = {path: copy for path, copy in copies.items() if not is_checked_out(news[path])}
-        merged: Files = {path: self._merged(path, edit) for path, edit in news.items()}
-        if files := {path: content for path, content in merged.items() if content != self.head.content(path)}:
-            returned = {line for copy in self._copies.values() if copy.through_dream for line in copy.returned}
-            outside_edits.take_in(self.draft, files, graveyard, returned)
+        self._merge_in(news, graveyard)
         self._undone = {path: older_copies.undone(self.draft, copy) for path, copy in copies.items()}
         for path, copy in self._copies.items():
             older_copies.hold_if_unmeant(self.draft, copy, self._undone[path])
@@ -60,6 +57,12 @@ class Intake:
             return edit
         content = without_purged(self.head, self.settings, path, edit.content, secrets_too=edit.missed_purge)
         return edit._replace(content=content)
+
+    def _merge_in(self, edits: dict[str, Edit], graveyard: Callable[[], Graveyard]) -> None:
+        merged: Files = {path: self._merged(path, edit) for path, edit in edits.items()}
+        if files := {path: content for path, content in merged.items() if content != self.head.content(path)}:
+            returned = {line for copy in self._copies.values() if copy.through_dream for line in copy.returned}
+            outside_edits.take_in(self.draft, files, graveyard, returned)
 
     def _merged(self, path: str, edit: Edit) -> bytes | None:
         ours, copy = self.head.content(path), self._copies.get(path)

@@ -1,7 +1,7 @@
 """Understand edits that others made to the Markdown: which entries changed, vanished or came back."""
 
 import re
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from urllib.parse import unquote
 
 from dream_tui import clock
@@ -25,7 +25,7 @@ _MOST_PAIRS = 250_000
 
 
 def take_in(
-    draft: Draft, files: Mapping[str, bytes | None], graveyard: Callable[[], Graveyard], returned: Container[bytes]
+    draft: Draft, files: Mapping[str, bytes | None], graveyard: Callable[[], Graveyard], returned: Collection[bytes]
 ) -> None:
     """`returned` has the lines that came back with an older copy of their file."""
     before = draft.base
@@ -43,9 +43,8 @@ def take_in(
     for entry in written:
         if entry.id in before.placed.where:
             _take_rewording(draft, before.entries[entry.id], entry, withdrawn, buried)
-            continue
-        is_old = all(line in returned for line in _raw_lines(draft, entry)) if returned else False
-        _take_new_line(draft, entry, withdrawn, is_old or buried.holds_entry(entry.id) or buried.holds_text(entry.text))
+        else:
+            _take_new_line(draft, entry, withdrawn, _was_undone(draft, entry, buried, returned))
     _drop_forgotten_links(draft, [link for link in links if buried.holds_text(link.text)])
 
 
@@ -139,9 +138,13 @@ def _drop_forgotten_links(draft: Draft, links: list[Block]) -> None:
             draft.editing(INDEX).remove(link)
 
 
-def _raw_lines(draft: Draft, entry: Entry) -> set[bytes]:
-    blocks = draft.documents[draft.where[entry.id]]
-    return lines_of(syntax.render([block for block in blocks if block.id == entry.id]))
+def _was_undone(draft: Draft, entry: Entry, buried: Graveyard, returned: Collection[bytes]) -> bool:
+    if buried.holds_entry(entry.id) or buried.holds_text(entry.text):
+        return True
+    if not returned:
+        return False
+    own_blocks = [block for block in draft.documents[draft.where[entry.id]] if block.id == entry.id]
+    return lines_of(syntax.render(own_blocks)).issubset(returned)
 
 
 def _written(draft: Draft) -> list[Entry]:

@@ -16,10 +16,6 @@ from dream_tui.memory.publish import claude_folder, swap
 from dream_tui.memory.publish.bases import Bases
 from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.publish.state import STATE_FILE, PublishState
-from dream_tui.memory.publish.state import Claims as Claims
-from dream_tui.memory.publish.state import claims as claims
-from dream_tui.memory.publish.state import follow_move as follow_move
-from dream_tui.memory.publish.state import load_state as load_state
 from dream_tui.memory.snapshot import SIZE_LIMIT, Snapshot, is_markdown
 from dream_tui.workspace import Workspace
 
@@ -157,17 +153,22 @@ class Publisher:
         before = storage.read_if_present(file)
         if (None if before is None else blob_id(before)) != self.state.bases.get(path):
             return False
-        if before is None:
-            done = swap.create(file, content or b"", mode=0o644 if self.layout.link_prefix else 0o600)
-        else:
-            done = swap.remove(file) if content is None else swap.replace(file, content)
-        if done and before is not None:
+        if not self._swap(file, before, content):
+            return False
+        if before is not None:
             self._replaced[path] = before
-        if done and content is None:
+        if content is None:
             del self.state.bases[path]
-        elif done:
-            self.state.bases[path] = blob_id(content or b"")
-        return done
+        else:
+            self.state.bases[path] = blob_id(content)
+        return True
+
+    def _swap(self, file: Path, before: bytes | None, content: bytes | None) -> bool:
+        if content is None:
+            return swap.remove(file)
+        if before is None:
+            return swap.create(file, content, mode=0o644 if self.layout.link_prefix else 0o600)
+        return swap.replace(file, content)
 
     def displaced(self) -> dict[str, Edit]:
         """What others saved in the instant in which a file was replaced."""
@@ -200,7 +201,7 @@ class Publisher:
 
     def all_bases(self) -> set[tuple[str, str]]:
         """Each path and blob, also of the folders that were left."""
-        return {pair for each in (self.state, *self.state.left) for pair in each.bases.items()}
+        return set(self.state.bases.items()).union(*(each.bases.items() for each in self.state.left))
 
     def save(self) -> None:
         file = self.workspace.data / STATE_FILE

@@ -145,7 +145,7 @@ def _what_remains(memory: Memory, redaction: Redaction) -> Iterator[str]:
     for path in head.parsed:
         if redaction.is_repeated_in((head.content(path) or b"").decode(errors="replace")):
             yield (
-                f"{path} and its history still have those words, outside the entry."
+                f"{path} and its history still have those words in another place."
                 " Add a secret to mask_patterns, and run `dream memory purge --secrets`."
             )
     for file in _files_holding(memory.layout, redaction):

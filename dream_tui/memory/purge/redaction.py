@@ -111,7 +111,8 @@ class Redaction:
     def is_repeated_in(self, text: str) -> bool:
         """As in a note's frontmatter, or in the hint of a link to it. A word or two could stand anywhere."""
         whole = plain(text)
-        return any(wording in whole for wording in self._wordings if len(wording) >= _SHORTEST_PART)
+        has_wording = any(wording in whole for wording in self._wordings if len(wording) >= _SHORTEST_PART)
+        return has_wording or any(value in text for value in self.values if len(value) >= _SHORTEST_SECRET)
 
     def text(self, text: str) -> str:
         """For text that repeats an entry, a quote or a secret, whole or cut short, as commit messages do."""
@@ -198,9 +199,9 @@ class Redaction:
         return [self._without_purged_context(block) for block in blocks if not self._is_entry(block)]
 
     def _without_purged_context(self, block: Block) -> Block:
-        """The index's copy of another entry may show a purged one as its lead-in or among its items."""
+        """The index's copy of another entry may show a purged one, or a secret, in its lead-in, items or code."""
         context = plain(" ".join(syntax.context_of(block)).replace("⏎", ""))
-        if context and any(plain(passages.as_heading(text)) in context for text in self.texts):
+        if context and any(plain(passages.as_heading(text)) in context for text in self.texts | self.values):
             return msgspec.structs.replace(block, raw=syntax.without_context(block.raw))
         return block
 
