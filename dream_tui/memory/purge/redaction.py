@@ -171,15 +171,20 @@ class Redaction:
         if tombstone.entry != secrets.SPARED:
             return False
         in_entries = secrets.find((("", text) for text in self.texts), self._settings)
-        purged = {*map(secrets.id_of, self.values), *(match.id for match in in_entries)}
+        purged = {secrets.id_of(each) for each in self.values if self._is_named(each)} | {
+            each.id for each in in_entries
+        }
         return not purged.isdisjoint(tombstone.keys)
 
     def _is_not_spared(self, value: str) -> bool:
         return secrets.id_of(value) not in self._spared
 
     def _is_chosen(self, value: str) -> bool:
-        is_named = value in self.values or any(secrets.is_purged_by(mark, value) for mark in self._secret_marks)
-        return is_named and self._is_not_spared(value)
+        """A purge outranks another machine's sparing, or the two histories would never agree again."""
+        return value in self.values or self._is_named(value)
+
+    def _is_named(self, value: str) -> bool:
+        return any(secrets.is_purged_by(mark, value) for mark in self._secret_marks)
 
     def _masked(self, text: str, is_wanted: Callable[[str], bool] | None = None) -> str:
         if not self._secret_marks:
