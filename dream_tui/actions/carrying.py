@@ -19,7 +19,7 @@ from dream_tui.joins import Join
 from dream_tui.memory import undo
 from dream_tui.memory.git import history
 from dream_tui.memory.git.repository import Files, Repository
-from dream_tui.memory.publish import claude_folder
+from dream_tui.memory.publish import claude_folder, state
 from dream_tui.memory.store import Memory
 from dream_tui.memory.sync import remote
 from dream_tui.patterns import store as patterns
