@@ -63,15 +63,21 @@ def merges(draft: Draft) -> Iterator[TidyStep]:
 def with_contexts(draft: Draft) -> Iterator[tuple[Entry, Context]]:
     """Dream's own entries stand for themselves wherever they are. So do lines at the top of the index."""
     for path, blocks in draft.documents.items():
-        by_hand = any(block.role == "entry" and not block.marked for block in blocks)
-        known = contexts(blocks) if by_hand else {}
-        for position, block in enumerate(blocks):
-            entry = draft.entries.get(block.id) if block.role == "entry" else None
-            if entry and block.marked:
-                yield entry, Context()
-            elif entry and (context := known.get(position)) is not None:
-                is_on_top = path == INDEX and _is_on_top(context, blocks, position)
-                yield entry, Context() if is_on_top else context._replace(file=path)
+        for position, context in _contexts_in_memory(path, blocks).items():
+            if entry := draft.entries.get(blocks[position].id):
+                yield entry, context
+
+
+def _contexts_in_memory(path: str, blocks: Sequence[Block]) -> dict[int, Context]:
+    entries = [position for position, block in enumerate(blocks) if block.role == "entry"]
+    own = {position: Context() for position in entries if blocks[position].marked}
+    if len(own) == len(entries):
+        return own
+    found = {}
+    for position, context in contexts(blocks).items():
+        is_on_top = path == INDEX and _is_on_top(context, blocks, position)
+        found[position] = Context() if is_on_top else context._replace(file=path)
+    return found | own
 
 
 def _is_on_top(context: Context, blocks: Sequence[Block], position: int) -> bool:

@@ -63,6 +63,11 @@ class Edit(NamedTuple):
     reworded: Item | None
     text: str
 
+    @property
+    def changing(self) -> list[Item]:
+        """The reworded item first."""
+        return [self.reworded, *self.removed] if self.reworded else self.removed
+
 
 def page_room(window: int) -> int:
     """The tokens of notes in one call. The rest of the window is for remarks."""
@@ -87,20 +92,18 @@ class Editor:
         return [edit for edit in edits if _is_complete(edit, page) and self._can_be_written(edit, question)]
 
     def _edit(self, change: _Change, page: Page, said: list[Evidence]) -> Edit | None:
-        going = [number for number in dict.fromkeys(change.remove or ()) if number != change.reword]
-        changing = [*going, change.reword] if change.reword else going
         items = dict(enumerate(page.items, 1))
-        if not items.keys() >= {*change.about, *changing}:
+        changing = {*(change.remove or ()), change.reword} - {0, None}
+        if not changing.union(change.about) <= items.keys():
             return None
-        cited = {str(number).lstrip("Ss") for number in change.said or ()}
         return Edit(
             change.kind,
             headline(self.mask(change.why), _LONGEST_WHY),
-            evidence=tuple(each for number, each in enumerate(said, 1) if str(number) in cited),
+            _cited(said, change.said or []),
             kept=[items[number] for number in dict.fromkeys(change.about) if number not in changing],
-            removed=[items[number] for number in going],
+            removed=[item for number, item in items.items() if number in changing - {change.reword}],
             reworded=items.get(change.reword or 0),
-            text=_without_bullet(printable(change.text or "")) if change.reword else "",
+            text=_without_bullet(printable(change.text or "")),
         )
 
     def _can_be_written(self, edit: Edit, shown: str) -> bool:
@@ -114,6 +117,11 @@ class Editor:
         return [each.role for each in parsed] == ["entry"] and not unfounded(edit.text, shown)
 
 
+def _cited(said: list[Evidence], numbers: list[int | str]) -> tuple[Evidence, ...]:
+    wanted = {str(number).lstrip("Ss") for number in numbers}
+    return tuple(each for number, each in enumerate(said, 1) if str(number) in wanted)
+
+
 def _without_bullet(text: str) -> str:
     text = text.strip()
     bullet = syntax.bullet_of(syntax.Block(text))
@@ -122,7 +130,7 @@ def _without_bullet(text: str) -> str:
 
 def _is_complete(edit: Edit, page: Page) -> bool:
     """Something must stay of a merge or a contradiction, and nothing may be left without what it belongs to."""
-    changes = bool(edit.removed or edit.reworded)
+    changes = bool(edit.changing)
     has_parts = {
         "merge": bool(edit.removed and (edit.kept or edit.reworded)),
         "contradiction": changes and bool(edit.kept),

@@ -24,21 +24,28 @@ class Mention(NamedTuple):
 
 
 def mentions(draft: Draft, project: ProjectFiles) -> Iterator[Mention]:
-    diary = dates.diary_entries(draft)
+    current = draft.where.keys() - dates.diary_entries(draft)
     for blocks in list(draft.documents.values()):
-        around: dict[int, passages.Surroundings] = {}
-        for position, block in enumerate(blocks):
-            entry = draft.entries.get(block.id) if block.role == "entry" else None
-            if not entry or entry.id in diary or not project.missing(entry.text):
-                continue
-            around = around or passages.surroundings(blocks)
-            missing = project.missing(entry.text, "\n".join([*around[position].headings, around[position].lead_in]))
-            # Links between memory files are not the project's.
-            missing = [each for each in missing if each.name.removeprefix("memory/") not in draft.documents]
-            if missing:
-                gone = max(missing, key=lambda each: each.deleted)
-                is_whole = not around[position].attached and not sections.dependants(around[position], position)
-                yield Mention(entry, gone.name, is_whole and _is_all_about(entry, gone, project))
+        claims = {n: block for n, block in enumerate(blocks) if block.role == "entry" and block.id in current}
+        doubtful = [position for position, block in claims.items() if project.missing(block.text)]
+        around = passages.surroundings(blocks) if doubtful else {}
+        for position in doubtful:
+            if mention := _mention(draft, project, around[position], position, blocks[position].id):
+                yield mention
+
+
+def _mention(
+    draft: Draft, project: ProjectFiles, around: passages.Surroundings, position: int, entry_id: str
+) -> Mention | None:
+    entry = draft.entries[entry_id]
+    missing = project.missing(entry.text, "\n".join([*around.headings, around.lead_in]))
+    # Links between memory files are not the project's.
+    missing = [each for each in missing if each.name.removeprefix("memory/") not in draft.documents]
+    if not missing:
+        return None
+    gone = max(missing, key=lambda each: each.deleted)
+    is_whole = not around.attached and not sections.dependants(around, position)
+    return Mention(entry, gone.name, is_whole and _is_all_about(entry, gone, project))
 
 
 def pauses(draft: Draft, project: ProjectFiles) -> Iterator[TidyStep]:

@@ -112,10 +112,9 @@ class ModelTidying:
     def _step(self, edit: Edit, page: Page) -> TidyStep | None:
         if edit.reworded and edit.reworded.block.role == "link":
             return self._better_line(edit, edit.reworded, page)
-        changing = [edit.reworded, *edit.removed] if edit.reworded else edit.removed
-        if edit.kind == "index_line" or not all(map(self._entry, changing)):
-            return None
-        changed = list(filter(None, map(self._entry, changing)))
+        changed = list(filter(None, map(self._entry, edit.changing)))
+        if edit.kind == "index_line" or len(changed) < len(edit.changing):
+            return None  # An index line goes only with its note.
         kept = list(filter(None, map(self._entry, edit.kept)))
         if edit.kind == "unclear":
             return _model_step(edit, "dispute", kept, "") if len(kept) > 1 else None

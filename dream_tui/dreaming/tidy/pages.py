@@ -73,12 +73,12 @@ class Page:
         for position, block in enumerate(self.documents[path]):
             if block.role in index.OWN or block.raw.isspace():
                 continue
-            is_context = position < last and (block.role == "heading" or syntax.is_frontmatter(block, position))
-            if position in chosen or is_context:
+            is_shown = position in chosen or (position < last and _is_context(block, position))
+            if is_shown:
                 yield position, block
             elif not in_gap:
                 yield position, Block("…")
-            in_gap = not (position in chosen or is_context)
+            in_gap = not is_shown
 
 
 class Binder:
@@ -142,6 +142,10 @@ class Binder:
 def _items(documents: Documents, excerpt: _Excerpt) -> list[Item]:
     blocks = documents[excerpt.path]
     return [Item(excerpt.path, each, blocks[each]) for each in excerpt.span if blocks[each].role in ("entry", "link")]
+
+
+def _is_context(block: Block, position: int) -> bool:
+    return block.role == "heading" or syntax.is_frontmatter(block, position)
 
 
 def _as_written(block: Block) -> str:

@@ -103,20 +103,22 @@ def _placed_wordings(sheet: Sheet) -> Iterator[tuple[object, int]]:
 
 
 def _repeats(sheet: Sheet, sheets: Sequence[Sheet]) -> Iterator[Problem]:
-    """Of two files that always go together, the later gives way."""
-    first: dict[object, tuple[Sheet, int]] = {}
-    for other in sheets:
-        outranks = not other.goes_with(sheet) or sheets.index(other) < sheets.index(sheet)
-        if other is not sheet and sheet.goes_with(other) and outranks:
-            first |= {key: (other, position) for key, position in _placed_wordings(other)}
-    reported = set()
+    holders = {key: other for other in _outranking(sheet, sheets) for key, _ in _placed_wordings(other)}
+    twins: dict[object, list[int]] = {}
     for key, position in _placed_wordings(sheet):
-        holder, earlier = first.setdefault(key, (sheet, position))
-        if (holder is not sheet or earlier != position) and key not in reported:
-            reported.add(key)
-            copies = {each for other, each in _placed_wordings(sheet) if other == key and each >= position}
-            why = "It stands above already." if holder is sheet else f"{holder.name} is loaded with it, and says so."
-            yield sheet.problem("duplicate", sheet.whole(position), why, sheet.edited(copies))
+        twins.setdefault(key, []).append(position)
+    for key, positions in twins.items():
+        if key in holders:
+            why = f"{holders[key].name} is loaded with it, and says so."
+            yield sheet.problem("duplicate", sheet.whole(positions[0]), why, sheet.edited(positions))
+        elif copies := positions[1:]:
+            yield sheet.problem("duplicate", sheet.whole(copies[0]), "It stands above already.", sheet.edited(copies))
+
+
+def _outranking(sheet: Sheet, sheets: Sequence[Sheet]) -> list[Sheet]:
+    """The files that are always loaded with this one. Of two that always go together, the later gives way."""
+    earlier = sheets[: sheets.index(sheet)]
+    return [other for other in sheets if sheet.goes_with(other) and (other in earlier or not other.goes_with(sheet))]
 
 
 def _kept_twice(sheets: Sequence[Sheet]) -> Iterator[Problem]:

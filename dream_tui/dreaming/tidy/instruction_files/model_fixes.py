@@ -59,15 +59,9 @@ class ModelFixes(msgspec.Struct):
         positions = {sheet.name: _positions(sheet) for sheet in sheets}
         present = {name for known in positions.values() for name in known}
         for sheet in sheets:
-            known = positions[sheet.name]
             for fix in self.fixes:
                 if fix.file == sheet.name and present >= {fix.at, *fix.removed, *fix.kept}:
-                    reworded = known[fix.at] if fix.text else None
-                    fixed = sheet.edited({known[each] for each in fix.removed}, reworded, fix.text)
-                    changes = bool(fix.text or fix.removed)
-                    yield sheet.problem(
-                        fix.kind, sheet.whole(known[fix.at]), fix.why, fixed if changes else None, str(fix)
-                    )
+                    yield _problem(fix, sheet, positions[sheet.name])
 
 
 def file_of(workspace: Workspace) -> Path:
@@ -93,16 +87,26 @@ def ask(editor: Editor, sheets: Sequence[Sheet], snapshot: Snapshot) -> list[_Fi
     return list(filter(None, (_fix(edit, by_name) for edit in edits)))
 
 
-def _fix(edit: Edit, sheets: dict[str, Sheet]) -> _Fix | None:
-    changing = [edit.reworded, *edit.removed] if edit.reworded else edit.removed
-    kept = [item for item in edit.kept if item.path in sheets]
-    first = next(iter(changing or kept), None)
-    sheet = sheets.get(first.path) if first else None
-    if not first or not sheet or edit.kind not in _KINDS or any(item.path != first.path for item in changing):
+def _sheet_of(edit: Edit, sheets: dict[str, Sheet]) -> Sheet | None:
+    """The one instruction file that the edit is about, if it can be made there."""
+    paths = {item.path for item in edit.changing}
+    keepers = [sheets[item.path] for item in edit.kept if item.path in sheets]
+    if not paths:
+        return keepers[0] if keepers else None
+    sheet = sheets.get(paths.pop())
+    if paths or not sheet:
         return None
     # A copy is of use only to the agents that load it.
-    if edit.kind == "merge" and not edit.reworded and not any(sheet.goes_with(sheets[item.path]) for item in kept):
+    leaves_no_copy = edit.kind == "merge" and not edit.reworded and not any(map(sheet.goes_with, keepers))
+    return None if leaves_no_copy else sheet
+
+
+def _fix(edit: Edit, sheets: dict[str, Sheet]) -> _Fix | None:
+    sheet = _sheet_of(edit, sheets)
+    if not sheet or edit.kind not in _KINDS:
         return None
+    kept = [item for item in edit.kept if item.path in sheets]
+    first = [*edit.changing, *kept][0]
     said = (f" You said on {each.time[:10]}: “{one_line(each.quote)}”" for each in edit.evidence)
     return _Fix(
         _KINDS[edit.kind],
@@ -110,9 +114,16 @@ def _fix(edit: Edit, sheets: dict[str, Sheet]) -> _Fix | None:
         f"A model finds: {edit.why}{''.join(said)}",
         at=_name(sheet, first.position),
         removed=tuple(_name(sheet, item.position) for item in edit.removed),
-        text=edit.text,
+        text=edit.text if edit.reworded else "",
         kept=tuple(_name(sheets[item.path], item.position) for item in kept),
     )
+
+
+def _problem(fix: _Fix, sheet: Sheet, positions: dict[str, int]) -> Problem:
+    at = positions[fix.at]
+    removed = {positions[each] for each in fix.removed}
+    fixed = sheet.edited(removed, at if fix.text else None, fix.text) if fix.text or removed else None
+    return sheet.problem(fix.kind, sheet.whole(at), fix.why, fixed, str(fix))
 
 
 def _positions(sheet: Sheet) -> dict[str, int]:
