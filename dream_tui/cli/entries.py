@@ -47,6 +47,8 @@ def in_full(entry: EntryView, diff: str = "") -> Iterator[str]:
         details.append(f"Conflicts with {', '.join(entry.disputes)}.")
     if not diff:
         details += [f"Changes {key}: {text}" for key, text in _targets(entry).items()]
+    elif entry.proposal and entry.proposal.keeps:
+        details.append(f"Keeps {entry.proposal.keeps}: {_targets(entry).get(entry.proposal.keeps, '')}")
     details += map(_quote, entry.evidence)
     if entry.proposal and entry.sides:
         details.append(f"If the other side holds: `dream review resolve {entry.proposal.changes[0]}`.")

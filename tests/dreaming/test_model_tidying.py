@@ -124,6 +124,23 @@ def test_an_unclear_contradiction_is_flagged_until_a_side_goes(world, files):
     assert not any(each.flag for each in world.entries())
 
 
+def test_the_model_is_told_of_a_missing_file_that_rules_cannot_judge(world, files):
+    files["index"].write_text(f"{INDEX}- Seed with `scripts/seed.py`.\n")
+    world.dream()
+    assert "; scripts/seed.py is not in the project] - Seed with" in world.server.requests[0].text
+
+
+def test_preferring_the_other_side_of_a_contradiction_keeps_all_of_that_side(world, files):
+    files["index"].write_text(f"{INDEX}\nShip on Fridays.\n\n**Why:** Nobody works then.\n")
+    world.server.script = [editing({"kind": "contradiction", "about": ["go out"], "remove": ["Fridays", "Why"]})]
+    world.dream()
+    access = Access(world.workspace)
+    memory = entries.read(access)
+    review.resolve(access, memory[memory.queue()[0].proposal.changes[0]], "prefer")
+    assert "Fridays.\n\n**Why:**" in files["index"].read_text() and "- Releases go" not in files["deploys"].read_text()
+    assert queue(world) == []
+
+
 def test_a_failed_call_costs_only_the_advice(world, files):
     world.server.script = [Failure(400)]
     assert world.dream().status != "failed"

@@ -50,7 +50,7 @@ def _unknown_days(draft: Draft) -> Iterator[tuple[str, Reason]]:
 def _missing_files(draft: Draft, project: ProjectFiles, graveyard: Graveyard) -> Iterator[tuple[str, Reason]]:
     for entry, file, _ in gone_files.mentions(draft, project):
         if review.pause_key(entry) not in graveyard.keys:
-            yield entry.id, because("missing_file", file=file)
+            yield entry.id, because("missing_file", file=file.name)
 
 
 def _opposed(draft: Draft) -> Iterator[tuple[str, Reason]]:

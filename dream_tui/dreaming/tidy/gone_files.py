@@ -18,7 +18,7 @@ _ONE_CLAIM = 300
 
 class Mention(NamedTuple):
     entry: Entry
-    file: str
+    file: Missing
     can_pause: bool
     """Git shows the file's deletion, and nothing else would go with the entry."""
 
@@ -45,13 +45,13 @@ def _mention(
         return None
     gone = max(missing, key=lambda each: each.deleted)
     is_whole = not around.attached and not sections.dependants(around, position)
-    return Mention(entry, gone.name, is_whole and _is_all_about(entry, gone, project))
+    return Mention(entry, gone, is_whole and _is_all_about(entry, gone, project))
 
 
 def pauses(draft: Draft, project: ProjectFiles) -> Iterator[TidyStep]:
     for entry, file, can_pause in list(mentions(draft, project)):
         if can_pause:
-            reason = because("missing_file", file=file)
+            reason = because("missing_file", file=file.name)
             yield step("pause", [entry], f"Pause {quoted(entry.text)}", reason, key=pause_key(entry))
 
 

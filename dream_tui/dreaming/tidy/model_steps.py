@@ -10,7 +10,7 @@ from dream_tui import clock
 from dream_tui.dreaming.tidy import gone_files
 from dream_tui.dreaming.tidy.editor import MOST_PAGES, Edit, EditKind, Editor, page_room
 from dream_tui.dreaming.tidy.pages import Binder, Item, Page
-from dream_tui.dreaming.tidy.project_files import ProjectFiles
+from dream_tui.dreaming.tidy.project_files import ProjectFiles, paths_in
 from dream_tui.dreaming.tidy.steps import MOST_WAITING, quoted, step, waiting
 from dream_tui.memory.change import ProposedAction, ReasonCode, because
 from dream_tui.memory.draft import Draft
@@ -31,6 +31,7 @@ _REASONS: dict[EditKind, ReasonCode] = {
     "index_line": "model_index_line",
 }
 _LEARNED_WORTH_A_LOOK = 10
+_FEW_MISSING = 2
 
 
 @dataclass
@@ -90,8 +91,18 @@ class ModelTidying:
 
     @cached_property
     def _missing_files(self) -> dict[str, str]:
-        mentions = gone_files.mentions(Draft(self.snapshot), ProjectFiles(self.project))
-        return {mention.entry.id: mention.file for mention in mentions}
+        """By entry. Where most of the named files are missing, this is not the checkout that the notes describe."""
+        project = ProjectFiles(self.project, trusts_paths=True)
+        mentions = list(gone_files.mentions(Draft(self.snapshot), project))
+        found = sum(any(map(project.has, paths_in(entry.text))) for entry in self.snapshot.active)
+        is_elsewhere = len(mentions) > found + _FEW_MISSING
+        notes = {}
+        for entry, file, _ in mentions:
+            if file.deleted:
+                notes[entry.id] = f"git shows that {file.name} was deleted"
+            elif not is_elsewhere:
+                notes[entry.id] = f"{file.name} is not in the project"
+        return notes
 
     def _is_unseen(self, item: Item) -> bool:
         return _key(item) not in self.seen
@@ -105,9 +116,8 @@ class ModelTidying:
 
     def _remark_on(self, item: Item) -> str:
         entry = self._entry(item)
-        if entry and entry.id in self._missing_files:
-            return "; ".join(filter(None, [origin_of(entry), f"{self._missing_files[entry.id]} is not in the project"]))
-        return origin_of(entry) if entry else ""
+        facts = [origin_of(entry), self._missing_files.get(entry.id)] if entry else []
+        return "; ".join(filter(None, facts))
 
     def _step(self, edit: Edit, page: Page) -> TidyStep | None:
         if edit.reworded and edit.reworded.block.role == "link":

@@ -120,7 +120,8 @@ def _facts(entry: EntryView) -> list[TextBlock]:
 
 def _proposal(entry: EntryView, memory: MemoryView) -> list[TextBlock]:
     if entry.id in memory and (diff := memory.diff_of(entry.id)):
-        return [*section("Accepting it changes"), *blocks.diff(diff)]
+        kept = _related("It keeps", [entry.proposal.keeps] if entry.proposal else [], memory)
+        return [*section("Accepting it changes"), *blocks.diff(diff), *kept]
     proposal = entry.proposal
     if not proposal or not proposal.targets:
         return []
