@@ -1,11 +1,11 @@
-"""Show a change to a text file that is not yet made."""
+"""Diffs of changes that are not yet made."""
 
 import difflib
 from collections.abc import Callable
 
 from dream_tui.memory import review
 from dream_tui.memory.draft import Draft
-from dream_tui.memory.entry import Entry
+from dream_tui.memory.entry import INDEX, Entry
 from dream_tui.memory.markdown import index, syntax
 from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
@@ -23,7 +23,7 @@ def of_step(snapshot: Snapshot, layout: Layout, entry: Entry, mask: Callable[[st
     review.carry_out(draft, layout, step)
     index.rebuild(draft, layout)
     changed = []
-    for path in sorted(snapshot.parsed.keys() | draft.documents.keys()):
+    for path in sorted(snapshot.parsed.keys() | draft.documents.keys(), key=lambda path: (path == INDEX, path)):
         old, new = snapshot.content(path) or b"", syntax.render(draft.documents.get(path, []))
         if old != new:
             changed.append(unified(path, old.decode(), new.decode(), mask, context=2))
