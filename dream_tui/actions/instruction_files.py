@@ -105,7 +105,7 @@ def _diff(access: Access, edits: list[FileEdit]) -> str:
 class _Survey:
     def __init__(self, access: Access) -> None:
         self.access, self.root = access, access.checkout
-        self.snapshot = access.for_reading.snapshot()
+        self.snapshot = access.caught_up()
         shareable = [entry for entry in self.snapshot.active if access.mask(entry.text) == entry.text]
         self.checks = Checks(ProjectFiles(self.root, trusts_paths=True), shareable)
         self.advice = ModelFixes.load(access.workspace)

@@ -175,7 +175,7 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
         return (not self.pinned, -len(self.said_again), -weight, self.created, self.id)
 
 
-_CONTRADICTIONS: tuple[ReasonCode, ...] = ("contradicted", "contradiction", "model_contradiction")
+_CONTRADICTIONS: tuple[ReasonCode, ...] = ("contradicted", "model_contradiction")
 _GUESSED: tuple[ReasonCode, ...] = ("by_rules", "repeated", "repeated_failure", "repeated_steps")
 _WEIGHTS = {"preference": 4, "convention": 4, "pitfall": 3, "decision": 3, "procedure": 2, "fact": 0}
 

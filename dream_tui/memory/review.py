@@ -219,7 +219,12 @@ def _proposal_for_today(draft: Draft, entry: Entry) -> Proposal | None:
 
 def resolve(draft: Draft, seen: Entry, how: Resolution, text: str = "", reason: str = "") -> None:
     """End a dispute, or a contradiction that tidying found: keep this side, replace all by `text`, or drop all."""
-    entry, *others = _sides(draft, draft.current(seen))
+    entry = draft.current(seen)
+    step = _settled_with(draft, entry)
+    if step and how == "prefer" and entry.id not in step.proposal.changes:
+        _keep_one(draft, step, _targets(draft, step.proposal))  # That is what the step proposes.
+        return
+    entry, *others = _sides_of_step(draft, step.proposal, how) if step else _sides(draft, entry)
     why = Reason(_RESOLVED[how], {"note": one_line(edits.checked_text(reason))} if reason.strip() else {})
     if how == "drop":
         for side in (entry, *others):
@@ -232,15 +237,26 @@ def resolve(draft: Draft, seen: Entry, how: Resolution, text: str = "", reason: 
         _replace_sides(draft, others, preferred, why)
 
 
+def _settled_with(draft: Draft, entry: Entry) -> TidyStep | None:
+    """Take the proposed contradiction out of the queue that the entry is, or is a side of."""
+    for waiting in list(draft.entries.values()):
+        if waiting.sides and entry.id in (waiting.id, *waiting.sides) and not outdated(draft, waiting):
+            draft.remove(waiting.id)
+            return TidyStep.kept_in(waiting)
+    return None
+
+
+def _sides_of_step(draft: Draft, proposal: Proposal, how: Resolution) -> list[Entry]:
+    """What it would change is one side, as a note with its "Why" is. So preferring that retires only the other."""
+    if how == "prefer":
+        return [draft.entries[proposal.changes[0]], draft.entries[proposal.keeps]]
+    return _targets(draft, proposal)
+
+
 def _sides(draft: Draft, entry: Entry) -> list[Entry]:
-    """The named side first. A step stands for the side that it keeps, and is settled along with its sides."""
+    """The named side first."""
     if entry.status == "disputed":
         return [entry, *(each for each in map(draft.entries.get, entry.disputes) if each and each.status == "disputed")]
-    for step in list(draft.entries.values()):
-        if step.proposal and step.sides and entry.id in (step.id, *step.sides) and not outdated(draft, step):
-            draft.remove(step.id)
-            named = step.proposal.keeps if entry is step else entry.id
-            return sorted(_targets(draft, step.proposal), key=lambda side: side.id != named)
     if entry.status == "active" and entry.flag and entry.flag.details.get("other") in draft.where:
         return [entry, draft.entries[entry.flag.details["other"]]]
     raise DreamError(f"{entry.id} is {entry.status}, and in no dispute.", "`dream review` lists what waits.")

@@ -99,6 +99,12 @@ def test_only_newer_memory_contradicts(access):
     assert findings(access) == []
 
 
+def test_commands_with_a_tool_that_memory_rules_out_are_pointed_out_once(access):
+    entries.add(access, "Never use yarn in this repo.")
+    write(access, "## Setup\n\n```sh\nyarn install\nyarn test\n```\n")
+    assert [(each.kind, each.line, each.diff) for each in findings(access)] == [("contradiction", 4, "")]
+
+
 def test_edits_by_others_survive_a_fix_and_its_rollback(access):
     write(access, "- See `src/gone.ts`.\n- Stay.\n")
     (found,) = findings(access)

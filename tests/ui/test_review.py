@@ -33,6 +33,18 @@ async def test_a_proposal_stands_beside_its_quote_and_what_it_replaces(shop):
     assert statuses(shop) == {"Use npm.": "retired", "Use pnpm 9.": "active"}
 
 
+async def test_a_tidying_step_shows_its_diff_and_can_be_settled_the_other_way(shop):
+    old, new = store(shop, "Use npm.", "Use pnpm.")
+    proposal = Proposal("supersede", {new.id: new.text, old.id: old.text}, keeps=new.id, key="k")
+    propose(shop, "Retire one", origin="tidy", proposal=proposal, reason=because("model_contradiction", why="Later."))
+    async with using(shop) as user:
+        await user.press("3")
+        await user.sees("Accepting it changes", "- • Use npm.")
+        await user.press("O")
+        await user.sees("Nothing here waits")
+    assert statuses(shop) == {"Use npm.": "active", "Use pnpm.": "retired"}
+
+
 async def test_a_burst_of_keys_decides_one_entry_each_across_workspaces(shop, blog):
     propose(shop, "One.", "Two.")
     propose(blog, "Three.")

@@ -18,13 +18,15 @@ _NEGATION = re.compile(r"\b(?:never|do not|don't|not|no longer)\s+|不要|禁止
 _EMPHASIS = re.compile(r"\b(?:always|please|we|you|do|should|must)\s+|必须|总是")
 _CLOSING_VALUE = re.compile(r"(?P<claim>\D+\b(?:is|are|on|to|at|uses?|port|version) )v?\d[\d.]*")
 _NAME = r"([a-z][\w.+#-]*[\w+#])"
-_ENDS = r"(?=$|[.,;!)]|\s+(?:for|to|when|in|here|install|run|test)\b)"
+_ENDS = r"(?=$|[.,;!)]|\s+(?:for|to|in|as|here|install|add|run|test)\b)"
 _PRESCRIBES = re.compile(rf"(?:^|[.;:,] )(?:always |we )?(?:use|run|prefer|(?:\w+ ){{1,3}}with) {_NAME}{_ENDS}")
 _RULES_OUT = re.compile(
     rf"(?:\b(?:never|don't|do not|no longer) (?:use|run)|[,(] ?(?:and )?(?:not|never)|\binstead of|\brather than"
-    rf"|\b(?:moved|switched|migrated) from) {_NAME}(?=$|[.,;!)]| to \w| any ?more)"
+    rf"|\b(?:moved|switched|migrated) from) {_NAME}(?=$|[.,;!)]| (?:to|for|here|in this|because|since|any ?more)\b)"
 )
-_CONDITION = re.compile(r"\b(?:if|unless|except|only|when|in|on|under|inside)\b")
+_CONDITION = re.compile(
+    r"\b(?:if|unless|except|only|when|in|on|under|inside)\b(?! th(?:is|e) (?:repo|project|codebase))"
+)
 
 
 def oppose(first: str, second: str) -> bool:

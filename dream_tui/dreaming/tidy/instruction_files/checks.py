@@ -34,7 +34,7 @@ class Checks:
             for statement in sheet.statements():
                 yield from self._dead_paths(sheet, statement)
                 yield from self._dead_commands(sheet, statement)
-                yield from self._contradictions(sheet, statement)
+            yield from self._contradictions(sheet)
         yield from _kept_twice(sheets)
 
     def _dead_paths(self, sheet: Sheet, statement: Statement) -> Iterator[Problem]:
@@ -58,22 +58,30 @@ class Checks:
                 fixed = sheet.without(statement) if commands.count_in(statement.text) == 1 else None
                 yield sheet.problem("dead_command", statement, f"No {kind} of the project defines {name}.", fixed)
 
-    def _contradictions(self, sheet: Sheet, statement: Statement) -> Iterator[Problem]:
-        if statement.is_line:
-            return
-        nearest = self.memory.nearest(statement.text, _NEAREST)
-        entry = next((each for each in nearest if opposites.oppose(statement.text, each.text)), None)
+    def _contradictions(self, sheet: Sheet) -> Iterator[Problem]:
+        """Memory's words can take the place of a sentence. Of lines of code, the first is only pointed out."""
+        pointed_out = set()
+        for statement in sheet.statements():
+            entry = self._opponent(sheet, statement)
+            if not entry or (statement.is_line and entry.id in pointed_out):
+                continue
+            since = f" since {clock.day(entry.last_said)}" if entry.last_said else ""
+            why = f"Memory says otherwise{since}, in {entry.id}: {quoted(entry.text)}"
+            if statement.is_line:
+                pointed_out.add(entry.id)
+            fixed = None if statement.is_line else sheet.replaced(statement, one_line(entry.text))
+            yield sheet.problem("contradiction", statement, why, fixed, entry.text)
+
+    def _opponent(self, sheet: Sheet, statement: Statement) -> Entry | None:
+        is_code = sheet.blocks[statement.position].role == "other"
+        claim = f"Run {statement.text}" if is_code else statement.text.removeprefix("- ")
+        nearest = self.memory.nearest(claim, _NEAREST)
+        entry = next((each for each in nearest if opposites.oppose(claim, each.text)), None)
         if not entry or _WARNS.search(sheet.context(statement.position)):
-            return
+            return None
         said = max(entry.last_said, clock.seconds(entry.confirmed or entry.created))
-        line = sheet.line_of(statement.position, statement.span[0])
-        if said and said < (project.line_time(self.files.root / sheet.name, line) or 0):
-            return  # The instruction is the newer of the two.
-        since = f" since {clock.day(entry.last_said)}" if entry.last_said else ""
-        why = f"Memory says otherwise{since}, in {entry.id}: {quoted(entry.text)}"
-        yield sheet.problem(
-            "contradiction", statement, why, sheet.replaced(statement, one_line(entry.text)), entry.text
-        )
+        written = project.line_time(self.files.root / sheet.name, sheet.line_of(statement.position, statement.span[0]))
+        return None if said and written and said < written else entry
 
     def _cut(self, sheet: Sheet, statement: Statement, name: str) -> str | None:
         """Of a row of files, only this one. Other text that names a live file is left to its author."""
