@@ -23,7 +23,7 @@ from dream_tui.patterns.pattern import Pattern, Sighting
 from dream_tui.patterns.store import PatternStore, opened
 from dream_tui.sessions.catalog.queries import Catalog
 
-_IN_USE = ("active", "disputed", "stale")
+IN_USE = ("active", "disputed", "stale")
 
 
 class Recurring(NamedTuple):
@@ -109,7 +109,7 @@ def _recurring(
     access: Access, store: PatternStore, coverage: Coverage, timeline: Timeline, pattern: Pattern
 ) -> Recurring:
     entry = coverage.entry_of(pattern)
-    remembered = _active_since(access.for_reading, entry) if entry and entry.status in _IN_USE else None
+    remembered = _active_since(access.for_reading, entry) if entry and entry.status in IN_USE else None
     before, after = timeline.split(store.sessions_of(pattern.key), float("inf") if remembered is None else remembered)
     is_open = entry is None or entry.status in ("rejected", "retired")
     return Recurring(

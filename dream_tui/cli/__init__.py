@@ -20,6 +20,7 @@ _COMMANDS = {
     "worktrees": ("worktrees",),
     "dreams": ("run", "watch", "stop", "demo"),
     "patterns": ("patterns",),
+    "report": ("report",),
     "memory": ("memory",),
     "review": ("review",),
     "history": ("log", "diff", "revert"),

@@ -4,7 +4,7 @@ import click
 
 from dream_tui import clock
 from dream_tui.actions import editor, entries
-from dream_tui.cli.common import answer, command, group, interactive, memory_of
+from dream_tui.cli.common import answer, command, group, interactive, memory_of, read_new_sessions
 from dream_tui.cli.entries import as_json, in_full, list_entries, matches, report
 from dream_tui.cli.purge import purge_command
 from dream_tui.errors import UsageError
@@ -44,14 +44,19 @@ def list_command(workspace: Workspace, said_again: bool, **wanted: str | None) -
 @command(group=memory)
 @entry_argument
 def show(workspace: Workspace, entry_id: str) -> None:
-    """Print an entry with its quotes and commits."""
-    from dream_tui.actions import history
+    """Print an entry with its quotes, counts and commits."""
+    from dream_tui.actions import effects, history
+    from dream_tui.cli.report import effect_as_json
 
     access = memory_of(workspace)
     entry = entries.read(access).find(entry_id)
+    read_new_sessions(workspace)
+    effect = effects.of_entry(access, entry)
+    counts = [f"    {sentence}" for sentence in effects.sentences(effect)] if effect else []
     commits = history.of_entry(access, entry)
     lines = [f"    {each.id[:8]} {clock.local(each.time)} {each.subject}" for each in commits]
-    answer(as_json(entry) | {"commits": [each.id for each in commits]}, [*in_full(entry), *lines])
+    more = {"commits": [each.id for each in commits], "effect": effect_as_json(effect) if effect else None}
+    answer(as_json(entry) | more, [*in_full(entry), *counts, *lines])
 
 
 @command(group=memory, free_text=True)

@@ -16,10 +16,10 @@ def patterns_command(workspace: Workspace) -> None:
     """List what you keep saying, what keeps failing, and the steps that you keep asking for."""
     read_new_sessions(workspace)
     found = patterns.listed(memory_of(workspace))
-    answer([_as_json(each) for each in found], _lines(found))
+    answer([as_json(each) for each in found], _lines(found))
 
 
-def _as_json(recurring: Recurring) -> dict[str, Any]:
+def as_json(recurring: Recurring) -> dict[str, Any]:
     pattern = recurring.pattern
     return {
         "kind": pattern.kind,

@@ -9,7 +9,8 @@ from dream_tui import clock, paths, storage
 from dream_tui.delivery.hooks import files
 
 Switch = Literal["use", "contribute"]
-_SEEN_LIFE = 60 * clock.DAY
+_SEEN_LIFE = 365 * clock.DAY
+"""Reports read these notes, to tell which sessions had an entry."""
 
 
 def is_on(session_id: str, switch: Switch) -> bool:

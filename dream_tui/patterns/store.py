@@ -188,6 +188,9 @@ class PatternStore:
         """When each counted session began."""
         return dict(self._db.execute("SELECT id, started FROM sessions"))
 
+    def agents(self) -> dict[str, str]:
+        return dict(self._db.execute("SELECT id, agent FROM sessions"))
+
     def stored(self) -> list[Stored]:
         return self._stored.everything()
 

@@ -77,9 +77,13 @@ def _times(number: int) -> str:
     return {1: "once", 2: "twice"}.get(number, f"{number:,} times")
 
 
-def details(entry: EntryView, memory: MemoryView, commits: Sequence["Commit"] = ()) -> list[TextBlock]:
+def details(
+    entry: EntryView, memory: MemoryView, commits: Sequence["Commit"] = (), counts: Sequence[str] = ()
+) -> list[TextBlock]:
     """Its quotes and commits can be selected."""
     found = [*blocks.markdown(entry.text), _traits(entry, memory), *_facts(entry), *_proposal(entry, memory)]
+    if counts:
+        found += [*section("Does it help?"), *map(say, counts)]
     if passage := memory.passage_of(entry.id):
         found += [*section("Agents get this passage"), *blocks.markdown(passage)]
     found += _related("May contradict", [entry.flag.details.get("other", "")] if entry.flag else [], memory)

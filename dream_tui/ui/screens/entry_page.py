@@ -18,7 +18,7 @@ from dream_tui.ui.widgets.pager import Pager
 from dream_tui.workspace import Workspace
 
 _LINGER = 0.12
-"""An entry's commits are fetched once the cursor has rested this long."""
+"""An entry's commits and counts are fetched once the cursor has rested this long."""
 
 
 class Chosen(NamedTuple):
@@ -75,19 +75,25 @@ class EntryPage(PageScreen):
             same = bool(before and before[0].id == chosen.entry.id)
             self.details.title = f"Entry {chosen.entry.id}"
             self.details.show(entries.details(chosen.entry, chosen.memory), keep_place=same)
-            self.set_timer(_LINGER, lambda: self._add_commits(chosen))
+            self.set_timer(_LINGER, lambda: self._add_past(chosen))
 
-    def _add_commits(self, chosen: Chosen) -> None:
+    def _add_past(self, chosen: Chosen) -> None:
         def is_shown() -> bool:
             return self._detailed == (chosen.entry, chosen.memory.commit)
 
-        def show(commits: list[history.Commit]) -> None:
+        def fetch() -> tuple[list[history.Commit], list[str]]:
+            from dream_tui.actions import effects
+
+            access = self.shell.access(chosen.workspace)
+            effect = effects.of_entry(access, chosen.entry)
+            return history.of_entry(access, chosen.entry), effects.sentences(effect) if effect else []
+
+        def show(fetched: tuple[list[history.Commit], list[str]]) -> None:
             if is_shown():
-                blocks = entries.details(chosen.entry, chosen.memory, commits)
-                self.details.show(blocks, keep_place=True)
+                self.details.show(entries.details(chosen.entry, chosen.memory, *fetched), keep_place=True)
 
         if is_shown():
-            self.load("commits", lambda: history.of_entry(self.shell.access(chosen.workspace), chosen.entry), show)
+            self.load("past", fetch, show)
 
     async def action_back(self) -> None:
         if self.details.has_focus and not self.maximized:
