@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
+from collections.abc import Iterator
 from hashlib import blake2b
 from pathlib import Path
 from typing import Any
@@ -141,20 +142,8 @@ def _review_notice(snapshot: Snapshot) -> str:
 
 def _index(snapshot: Snapshot, passages: list[Excerpt], mask: Mask) -> list[tuple[int, str, str, float, list[int]]]:
     """Best first: each passage's place, heading, text, expiry, and the marks of its text as an agent would load it."""
-    copies = {
-        block.id: (place, block)
-        for place, block in enumerate(snapshot.placed.documents.get(INDEX, ()))
-        if block.role == "rule"
-    }
     ranked = []
-    for passage in passages:
-        copied = [copies[key] for key in passage.entry_ids if key in copies]
-        if passage.path == INDEX:
-            place, as_loaded = passage.position, passage.text
-        elif copied:
-            place, as_loaded = copied[0][0], "".join(block.raw for _, block in copied)
-        else:
-            continue
+    for place, as_loaded, passage in _in_index(snapshot, passages):
         rank = min((snapshot.entries[key].rank for key in passage.entry_ids), default=_LAST_RANK)
         shown = (mask(one_line(passage.heading)), mask(passage.text))
         ranked.append((rank, place, (*shown, _expiry(snapshot, passage), sorted(context.marks(as_loaded)))))
@@ -162,6 +151,17 @@ def _index(snapshot: Snapshot, passages: list[Excerpt], mask: Mask) -> list[tupl
     in_place = sorted(ranked, key=lambda each: each[1])
     numbered = sorted((rank, number, row) for number, (rank, _, row) in enumerate(in_place))
     return [(number, *row) for _, number, row in numbered]
+
+
+def _in_index(snapshot: Snapshot, passages: list[Excerpt]) -> Iterator[tuple[int, str, Excerpt]]:
+    """The passages that stand in the index or have a copy there, each with its place and its text there."""
+    blocks = snapshot.placed.documents.get(INDEX, [])
+    copies = {block.id: place for place, block in enumerate(blocks) if block.role == "rule"}
+    for passage in passages:
+        if passage.path == INDEX:
+            yield passage.position, passage.text, passage
+        elif places := [copies[key] for key in passage.entry_ids if key in copies]:
+            yield places[0], "".join(blocks[place].raw for place in places), passage
 
 
 def _topics(memory: Memory, snapshot: Snapshot, passages: list[Excerpt], mask: Mask) -> list[str]:

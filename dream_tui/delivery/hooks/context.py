@@ -9,11 +9,11 @@ from dream_tui.delivery.hooks import files
 
 _CLAUDE_LINES = 200
 _CLAUDE_CHARACTERS = 25_000
-_MARKUP = re.compile(r"<!--[^\n]*?-->|^[ \t]*(?:[-*+•]|\d+[.)])[ \t]", re.M)
+_MARKUP = re.compile(r"<!--[^\n]*?-->|⟨under: [^⟩\n]*⟩|^[ \t]*(?:[-*+•]|\d+[.)])[ \t]", re.M)
 
 
 def marks(text: str) -> set[int]:
-    """A hash for each line, blind to bullets, comments and spacing."""
+    """A hash for each line, blind to bullets, comments, spacing, and the headings that a copy in the index shows."""
     lines = ("".join(line.split()) for line in _MARKUP.sub("", text).replace("⏎", "\n").splitlines())
     return {zlib.crc32(line.encode(errors="replace")) for line in lines if line}
 

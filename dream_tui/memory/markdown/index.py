@@ -109,7 +109,7 @@ def _wording(line: Block) -> tuple[str, ...]:
 def _rule_lines(draft: Draft) -> list[Block]:
     end = syntax.line_end(draft.documents.get(INDEX, []))
     chosen = rules(draft)
-    around = {}
+    around: dict[str, tuple[str, passages.Surroundings]] = {}
     for path in {draft.where[entry.id] for entry in chosen if entry.origin == "hand" and entry.id in draft.where}:
         blocks = draft.documents[path]
         around |= {blocks[position].id: (path, each) for position, each in passages.surroundings(blocks).items()}
