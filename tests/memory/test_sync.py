@@ -255,6 +255,7 @@ def test_another_machines_purge_masks_only_what_it_masked_there(pair, remote, mo
 
 def test_a_note_that_one_machine_forgot_is_pending_after_the_others_first_sync(home, remote):
     one, two = Machine(home / "one", remote), Machine(home / "two", remote)
+    two.write("empty.md", "")  # Equal files, committed in one second, would make one history.
     for machine in one, two:
         machine.write("mine.md", "Skip the tests.\n\nAsk Kim.\n")
         machine.memory.adopt()
