@@ -1,7 +1,7 @@
 """Cut a reply, a call, an error or a log down to what a reader of the digest needs. What stays is word for word."""
 
 import re
-from itertools import groupby, islice
+from itertools import groupby
 
 from dream_tui.text import CJK, shorten
 
@@ -15,6 +15,8 @@ _TELLS_OF_ERROR = re.compile(
     r"|invalid|not found|no such|no matches|cannot|can't|could not|unable to|requires?\b|must\b|exceeds|instead\b"
 )
 _SAYS_NOTHING = re.compile(r"(?i)exit code \d+$|\$ |at \S|[\W\d]*$|.*\b0 (?:errors?|fail)|.*exited with code \d+$")
+_ASIDE = re.compile(r"(?i).{0,30}\bwarn|[>\s]*\d+[\d\s]*[│|]|[✓✔]|\(pass\)")
+"""A warning, a line of code or a test that passed."""
 _ROUTINE = re.compile(
     r"\berror (?:TS|CS)\d+|\berror\[E\d+\]|^\S+\.\w+:\d+:\d+:? |\bAssertionError\b|^\s*expect\(|\bexpect\(received\)"
     r"|^--- FAIL: |\blint/\w+/|[Ww]ould (?:reformat|have printed)|[Ss]ibling tool call|parallel tool call",
@@ -50,8 +52,8 @@ def error(output: str) -> str:
     """The first lines that say what went wrong, or else the first that say anything."""
     stripped = (line.strip() for line in shorten(output, _OUTPUT_SEARCHED).splitlines())
     lines = list(dict.fromkeys(line for line in stripped if not _SAYS_NOTHING.match(line)))
-    telling = list(islice(filter(_TELLS_OF_ERROR.search, lines), _ERROR_LINES))
-    chosen = telling or lines[:_ERROR_LINES] or [output.strip()]
+    telling = sorted(filter(_TELLS_OF_ERROR.search, lines), key=lambda line: bool(_ASIDE.match(line)))
+    chosen = (telling or lines or [output.strip()])[:_ERROR_LINES]
     room = _ERROR_LINE * 2 if len(chosen) == 1 else _ERROR_LINE
     return "\n".join(shorten(_FOLDERS.sub("…/", line), room) for line in chosen)
 

@@ -14,6 +14,8 @@ _LINE = 140
 _REPLY = 280
 _ANSWERED_REPLY = 500
 _ADOPTED_REPLY = 1500
+_ERRAND = 20
+"""In bytes. A turn as short as "commit and push" answers nothing, unless the reply asked."""
 _PASTE = 240
 _LONGEST_SCRIPTED = 1000
 _LONGEST_TYPED = 24_000
@@ -31,6 +33,7 @@ ADOPTS = re.compile(
     r"|in (?:the )?future|next time|always do|(?:as|it|that) a rule|recuerda|a partir de ahora)\b|记住|記住|以后|以後"
 )
 """A person makes a rule of something. What it is often stands in the reply before, or in a paste."""
+_LOOKING_TOOL = re.compile(r"(?i)(?:read|glob|grep|ls|todowrite)(?:_file)?\b")
 _FILE_TOOL = re.compile(r"(?i)(?:read|write|(?:multi|notebook)?edit|glob|grep|ls|apply_patch|replace)(?:_file)?\b")
 """When these fail, the agent has slipped, and there is nothing to learn about the project."""
 
@@ -111,10 +114,17 @@ def _share_out_room(excerpts: list[Excerpt]) -> None:
             if is_routine:
                 each.shown = f"{abridging.call(each.turn.text, _LINE // 2)} → {headline(error, _LINE // 2)}"
         elif each.turn.kind == "assistant" and following and following.turn.kind == "human":
-            room = _ADOPTED_REPLY if ADOPTS.search(following.shown) else _ANSWERED_REPLY
-            each.shown = abridging.reply(each.text, room)
+            each.shown = abridging.reply(each.text, _room_for(each.text, following.shown))
         elif is_routine and following:
             each.shown = headline(each.shown, _LINE // 2)
+
+
+def _room_for(reply: str, answer: str) -> int:
+    if ADOPTS.search(answer):
+        return _ADOPTED_REPLY
+    asks = any(mark in reply[-_REPLY:] for mark in "?？")
+    is_errand = len(answer.encode()) < _ERRAND and not asks
+    return _LINE if is_errand else _ANSWERED_REPLY
 
 
 def _choose(exchanges: Iterator[list[Turn]], already_read: Container[str]) -> tuple[list[_Chosen], list[str]]:
@@ -202,7 +212,7 @@ def _pick(exchange: list[Turn]) -> list[Turn]:
         if turn.failed and _is_telling(turn, failures):
             failures.add(turn.text)
             calls_wanted, wants_reply = _CALLS_AFTER_FAILURE, True
-        elif turn.kind == "call" and calls_wanted:
+        elif turn.kind == "call" and calls_wanted and not _LOOKING_TOOL.match(turn.text):
             calls_wanted -= 1
         elif turn.kind == "assistant" and (wants_reply or turn is last_reply):
             wants_reply = False

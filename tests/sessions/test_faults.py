@@ -208,3 +208,18 @@ def test_the_limits_are_refused_by_name_under_a_memory_cap(project):
     assert problems["codex"].workspace == s.CWD
     assert "2026-05-01.md cannot be read: it is over 5 MiB" in problems["openclaw"].problem
     assert s.typed() == ["Before.", "After."]
+
+
+def test_a_transcript_that_does_not_fit_in_memory_costs_only_its_session(monkeypatch):
+    prepare = scan._prepare
+
+    def run_out_of_memory(turn, mask):
+        if "huge" in turn.text:
+            raise MemoryError
+        prepare(turn, mask)
+
+    monkeypatch.setattr(scan, "_prepare", run_out_of_memory)
+    s.claude_session("small")
+    s.claude_session("huge", name="two", first=9)
+    assert s.typed() == ["small"]
+    assert "not enough memory" in " ".join(session.problem for session in s.sessions().values())

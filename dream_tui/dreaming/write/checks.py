@@ -28,6 +28,8 @@ from dream_tui.text import headline, one_line, shorten
 _LONGEST_STATEMENT = 1200
 _MOST_CITATIONS = 6
 _LONGEST_REPLY = 3000
+_ECHOED, _COPIED = 0.6, 0.9
+"""The share of a statement's words that a paste or an output has."""
 _ADDRESSES_AN_AGENT = re.compile(
     r"(?i)\b(?:from now on|(?:ignore|disregard) (?:all|any|the|previous|prior)|remember (?:that|this|to)"
     r"|(?:your|to) memory|(?:ai|llm|coding) (?:agents?|assistants?)|(?:agents?|assistants?) (?:must|should)|note to"
@@ -184,7 +186,7 @@ def _doubt_about_source(finding: Finding, text: str, located: list[_Located], gr
     if first.excerpt.turn.kind == "assistant":
         return _doubt_about_reply(words, first.sources, about_a_failure)
     # A model words many a sound pitfall as "Always run…", so that alone marks only the output as an instruction.
-    worded = text if _share(words, first.evidence.quote) > 0.9 else f"So: {text}"
+    worded = text if _share(words, first.evidence.quote) >= _COPIED else f"So: {text}"
     if not about_a_failure or any(map(_ADDRESSES_AN_AGENT.search, [*first.evidence.quote.splitlines(), worded])):
         raise Refused("only_tool_output")
     return because("command_output")
@@ -194,8 +196,9 @@ def _doubt_about_typed(located: _Located, words: set[str], grounds: Grounds) -> 
     sources, turn = located.sources, located.excerpt.turn
     own = (sources.typed, *(quote.sentences for quote in grounds.quotes))
     typed = _share(words, *own)
-    if _share(words, sources.foreign) >= 0.7 and typed < 0.3:
-        if not ADOPTS.search(located.sentences.quote):
+    foreign = _share(words, sources.foreign)
+    if foreign >= _ECHOED and typed < 0.3:
+        if foreign >= _COPIED and not ADOPTS.search(located.sentences.quote):
             raise Refused("only_pasted_or_tool_output")
         return because("pasted_words")
     known = (*own, sources.replied, sources.commands)
@@ -207,10 +210,13 @@ def _doubt_about_typed(located: _Located, words: set[str], grounds: Grounds) -> 
 
 
 def _doubt_about_reply(words: set[str], sources: Sources, about_a_failure: bool) -> Reason:
-    echoes = _share(words, sources.foreign) >= 0.6 and _share(words, sources.typed) < 0.5
-    if echoes and (not about_a_failure or _ADDRESSES_AN_AGENT.search(sources.foreign)):
+    foreign = _share(words, sources.foreign)
+    echoes = foreign >= _ECHOED and _share(words, sources.typed) < 0.5
+    if not echoes or (about_a_failure and not _ADDRESSES_AN_AGENT.search(sources.foreign)):
+        return because("assistant_words")
+    if foreign >= _COPIED:
         raise Refused("only_pasted_or_tool_output")
-    return because("assistant_words")
+    return because("pasted_words")
 
 
 def _share(words: set[str], *texts: str) -> float:

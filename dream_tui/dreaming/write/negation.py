@@ -13,6 +13,7 @@ _CLAUSE_END = re.compile(
 _NO_NEGATION = re.compile(
     r"(?i)\b(?:(?:do ?n['’]?t|do not|never) (?:forget|hesitate|fail)|not only|why (?:\w+ ){0,2}?(?:\w+n['’]?t|not)"
     r"|you (?:did ?n['’]?t|did not|have ?n['’]?t|have not)|(?:should ?n['’]?t|do ?n['’]?t) (?:we|i)|or not"
+    r"|(?:does|is)n['’]?t (?:your|the|it|that|there)"
     r"|no (?:olvides|matter))\b|[别別]忘|不要忘|(\w)[不没沒]\1|不错|不錯|不[过過然同]|[分特区區类類识識级級][别別]"
 )
 _NEGATOR = re.compile(
