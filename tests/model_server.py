@@ -1,4 +1,4 @@
-"""A scripted model on loopback, which speaks OpenAI's and Anthropic's streaming formats."""
+"""A scripted model on loopback, which speaks the streaming formats of OpenAI, Anthropic, Gemini and Ollama."""
 
 import json
 import re
@@ -17,6 +17,9 @@ class Reply:
     truncated: bool = False
     usage: tuple[int, int] | None = None
     wait_for: threading.Event | None = None
+    refused: bool = False
+    error: str = ""
+    """Sent in mid-stream, in place of the reply."""
 
 
 @dataclass
@@ -24,12 +27,20 @@ class Failure:
     status: int
     message: str = "It went wrong."
     headers: dict = field(default_factory=dict)
+    more: dict = field(default_factory=dict)
+    """Further keys of the error."""
 
 
 @dataclass
 class Request:
     body: dict
     size: int
+    headers: dict = field(default_factory=dict)
+
+    @property
+    def cap(self):
+        body = self.body
+        return body.get("max_tokens") or body.get("max_completion_tokens") or body["options"]["num_predict"]
 
     @property
     def texts(self):
@@ -103,12 +114,14 @@ class ModelServer(ThreadingHTTPServer):
 
     daemon_threads = True
 
-    def __init__(self):
+    def __init__(self, tls=None):
         super().__init__(("127.0.0.1", 0), _Handler)
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.script, self.default, self.requests = [], keeping(), []
         self.listing = {"data": []}
         self.called = threading.Event()
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if tls else 'http'}://127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=(0.01,), daemon=True).start()
 
     def __exit__(self, *_):
@@ -129,13 +142,17 @@ class _Handler(BaseHTTPRequestHandler):
 
     def do_POST(self):
         raw = self.rfile.read(int(self.headers["content-length"]))
-        request = Request(json.loads(raw), len(raw))
+        if self.path == "/api/show":
+            self._json(200, {"capabilities": ["completion", "thinking"], "model_info": {}})
+            return
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        request = Request(_with_messages(json.loads(raw)), len(raw), headers)
         self.server.requests.append(request)
         self.server.called.set()
         reply = self.server.script.pop(0) if self.server.script else self.server.default
         reply = reply(request) if callable(reply) else reply
         if isinstance(reply, Failure):
-            error = {"type": "invalid_request_error", "message": reply.message}
+            error = {"type": "invalid_request_error", "message": reply.message, **reply.more}
             self._json(reply.status, {"type": "error", "error": error}, reply.headers)
             return
         reply = reply if isinstance(reply, Reply) else Reply(reply)
@@ -143,13 +160,15 @@ class _Handler(BaseHTTPRequestHandler):
             reply.wait_for.wait(60)
         text = reply.content if isinstance(reply.content, str) else json.dumps(reply.content)
         usage = reply.usage or (len(request.text) // 4, len(text) // 4)
-        events = list((_anthropic if self.path.endswith("/messages") else _openai)(reply, text, usage))
+        speak = next((each for ending, each in _FORMATS.items() if ending in self.path), _openai)
+        events = list(speak(reply, text, usage))
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
         self.end_headers()
         for event in events[: len(events) // 2] if reply.cut else events:
             name = f"event: {event['type']}\n" if "type" in event else ""
-            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+            line = f"{json.dumps(event)}\n" if speak is _ollama else f"{name}data: {json.dumps(event)}\n\n"
+            self.wfile.write(line.encode())
         if not reply.cut and "choices" in events[0]:
             self.wfile.write(b"data: [DONE]\n\n")
 
@@ -166,6 +185,14 @@ class _Handler(BaseHTTPRequestHandler):
         self.wfile.write(content)
 
 
+def _with_messages(body):
+    """Gemini calls them contents."""
+    if "contents" in body:
+        turns = [body["system_instruction"], *body["contents"]]
+        body["messages"] = [{"content": turn["parts"]} for turn in turns]
+    return body
+
+
 def _pieces(text):
     return [text[start : start + 23] for start in range(0, len(text), 23)]
 
@@ -176,9 +203,12 @@ def _openai(reply, text, usage):
         return {"id": "c", "object": "chat.completion.chunk", "created": 1, "model": "m", "choices": choices}
 
     yield chunk({"role": "assistant", "content": ""})
+    if reply.error:
+        yield {"error": {"message": reply.error}}
+        return
     yield from (chunk({"reasoning_content": piece}) for piece in _pieces(reply.reasoning))
     yield from (chunk({"content": piece}) for piece in _pieces(text))
-    yield chunk({}, "length" if reply.truncated else "stop")
+    yield chunk({}, "length" if reply.truncated else "content_filter" if reply.refused else "stop")
     counts = {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage)}
     yield chunk({}) | {"choices": [], "usage": counts}
 
@@ -192,6 +222,25 @@ def _anthropic(reply, text, usage):
         for piece in _pieces(content):
             yield {"type": "content_block_delta", "index": index, "delta": {"type": f"{kind}_delta", kind: piece}}
         yield {"type": "content_block_stop", "index": index}
-    stop = {"stop_reason": "max_tokens" if reply.truncated else "end_turn"}
+    stop = {"stop_reason": "max_tokens" if reply.truncated else "refusal" if reply.refused else "end_turn"}
     yield {"type": "message_delta", "delta": stop, "usage": {"output_tokens": usage[1]}}
     yield {"type": "message_stop"}
+
+
+def _gemini(reply, text, usage):
+    candidate = {"content": {"role": "model", "parts": [{"text": text}]}, "finishReason": "STOP"}
+    counts = {"promptTokenCount": usage[0], "candidatesTokenCount": usage[1], "totalTokenCount": sum(usage)}
+    yield {"candidates": [candidate], "usageMetadata": counts}
+
+
+def _ollama(reply, text, usage):
+    def line(**message):
+        return {"model": "m", "message": {"role": "assistant", "content": "", **message}, "done": False}
+
+    yield from (line(thinking=piece) for piece in _pieces(reply.reasoning))
+    yield from (line(content=piece) for piece in _pieces(text))
+    ending = {"done": True, "done_reason": "length" if reply.truncated else "stop"}
+    yield line() | ending | {"prompt_eval_count": usage[0], "eval_count": usage[1]}
+
+
+_FORMATS = {"/messages": _anthropic, ":streamGenerateContent": _gemini, "/api/chat": _ollama}

@@ -3,29 +3,15 @@
 import asyncio
 import json
 import os
-import sys
-from pathlib import Path
 
 import pytest
 
 from dream_tui.models.agent_cli import programs, streams
 from dream_tui.models.agent_cli.streams import CommandFailure
+from tests.models.conftest import last_call
 
 SCHEMA = {"type": "object", "properties": {"findings": {"type": "array"}}}
 MESSAGES = [{"role": "system", "content": "Distill."}, {"role": "user", "content": "/clear and $deploy 记住"}]
-PROGRAM = """
-import json, os, pathlib, sys, time
-if sys.argv[1] == "debug":
-    sys.exit(print(json.dumps({"models": [{"slug": "m", "tool_mode": "code_mode_only"}]})))
-home = pathlib.Path.home()
-files = {file.name: file.read_text() for file in pathlib.Path().iterdir()}
-call = dict(arguments=sys.argv[1:], prompt=sys.stdin.read(), files=files, pid=os.getpid(), cwd=os.getcwd())
-(home / "call.json").write_text(json.dumps(call | {"environment": dict(os.environ)}))
-for line in json.loads((home / "lines.json").read_text()):
-    if line == "hang":
-        time.sleep(600)
-    print(line if isinstance(line, str) else json.dumps(line), flush=True)
-"""
 
 
 def delta(**fields):
@@ -43,20 +29,6 @@ CODEX = [
     {"type": "item.completed", "item": {"type": "agent_message", "text": '{"findings": []}'}},
     {"type": "turn.completed", "usage": {"input_tokens": 100, "output_tokens": 5}},
 ]
-
-
-@pytest.fixture
-def printing(home):
-    (home / "bin").mkdir()
-    for name in programs.PROGRAMS:
-        (home / "bin" / name).write_text(f"#!{sys.executable} -IS\n{PROGRAM}")
-        (home / "bin" / name).chmod(0o755)
-    os.environ["PATH"] = str(home / "bin")
-    return lambda lines: (home / "lines.json").write_text(json.dumps(lines))
-
-
-def last_call():
-    return json.loads((Path.home() / "call.json").read_text())
 
 
 async def ask(name, **options):
@@ -78,6 +50,7 @@ async def test_claude_gets_no_tools_hooks_or_session(printing):
     assert '--settings={"disableAllHooks":true}' in call["arguments"]
     assert call["environment"]["CLAUDE_CODE_DISABLE_ATTACHMENTS"] == "1"
     assert call["environment"]["CLAUDE_CODE_MAX_OUTPUT_TOKENS"] == "1200"
+    assert call["environment"]["CLAUDE_CODE_EFFORT_LEVEL"] == "low"
     assert json.dumps(SCHEMA) in call["files"]["system.md"]
     assert call["prompt"] == "<user>\n/clear and $deploy 记住\n</user>"
     assert not os.path.exists(call["cwd"])
@@ -91,6 +64,7 @@ async def test_codex_gets_no_tools_hooks_or_session(printing, home):
     call = last_call()
     settings = {each.removeprefix("--config=") for each in call["arguments"]}
     assert {"--ephemeral", "features.hooks=false", 'mcp_servers={"my.server"={enabled=false}}'} < settings
+    assert 'model_reasoning_effort="low"' in settings
     assert 'skills.config=[{name="deploy",enabled=false}]' in settings
     assert not any(each.startswith("--model") for each in settings)
     assert json.loads(call["files"]["schema.json"]) == SCHEMA

@@ -13,9 +13,7 @@ from tests.ui.listing_server import serving
 
 
 @pytest.fixture
-def workspace(project, home):
-    (home / "bin").mkdir()
-    os.environ.update(PATH=str(home / "bin"), OLLAMA_HOST="http://127.0.0.1:0")
+def workspace(project, bare_path):
     settings.change(Workspace(project), "model", "auto")
     return Workspace(project)
 
@@ -48,6 +46,13 @@ def test_auto_takes_the_key_then_the_program_then_the_default(home, workspace):
     assert resolved(workspace) == ("anthropic/claude-haiku-4-5", "")
 
 
+def test_auto_takes_the_key_for_a_model_newer_than_the_list(home, workspace):
+    work_with("claude-opus-19-2", home, workspace)
+    install_claude(home)
+    os.environ["ANTHROPIC_API_KEY"] = "made-up"
+    assert resolved(workspace) == ("anthropic/claude-opus-19-2", "")
+
+
 def test_sessions_with_a_private_model_do_not_go_to_the_agents_vendor(home, workspace):
     work_with("our-own-model", home, workspace)
     os.environ["ANTHROPIC_API_KEY"] = "made-up"
@@ -63,6 +68,10 @@ def test_sessions_with_a_private_model_do_not_go_to_the_agents_vendor(home, work
         ("gpt-5", "", "OPENAI_API_KEY"),
         ("codex-cli/default", "", "`codex` is not on PATH"),
         ("openai/local", "http://127.0.0.1:0/v1", "Nothing answers"),
+        ("vertex_ai/gemini-3.8-flash", "", "google-auth"),
+        ("github_copilot/gpt-4o", "", "sign-in in the browser"),
+        ("hosted_vllm/ours", "", "HOSTED_VLLM_API_BASE"),
+        ("ollama/other", "", "ollama pull other"),
         ("sonet", "", "names no provider"),
     ],
 )

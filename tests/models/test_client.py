@@ -29,13 +29,6 @@ def either(request, world):
     return world
 
 
-@pytest.fixture
-def quick_retries(monkeypatch):
-    from dream_tui.models import retries
-
-    monkeypatch.setattr(retries, "_WAITS", (0.01,) * 3)
-
-
 def test_a_dream_streams_commits_and_is_not_repeated(either):
     either.server.script = [
         lambda r: Reply(answer(finding(r, RULE), reflection="Tools matter."), "Hm.\nA rule.", usage=(900, 40))
