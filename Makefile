@@ -1,5 +1,6 @@
 PYTHON ?= python3
 BIN := .venv/bin
+PLATFORMS := x86_64-apple-darwin aarch64-apple-darwin x86_64-manylinux_2_28 aarch64-manylinux_2_28
 
 .PHONY: run demo test bench eval prove screenshot snapshots lock
 
@@ -32,9 +33,13 @@ screenshot: .venv/installed
 snapshots: .venv/checks-installed
 	UPDATE_SNAPSHOTS=1 $(BIN)/pytest -q tests/ui/test_layout.py
 
-# Needs uv.
+# Needs uv. Checks that the pinned set has wheels for each platform and Python.
 lock:
 	uv pip compile -q --universal --python-version 3.11 --no-header --no-annotate --extra dev pyproject.toml -o constraints.txt
+	@for platform in $(PLATFORMS); do for python in 3.11 3.12 3.13 3.14; do \
+		uv pip compile -q --only-binary :all: --python-platform $$platform --python-version $$python \
+			--extra dev -c constraints.txt pyproject.toml >/dev/null || exit; echo "$$platform, Python $$python"; \
+	done; done
 
 .venv/installed: pyproject.toml constraints.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "dream-tui needs Python 3.11 or newer: make PYTHON=python3.12")'

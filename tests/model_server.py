@@ -161,6 +161,9 @@ class _Handler(BaseHTTPRequestHandler):
         text = reply.content if isinstance(reply.content, str) else json.dumps(reply.content)
         usage = reply.usage or (len(request.text) // 4, len(text) // 4)
         speak = next((each for ending, each in _FORMATS.items() if ending in self.path), _openai)
+        if speak is _openai and not request.body.get("stream"):
+            self._json(200, _in_one_piece(reply, text, usage))
+            return
         events = list(speak(reply, text, usage))
         self.send_response(200)
         self.send_header("content-type", "text/event-stream")
@@ -211,6 +214,14 @@ def _openai(reply, text, usage):
     yield chunk({}, "length" if reply.truncated else "content_filter" if reply.refused else "stop")
     counts = {"prompt_tokens": usage[0], "completion_tokens": usage[1], "total_tokens": sum(usage)}
     yield chunk({}) | {"choices": [], "usage": counts}
+
+
+def _in_one_piece(reply, text, usage):
+    """Groq does not stream a reply that has a schema."""
+    *_, ending, counted = _openai(reply, text, usage)
+    message = {"role": "assistant", "content": text, "reasoning": reply.reasoning}
+    choice = {"index": 0, "message": message, "finish_reason": ending["choices"][0]["finish_reason"]}
+    return counted | {"object": "chat.completion", "choices": [choice], "service_tier": "on_demand"}
 
 
 def _anthropic(reply, text, usage):

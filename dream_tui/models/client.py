@@ -178,6 +178,8 @@ class Client:
             options["api_base"] = profile.api_base
             if not routes.key(provider) and not routes.signs_in_otherwise(provider):
                 options["api_key"] = "none"  # litellm wants one, and would fall back on OpenAI's.
+        if routes.key_variable(provider) == "AZURE_AD_TOKEN":
+            options["azure_ad_token"] = routes.key(provider)  # litellm reads the variable, and then drops it.
         if profile.small:
             options["temperature"] = 0
         if provider in routes.OLLAMA:

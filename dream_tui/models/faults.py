@@ -15,16 +15,17 @@ from dream_tui.text import headline
 
 Kind = Literal[
     "certificate", "credit", "usage_limit", "overflow", "rate_limit", "key", "refusal", "format", "effort", "name",
-    "passing", "other",
+    "package", "passing", "other",
 ]  # fmt: skip
 
 _SIGNS: list[tuple[Kind, tuple[int, ...], str]] = [
     ("certificate", (), r"CERTIFICATE_VERIFY_FAILED|SSLCertVerificationError"),
+    ("package", (), r"ModuleNotFoundError"),
     ("usage_limit", (), r"usage.limit|hit your [\w'’ -]{0,30}limit|\b(5-hour|weekly|session) limit"),
     ("credit", (402,), r"insufficient.(quota|balance|credit)|credit balance|out of credits"),
     ("overflow", (413,), r"request too large|ContextWindowExceeded|exceed_context"),
     ("rate_limit", (429,), ""),
-    ("key", (401,), r"API key not valid|invalid.api.key|AuthenticationError|unable to locate credentials"),
+    ("key", (401,), r"API key not valid|invalid.api.key|AuthenticationError|(unable to locate|missing) credentials"),
     ("overflow", (), r"context.(length|window|size)|n_ctx|(prompt|input|message)s? (\w+ )?too long|too many tokens"),
     ("refusal", (), r"ContentPolicyViolation|content.(filter|management|policy|exists risk)|usage polic|inappropriate"),
     ("key", (403,), ""),
@@ -42,6 +43,7 @@ _WRAPPING = re.compile(r"^(?:(?:litellm\.)?\w+(?:Error|Exception)(?::| -) )+(?=\
 _MESSAGE_IN_BODY = re.compile(r"""["']message["']: ?(["'])(.+?)(?<!\\)\1""")
 _FIXES: dict[Kind, str] = {
     "certificate": CERTIFICATE_FIX,
+    "package": "This provider needs that Python package. Install it beside dream.",
     "credit": "Add credit to the account, or pick another model.",
     "rate_limit": "That is the account's rate limit. Dream again later, or lower `concurrency`.",
     "name": "Check the model's name (provider/model) with `dream model`, and api_base.",
@@ -81,6 +83,7 @@ def fault_of(error: BaseException, model: str) -> Fault:
     else:
         status = getattr(cause, "status_code", 0)
         text = " ".join(f"{type(each).__name__} {each}" for each in chain)
+        text += "".join(f" {each.code}" for each in chain if getattr(each, "code", None))
     kind = _kind(status if isinstance(status, int) else 0, text, broke_off=broke_off is not None)
     if kind == "certificate":
         said = "its server's certificate is not trusted"

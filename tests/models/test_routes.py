@@ -86,7 +86,7 @@ def test_signing_in_without_a_key_is_left_to_litellm(one_session, model, variabl
     world = one_session
     os.environ.update(variables)
     world.server.default = Failure(403, "Access denied.")
-    assert "Check" in world.dream(model=model, api_base=world.server.url).message
+    assert "403" in world.dream(model=model, api_base=world.server.url).message
     assert world.server.requests[0].headers["authorization"].startswith(signed)
 
 
