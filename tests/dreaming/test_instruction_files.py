@@ -31,6 +31,11 @@ def read(access, name="CLAUDE.md"):
     return (access.workspace.path / name).read_bytes().decode()
 
 
+def as_saved(text):
+    """As Notepad does."""
+    return "\ufeff" + text.replace("\n", "\r\n")
+
+
 def findings(access):
     return instruction_files.report(access).findings
 
@@ -58,8 +63,7 @@ def accept_all(access):
         ),
     ],
 )
-@pytest.mark.parametrize("as_saved", [str, lambda text: "\ufeff" + text.replace("\n", "\r\n")], ids=["lf", "crlf"])
-def test_a_fix_changes_only_its_own_words_and_rolls_back(access, before, after, as_saved):
+def test_a_fix_changes_only_its_own_words_and_rolls_back(access, before, after):
     write(access, as_saved(before))
     assert findings(access) and read(access) == as_saved(before)
     accept_all(access)

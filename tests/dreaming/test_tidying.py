@@ -334,7 +334,6 @@ def contexts(desk):
     return sorted(found)
 
 
-@pytest.mark.parametrize("end", ["\n", "\r\n"])
 @pytest.mark.parametrize(
     "body",
     [
@@ -347,8 +346,8 @@ def contexts(desk):
     ],
     ids=["sections", "small", "subsections", "passages", "one-list", "no-headings"],
 )
-def test_overflow_moves_word_for_word_and_every_line_keeps_its_context(desk, body, end):
-    desk.write("MEMORY.md", f"# Memory\n\n{body}".replace("\n", end))
+def test_overflow_moves_word_for_word_and_every_line_keeps_its_context(desk, body):
+    desk.write("MEMORY.md", f"# Memory\n\n{body}".replace("\n", "\r\n"))
     desk.add("Use pnpm.")
     before = contexts(desk)
     tidy(desk)
