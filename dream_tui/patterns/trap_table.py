@@ -80,7 +80,8 @@ class TrapTable:
 def _pattern(number: int, trap: Trap) -> Pattern:
     failures = trap.failures
     as_quoted = [failure for failure in failures if failure.error == trap.error]
-    others = [failure for failure in failures if failure.error != trap.error]
+    # Another error may later prove a trap of its own, which an entry that cites it would seem to cover.
+    others = [failure for failure in failures if failure.error != trap.error] if len(as_quoted) < 2 else []
     cited = [*as_quoted[:1], *reversed(as_quoted[1:]), *others][:_CITED]
     return Pattern(
         kind="trap",
