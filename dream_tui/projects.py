@@ -4,6 +4,7 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
+from functools import cache
 
 from dream_tui import checkouts
 
@@ -32,7 +33,7 @@ def project_root(folder: str) -> str:
     if not os.path.isabs(folder):
         return _without_claude_worktree(folder)
     start = os.path.realpath(folder)
-    home = os.path.realpath(os.path.expanduser("~"))
+    home = _real_home(os.environ.get("HOME"))
     for candidate in upwards(start):
         if candidate != start and is_within(home, candidate):
             break  # A dotfiles repository is not every project's repository.
@@ -75,7 +76,7 @@ def is_removed(folder: str) -> bool:
 def is_home_or_above(folder: str) -> bool:
     """Of this machine's user or of another's, since sessions may come from elsewhere."""
     is_anyones = re.fullmatch(r"/?|/[^/]+|/(?:home|Users)/[^/]+", folder)
-    return bool(is_anyones) or is_within(os.path.realpath(os.path.expanduser("~")), folder)
+    return bool(is_anyones) or is_within(_real_home(os.environ.get("HOME")), folder)
 
 
 def data_name(root: str) -> str:
@@ -95,6 +96,11 @@ def upwards(folder: str) -> Iterator[str]:
     yield folder
     while (parent := os.path.dirname(folder)) and parent != folder:
         yield (folder := parent)
+
+
+@cache
+def _real_home(named: str | None) -> str:
+    return os.path.realpath(named or os.path.expanduser("~"))
 
 
 def _repository_at(folder: str) -> str | None:

@@ -43,6 +43,7 @@ class Traces:
         self.branches = {branch for visit in visits for branch in visit.header.branches}
         self.had_only_tasks = bool(self.branches) and self.branches == side_branches(self.branches)
         """As a worktree has. A project's own checkout is on its main branch now and then."""
+        self._shared: dict[Traces, set[str]] = {}
         self.active = max((visit.ended for visit in visits), default=0.0)
 
     @cached_property
@@ -84,8 +85,10 @@ class Traces:
         )
 
     def _files_in(self, project: "Traces") -> set[str]:
-        on_disk = {file for file in self.files if project.git and os.path.exists(f"{project.checkout}/{file}")}
-        return on_disk | (self.files & project.files) if self.files else on_disk
+        if self.files and project not in self._shared:
+            on_disk = {file for file in self.files if project.git and os.path.exists(f"{project.checkout}/{file}")}
+            self._shared[project] = on_disk | (self.files & project.files)
+        return self._shared.get(project, set())
 
 
 def visits_by_root(db: sqlite3.Connection, roots: dict[str, str]) -> dict[str, list[Visit]]:
