@@ -207,6 +207,7 @@ def test_a_hand_written_contradiction_is_only_flagged_and_one_decision_settles_i
         "1. Run the tests\n2. Bump the version\n3. Run the tests\n",
         "Run it.\n\n```\nmake a\n```\n\nRun it.\n\n```\nmake b\n```\n",
         "Pin versions.\n\n**Why:** It broke.\n\nAvoid globs.\n\n**Why:** It broke.\n",
+        "- [Setup](docs/on-another-branch.md)\n",
         "- Use npm in docs/\n- Use pnpm, not npm.\n",
         "- A worker listens on port 1\n- A worker listens on port 2\n- A worker listens on port 3\n",
         f"- [Build](https://example.com) — {'many details ' * 40}\n",

@@ -79,15 +79,13 @@ def _reachable(draft: Draft, layout: Layout) -> set[str]:
 
 
 def _is_dead(block: Block, draft: Draft, layout: Layout, project: Path) -> bool:
-    """A link may also be meant from the project's folder, or name a file that has moved to a subfolder."""
-    target = unquote(block.link)
-    if target.startswith(("/", "~", "../")) or _stem(target) in map(_stem, draft.documents):
+    """Only a link into the memory can be judged. It may also mean a project file, or one that is now in a subfolder."""
+    target, path = unquote(block.link), index.linked_file(block, layout)
+    folders = {os.path.dirname(each) for each in draft.documents}
+    if path is None or os.path.dirname(path) not in folders or _stem(path) in map(_stem, draft.documents):
         return False
-    if os.path.lexists(project / target):
-        return False
-    if layout.reachable:
-        return not os.path.lexists(os.path.join(layout.folder, target))
-    return bool(index.linked_file(block, layout))
+    places = (project, layout.folder) if layout.reachable else (project,)
+    return not any(os.path.lexists(os.path.join(place, target)) for place in places)
 
 
 def _named_in(blocks: list[Block]) -> set[str]:
