@@ -27,6 +27,7 @@ from dream_tui.dreaming.setup import Setup
 from dream_tui.errors import AlreadyRunning, DreamError, explain
 from dream_tui.masking import masker
 from dream_tui.memory import review
+from dream_tui.memory.git.process import too_old
 from dream_tui.memory.publish import claude_folder
 from dream_tui.patterns import store
 from dream_tui.sessions.catalog.indexer import refresh
@@ -120,6 +121,8 @@ def _begin(workspace: Workspace, options: Options, report: Reporter, stopper: St
     model, policy = options.model or chosen.model, options.review or chosen.review
     report.emit(events.Started(report.result.run, str(workspace.path), model, policy, os.getpid(), options.automatic))
     report.phase("orient")
+    if problem := too_old():  # Before any call is paid for.
+        raise problem
 
     def report_megabytes(done: int, total: int) -> None:
         report.phase("orient", done >> 20, total >> 20)

@@ -116,3 +116,12 @@ def test_a_token_that_hooks_do_not_get_is_warned_of_and_can_be_passed_on(world, 
     printing([NOTHING])
     assert world.dream(model="claude-cli/haiku", api_base="").calls == 1
     assert last_call()["environment"]["CLAUDE_CODE_OAUTH_TOKEN"] == "made-up"
+
+
+def test_a_git_that_is_too_old_is_named_before_anything_is_paid_for(world, bare_path):
+    world.session("Add the basket page.")
+    (bare_path / "git").unlink()
+    (bare_path / "git").write_text("#!/bin/sh\necho git version 2.30.2\n")
+    (bare_path / "git").chmod(0o755)
+    assert world.dream().message == "git version 2.30.2 is too old. Install git 2.32 or later."
+    assert not world.server.requests

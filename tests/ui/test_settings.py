@@ -8,7 +8,7 @@ from dream_tui import settings
 from dream_tui.errors import DreamError
 from dream_tui.ui import themes
 from dream_tui.ui.dialogs.picker import Option, matching
-from tests.model_server import ModelServer, Reply
+from tests.model_server import ModelServer, keeping
 from tests.ui.driving import using
 from tests.ui.listing_server import serving
 
@@ -17,7 +17,7 @@ async def test_usable_models_come_first_and_are_saved_per_workspace_or_for_all(s
     monkeypatch.setenv("ANTHROPIC_API_KEY", "set")
     async with using(shop) as user:
         await user.press("M")
-        await user.press(*"haiku")
+        await user.press(*"anthropic haiku-4")
         await user.is_on("✓ key set")
         assert "$" in user.at_cursor
         picked = user.at_cursor.split()[0]
@@ -27,6 +27,21 @@ async def test_usable_models_come_first_and_are_saved_per_workspace_or_for_all(s
         await user.press("M")
         await user.press(*"acme/zzz-own-9", "tab", "enter")
     assert settings.load(shop).model == settings.load().model == "acme/zzz-own-9"
+
+
+async def test_the_picker_opens_on_a_few_models_and_the_rest_are_one_step_away(shop, monkeypatch):
+    monkeypatch.setenv("DEEPSEEK_API_KEY", "set")
+    settings.change(None, "model", "gemini/gemini-2.5-flash")
+    async with using(shop) as user:
+        await user.press("M")
+        await user.sees("retired", "its successor", "deepseek/", "a day", "All models…")
+        assert len(user.app.screen.narrowed("")) == 6
+        await user.press("pagedown", "enter")
+        await user.sees("$ per million tokens")
+        await user.press("escape", "d")
+        await user.sees("was retired", "s successor")
+        await user.press("s")
+        await user.sees("gemini/gemini-3.5-flash-lite", "GEMINI_API_KEY")
 
 
 async def test_the_picker_lists_a_running_ollama(shop, monkeypatch):
@@ -39,7 +54,7 @@ async def test_the_picker_lists_a_running_ollama(shop, monkeypatch):
 
 async def test_an_endpoints_model_is_listed_tested_and_saved(shop):
     with ModelServer() as server:
-        server.listing, server.default = {"data": [{"id": "local-7b"}]}, Reply({"ready": True})
+        server.listing, server.default = {"data": [{"id": "local-7b"}]}, keeping()
         async with using(shop) as user:
             await user.press("M", "ctrl+o", *"nonsense", "enter")
             await user.sees("Give a URL")

@@ -1,7 +1,6 @@
 """Check all that dream depends on, and name each mend. Nothing here writes, not even a cache or a lock."""
 
 import os
-import re
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
@@ -17,6 +16,7 @@ from dream_tui.actions.doctor.checks import Check, Verdict, error, failure, ok, 
 from dream_tui.dreaming.ledger import Ledger
 from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError
+from dream_tui.memory.git.process import too_old
 from dream_tui.memory.git.process import version as git_version
 from dream_tui.memory.store import Memory
 from dream_tui.models import choice
@@ -28,7 +28,6 @@ from dream_tui.settings import OFFLINE, Settings
 from dream_tui.text import count, one_line
 from dream_tui.workspace import Workspace
 
-_OLDEST_GIT = (2, 32)
 _MOST_NAMED = 10
 _HOOKS: dict[str, tuple[Verdict, str]] = {
     "installed": ("ok", "dream is installed"),
@@ -143,12 +142,8 @@ def _sessions(workspace: Workspace, catalog: Catalog) -> Iterator[Check]:
 
 
 def _git() -> Iterator[Check]:
-    said = git_version()
-    if tuple(map(int, re.findall(r"\d+", said)[:2])) >= _OLDEST_GIT:
-        yield ok("git", f"{said}.")
-    else:
-        wanted = ".".join(map(str, _OLDEST_GIT))
-        yield error("git", f"{said} is too old." if said else "git does not run.", f"Install git {wanted} or later.")
+    problem = too_old()
+    yield failure("git", problem) if problem else ok("git", f"{git_version()}.")
 
 
 def _hooks() -> Iterator[Check]:

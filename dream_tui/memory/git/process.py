@@ -1,6 +1,7 @@
 """Start git so that no setting, hook or variable of the user's alters what it does."""
 
 import os
+import re
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,6 +10,8 @@ from shlex import quote
 from dream_tui.errors import DreamError
 
 NOT_INSTALLED = "git is not installed, and dream keeps memory in it.", "Install git."
+_OLDEST = (2, 32)
+"""An older git ignores GIT_CONFIG_GLOBAL, so the user's settings could alter what dream commits."""
 _SWITCHES = (
     "core.hooksPath=/dev/null",
     "core.fsmonitor=false",
@@ -81,9 +84,19 @@ def _run(
 
 
 def failure(folder: Path, action: str, status: int, complaint: str) -> DreamError:
+    if problem := too_old():
+        return problem
     cause = " ".join(complaint.split())[:400]
     cause = cause or f"it ended with status {status}. Check the free disk space and memory."
     return DreamError(f"git {action} failed in {folder}: {cause}", "`dream doctor` may say more.")
+
+
+def too_old() -> DreamError | None:
+    said = version()
+    if tuple(map(int, re.findall(r"\d+", said)[:2])) >= _OLDEST:
+        return None
+    fix = f"Install git {'.'.join(map(str, _OLDEST))} or later."
+    return DreamError(f"{said} is too old." if said else "git does not run.", fix)
 
 
 def version() -> str:

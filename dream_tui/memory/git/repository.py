@@ -12,7 +12,7 @@ from pathlib import Path
 
 from dream_tui import clock, storage
 from dream_tui.errors import DreamError
-from dream_tui.memory.git.process import failure, git
+from dream_tui.memory.git.process import failure, git, too_old
 
 Files = dict[str, bytes | None]
 """Contents by path. None stands for a file that is deleted."""
@@ -55,6 +55,8 @@ class Repository:
         return self.run(*arguments).decode(errors="replace").strip()
 
     def create(self) -> None:
+        if problem := too_old():
+            raise problem
         storage.private_dir(self.path)
         self.run("init", "--quiet", "--template=", "--initial-branch=main", "--object-format=sha1")
         # These outrank the user's settings when they run git here themselves.
