@@ -21,7 +21,7 @@ Kind = Literal[
 _SIGNS: list[tuple[Kind, tuple[int, ...], str]] = [
     ("certificate", (), r"CERTIFICATE_VERIFY_FAILED|SSLCertVerificationError"),
     ("package", (), r"ModuleNotFoundError"),
-    ("usage_limit", (), r"usage.limit|hit your [\w'’ -]{0,30}limit|\b(5-hour|weekly|session) limit"),
+    ("usage_limit", (), r"(?<!not your )usage.limit|hit your [\w'’ -]{0,30}limit|\b(5-hour|weekly|session) limit"),
     ("credit", (402,), r"insufficient.(quota|balance|credit)|credit balance|out of credits"),
     ("overflow", (413,), r"request too large|ContextWindowExceeded|exceed_context"),
     ("rate_limit", (429,), ""),

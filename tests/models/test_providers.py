@@ -1,12 +1,15 @@
 """Whole dreams against a server that answers as one provider or another does."""
 
+import os
+import signal
 import threading
 import time
 
 import pytest
 
-from dream_tui.actions import schedule
+from dream_tui.actions import dreams, schedule
 from dream_tui.dreaming.run import events
+from dream_tui.dreaming.run.runs import Options
 from dream_tui.models.waits import named_wait
 from tests.model_server import Failure, Reply, keeping
 
@@ -192,6 +195,20 @@ def test_waits_are_read_in_each_providers_words(text, headers, seconds):
 def test_a_reset_time_is_read(text, moment):
     wait = named_wait(text, {})
     assert wait > 0 and time.strftime("%m-%d %H:%M", time.gmtime(time.time() + wait + 1)).endswith(moment)
+
+
+def test_a_long_wait_is_shown_and_can_be_stopped(world):
+    work(world, RULE)
+    world.server.default = Failure(429, headers={"retry-after": "1800"})
+    waits = []
+
+    def stop_while_waiting(event):
+        if isinstance(event, events.Retry):
+            waits.append(event.wait)
+            threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGTERM)).start()
+
+    result = dreams.run(world.workspace, Options(), stop_while_waiting)
+    assert (result.status, waits, world.statuses()) == ("cancelled", [1800], ["new"])
 
 
 def test_a_wait_of_hours_defers_the_rest(world):
