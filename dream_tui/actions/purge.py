@@ -141,10 +141,10 @@ def scrub(memory: Memory, redaction: Redaction, renamed: dict[str, str]) -> None
     _scrub_skills(memory)
     prepare(memory)
     bridged = records.LocalState.load(workspace).path
-    for file in dict.fromkeys([*instructions.of_project(str(workspace.checkout)), bridged]):
-        text = instructions.read(file)
+    for name in dict.fromkeys([*instructions.of_project(str(workspace.checkout)), bridged]):
+        text = instructions.read(name)
         if redaction.text(text) != text:
-            memory.notify(f"{file} still holds it. Edit that file, or run `dream bridge --apply`.")
+            memory.notify(f"{name} still holds it. Edit that file, or run `dream bridge --apply`.")
 
 
 def _scrub_skills(memory: Memory) -> None:
