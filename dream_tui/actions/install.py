@@ -21,8 +21,13 @@ _OTHER_NAMES = {"claude-code": "claude", "deepseek": "dsh", "deepseek-harness": 
 class AgentStatus(NamedTuple):
     agent: str
     title: str
-    state: Literal["absent", "not installed", "installed", "untrusted", "outdated", "unreadable"]
+    state: Literal["absent", "not installed", "installed", "untrusted", "older", "outdated", "unreadable"]
+    """An older install works, but is from before there were hooks for tool calls."""
     mend: str = ""
+
+    @property
+    def delivers(self) -> bool:
+        return self.state in ("installed", "older")
 
 
 class ChangedFile(NamedTuple):
@@ -102,6 +107,15 @@ def status() -> list[AgentStatus]:
     return [_status_of(name, _receipt(stored, name)) for name in AGENTS]
 
 
+def upgrade_notice() -> str:
+    """For the app's start."""
+    older = [each for each in status() if each.state == "older"]
+    if not older:
+        return ""
+    titles, names = ", ".join(each.title for each in older), " ".join(each.agent for each in older)
+    return f"The hooks for failed commands and guards are missing in {titles}. Run `dream install {names}`."
+
+
 def _shown(planned: list[InstallPlan]) -> list[AgentChanges]:
     """An agent's settings may hold keys, and a summary quotes them."""
     mask = masking.masker(settings.load())
@@ -124,6 +138,8 @@ def _status_of(name: str, receipt: Receipt) -> AgentStatus:
         return AgentStatus(name, title, "not installed", again)
     if not is_installed:
         return AgentStatus(name, title, "absent")
+    if plans.add_only_tool_hooks(changes):
+        return AgentStatus(name, title, "older", again)
     if changes:
         stale = ", ".join(paths.with_tilde(change.file) for change in changes)
         return AgentStatus(name, title, "outdated", f"Missing or out of date: {stale}. {again}")

@@ -26,7 +26,7 @@ def context_command(workspace: Workspace, prompt: tuple[str, ...], agent: str) -
     found = context.of_agent(memory_of(workspace), agent, " ".join(prompt) if prompt else None)
     if found.switched_off:
         warn(f"Using memory is switched off ({found.switched_off}), so hooks give nothing. See `dream switch`.")
-    elif found.agent.state != "installed":
+    elif not found.agent.delivers:
         state = "not installed" if found.agent.state == "absent" else found.agent.state
         warn(f"Dream's hooks in {found.agent.title} are {state}, so it may get none of this. See `dream doctor`.")
     answer(_as_json(found), _lines(found))
@@ -35,7 +35,7 @@ def context_command(workspace: Workspace, prompt: tuple[str, ...], agent: str) -
 def _as_json(found: Context) -> dict[str, object]:
     return {
         "agent": found.agent.agent,
-        "installed": found.agent.state == "installed",
+        "installed": found.agent.delivers,
         "use_memory": not found.switched_off,
         **_told_as_json(found.start),
         "recall": _told_as_json(found.for_prompt) if found.for_prompt else None,

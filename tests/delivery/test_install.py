@@ -181,7 +181,8 @@ def test_a_moved_python_changes_no_trusted_hook(home, monkeypatch):
     execute(["install", "codex"])
     hooks, config = home / ".codex/hooks.json", home / ".codex/config.toml"
     before = hooks.read_bytes()
-    keys = (f'[hooks.state."{hooks}:{event}:0:0"]\n' for event in ("session_start", "user_prompt_submit", "stop"))
+    events = ("session_start", "user_prompt_submit", "stop", "pre_tool_use", "post_tool_use")
+    keys = (f'[hooks.state."{hooks}:{event}:0:0"]\n' for event in events)
     config.write_text(config.read_text() + "".join(keys))
     assert states()["codex"] == "installed"
     monkeypatch.setattr("sys.executable", "/elsewhere/python")

@@ -8,6 +8,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from dream_tui.actions import doctor, install
 from tests.upgrade import story
 
 QUESTION = "why does the invoice importer reject the ledger export?"
@@ -61,6 +62,19 @@ def test_start_and_prompt_deliver_from_the_files_that_were_prepared(released):
 def test_start_delivers_what_this_version_adds(released, dream):
     dream("memory", "add", NEW_RULE, "--pin")
     assert NEW_RULE in given(hook(released, "SessionStart"))
+
+
+def test_missing_tool_hooks_are_a_warning_until_the_next_install(released, dream):
+    def about_claude():
+        (check,) = [each for each in doctor._hooks() if each.detail.startswith("Claude Code")]
+        return check
+
+    assert about_claude().status == "warning"
+    assert "guards are missing" in about_claude().detail
+    assert "Run `dream install claude codex dsh opencode`." in install.upgrade_notice()
+    dream("install", "claude", "codex", "dsh", "opencode", "--yes")
+    assert about_claude().status == "ok"
+    assert install.upgrade_notice() == ""
 
 
 def test_stop_starts_a_dream(released, dream):

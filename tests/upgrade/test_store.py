@@ -105,7 +105,7 @@ def test_uninstall_takes_out_all_that_was_installed(released, dream):
 
 def test_installing_again_keeps_the_hooks_that_codex_trusts(released, dream):
     hooks, config = released.path / ".codex/hooks.json", released.path / ".codex/config.toml"
-    trusted = hooks.read_text()
+    trusted = json.loads(hooks.read_text())["hooks"]
     dream("install", "codex", "--yes")
-    assert hooks.read_text() == trusted
+    assert json.loads(hooks.read_text())["hooks"].items() > trusted.items()
     assert list(tomllib.loads(config.read_text())["mcp_servers"]) == ["dream"]

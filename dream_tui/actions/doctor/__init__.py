@@ -33,6 +33,7 @@ _HOOKS: dict[str, tuple[Verdict, str]] = {
     "installed": ("ok", "dream is installed"),
     "not installed": ("warning", "dream is not installed"),
     "untrusted": ("warning", "dream's hooks do not run until you trust them"),
+    "older": ("warning", "memory is delivered, but the hooks for failed commands and guards are missing"),
     "outdated": ("error", "dream is only partly installed"),
     "unreadable": ("error", "its settings cannot be read"),
 }

@@ -20,8 +20,10 @@ from dream_tui.delivery.install.toml_parts import TomlServer
 from dream_tui.delivery.install.yaml_parts import YamlRows
 
 _SECONDS = 10
-_EVENTS = {"start": "SessionStart", "prompt": "UserPromptSubmit", "stop": "Stop"}
-_GEMINI_EVENTS = {"start": "SessionStart", "prompt": "BeforeAgent", "stop": "AfterAgent"}
+_EVENTS = {"SessionStart": "start", "UserPromptSubmit": "prompt", "Stop": "stop"}
+_TOOL_EVENTS = {"PreToolUse": "before", "PostToolUse": "after"}
+_GEMINI_EVENTS = {"SessionStart": "start", "BeforeAgent": "prompt", "AfterAgent": "stop"}
+_GEMINI_TOOL_EVENTS = {"BeforeTool": "before", "AfterTool": "after"}
 _MCP = ["-P", "-m", "dream_tui", "mcp"]
 _STORE_VARIABLES = ("XDG_CONFIG_HOME", "XDG_DATA_HOME", "XDG_CACHE_HOME")
 _SLASH = "the /dream command"
@@ -53,6 +55,7 @@ def _claude(home: Path) -> list[InstallPart]:
     return [
         _launcher(home),
         *_hooks(home / "settings.json", "claude", _EVENTS, _SECONDS),
+        *_hooks(home / "settings.json", "claude", _TOOL_EVENTS | {"PostToolUseFailure": "after"}, _SECONDS, "Bash"),
         JsonServer(servers_folder / ".claude.json", "mcpServers", {"type": "stdio"} | _server()),
         slash_command,
     ]
@@ -60,6 +63,7 @@ def _claude(home: Path) -> list[InstallPart]:
 
 def _codex(home: Path) -> list[InstallPart]:
     hooks = _hooks(home / "hooks.json", "codex", _EVENTS, _SECONDS)
+    hooks += _hooks(home / "hooks.json", "codex", _TOOL_EVENTS, _SECONDS, "Bash")
     return [_launcher(home), *hooks, TomlServer(home / "config.toml", _server())]
 
 
@@ -80,6 +84,7 @@ def _gemini(home: Path) -> list[InstallPart]:
     return [
         _launcher(home),
         *_hooks(home / "settings.json", "gemini", _GEMINI_EVENTS, _SECONDS * 1000),
+        *_hooks(home / "settings.json", "gemini", _GEMINI_TOOL_EVENTS, _SECONDS * 1000, "run_shell_command"),
         JsonServer(home / "settings.json", "mcpServers", _server()),
         OwnFile(home / "commands/dream.toml", _SLASH, slash_command),
     ]
@@ -104,12 +109,12 @@ def _markdown_command(home: Path, *more_frontmatter: str) -> InstallPart:
     return OwnFile(home / "commands/dream.md", _SLASH, "\n".join(frontmatter + body) + "\n")
 
 
-def _hooks(file: Path, agent: str, events: dict[str, str], timeout: int) -> list[InstallPart]:
+def _hooks(file: Path, agent: str, events: dict[str, str], timeout: int, tool: str = "") -> list[InstallPart]:
     """Codex's trust covers these definitions, so they must never change. A missing launcher is no failure either."""
     hooks: list[InstallPart] = []
-    for step, event in events.items():
+    for event, step in events.items():
         command = f"{_command(file.parent, step)} {agent} || true"
-        hooks.append(JsonHook(file, event, {"type": "command", "command": command, "timeout": timeout}))
+        hooks.append(JsonHook(file, event, {"type": "command", "command": command, "timeout": timeout}, tool))
     return hooks
 
 
@@ -170,7 +175,7 @@ AGENTS = {
         "Codex",
         lambda: paths.from_environment("CODEX_HOME", "~/.codex"),
         _codex,
-        "Start `codex` once and trust dream's three hooks when it asks. Until then it skips them silently.",
+        "Start `codex` once and trust dream's hooks when it asks. Until then it skips them silently.",
     ),
     "dsh": Agent("DeepSeek Harness", lambda: paths.from_environment("DSH_HOME", "~/.dsh"), _dsh, "Restart it."),
     "gemini": Agent(

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from dream_tui.delivery.install import jsonc
 from dream_tui.delivery.install.parts import LAUNCHER, NAME, SERVER, Empties, has_open_line, is_current, is_own
 
-_OWN_COMMAND = re.compile(rf"/{LAUNCHER}'? (start|prompt|stop) ")
+_OWN_COMMAND = re.compile(rf"/{LAUNCHER}'? (start|prompt|before|after|stop) ")
 _BLANK = "blank"
 """Among a file's empties: its text, if that was only spaces and comments."""
 
@@ -26,6 +26,8 @@ class JsonHook:
     file: Path
     event: str
     hook: dict[str, object]
+    matcher: str = ""
+    """The tool whose calls it is for."""
 
     @property
     def summary(self) -> str:
@@ -37,7 +39,8 @@ class JsonHook:
             return text
         text = self.remove(text, empties)
         text = _with_containers(text, {("hooks",): {}, ("hooks", self.event): []}, empties)
-        return jsonc.insert(text, ("hooks", self.event), None, {"hooks": [self.hook]})
+        group = {"matcher": self.matcher} if self.matcher else {}
+        return jsonc.insert(text, ("hooks", self.event), None, group | {"hooks": [self.hook]})
 
     def remove(self, text: str, empties: Empties) -> str:
         for found in reversed(self._own(text)):

@@ -1,6 +1,9 @@
 """Work out every change to an agent's files before making any."""
 
 import os
+import re
+import shlex
+import sys
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -8,11 +11,12 @@ from pathlib import Path
 
 from dream_tui import storage
 from dream_tui.delivery.install.agents import AGENTS
-from dream_tui.delivery.install.parts import LAUNCHER, Empties, InstallPart, NameTaken
+from dream_tui.delivery.install.parts import LAUNCHER, SIGNATURE, Empties, InstallPart, NameTaken
 from dream_tui.delivery.install.receipts import Receipt
 from dream_tui.errors import DreamError
 
 _BOM = "\ufeff"
+_TOOL_HOOK = re.compile(rf"/{LAUNCHER}'? (before|after) ")
 _EXISTED = "existed"
 """Among a file's empties: the file itself was there, with nothing in it."""
 
@@ -83,6 +87,17 @@ def to_install(receipt: Receipt) -> InstallPlan:
 
 def to_uninstall(receipt: Receipt) -> InstallPlan:
     return _plan(receipt, reversed(_parts(receipt)), FileChange.remove)
+
+
+def add_only_tool_hooks(changes: list[FileChange]) -> bool:
+    """Whether they renew an install that is whole, and only from before there were hooks for tool calls."""
+    launcher = next((change.before for change in changes if change.file.name == LAUNCHER), None)
+    if not launcher or "if_cued" in launcher or f"python={shlex.quote(sys.executable)}\n" not in launcher:
+        return False
+    if any(change.action == "create" for change in changes):
+        return False
+    in_settings = [line for change in changes if SIGNATURE not in (change.before or "") for line in change.summary]
+    return all(_TOOL_HOOK.search(line) for line in in_settings)
 
 
 def remove_empty_folders(receipt: Receipt) -> None:

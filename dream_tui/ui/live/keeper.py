@@ -51,12 +51,17 @@ def _keep(workspace: Workspace, may_dream: bool) -> None:
     from dream_tui.actions.sessions import catch_up
     from dream_tui.actions.worktrees import carry_over
 
-    asked = 0.0
+    asked, has_checked_hooks = 0.0, False
     while True:
         began = time.monotonic()
         try:
             catch_up(workspace, lambda done, total: _say(Report(done / (total or 1))), patience=600)
             _say(Report())
+            if not has_checked_hooks:
+                from dream_tui.actions.install import upgrade_notice
+
+                has_checked_hooks = True
+                _say(Report(notice=upgrade_notice()))
             if may_dream and time.time() > asked + _GATES_EVERY:
                 from dream_tui.actions.schedule import start_due_dreams  # Late, so that the sessions come first.
 

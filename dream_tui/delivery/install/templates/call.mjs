@@ -5,10 +5,10 @@ const launcher = @LAUNCHER@, agent = @AGENT@, timeout = 10000
 
 function parse(output) {
   try {
-    const reply = JSON.parse(output)
-    return { text: reply.hookSpecificOutput?.additionalContext ?? '', notice: reply.systemMessage ?? '' }
+    const { hookSpecificOutput: said, systemMessage } = JSON.parse(output)
+    return { text: said?.additionalContext ?? '', notice: systemMessage ?? '', refusal: said?.permissionDecisionReason ?? '' }
   } catch {
-    return { text: '', notice: '' }
+    return { text: '', notice: '', refusal: '' }
   }
 }
 

@@ -4,6 +4,7 @@ export function apply(ctx) {
   const indexes = new WeakMap()
   const fields = ({ header }) => ({ session_id: header.id, cwd: header.cwd })
   const isTopLevel = ({ header }) => header.cwd && header.origin !== 'subagent'
+  const asMessage = text => ({ id: crypto.randomUUID(), role: 'user', source: { kind: 'plugin:dream' }, content: [{ type: 'text', text }] })
 
   // Read once a session, so that the system prompt stays the same and the provider's cache holds.
   function indexOf(session) {
@@ -27,8 +28,23 @@ export function apply(ctx) {
     const prompt = typed.flatMap(message => message.content).map(part => part.text ?? '').join('\n')
     const { text } = await call('prompt', { ...fields(session), prompt })
     if (!text) return decision
-    const recalled = { id: crypto.randomUUID(), role: 'user', source: { kind: 'plugin:dream' }, content: [{ type: 'text', text }] }
-    return { ...decision, messages: [...decision.messages, recalled] }
+    return { ...decision, messages: [...decision.messages, asMessage(text)] }
+  })
+
+  const runsCommand = ({ name, agent }) => name === 'bash' && agent?.session.header.cwd
+  const callFields = exec => ({ ...fields(exec.agent.session), tool_input: exec.arguments })
+
+  ctx.on('tools/pre-execute', async (exec, next) => {
+    if (!runsCommand(exec)) return next()
+    const { refusal } = await call('before', callFields(exec))
+    return refusal ? { kind: 'deny', reason: refusal } : next()
+  })
+
+  ctx.on('tools/post-execute', async (exec, result, next) => {
+    const decision = await next()
+    if (!runsCommand(exec)) return decision
+    const { text } = await call('after', { ...callFields(exec), tool_response: result.content })
+    return text ? { ...decision, additionalContexts: [...(decision.additionalContexts ?? []), asMessage(text)] } : decision
   })
 
   ctx.on('session/event', (session, event) => {

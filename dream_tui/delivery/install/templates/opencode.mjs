@@ -28,6 +28,16 @@ export const Dream = async ({ directory, client }) => {
       const id = `${parts.at(-1).id}d`
       if (text) parts.push({ id, sessionID, messageID: message.id, type: 'text', text, synthetic: true })
     },
+    'tool.execute.before': async ({ tool, sessionID }, { args }) => {
+      if (tool !== 'bash') return
+      const { refusal } = await call('before', { ...fields(sessionID), tool_input: args })
+      if (refusal) throw new Error(refusal)
+    },
+    'tool.execute.after': async ({ tool, sessionID, args }, result) => {
+      if (tool !== 'bash') return
+      const { text } = await call('after', { ...fields(sessionID), tool_input: args, tool_response: result.output })
+      if (text) result.output += `\n\n${text}`
+    },
     event: async ({ event: { type, properties } }) => {
       if (type === 'session.created' && properties.info?.parentID) subagents.add(properties.info.id)
       if (type === 'session.idle' && !subagents.has(properties.sessionID)) callAndWait('stop', fields(properties.sessionID))
