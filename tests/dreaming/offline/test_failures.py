@@ -26,6 +26,7 @@ def test_the_command_that_worked_is_kept(steps, fix):
     "steps",
     [
         [failed("pytest"), Reply("I need to fix the rounding in sum_rows."), Run("pytest")],
+        [failed("tsc"), Reply("The `Invoice` type requires `dueDate`."), Run("tsc")],
         [failed("pytest"), Run("pytest -x")],
         [failed("pytest"), Run("pytest tests/test_one.py")],
         [failed("pytest"), failed("TZ=UTC pytest")],
