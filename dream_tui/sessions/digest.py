@@ -11,8 +11,8 @@ from dream_tui.sessions.catalog.queries import Catalog, Session, Turn
 from dream_tui.text import count, headline, shorten
 
 _LINE = 140
-_REPLY = 280
-_ANSWERED_REPLY = 500
+_REPLY = 240
+_ANSWERED_REPLY = 420
 _ADOPTED_REPLY = 1500
 _ERRAND = 20
 """In bytes. A turn as short as "commit and push" answers nothing, unless the reply asked."""
@@ -115,6 +115,8 @@ def _share_out_room(excerpts: list[Excerpt]) -> None:
                 each.shown = f"{abridging.call(each.turn.text, _LINE // 2)} → {headline(error, _LINE // 2)}"
         elif each.turn.kind == "assistant" and following and following.turn.kind == "human":
             each.shown = abridging.reply(each.text, _room_for(each.text, following.shown))
+        elif each.turn.kind == "assistant" and not following and not errors:
+            each.shown = abridging.reply(each.text, _LINE)
         elif is_routine and following:
             each.shown = headline(each.shown, _LINE // 2)
 
@@ -122,9 +124,9 @@ def _share_out_room(excerpts: list[Excerpt]) -> None:
 def _room_for(reply: str, answer: str) -> int:
     if ADOPTS.search(answer):
         return _ADOPTED_REPLY
-    asks = any(mark in reply[-_REPLY:] for mark in "?？")
-    is_errand = len(answer.encode()) < _ERRAND and not asks
-    return _LINE if is_errand else _ANSWERED_REPLY
+    if len(answer.encode()) >= _ERRAND:
+        return _ANSWERED_REPLY
+    return _REPLY if any(mark in reply[-_REPLY:] for mark in "?？") else _LINE
 
 
 def _choose(exchanges: Iterator[list[Turn]], already_read: Container[str]) -> tuple[list[_Chosen], list[str]]:

@@ -1,7 +1,9 @@
 """A model's answer about a window, and the findings that it comes to."""
 
 from contextlib import suppress
+from dataclasses import replace
 from datetime import date
+from typing import TypeVar
 
 import msgspec
 
@@ -9,8 +11,10 @@ from dream_tui.dreaming.dreamers.findings import Citation, Finding, Verdict
 from dream_tui.dreaming.read.briefing import Briefing
 from dream_tui.dreaming.read.windows import Window
 from dream_tui.memory.change import Relation
-from dream_tui.memory.entry import KINDS, About, Entry
+from dream_tui.memory.entry import KINDS, About, Entry, Kind
 
+T = TypeVar("T")
+_KINDS: dict[str, Kind] = {kind: kind for kind in KINDS}
 _RELATIONS: dict[str, Relation] = {
     "reinforce": "reinforce",
     "revise": "revise",
@@ -59,31 +63,44 @@ def label(written: str | None) -> str:
 
 def finding_of(found: Found, window: Window, briefing: Briefing) -> Finding | None:
     """None if it cites nothing that the model was shown."""
-    cited = (each for each in (found, *(found.also or ())) if 1 <= each.turn <= len(window))
-    citations = [Citation(window[each.turn - 1], each.quote) for each in cited]
-    labels = list(dict.fromkeys(map(label, found.builds_on or ())))
-    notes = [briefing.notes[each] for each in labels if each in briefing.notes]
-    patterns = [briefing.patterns[each] for each in labels if each in briefing.patterns]
+    citations = _citations(found, window)
+    notes, patterns = labelled(found.builds_on, briefing.notes), labelled(found.builds_on, briefing.patterns)
     if not (citations or notes or patterns):
         return None
     first, *others = citations or [Citation(window[-1], "")]
-    target = briefing.entries.get(label(found.entry))
-    return Finding(
-        excerpt=first.excerpt,
-        quote=first.quote,
-        kind=next((kind for kind in KINDS if kind == found.kind.lower()), "convention"),
-        topic=found.topic or "",
-        statement=found.statement or (target.text if target else ""),
-        condition=found.condition or "",
-        exceptions=found.exceptions or "",
+    return replace(
+        _as_worded(found, first, briefing.entries.get(label(found.entry))),
         also=tuple(others),
         notes=tuple(notes),
         sightings=tuple(evidence for each in patterns for evidence in each.evidence),
         background=" ".join(each.pattern.text for each in patterns),
+    )
+
+
+def labelled(written: list[str] | None, shown: dict[str, T]) -> list[T]:
+    """What these labels name, of the things that were shown."""
+    return [shown[name] for name in dict.fromkeys(map(label, written or ())) if name in shown]
+
+
+def _citations(found: Found, window: Window) -> list[Citation]:
+    cited = (found, *(found.also or ()))
+    return [Citation(window[each.turn - 1], each.quote) for each in cited if 1 <= each.turn <= len(window)]
+
+
+def _as_worded(found: Found, citation: Citation, target: Entry | None) -> Finding:
+    action = (found.action or "").lower()
+    return Finding(
+        excerpt=citation.excerpt,
+        quote=citation.quote,
+        kind=_KINDS.get(found.kind.lower(), "convention"),
+        topic=found.topic or "",
+        statement=found.statement or (target.text if target else ""),
+        condition=found.condition or "",
+        exceptions=found.exceptions or "",
         about=_ABOUT.get(found.about, ""),
         until=_day(found.until),
-        verdict=_verdict((found.action or "").lower(), target),
-        tentative=(found.action or "").lower() == "note",
+        verdict=_verdict(action, target),
+        tentative=action == "note",
     )
 
 

@@ -5,12 +5,12 @@ from collections.abc import Callable, Sequence
 import msgspec
 
 from dream_tui.dreaming.dreamers import prompts
-from dream_tui.dreaming.dreamers.answers import Answer, Request, finding_of, label
+from dream_tui.dreaming.dreamers.answers import Answer, Request, finding_of, label, labelled
 from dream_tui.dreaming.dreamers.caller import ModelCaller
 from dream_tui.dreaming.dreamers.findings import Question, Verdict
 from dream_tui.dreaming.dreamers.protocol import Distilled
 from dream_tui.dreaming.read import windows
-from dream_tui.dreaming.read.briefing import LONGEST_ENTRY, Briefer, Briefing
+from dream_tui.dreaming.read.briefing import LONGEST_ENTRY, Briefer, Briefing, numbered
 from dream_tui.dreaming.read.dives import Diver
 from dream_tui.dreaming.read.windows import Window
 from dream_tui.dreaming.run import events
@@ -51,10 +51,7 @@ class ModelDreamer:
         return self.caller.read_all(batch, self._read, progress)
 
     def compare(self, questions: Sequence[Question]) -> dict[str, Verdict]:
-        notes = {f"N{number}": each.entry for number, each in enumerate(questions, 1)}
-        asked = {entry.id for entry in notes.values()}
-        options = {entry.id: entry for each in questions for entry in each.options if entry.id not in asked}
-        entries = {f"E{number}": entry for number, entry in enumerate(options.values(), 1)}
+        entries, notes = _with_labels(questions)
         lines = [f"{name} Entry: {self._line(entry)}" for name, entry in entries.items()]
         lines += [f"{name} New note: {self._line(entry)}" for name, entry in notes.items()]
         messages = [
@@ -65,10 +62,16 @@ class ModelDreamer:
             answer = self.caller.ask_and_wait(messages, prompts.COMPARE_SCHEMA, _Judgements)
         except NoAnswer:
             return {}
-        judgements = {label(each.note): each for each in answer.verdicts or [answer]}
+        return self._verdicts(answer.verdicts or [answer], entries, notes)
+
+    def _verdicts(
+        self, judgements: Sequence[_Judgement], entries: dict[str, Entry], notes: dict[str, Entry]
+    ) -> dict[str, Verdict]:
+        """A note is set only against the entries and the notes before it."""
+        by_note = {label(each.note): each for each in judgements}
         verdicts, earlier = {}, dict(entries)
         for name, entry in notes.items():
-            if (judgement := judgements.get(name)) and judgement.action:
+            if (judgement := by_note.get(name)) and judgement.action:
                 target = self._named(judgement.closest or "", earlier) if judgement.action != "add" else None
                 verdicts[entry.id] = Verdict(judgement.action, (target,), judgement.text or "") if target else Verdict()
             earlier[name] = entry
@@ -122,7 +125,7 @@ class ModelDreamer:
     def _distilled(self, answer: Answer, window: Window, briefing: Briefing) -> Distilled:
         patterns = {name: each.pattern for name, each in briefing.patterns.items()}
         result = Distilled(window, [], answer.reflection or "", shown=briefing.ids, patterns=list(patterns.values()))
-        result.dismissed = [patterns[name] for name in map(label, answer.dismiss or ()) if name in patterns]
+        result.dismissed = labelled(answer.dismiss, patterns)
         for found in answer.findings:
             if finding := finding_of(found, window, briefing):
                 result.findings.append(finding)
@@ -130,3 +133,10 @@ class ModelDreamer:
                 reason = because("no_such_turn", turn=found.turn)
                 self.emit(events.Decision(Change("drop", "", found.statement, "dream", reason)))
         return result
+
+
+def _with_labels(questions: Sequence[Question]) -> tuple[dict[str, Entry], dict[str, Entry]]:
+    """What is only compared with, and what is asked about."""
+    asked = {each.entry.id: each.entry for each in questions}
+    options = {entry.id: entry for each in questions for entry in each.options if entry.id not in asked}
+    return numbered("E", options.values()), numbered("N", asked.values())

@@ -94,7 +94,7 @@ class Briefer:
         matter = " ".join([*said, *(each.pattern.text for each in patterns)])
         entries = self._fitting("entries", self._entries.related_first(matter), self._line)
         notes = self._fitting("notes", self._notes.related_first(matter), self._line)
-        return Briefing(_labelled("E", entries), _labelled("S", notes), _labelled("P", patterns))
+        return Briefing(numbered("E", entries), numbered("S", notes), numbered("P", patterns))
 
     def take_back(self, briefing: Briefing) -> None:
         """The model gave no answer, so another window may have its patterns."""
@@ -136,7 +136,7 @@ def likely_tokens(entries: Iterable[Entry], turns: int, room: int) -> int:
     return round(min(of_entries, room * _SHARES["entries"]) + turns * _USUAL_PATTERNS)
 
 
-def _labelled(letter: str, things: list[T]) -> dict[str, T]:
+def numbered(letter: str, things: Iterable[T]) -> dict[str, T]:
     return {f"{letter}{number}": thing for number, thing in enumerate(things, 1)}
 
 

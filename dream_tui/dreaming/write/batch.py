@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from dream_tui.dreaming.dreamers.findings import Finding
 from dream_tui.dreaming.dreamers.protocol import Distilled
@@ -122,29 +123,38 @@ class Batch:
             show_changes(self.report, written.changed)
 
     def _unconfirmed(self, entries: Iterable[Entry]) -> list[Entry]:
-        guesses = [entry for entry in entries if entry.is_guess and not entry.protected]
-        if self.setup.proposes_by_rules or not guesses:
+        if self.setup.proposes_by_rules:
             return []
+        guesses = [entry for entry in entries if entry.is_guess and not entry.protected]
+        asked = {pattern.key for pattern in self._asked}
+        return [each for each in guesses if self._was_reread(each) or not asked.isdisjoint(self.store.keys_of(each))]
+
+    def _was_reread(self, guess: Entry) -> bool:
+        """The last of its turns, by this batch."""
+        turns = {each.turn for each in guess.evidence}
+        return bool(turns & self._read_now) and turns - self._read_now <= self._read_before
+
+    @cached_property
+    def _read_now(self) -> set[str]:
         read = (each for result in self.results if not result.unread for each in result.window)
-        read_now = {turn for each in read for turn in each.settles}
-        read_ever = read_now | self.setup.ledger.read_turns(self.setup.profile.model)
-        asked = {pattern.key for result in self.results for pattern in result.patterns}
+        return {turn for each in read for turn in each.settles}
 
-        def was_reread(guess: Entry) -> bool:
-            turns = {each.turn for each in guess.evidence}
-            return bool(turns & read_now) and turns <= read_ever
+    @cached_property
+    def _read_before(self) -> set[str]:
+        return self.setup.ledger.read_turns(self.setup.profile.model)
 
-        return [guess for guess in guesses if was_reread(guess) or not asked.isdisjoint(self.store.keys_of(guess))]
+    @cached_property
+    def _asked(self) -> list[Pattern]:
+        return [pattern for result in self.results for pattern in result.patterns]
 
     def _turned_down(self) -> list[tuple[Pattern, int]]:
         """Each with the number of sessions at which it is worth asking again."""
-        asked = [pattern for result in self.results for pattern in result.patterns]
-        if not asked:
+        if not self._asked:
             return []
         memory = self.setup.memory
         coverage = Coverage(self.store, memory.snapshot().entries.values(), memory.graveyard(), "")
         dismissed = {pattern.key for result in self.results for pattern in result.dismissed}
-        left_open = filter(coverage.is_open, asked)
+        left_open = filter(coverage.is_open, self._asked)
         return [(each, each.sessions * _GROWTH if each.key in dismissed else each.sessions + 1) for each in left_open]
 
 

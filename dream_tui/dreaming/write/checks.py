@@ -83,15 +83,10 @@ class _Located(NamedTuple):
 
 def check(finding: Finding, window: Window, mask: Mask) -> Candidate:
     located = _located(finding, window)
-    statement = one_line(mask(finding.statement)).removeprefix("- ")
     if finding.verdict and finding.verdict.retracts and located:
-        statement = headline(located[0].sentences.quote, _LONGEST_STATEMENT)  # A model may only repeat the entry.
-    condition, exceptions = (_limit(mask(each), statement) for each in (finding.condition, finding.exceptions))
-    text = _with_limits(statement, condition, exceptions)
-    if not terms(statement) or len(text) > _LONGEST_STATEMENT:
-        raise Refused("bad_length")
-    if MASK in statement and len(terms(statement)) < 8:
-        raise Refused("secret")
+        # The statement of a retraction may only repeat the entry, so the person's words stand for it.
+        finding = replace(finding, statement=headline(located[0].sentences.quote, _LONGEST_STATEMENT))
+    text, condition, exceptions = _worded(finding, mask)
     earlier = (*finding.sightings, *(each for note in finding.notes for each in note.evidence))
     evidence = review.joined(tuple(each.evidence for each in located), earlier)
     day = clock.day(clock.seconds((located[0].evidence if located else evidence[-1]).time))
@@ -119,9 +114,25 @@ def check(finding: Finding, window: Window, mask: Mask) -> Candidate:
         is_counted=bool(finding.sightings),
     )
     about_source = _doubt_about_source(finding, text, located, candidate.grounds)
-    about_words = None if finding.by_rules else _doubt_about_words(text, candidate, mask)
-    is_grave = about_words and about_words.code != "few_own_words"
-    return replace(candidate, doubt=about_words if is_grave else about_source or about_words)
+    return replace(candidate, doubt=_graver(about_source, _doubt_about_words(text, candidate, mask)))
+
+
+def _worded(finding: Finding, mask: Mask) -> tuple[str, str, str]:
+    """The entry's whole text, its condition and its exceptions."""
+    statement = one_line(mask(finding.statement)).removeprefix("- ")
+    condition, exceptions = (_limit(mask(each), statement) for each in (finding.condition, finding.exceptions))
+    text = _with_limits(statement, condition, exceptions)
+    if not terms(statement) or len(text) > _LONGEST_STATEMENT:
+        raise Refused("bad_length")
+    if MASK in statement and len(terms(statement)) < 8:
+        raise Refused("secret")
+    return text, condition, exceptions
+
+
+def _graver(about_source: Reason | None, about_words: Reason | None) -> Reason | None:
+    if about_words and about_words.code != "few_own_words":
+        return about_words
+    return about_source or about_words
 
 
 def _located(finding: Finding, window: Window) -> list[_Located]:
@@ -167,6 +178,8 @@ def _grounds(finding: Finding, located: list[_Located], earlier: tuple[Evidence,
 
 
 def _doubt_about_words(text: str, candidate: Candidate, mask: Mask) -> Reason | None:
+    if candidate.by_rules:
+        return None  # Rules build their statements from the quote.
     grounds = candidate.grounds
     old = mask(candidate.targets[0].text) if candidate.targets else ""
     if candidate.retracts:
