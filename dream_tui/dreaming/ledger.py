@@ -42,11 +42,16 @@ class _Row(NamedTuple):
         """The session may have grown, and the model may have changed, since this row was written."""
         if self.status in DUE:
             return Standing(self.status, self.reason)
-        if self.mark != session.mark:
+        if _last_turn(self.mark) != _last_turn(session.mark):
             return Standing("grown", self.reason if self.status == "skipped" else "It has turns since its last dream.")
         if self.status == "dreamed" and not self.by_model and model != OFFLINE:
             return Standing("new", "Only the rule-based dreamer has read it.")
         return Standing(self.status, session.problem or self.reason)
+
+
+def _last_turn(mark: str) -> str:
+    """Without the count of prompts before it, which changes when a newer reader tells them apart differently."""
+    return mark.partition(":")[2]
 
 
 class LedgerDamaged(DreamError):

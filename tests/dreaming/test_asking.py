@@ -1,6 +1,8 @@
 """What a large model is shown beside the turns, and what one reply of it can do."""
 
 import re
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -199,3 +201,11 @@ def test_proposals_that_a_rereading_model_does_not_confirm_are_withdrawn(world):
     world.dream()
     world.dream(model="offline")
     assert not world.memory.snapshot().entries
+
+
+def test_a_session_is_not_sent_again_because_its_prompts_are_counted_differently(world):
+    learn(world, QUEUE)
+    with closing(sqlite3.connect(world.workspace.data / "ledger")) as db, db:
+        db.execute("UPDATE sessions SET mark = '7' || mark")
+        db.execute("DELETE FROM turns")
+    assert (world.statuses(), world.dream().calls) == (["dreamed"], 0)
