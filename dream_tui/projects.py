@@ -10,6 +10,8 @@ from dream_tui import checkouts
 
 JOINS = "worktrees.json"
 """In the data folder. `joins` writes it."""
+PERSONAL = "personal"
+"""The personal memory's folder, in the data folder."""
 _APART = "apart"
 _EVEN_IF_PRESENT = ("git_folder", "hash", "stand_in", "you")
 _CLAUDE_WORKTREES = "/.claude/worktrees/"

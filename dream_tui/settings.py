@@ -104,6 +104,8 @@ GLOBAL_ONLY = frozenset(
 )
 CHOICES = {"review": get_args(Policy), "layout": get_args(LayoutChoice), "schedule": get_args(Schedule)}
 DEFAULTS = Settings()
+_NOT_FOR_PERSONAL = {"remote": "", "layout": "private", "memory_dir": "", "excluded": False}
+"""Personal memory has these in place of the global values, which are meant for projects."""
 _PRICE = re.compile(r"(\S+?)\s*=\s*\$?(\d*\.?\d+)\s*/\s*\$?(\d*\.?\d+)")
 _SWITCH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
@@ -114,6 +116,8 @@ def file_of(workspace: Workspace | None) -> Path:
 
 def load(workspace: Workspace | None = None) -> Settings:
     values = stored(None)
+    if workspace and workspace.is_personal:
+        values |= _NOT_FOR_PERSONAL
     if workspace:
         values |= stored(workspace)
     return Settings(**values)
@@ -171,6 +175,8 @@ def change(workspace: Workspace | None, spelling: str, value: object | None) -> 
         return
     key = key_named(spelling)
     level = None if key in GLOBAL_ONLY else workspace
+    if level and level.is_personal and key not in ("remote", "use_memory"):
+        raise UsageError(f"{key} is a setting for projects.", "Personal memory has only remote and use_memory.")
     _write(level, key, None if value is None else checked(key, value))
 
 

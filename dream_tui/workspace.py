@@ -11,7 +11,7 @@ import msgspec
 
 from dream_tui import checkouts, paths, storage
 from dream_tui.errors import DreamError, NewerFormat, explain
-from dream_tui.projects import data_name, project_of
+from dream_tui.projects import PERSONAL, data_name, project_of
 
 _DAILY_LOG = r"[0-9]{4}-[0-9]{2}-[0-9]{2}.*\.[mM][dD]"
 
@@ -27,6 +27,12 @@ class _Moves(msgspec.Struct):
 @dataclass(frozen=True)
 class Workspace:
     path: Path
+    is_personal: bool = False
+    """It is no project, and stands for the memory that reaches all of them."""
+
+    @classmethod
+    def personal(cls) -> "Workspace":
+        return cls(paths.data_dir() / PERSONAL, is_personal=True)
 
     @classmethod
     def containing(cls, folder: str | Path) -> "Workspace":
@@ -45,13 +51,27 @@ class Workspace:
                 notify(explain(error))
         return workspaces
 
+    @classmethod
+    def with_memory(cls, notify: Callable[[str], None] = lambda _: None) -> list["Workspace"]:
+        """The stored projects, and then the personal memory if there is one."""
+        return cls.stored(notify) + ([cls.personal()] if cls.personal().has_memory else [])
+
     @property
     def name(self) -> str:
-        return self.path.name or str(self.path)
+        return "personal memory" if self.is_personal else self.path.name or str(self.path)
+
+    @property
+    def shown(self) -> str:
+        """As lists of workspaces name it."""
+        return self.name if self.is_personal else paths.with_tilde(self.path)
 
     @cached_property
     def data(self) -> Path:
-        return paths.data_dir() / "workspaces" / data_name(str(self.path))
+        return self.path if self.is_personal else paths.data_dir() / "workspaces" / data_name(str(self.path))
+
+    @property
+    def has_memory(self) -> bool:
+        return os.path.isdir(self.data / "repo")
 
     @property
     def checkout(self) -> Path:

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 
@@ -50,14 +50,19 @@ class Access:
         return self.workspace.checkout
 
     @cached_property
+    def personal(self) -> "Access":
+        """The same user's access to the personal memory."""
+        return self if self.workspace.is_personal else replace(self, workspace=Workspace.personal())
+
+    @cached_property
     def for_writing(self) -> Memory:
-        if not self.read_only:
+        if not (self.read_only or self.workspace.is_personal):
             carry_over(self.workspace, self.notify)
         return open_memory(self.workspace, self.notify)
 
     @cached_property
     def for_reading(self) -> Memory:
-        if not self.hurried or (self.workspace.data / "repo").is_dir():
+        if not self.hurried or self.workspace.has_memory or self.workspace.is_personal:
             return self.for_writing
         chosen = settings.load(self.workspace)
         return Memory(self.workspace, chosen, partial(_lists_claude_sessions, self.workspace, chosen), self.notify)
@@ -73,7 +78,8 @@ class Access:
 
 def open_memory(workspace: Workspace, notify: Notify = silent) -> Memory:
     chosen = settings.load(workspace)
-    return Memory(workspace, chosen, partial(_has_claude_sessions, workspace, chosen), notify, _deliver)
+    has_claude_sessions = bool if workspace.is_personal else partial(_has_claude_sessions, workspace, chosen)
+    return Memory(workspace, chosen, has_claude_sessions, notify, _deliver)
 
 
 def _lists_claude_sessions(workspace: Workspace, chosen: Settings) -> bool:
@@ -94,6 +100,6 @@ def _has_claude_sessions(workspace: Workspace, chosen: Settings) -> bool:
 
 
 def _deliver(memory: Memory) -> None:
-    from dream_tui.delivery.prepared import prepare
+    from dream_tui.actions.preparing import prepare
 
     prepare(memory)

@@ -3,11 +3,11 @@
 import os
 from typing import Any, NamedTuple
 
-from dream_tui.actions import install, switches
+from dream_tui.actions import install, preparing, switches
 from dream_tui.actions.access import Access
-from dream_tui.actions.recall import MOST_ENTRIES, Search
+from dream_tui.actions.recall import MOST_ENTRIES, Search, personal_in_use
 from dream_tui.delivery import prepared
-from dream_tui.delivery.hooks import briefing, context, messages
+from dream_tui.delivery.hooks import briefing, context, messages, personal
 from dream_tui.delivery.hooks.briefing import Briefing, OwnFiles
 from dream_tui.memory import excerpts
 from dream_tui.memory.snapshot import Snapshot
@@ -50,7 +50,11 @@ class Context(NamedTuple):
 def of_agent(access: Access, agent: str, prompt: str | None = None) -> Context:
     """For a session that starts where the user is, and whose first prompt is `prompt`."""
     snapshot = access.caught_up()
-    start = prepared.for_start(access.for_reading, snapshot, excerpts.of_all(snapshot.placed.documents))
+    start, snapshots = _start_of(access, snapshot), [snapshot]
+    if of_person := personal_in_use(access):
+        start["withheld"] = preparing.withheld(access.for_reading, snapshot)
+        start = personal.joined_start(start, _start_of(access.personal, of_person))
+        snapshots.append(of_person)
     own = OwnFiles(agent, os.path.realpath(access.folder), str(access.workspace.path), start)
     opening = Briefing(agent, start, own.marks, own.has_index)
     at_start = _told(opening.text, _left_out_at_start(start, opening, own))
@@ -64,9 +68,13 @@ def of_agent(access: Access, agent: str, prompt: str | None = None) -> Context:
         start=at_start,
         for_prompt=for_prompt,
         own_files=[OwnFile(path, tokens(text)) for path, text in own.texts.items()],
-        on_demand=len(snapshot.placed.where.keys() - snapshot.indexed),
-        not_active=len(snapshot.entries) - len(snapshot.active),
+        on_demand=sum(len(each.placed.where.keys() - each.indexed) for each in snapshots),
+        not_active=sum(len(each.entries) - len(each.active) for each in snapshots),
     )
+
+
+def _start_of(access: Access, snapshot: Snapshot) -> dict[str, Any]:
+    return prepared.for_start(access.for_reading, snapshot, excerpts.of_all(snapshot.placed.documents))
 
 
 def _told(text: str, left_out: list[LeftOut]) -> Told:

@@ -12,9 +12,9 @@ import msgspec
 from dream_tui import instructions, storage
 from dream_tui.actions import instruction_files
 from dream_tui.actions.access import Access
+from dream_tui.actions.preparing import prepare
 from dream_tui.actions.views import EntryView, view_of
 from dream_tui.delivery.bridge import records
-from dream_tui.delivery.prepared import prepare
 from dream_tui.delivery.skills.folders import SkillFolders, drop_earlier_versions
 from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError

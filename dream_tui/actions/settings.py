@@ -6,8 +6,8 @@ from typing import Any, Literal, NamedTuple
 
 from dream_tui import masking, settings
 from dream_tui.actions.access import Access
+from dream_tui.actions.preparing import prepare
 from dream_tui.delivery import holds
-from dream_tui.delivery.prepared import prepare
 from dream_tui.errors import DreamError, UsageError
 from dream_tui.memory.publish import layout
 from dream_tui.workspace import Workspace
@@ -52,9 +52,10 @@ def settings_changed(workspace: Workspace | None) -> None:
     """Bring the hooks up to date. After a global change, each workspace's next hook has its memory prepared again."""
     from dream_tui.actions.schedule import hold_stop_hook
 
-    holds.clear()
-    hold_stop_hook(workspace)
-    if workspace and (workspace.data / "repo").exists():
+    if not (workspace and workspace.is_personal):
+        holds.clear()
+        hold_stop_hook(workspace)
+    if workspace and workspace.has_memory:
         prepare_again(workspace)
 
 

@@ -32,6 +32,10 @@ workspace_option = click.option(
 )
 json_option = click.option("--json", is_flag=True, expose_value=False, callback=_remember, help="Print only JSON.")
 
+personal_option = click.option(
+    "--personal", is_flag=True, expose_value=False, callback=_remember, help="Your memory for every project."
+)
+
 
 class _FreeText(click.Command):
     """A word that no option could be, such as "- Use ruff." or "-1", is text. A misspelt option is still an error."""
@@ -70,6 +74,10 @@ def group(function: Function) -> click.Group:
 
 
 def current_workspace() -> Workspace:
+    return Workspace.personal() if click.get_current_context().meta.get("dream.personal") else current_project()
+
+
+def current_project() -> Workspace:
     try:
         folder = _named_folder() or os.getcwd()
     except FileNotFoundError:
@@ -143,7 +151,7 @@ def confirm(question: str, default: bool) -> bool:
 def memory_of(workspace: Workspace) -> "Access":
     from dream_tui.actions.access import Access
 
-    if workspace.gone and not workspace.data.exists():
+    if workspace.gone and not (workspace.data.exists() or workspace.is_personal):
         warn(f"{workspace.path} does not exist, and has no memory yet. Check -w if that is a surprise.")
     return Access(workspace, warn, folder=os.path.expanduser(_named_folder() or "."))
 
@@ -153,6 +161,8 @@ def read_new_sessions(workspace: Workspace) -> Workspace:
     from dream_tui.actions.sessions import catch_up
     from dream_tui.actions.worktrees import carry_over
 
+    if workspace.is_personal:
+        return workspace
     shown = False
 
     def progress(done: int, total: int) -> None:

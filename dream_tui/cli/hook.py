@@ -2,7 +2,7 @@
 
 import click
 
-from dream_tui.cli.common import command
+from dream_tui.cli.common import command, personal_option
 from dream_tui.workspace import Workspace
 
 
@@ -21,6 +21,7 @@ def stop(workspace: Workspace, spelled: str, session: str) -> None:
 
 
 @command(group=hook)
+@personal_option
 def prepare(workspace: Workspace) -> None:
     from dream_tui.actions.settings import prepare_again
 

@@ -31,15 +31,16 @@ def recall_command(workspace: Workspace, query: tuple[str, ...], why: bool, sess
         warn("Using memory is switched off, so agents are given none of this. See `dream switch`.")
     found.sort(key=lambda each: bool(each.held))
     rows = [
-        as_json(entry) | {"text": text, "score": round(score, 3), "shared": shared, "held": held or None}
-        for entry, text, score, shared, held in found
+        as_json(entry)
+        | {"text": text, "score": round(score, 3), "shared": shared, "held": held or None, "personal": is_personal}
+        for entry, text, score, shared, held, is_personal in found
     ]
     answer(rows, _lines(found, why, limit + _HELD_SHOWN))
 
 
 def _lines(found: list[recall.Recalled], why: bool, most: int) -> Iterator[str]:
-    for entry, text, score, shared, held in found[:most]:
-        yield f"{entry.id:10}  " + text.replace("\n", "\n" + " " * 12)
+    for entry, text, score, shared, held, is_personal in found[:most]:
+        yield f"{entry.id:10}  " + text.replace("\n", "\n" + " " * 12) + (" (personal)" if is_personal else "")
         if why:
             fate = f"held back: {held}" if held else "given"
             yield f"  {fate} (score {score:.2f}; shares {', '.join(shared)})"

@@ -5,11 +5,11 @@ from functools import cached_property
 
 from dream_tui import masking, paths
 from dream_tui.delivery.hooks import context
+from dream_tui.delivery.prepared import heading_of
 from dream_tui.memory import excerpts
 from dream_tui.memory.entry import INDEX, Entry
 from dream_tui.memory.git import history
 from dream_tui.memory.store import Memory
-from dream_tui.text import one_line
 
 
 class Deliveries:
@@ -31,7 +31,8 @@ class Deliveries:
         if entry.id not in placed.where:
             return False
         (passage,) = excerpts.holding(placed.documents, placed.where, [entry.id])
-        if context.has(known, self._mask(one_line(passage.heading)), self._mask(passage.text)):
+        heading = heading_of(passage, self._memory.workspace.is_personal)
+        if context.has(known, self._mask(heading), self._mask(passage.text)):
             return True
         copies = (block.raw for block in placed.documents.get(INDEX, ()) if block.id == entry.id)
         return any(known.issuperset(context.marks(copy)) for copy in copies)

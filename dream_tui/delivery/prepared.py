@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from dream_tui import __version__, masking, settings
-from dream_tui.delivery.hooks import context, files
+from dream_tui.delivery.hooks import context, files, personal
 from dream_tui.masking import Mask
 from dream_tui.memory import excerpts, recall
 from dream_tui.memory.entry import INDEX, INDEX_TOPIC
@@ -18,7 +18,10 @@ from dream_tui.memory.publish import claude_folder
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
 from dream_tui.text import count, headline, one_line
+from dream_tui.workspace import Workspace
 
+Withheld = list[tuple[int, str]]
+"""The personal passages that a project's sessions do not get: the mark of each, and why."""
 _WORDS = "prepared/words.json"
 """What the next change need not mask and split again. Hooks do not read it."""
 _LONGEST_RECALLED = 2400
@@ -28,16 +31,17 @@ _BEFORE_HINT = re.compile(r"\A(\*\*)?\[[^\]]*\]\([^)]*\)(?(1)(?:\*\*)?)[\s—–
 _LINK_TARGET = re.compile(r"\]\([^)]*\)")
 
 
-def prepare(memory: Memory) -> None:
+def prepare(memory: Memory, withheld: Withheld) -> None:
     """Call it under the write lock. A failure leaves no older text behind, and never fails the commit."""
     snapshot = memory.snapshots.head()
     store = memory.workspace.data
+    shared = {"withheld": withheld}
     try:
         passages = excerpts.of_all(snapshot.placed.documents)
         splitter = _Splitter(memory)
-        files.save(str(store / files.RECALL), _for_recall(memory, snapshot, passages, splitter))
+        files.save(str(store / files.RECALL), _for_recall(memory, snapshot, passages, splitter) | shared)
         files.save(str(store / _WORDS), {"made_by": splitter.made_by, "split": splitter.used})
-        files.save(str(store / files.START), for_start(memory, snapshot, passages))
+        files.save(str(store / files.START), for_start(memory, snapshot, passages) | shared)
     except OSError as error:
         memory.notify(f"Hooks deliver no memory until {store / 'prepared'} can be written ({error.strerror}).")
         for name in (files.START, files.RECALL, _WORDS):
@@ -47,6 +51,18 @@ def prepare(memory: Memory) -> None:
 def for_recall(memory: Memory, snapshot: Snapshot, passages: list[Excerpt]) -> dict[str, Any]:
     """As columns, which load faster than rows. `passages` are all of the snapshot's."""
     return _for_recall(memory, snapshot, passages, _Splitter(memory))
+
+
+def heading_of(passage: Excerpt, is_personal: bool) -> str:
+    """As hooks give it, before masking."""
+    headings = (personal.HEADING, *passage.headings) if is_personal else passage.headings
+    return one_line(" › ".join(headings))
+
+
+def personal_mark(snapshot: Snapshot, entry_id: str, mask: Mask) -> int:
+    """Of the passage that holds this entry of the personal memory."""
+    (passage,) = excerpts.holding(snapshot.placed.documents, snapshot.placed.where, [entry_id])
+    return context.given_mark(mask(heading_of(passage, is_personal=True)), mask(passage.text))
 
 
 class _Splitter:
@@ -79,7 +95,7 @@ def _for_recall(memory: Memory, snapshot: Snapshot, passages: list[Excerpt], spl
     positions = defaultdict(list)
     for position, passage in enumerate(passages):
         text, its_words = split(passage.text)
-        headings.append(split(one_line(passage.heading))[0])
+        headings.append(split(heading_of(passage, memory.workspace.is_personal))[0])
         texts.append(text if len(text) <= _LONGEST_RECALLED else _abridged(text, _readable(memory, passage.path)))
         _, subject = split(_subject(snapshot, passage, titles[passage.path]))
         words.append(f"{its_words} {subject}")
@@ -117,7 +133,7 @@ def _expiry(snapshot: Snapshot, passage: Excerpt) -> float:
 def for_start(memory: Memory, snapshot: Snapshot, passages: list[Excerpt]) -> dict[str, Any]:
     mask = masking.masker(memory.settings)
     return {
-        "index": _index(snapshot, passages, mask),
+        "index": _index(memory, snapshot, passages, mask),
         "topics": _topics(memory, snapshot, passages, mask),
         "folder": str(_readable(memory, INDEX).parent),
         "published": memory.layout.folder,
@@ -140,12 +156,14 @@ def _review_notice(snapshot: Snapshot) -> str:
     return f"dream-tui: {count(len(waiting), 'entry awaits', 'entries await')} your review. Run `dream review`."
 
 
-def _index(snapshot: Snapshot, passages: list[Excerpt], mask: Mask) -> list[tuple[int, str, str, float, list[int]]]:
+def _index(
+    memory: Memory, snapshot: Snapshot, passages: list[Excerpt], mask: Mask
+) -> list[tuple[int, str, str, float, list[int]]]:
     """Best first: each passage's place, heading, text, expiry, and the marks of its text as an agent would load it."""
     ranked = []
     for place, as_loaded, passage in _in_index(snapshot, passages):
         rank = min((snapshot.entries[key].rank for key in passage.entry_ids), default=_LAST_RANK)
-        shown = (mask(one_line(passage.heading)), mask(passage.text))
+        shown = (mask(heading_of(passage, memory.workspace.is_personal)), mask(passage.text))
         ranked.append((rank, place, (*shown, _expiry(snapshot, passage), sorted(context.marks(as_loaded)))))
     # The items of a long list share the place of their lead-in's copy, so places are counted anew.
     in_place = sorted(ranked, key=lambda each: each[1])
@@ -198,6 +216,7 @@ def _sources(memory: Memory, snapshot: Snapshot) -> list[Path]:
     """What others can change behind dream's back. A hook that finds one changed has the memory prepared again."""
     sources = [settings.file_of(None), settings.file_of(memory.workspace), memory.repo.dot_git / "refs" / "heads"]
     sources.append(Path(masking.__file__))  # An upgrade may mask more.
+    sources.append(Workspace.personal().data / "repo/.git/refs/heads")  # Its new entries may have to give way.
     sources += [memory.repo.path, *(memory.repo.path / path for path in snapshot.parsed)]
     if memory.layout.folder:
         sources += [Path(memory.layout.folder, memory.layout.link_prefix)]

@@ -45,6 +45,7 @@ ReasonCode = Literal[
     "lesson_undone",
     "in_memory",
     "in_instructions",
+    "in_personal",
     "already_superseded",
     "later_stands",
     # A finding was taken.
@@ -120,6 +121,10 @@ ReasonCode = Literal[
     "step_removes_too_much",
     "step_by_rules",
     "step_by_model",
+    # A dream suggests making an entry personal.
+    "about_person",
+    "sounds_personal",
+    "in_workspaces",
     # A whole commit.
     "emptied",
     # Words that no code stands for: a person's own, or another version's.

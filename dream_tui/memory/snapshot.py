@@ -19,6 +19,7 @@ from dream_tui.memory.record import decode as decode_record
 
 FORMAT = 1
 FORMAT_FILE, FORMAT_CONTENT = ".dream/format", b"%d\n" % FORMAT
+PERSONAL_MARK = ".dream/personal"
 RECORDS = ".dream/entries/"
 TOMBSTONES = ".dream/forgotten/"
 SIZE_LIMIT = 5 << 20

@@ -18,7 +18,7 @@ from dream_tui.memory.markdown.merge import merge
 from dream_tui.memory.publish.layout import Layout, markdown_in
 from dream_tui.memory.publish.publisher import Edit, Publisher
 from dream_tui.memory.publish.state import load_state
-from dream_tui.memory.snapshot import FORMAT_FILE, Snapshot, Snapshots, is_markdown
+from dream_tui.memory.snapshot import FORMAT_FILE, PERSONAL_MARK, Snapshot, Snapshots, is_markdown
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
@@ -174,6 +174,8 @@ class Memory:
         draft = Draft(Snapshot())
         draft.rewrite(found, {})
         draft.subject = "The memory as it was found"
+        if self.workspace.is_personal:
+            draft.extra[PERSONAL_MARK] = b"This is a personal memory. Dream never merges it with a project's.\n"
         self.publisher.save()
         self._commit(draft, "outside")
 

@@ -21,6 +21,7 @@ SENTENCES: dict[ReasonCode, str] = {
     "lesson_undone": "You undid this lesson after it was said.",
     "in_memory": "Memory already says so.",
     "in_instructions": "The project's instructions already say so.",
+    "in_personal": "Your personal memory already says so.",
     "already_superseded": "A later statement has superseded it.",
     "later_stands": "A later statement stands: {other}",
     "new": "New, from the {speaker}.",
@@ -90,6 +91,9 @@ SENTENCES: dict[ReasonCode, str] = {
     "step_removes_too_much": "Over a quarter of the memory would go.",
     "step_by_rules": "Only rules found the contradiction.",
     "step_by_model": "It is a model's proposal.",
+    "about_person": "A model finds that it is about you, and not about this project.",
+    "sounds_personal": "It seems to be about you, and not about this project.",
+    "in_workspaces": "It comes up in {workspaces} workspaces.",
     "emptied": "The memory folder was emptied.",
     "verbatim": "{text}",
 }

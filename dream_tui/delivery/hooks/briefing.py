@@ -41,10 +41,13 @@ class Briefing:
 
     def _new_passages(self, start: "dict[str, Any]", known: set[int]) -> list[messages.IndexEntry]:
         now = time.time()
+        withheld = dict(start.get("withheld", ()))
         new = []
         for place, heading, text, expiry, unmasked_marks in start["index"]:
             if 0 < expiry < now:
                 self.held[place] = EXPIRED
+            elif withheld and (why := withheld.get(context.given_mark(heading, text))):
+                self.held[place] = why
             # An agent loads the text as it is written, and a hook gives it masked.
             elif known.issuperset(unmasked_marks) or context.has(known, heading, text):
                 self.held[place] = ALREADY_THERE

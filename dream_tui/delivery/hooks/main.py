@@ -7,19 +7,17 @@ import gc
 import json
 import os
 import sys
-import time
 from contextlib import suppress
 
 from dream_tui import checkouts, projects
-from dream_tui.delivery.hooks import context, files, messages
+from dream_tui.delivery.hooks import context, files, messages, personal
 from dream_tui.delivery.hooks.briefing import Briefing, OwnFiles
+from dream_tui.delivery.hooks.stores import Store, detach
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from typing import Any
 
-_PATIENCE = 2.0
-_RETRY_SECONDS = 600
 _PLUGINS = ("dsh", "opencode")
 """These get the index in the system prompt, which no transcript keeps."""
 _NOT_TYPED = ("<task-notification>", "<hook_prompt ")
@@ -38,10 +36,10 @@ class HookCall:
 
     def start(self) -> tuple[str, str]:
         """The context for the model, and a notice for the user."""
-        found = self._prepared(files.START)
-        if not found:
+        (of_project,), (of_person,) = self._prepared(files.START)
+        start = personal.joined_start(of_project, of_person)
+        if not start:
             return "", ""
-        (start,) = found
         own = OwnFiles(self.agent, self.cwd, self.root, start)
         earlier = self._given_before_resume()
         known = own.marks if self.agent in _PLUGINS else own.marks | earlier
@@ -55,12 +53,12 @@ class HookCall:
         if prompt.lstrip().startswith(_NOT_TYPED):
             return ""
         self._note_input()
-        found = self._prepared(files.START, files.RECALL)
-        if not found:
+        (start, of_project), (personal_start, of_person) = self._prepared(files.START, files.RECALL)
+        start, passages = start or personal_start, personal.joined_passages(of_project, of_person)
+        if not start:
             return ""
         from dream_tui.delivery.hooks import task_recall
 
-        start, passages = found
         known = context.given(self.data, self.session)
         if known is None:
             known = OwnFiles(self.agent, self.cwd, self.root, start).marks
@@ -73,13 +71,24 @@ class HookCall:
 
     def stop(self, spelled: str) -> None:
         """The launcher found no hold for the folder, which it knows as `spelled`."""
-        _detach(["stop", "-w", self.root, f"--spelled={spelled}", f"--session={self.session}"], patience=0)
+        detach(["stop", "-w", self.root, f"--spelled={spelled}", f"--session={self.session}"], patience=0)
 
-    def _gets_memory(self) -> bool:
-        if os.path.exists(files.session_file(self.data, self.session, "no-use")):
-            return False
-        has_memory = os.path.isdir(f"{self.store}/repo") or context.has_own_index(self.root) or self._is_misplaced()
-        return has_memory and files.uses_memory(*self.settings_files)
+    def _prepared(self, *names: str) -> "tuple[list[dict[str, Any]], list[dict[str, Any]]]":
+        """These files of the project's memory, and of the personal one. They are empty where the session gets none."""
+        none: list[dict[str, Any]] = [{} for _ in names]
+        own = Store(f"{self.data}/{projects.PERSONAL}", ["--personal"])
+        has_personal = os.path.isdir(f"{own.folder}/repo") and files.uses_memory(f"{own.folder}/settings.toml")
+        has_project = os.path.isdir(f"{self.store}/repo") or context.has_own_index(self.root) or self._is_misplaced()
+        if not ((has_project or has_personal) and self._uses_memory()):
+            return none, none
+        # Personal memory goes first, since the project's files say which of its entries give way.
+        of_person = own.load(*names) if has_personal else []
+        of_project = Store(self.store, ["-w", self.root]).load(*names) if has_project else []
+        return of_project or none, of_person or none
+
+    def _uses_memory(self) -> bool:
+        is_off_for_session = os.path.exists(files.session_file(self.data, self.session, "no-use"))
+        return not is_off_for_session and files.uses_memory(*self.settings_files)
 
     def _is_misplaced(self) -> bool:
         """Whether memory is kept under the name of git's own folder, from where preparing carries it over."""
@@ -88,32 +97,6 @@ class HookCall:
             return False
         is_stored = os.path.isdir(f"{self.data}/workspaces/{projects.data_name(git_folder)}/repo")
         return is_stored or context.has_own_index(git_folder)
-
-    def _prepared(self, *names: str) -> "list[dict[str, Any]]":
-        """All of these files, of which the first is the start file. None of them if the session gets no memory."""
-        if not self._gets_memory():
-            return []
-        wanted = [f"{self.store}/{name}" for name in names]
-        found = list(map(files.load, wanted))
-        times_when_prepared = found[0].get("watched", {})
-        times = {path: files.modified(path) for path in times_when_prepared}
-        if times != times_when_prepared or not all(found):
-            self._catch_up(times, wanted)
-            found = list(map(files.load, wanted))
-        return found if all(found) else []
-
-    def _catch_up(self, source_times: dict[str, int], wanted: list[str]) -> None:
-        """Have the memory prepared again, but not over and over for one state that cannot be mended."""
-        period = int(time.time() // _RETRY_SECONDS)
-        state = [source_times, *map(files.modified, wanted), period]
-        tried = f"{self.store}/prepared/tried.json"
-        if files.load(tried).get("state") == state:
-            return
-        with suppress(OSError):
-            files.save(tried, {"state": state})
-            # Whoever holds the lock prepares the memory too, and is not waited for.
-            patience = 0 if files.is_locked(f"{self.store}/write.lock") else _PATIENCE
-            _detach(["prepare", "-w", self.root], patience)
 
     def _given_before_resume(self) -> set[int]:
         if self.event.get("source") != "resume":
@@ -126,16 +109,6 @@ class HookCall:
             os.unlink(files.session_file(f"{self.data}/holds", self.session, "idle"))
         with suppress(OSError), open(f"{self.store}/{files.LAST_INPUT}", "wb") as file:
             os.utime(file.fileno())
-
-
-def _detach(arguments: list[str], patience: float) -> None:
-    import subprocess
-
-    command = [sys.executable, "-P", "-m", "dream_tui", "hook", *arguments]
-    quiet = subprocess.DEVNULL
-    child = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, cwd="/", start_new_session=True)
-    with suppress(subprocess.TimeoutExpired):
-        child.wait(patience)
 
 
 def _reply(event_name: str, text: str, notice: str = "") -> str:

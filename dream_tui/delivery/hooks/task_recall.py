@@ -18,18 +18,20 @@ def matches(
     """Every passage that shares a word with the prompt, best first. The room grows with `most`."""
     now = time.time()
     known = set(known)
+    withheld: dict[int, str] = dict(prepared.get("withheld", ()))
 
     def objection(position: int) -> str:
         if 0 < prepared["expiries"][position] < now:
             return EXPIRED
-        return ALREADY_THERE if context.has(known, *_passage(prepared, position)) else ""
+        passage = _passage(prepared, position)
+        return ALREADY_THERE if context.has(known, *passage) else withheld.get(context.given_mark(*passage), "")
 
     def size(position: int) -> int:
         return messages.units(messages.under_headings([_passage(prepared, position)]))
 
     room = recall.MOST_CHARACTERS * max(most, recall.MOST_ENTRIES) // recall.MOST_ENTRIES
     room -= len(messages.TASK_OPENING + messages.CLOSING)
-    for match in recall.choose(recall.rank(prompt, prepared["index"]), size, objection, most, room):
+    for match in recall.choose(_ranked(prompt, prepared), size, objection, most, room):
         if not match.held:
             known.add(context.given_mark(*_passage(prepared, match.position)))  # It may stand in two files.
         yield match
@@ -44,6 +46,19 @@ def chosen(found: Iterable[recall.Match], prepared: "dict[str, Any]") -> list[me
         if len(passages) == recall.MOST_ENTRIES or match.held in (recall.TOO_LITTLE, recall.FAR_BEHIND):
             break
     return passages
+
+
+def _ranked(prompt: str, prepared: "dict[str, Any]") -> Iterator[recall.Match]:
+    """Scores from two memories cannot be compared, so they take turns, the project first. Held matches come last."""
+    of_project = recall.rank(prompt, prepared["index"])
+    if "personal" not in prepared:
+        return of_project
+    import heapq
+
+    offset, table = prepared["personal"]
+    of_person = (recall.Match(offset + m.position, m.score, m.shared, m.held) for m in recall.rank(prompt, table))
+    turns = heapq.merge(enumerate(of_project), enumerate(of_person), key=lambda turn: (bool(turn[1].held), turn[0]))
+    return (match for _, match in turns)
 
 
 def _passage(prepared: "dict[str, Any]", position: int) -> messages.Passage:

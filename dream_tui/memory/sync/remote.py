@@ -17,7 +17,7 @@ from dream_tui.memory.markdown import index
 from dream_tui.memory.purge import purges, secrets
 from dream_tui.memory.snapshot import FORMAT_FILE, RECORDS, Snapshot
 from dream_tui.memory.store import Memory
-from dream_tui.memory.sync import entry_merge
+from dream_tui.memory.sync import entry_merge, scopes
 from dream_tui.text import headline
 
 _LAST_REMOTE = "dream-remote"
@@ -45,6 +45,7 @@ _SYNC = Label()
 
 def sync(memory: Memory, scrub: purges.Scrub, may_force: Callable[[], bool]) -> SyncResult:
     """The write lock is never held while the remote or the user is being waited for."""
+    scopes.check_address(memory.workspace)
     remote = Remote(memory.repo, _address(memory), purges.secret_mask(memory.settings))
     result = SyncResult()
     with memory.locked():
@@ -93,6 +94,9 @@ def _take_in(memory: Memory, tip: str, scrub: purges.Scrub, result: SyncResult, 
     if FORMAT_FILE not in theirs.tree:
         repo.drop_unreachable()
         raise DreamError("The remote's main branch is not a dream memory. Set `remote` to an empty repository.")
+    if mismatch := scopes.mismatch(memory.workspace, theirs):
+        repo.drop_unreachable()
+        raise mismatch
     if tip == ours.commit or history.merge_base(repo, tip, "HEAD") == tip:
         return tip
     has_new_purges = purges.purges(ours) != purges.purges(theirs)
