@@ -76,21 +76,22 @@ class Fault(NamedTuple):
 
 def fault_of(error: BaseException, model: str) -> Fault:
     chain = _chain(error)
+    if failure := next((each for each in chain if isinstance(each, CommandFailure)), None):
+        return _of_program(failure)
     broke_off = getattr(error, "original_exception", None)
-    cause = next((each for each in chain if isinstance(each, CommandFailure)), broke_off or error)
-    if isinstance(cause, CommandFailure):
-        status, text, broke_off = cause.status, cause.cause, None
-    else:
-        status = getattr(cause, "status_code", 0)
-        text = " ".join(f"{type(each).__name__} {each}" for each in chain)
-        text += "".join(f" {each.code}" for each in chain if getattr(each, "code", None))
+    cause = broke_off or error
+    status = getattr(cause, "status_code", 0)
+    text = " ".join(f"{type(each).__name__} {getattr(each, 'code', '')} {each}" for each in chain)
     kind = _kind(status if isinstance(status, int) else 0, text, broke_off=broke_off is not None)
-    if kind == "certificate":
-        said = "its server's certificate is not trusted"
-    else:
-        said = str(cause) if isinstance(cause, CommandFailure) and kind != "usage_limit" else _said(cause, model)
+    said = "its server's certificate is not trusted" if kind == "certificate" else _said(cause, model)
     wait = named_wait(text, getattr(cause, "litellm_response_headers", None) or {})
     return Fault(kind, said, wait, _limit(text))
+
+
+def _of_program(failure: CommandFailure) -> Fault:
+    kind = _kind(failure.status, failure.cause, broke_off=False)
+    said = failure.cause if kind in ("usage_limit", "credit", "refusal") else str(failure)
+    return Fault(kind, said, named_wait(failure.cause, {}), _limit(failure.cause))
 
 
 def _kind(status: int, text: str, *, broke_off: bool) -> Kind:
@@ -110,8 +111,6 @@ def _chain(error: BaseException | None) -> list[BaseException]:
 
 
 def _said(error: BaseException, model: str) -> str:
-    if isinstance(error, CommandFailure):
-        return error.cause
     text = _WRAPPING.sub("", str(error))
     if in_body := _MESSAGE_IN_BODY.search(text):
         text = in_body[2]

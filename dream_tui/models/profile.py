@@ -73,6 +73,10 @@ class _Source(NamedTuple):
     is_billed: bool = True
     """False where no token is billed, as far as is known."""
 
+    @property
+    def max_output(self) -> int | None:
+        return self.like.max_output if self.like else None
+
 
 def profile(settings: Settings, output_tokens: int = 0) -> Profile:
     model = settings.model
@@ -81,7 +85,7 @@ def profile(settings: Settings, output_tokens: int = 0) -> Profile:
     source = _source(model, settings.api_base)
     context = settings.context_tokens or quirks.recall(model, source.api_base).request_limit or source.context
     small = 0 < (source.parameters or _parameters_in_name(model)) < _SMALL_PARAMETERS
-    allowed = source.like.max_output if source.like else None
+    allowed = source.max_output
     most_output = min(200 if small else 16_000, allowed or 4000, context // 4)
     given = given_prices(settings).get(model)
     about_price = None if given else _about_price(model, source, settings)

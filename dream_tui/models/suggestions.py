@@ -68,7 +68,7 @@ def _of_keys() -> list[tuple[str, list[Suggestion]]]:
 def _pick(provider: str, models: list[ModelInfo]) -> list[ModelInfo]:
     """The cheapest current model that is fit for the work, and the next class up in the provider's main line."""
     main_line = prices.heirs(provider)
-    current = [info for info in models if _is_current(info) and (info.context or 0) >= _LEAST_CONTEXT]
+    current = list(filter(_is_current, models))
     fit = [info for info in current if info.takes_schema and info.reasons] or current
     fit.sort(key=lambda info: (info.price, info.name not in main_line))
     dearer = [info for info in fit if info.name in main_line and info.price >= _DEARER * fit[0].price]
@@ -76,7 +76,8 @@ def _pick(provider: str, models: list[ModelInfo]) -> list[ModelInfo]:
 
 
 def _is_current(info: ModelInfo) -> bool:
-    return bool(info.price) and not (info.retires or info.successor or _SPECIAL.search(info.name))
+    is_usable = bool(info.price) and (info.context or 0) >= _LEAST_CONTEXT
+    return is_usable and not (info.retires or info.successor or _SPECIAL.search(info.name))
 
 
 def _of_ollama() -> list[tuple[str, list[Suggestion]]]:
