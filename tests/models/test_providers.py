@@ -124,6 +124,13 @@ def test_a_failure_keeps_the_answers_on_both_sides_of_it(world):
     assert world.statuses() == ["dreamed", "dreamed", "failed", "dreamed"]
 
 
+def test_a_refused_dive_keeps_the_findings_before_it(world):
+    work(world, RULE)
+    dive = {"dive": [{"kind": "turns", "target": "1"}]}
+    world.server.script = [lambda request: KEEP(request) | dive, Reply(refused=True)]
+    assert (world.dream().calls, world.texts(), world.statuses()) == (2, [RULE], ["dreamed"])
+
+
 def long_sessions(world):
     for number in range(6):
         world.session(f"Request {number}: " + "change the thing over there. " * 110, days_ago=20 - number)

@@ -101,7 +101,12 @@ class ModelDreamer:
         messages = [*self.opening, *briefing.messages(self.mask), {"role": "user", "content": windows.render(window)}]
         answer = Answer([])
         for rounds_left in range(_DIVE_ROUNDS, -1, -1):
-            latest = await self.caller.client.ask(messages, prompts.DISTILL_SCHEMA, Answer)
+            try:
+                latest = await self.caller.client.ask(messages, prompts.DISTILL_SCHEMA, Answer)
+            except NoAnswer:
+                if not answer.findings:
+                    raise
+                break  # Those from before the dive were paid for.
             answer = msgspec.structs.replace(
                 latest, findings=latest.findings or answer.findings, dismiss=latest.dismiss or answer.dismiss
             )
