@@ -46,6 +46,7 @@ class _Message(Struct, gc=False):
     model: str | None = field(default=None, name="modelID")
     summary: Raw = Raw()
     error: Raw = Raw()
+    scripted: bool = False
 
 
 class _Outcome(Struct, gc=False):
@@ -86,6 +87,7 @@ class _Parser(Parser):
     undone_from: str = ""
     undoing: bool = False
     role: str = ""
+    scripted: bool = False
     created: float = 0
     turns_in_message: int = 0
 
@@ -119,6 +121,7 @@ class _Parser(Parser):
 
     def _open(self, message: _Message) -> None:
         self.role = "summary" if message.summary == Raw(b"true") else message.role
+        self.scripted = message.scripted or self.header.scripted
         self.created = message.time.created or self.created
         self.header.model = message.model or self.header.model
         if message.role == "assistant":
@@ -171,7 +174,7 @@ class _Parser(Parser):
         if self.role == "user" and not self.header.subagent:
             quoted = _QUOTED_ARGUMENT.fullmatch(text)  # `opencode run` quotes an argument with a space.
             if typed := own_words(quoted[1].replace('\\"', '"') if quoted else text):
-                return self.typed(typed, scripted=self.header.scripted)
+                return self.typed(typed, scripted=self.scripted)
         return Parsed("context", "", 0)
 
 
