@@ -33,6 +33,7 @@ class Settings(msgspec.Struct, frozen=True):
     layout: LayoutChoice = "auto"
     memory_dir: str = ""
     remote: str = ""
+    trusted_authors: tuple[str, ...] = ()
     bridge_limit: _Count = 20
     use_memory: bool = True
     contribute: bool = True
@@ -73,6 +74,7 @@ MEANINGS = {
     "layout": "Where memory is published. auto detects it at the first write.",
     "memory_dir": "The folder of the custom layout. A relative path starts at the workspace.",
     "remote": "The git remote that `dream sync` shares this memory through.",
+    "trusted_authors": "Email addresses of teammates whose changes and purges need no review.",
     "bridge_limit": "The most entries in the AGENTS.md block.",
     "use_memory": "Give memory to agents through hooks and MCP.",
     "contribute": "Let dreams learn from sessions.",

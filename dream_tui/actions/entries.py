@@ -10,6 +10,7 @@ from dream_tui.masking import MASK
 from dream_tui.memory import edits
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry, Evidence, Kind
+from dream_tui.memory.git.identity import own_email as own_email
 from dream_tui.memory.terms import plain
 from dream_tui.text import one_line
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
+import click
 import msgspec
 
 from dream_tui import clock
-from dream_tui.actions.entries import Saved
+from dream_tui.actions.entries import Saved, own_email
 from dream_tui.actions.views import EntryView
 from dream_tui.cli.common import answer, short_id, warn
 from dream_tui.memory import wording
@@ -21,6 +22,8 @@ _AS_THEY_ARE = (
 
 def as_json(entry: EntryView) -> dict[str, Any]:
     return {key: getattr(entry, key) for key in _AS_THEY_ARE} | {
+        "author": entry.author or _own_email() or None,
+        "by_teammate": bool(entry.author),
         "reason": wording.sentence(entry.reason),
         "flag": wording.sentence(entry.flag),
         "reason_code": entry.reason.code if entry.reason else None,
@@ -33,6 +36,8 @@ def as_json(entry: EntryView) -> dict[str, Any]:
 
 def brief(entry: EntryView) -> str:
     line = f"{entry.id}  {entry.status:8}  {entry.kind:10}  {entry.topic}: {one_line(entry.text)}"
+    if entry.author:
+        line += f" (by {entry.author})"
     if entry.pinned:
         line += " (pinned)"
     if entry.said_again:
@@ -80,12 +85,21 @@ def report(done: str, saved: Saved) -> None:
         warn(saved.reminder)
 
 
+def _own_email() -> str:
+    """Git is asked once for each command."""
+    known = click.get_current_context().meta
+    if "dream.email" not in known:
+        known["dream.email"] = own_email()
+    return str(known["dream.email"])
+
+
 def _targets(entry: EntryView) -> dict[str, str]:
     return entry.proposal.targets if entry.proposal else {}
 
 
 def _quote(evidence: Evidence) -> str:
-    source = f"{evidence.speaker} in {evidence.agent} {short_id(evidence.session)}, {evidence.time[:10]}"
+    speaker = f"{evidence.speaker} ({evidence.author})" if evidence.author else evidence.speaker
+    source = f"{speaker} in {evidence.agent} {short_id(evidence.session)}, {evidence.time[:10]}"
     if evidence.again:
         source += ", again, though in the index" if evidence.indexed else ", again, and not in the index"
     return f'"{evidence.quote}" ({source})'

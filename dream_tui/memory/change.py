@@ -83,6 +83,11 @@ ReasonCode = Literal[
     "reopened",
     "successor_reverted",
     "undone_elsewhere",
+    "teammate_added",
+    "teammate_reworded",
+    "teammate_replaced",
+    "teammate_removed",
+    "teammate_edited_file",
     # An entry is disputed, or out of use.
     "unclear_conflict",
     "both_changed",

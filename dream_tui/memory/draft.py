@@ -34,6 +34,11 @@ def topic_name(wish: str) -> str:
     return f"{name}-notes" if name in _RESERVED else name
 
 
+def own_frontmatter(path: str) -> str:
+    """What dream starts a topic file with."""
+    return _FRONTMATTER.format(topic_of(path))
+
+
 def _is_safe(topic: str) -> bool:
     """A file that a person named keeps its name when an entry returns to it."""
     parts = topic.split("/")
@@ -97,6 +102,19 @@ class Draft:
         self.documents, self.entries, self.where = placed.documents, placed.entries, placed.where
         self._touched = set(files)
 
+    def replace_file(self, path: str, content: bytes | None) -> None:
+        """As `rewrite`, but all that the draft has done so far stays."""
+        self.rewrite(self.markdown() | {path: content}, self.recorded())
+
+    def markdown(self) -> Files:
+        """The files that were edited, as they are now."""
+        return {path: syntax.render(self.documents[path]) if path in self.documents else None for path in self._touched}
+
+    def recorded(self) -> dict[str, Entry]:
+        """The entries that have a record, or are due one."""
+        found = {key: self.entries[key] for key in self.base.records if key in self.entries}
+        return found | {new.id: new for _, new in self.changed() if new}
+
     def become(self, files: Mapping[str, bytes | None], wanted: Mapping[str, Entry], recorded: Container[str]) -> None:
         """Take files that were merged line by line, then correct them until they hold exactly the wanted entries."""
         if files:
@@ -110,7 +128,7 @@ class Draft:
     def editing(self, path: str) -> list[Block]:
         """The file's blocks, to be changed in place. A missing file is started."""
         if path not in self.documents:
-            self.documents[path] = [] if path == INDEX else [Block(_FRONTMATTER.format(topic_of(path)))]
+            self.documents[path] = [] if path == INDEX else [Block(own_frontmatter(path))]
         elif path not in self._touched:
             self.documents[path] = list(self.documents[path])
         self._touched.add(path)
@@ -133,8 +151,7 @@ class Draft:
     def files(self) -> Files:
         """What the commit has to write."""
         files: Files = {} if FORMAT_FILE in self.base.tree else {FORMAT_FILE: FORMAT_CONTENT}
-        for path in self._touched:
-            files[path] = syntax.render(self.documents[path]) if path in self.documents else None
+        files |= self.markdown()
         files |= self._record_files(files)
         files |= self._tombstone_files()
         files |= self.extra
@@ -190,7 +207,7 @@ class Draft:
     def _take(self, entry_id: str) -> Block:
         blocks, position = self._locate(entry_id)
         block, path = blocks.pop(position), self.where.pop(entry_id)
-        if len(blocks) < 5 and "".join(each.raw for each in blocks).split() == _FRONTMATTER.format(path[:-3]).split():
+        if len(blocks) < 5 and "".join(each.raw for each in blocks).split() == own_frontmatter(path).split():
             del self.documents[path]
         self._unmark_copies(entry_id)
         return block

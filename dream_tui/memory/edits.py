@@ -139,4 +139,5 @@ def _reworded(entry: Entry, text: str) -> Entry:
         flag=None,
         confirmed=clock.now(),
         reworded=entry.origin == "learned",
+        author=entry.author if entry.is_offer else "",
     )

@@ -37,6 +37,8 @@ class Evidence(msgspec.Struct, frozen=True, omit_defaults=True):
     """It was said after the entry was saved."""
     indexed: bool = False
     """The index carried the entry when it was said again."""
+    author: str = ""
+    """The teammate from whose session it comes."""
 
     def overlaps(self, turn: str, span: tuple[int, int]) -> bool:
         return self.turn == turn and self.span[0] < span[1] and span[0] < self.span[1]
@@ -58,6 +60,8 @@ class Proposal(msgspec.Struct, frozen=True, omit_defaults=True):
     """The id of the target that stays, where a tidying step retires, supersedes or revises the others."""
     key: str = ""
     """Names a tidying step, so that one that was refused is not proposed again."""
+    after: tuple[str, ...] = ()
+    """Where a teammate's lines go in `file`: see `Hunk`."""
 
     @property
     def changes(self) -> list[str]:
@@ -99,6 +103,8 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     about: About = ""
     meant_for: str = ""
     """Its own topic, while that is too small for a file."""
+    author: str = ""
+    """The email address of the teammate who wrote it. Empty for the user's own."""
 
     def but(self, **changes: Any) -> "Entry":
         return msgspec.structs.replace(self, **changes)
@@ -110,6 +116,11 @@ class Entry(msgspec.Struct, frozen=True, omit_defaults=True):
     def is_tidy_step(self) -> bool:
         """It is no lesson, and only keeps a `TidyStep` in the review queue."""
         return self.origin == "tidy"
+
+    @property
+    def is_offer(self) -> bool:
+        """It is a teammate's, and the user has not accepted it."""
+        return bool(self.author) and self.status in ("pending", "rejected")
 
     @property
     def awaits_review(self) -> bool:

@@ -19,7 +19,7 @@ from dream_tui.memory.entry import (
     Tombstone,
     new_id,
 )
-from dream_tui.memory.markdown import gaps, index_moves
+from dream_tui.memory.markdown import gaps, hunks, index_moves
 from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.tidy_step import TidyStep
@@ -91,10 +91,13 @@ def pause_key(entry: Entry) -> str:
 def outdated(draft: Draft, entry: Entry) -> bool:
     """Whether something that the proposal would change no longer reads as it did."""
     proposal = entry.proposal or Proposal()
+    if hunks.Hunk.kept_in(proposal):
+        return False  # It applies to any version of its file.
     if proposal.file and proposal.file not in draft.documents:
         return True
     # A tidying step is about text in use. A lesson may also displace an entry that awaits review.
-    usable: tuple[Status, ...] = ("active",) if entry.is_tidy_step else ("active", *AWAITING_REVIEW)
+    is_own_step = entry.is_tidy_step and not entry.author
+    usable: tuple[Status, ...] = ("active",) if is_own_step else ("active", *AWAITING_REVIEW)
     return not all(_still_reads(draft, key, text, usable) for key, text in proposal.targets.items())
 
 
@@ -112,7 +115,8 @@ def apply(draft: Draft, layout: Layout, entry: Entry) -> None:
         draft.remove(entry.id)
         revised = targets[0].but(text=entry.text, condition=entry.condition, exceptions=entry.exceptions, flag=None)
         revised = revised.but(expires=entry.expires or revised.expires, about=revised.about or entry.about)
-        draft.put(revised.but(evidence=joined(revised.evidence, entry.evidence), confirmed=clock.now()))
+        evidence = joined(revised.evidence, entry.evidence)
+        draft.put(revised.but(evidence=evidence, confirmed=clock.now(), author=entry.author))
     elif proposal.action == "retire":
         # The words that take an entry back are no lesson. They are kept as what ended it.
         draft.put(entry.but(status="retired", reason=because("retracted"), proposal=None))
@@ -128,6 +132,9 @@ def apply(draft: Draft, layout: Layout, entry: Entry) -> None:
 def carry_out(draft: Draft, layout: Layout, step: TidyStep, *, accepted: bool = False) -> None:
     proposal = step.proposal
     targets = _targets(draft, proposal)
+    if step.author:
+        _carry_out_theirs(draft, step, targets)
+        return
     note_tidying(draft, proposal.key, [each.id for each in targets])
     match proposal.action:
         case "list":
@@ -145,6 +152,16 @@ def carry_out(draft: Draft, layout: Layout, step: TidyStep, *, accepted: bool = 
             dispute(draft, targets, step.reason)
         case "revise" | "retire" | "supersede":
             _keep_one(draft, step, targets)
+
+
+def _carry_out_theirs(draft: Draft, step: TidyStep, targets: list[Entry]) -> None:
+    """A teammate changed lines of a file, or removed an entry."""
+    if hunk := hunks.Hunk.kept_in(step.proposal):
+        hunks.carry_out(draft, hunk, step.author)
+        return
+    for target in targets:
+        draft.put(target.but(status="retired", reason=step.reason, proposal=None, disputes=(), pinned=False))
+        edits.release_opponents(draft, target)
 
 
 def _pause(draft: Draft, entries: list[Entry], reason: Reason) -> None:

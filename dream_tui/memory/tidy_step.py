@@ -18,12 +18,15 @@ class TidyStep:
     """With `kind`, where the review queue lists it."""
     evidence: tuple[Evidence, ...] = ()
     """What the user said in sessions that speaks for the step."""
+    author: str = ""
+    """The teammate whose change it is, if it does not come from tidying."""
 
     @classmethod
     def kept_in(cls, entry: Entry) -> "TidyStep | None":
         if not entry.is_tidy_step:
             return None
-        return cls(entry.text, entry.proposal or Proposal(), entry.reason, entry.kind, entry.topic, entry.evidence)
+        proposal = entry.proposal or Proposal()
+        return cls(entry.text, proposal, entry.reason, entry.kind, entry.topic, entry.evidence, entry.author)
 
     def for_review(self) -> Entry:
         """A step that waits is stored as a pending entry. Two machines that find it give it the same id."""
@@ -38,4 +41,5 @@ class TidyStep:
             evidence=self.evidence,
             reason=self.reason,
             proposal=self.proposal,
+            author=self.author,
         )

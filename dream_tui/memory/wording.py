@@ -56,6 +56,11 @@ SENTENCES: dict[ReasonCode, str] = {
     "reopened": "You reopened it.",
     "successor_reverted": "What had replaced it was reverted.",
     "undone_elsewhere": "One machine learned it from words that were undone on another.",
+    "teammate_added": "{author} added it.",
+    "teammate_reworded": "{author} reworded an entry that you use.",
+    "teammate_replaced": "{author} replaced an entry that you use.",
+    "teammate_removed": "{author} removed it.",
+    "teammate_edited_file": "{author} changed {file}.",
     "unclear_conflict": "They conflict, and it is not clear which holds.",
     "both_changed": "Two machines changed it in different ways.",
     "both_replaced": "Two machines replaced one entry in different ways.",
@@ -143,7 +148,9 @@ def verb(action: Action) -> str:
     return _VERBS.get(action, "updated")
 
 
-def author(by: Author) -> str:
+def author(by: Author, teammate: str = "") -> str:
+    if teammate:
+        return teammate if by in ("you", "git") else f"{author(by)} ({teammate})"
     return _AUTHORS.get(by, by)
 
 

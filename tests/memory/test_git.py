@@ -43,7 +43,7 @@ def answers(repo):
     last, first = history.log(repo)
     return (
         (last, first, history.find(repo, "HEAD~1"), history.newest(repo, "é.md")),
-        (history.diff(repo, last), history.changed_paths(repo, last), history.patches(repo, last.id)),
+        (history.diff(repo, last), history.changed_paths(repo, last)),
         (history.merge_base(repo, last.id, first.id), history.count(repo, last.id), history.at_time(repo, last.time)),
     )
 

@@ -8,12 +8,14 @@ from dream_tui.errors import DreamError
 from dream_tui.memory import released
 from dream_tui.memory.change import Author
 from dream_tui.memory.entry import Entry
+from dream_tui.memory.git import identity
 from dream_tui.memory.git.repository import Repository
 from dream_tui.memory.snapshot import RECORDS
 
 if TYPE_CHECKING:
     from dream_tui.memory.git.gitpython import Repo
 
+_FORMAT = "%H %ct %P%n%ae%n%B"
 _AUTHORS: dict[str, Author] = {name: name for name in get_args(Author)}
 
 
@@ -25,6 +27,10 @@ class Commit(NamedTuple):
     run: str
     parent: str | None
     message: str
+    email: str = ""
+    """Of whoever made it. Empty if that is unknown."""
+    teammate: str = ""
+    """Whose changes it holds, if not the user's own."""
 
     @property
     def body(self) -> str:
@@ -172,12 +178,14 @@ def _select(repo: Repository, *paths: str, tip: str = "HEAD", **filters: Any) ->
         return []
     with _opened(repo) as reader:
         # GitPython's Commit objects would make a log of 2,000 commits take a third longer.
-        output = reader.git.log(tip, "--", *paths, z=True, format="%H %ct %P%n%B", stdout_as_string=False, **filters)
-    return [_described(row) for row in output.decode(errors="replace").split("\0") if row]
+        output = reader.git.log(tip, "--", *paths, z=True, format=_FORMAT, stdout_as_string=False, **filters)
+    return [_described(row, repo.own_email) for row in output.decode(errors="replace").split("\0") if row]
 
 
-def _described(row: str) -> Commit:
-    facts, _, message = row.partition("\n")
+def _described(row: str, own_email: str) -> Commit:
+    facts, address, message = row.split("\n", 2)
+    email = identity.normal(address)
+    maker = email if own_email and email != own_email else ""
     commit, time, *parents = facts.split()
     first_paragraph = message.strip().partition("\n\n")[0]
     return Commit(
@@ -188,6 +196,8 @@ def _described(row: str) -> Commit:
         run="".join(trailers(message, "Run")),
         parent=parents[0] if parents else None,
         message=message,
+        email=email,
+        teammate=", ".join(trailers(message, "From")) or maker,
     )
 
 

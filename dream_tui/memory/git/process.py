@@ -48,11 +48,16 @@ def git(
     done = _run(command(folder, *arguments), environment(), feed, keep)
     if _is_refused(done):
         # Only the user's settings can allow another owner's repository. Git checks none that it is pointed to.
-        asked = _run(command(folder, "rev-parse", "--absolute-git-dir", "--show-toplevel"), environment(as_user=True))
+        asked = git_as_user(folder, "rev-parse", "--absolute-git-dir", "--show-toplevel")
         if not asked.returncode:
             place = dict(zip(("GIT_DIR", "GIT_WORK_TREE"), os.fsdecode(asked.stdout).splitlines(), strict=False))
             return _run(command(folder, *arguments), environment() | place, feed, keep)
     return done
+
+
+def git_as_user(folder: Path, *arguments: str) -> subprocess.CompletedProcess[bytes]:
+    """With the user's git settings on."""
+    return _run(command(folder, *arguments), environment(as_user=True))
 
 
 def _is_refused(done: subprocess.CompletedProcess[bytes]) -> bool:

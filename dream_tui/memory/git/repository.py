@@ -8,15 +8,17 @@ import time
 import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 
 from dream_tui import clock, storage
 from dream_tui.errors import DreamError
+from dream_tui.memory.git import identity
 from dream_tui.memory.git.process import failure, git, too_old
 
 Files = dict[str, bytes | None]
 """Contents by path. None stands for a file that is deleted."""
-AUTHOR = "dream <dream@localhost>"
+AUTHOR = f"dream <{identity.NOBODY}>"
 FETCHED = "refs/dream/remote"
 """Where a fetch leaves the other memory's newest commit."""
 FETCH_OPTIONS = ("--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules")
@@ -44,6 +46,10 @@ class Repository:
         self.lock: tuple[int, ...] = ()
         """The write lock, handed to each git process so that it stays held if dream is killed first."""
         self._head_tree: tuple[str, dict[str, str]] | None = None
+
+    @cached_property
+    def own_email(self) -> str:
+        return identity.own_email()
 
     def run(self, *arguments: str, feed: bytes = b"") -> bytes:
         done = git(self.path, "--git-dir=.git", *arguments, feed=feed, keep=self.lock)
@@ -154,10 +160,12 @@ class Repository:
         _headers, _, message = self.blobs([commit]).get(commit, b"").partition(b"\n\n")
         return message.decode(errors="replace")
 
-    def commit(self, files: Mapping[str, bytes | None], message: str, parents: Sequence[str]) -> str:
-        """Moves the branch in one step. `check_out` then brings the working tree along."""
+    def commit(self, files: Mapping[str, bytes | None], message: str, parents: Sequence[str], ref: str = "") -> str:
+        """Moves the branch, or else `ref`, in one step. `check_out` then brings the working tree along."""
+        now = f"{int(clock.stamp())} +0000"
+        author = f"author dream <{self.own_email or identity.NOBODY}> {now}"
         stream = [
-            f"commit {self.branch()}\nmark :1\ncommitter {AUTHOR} {int(clock.stamp())} +0000\n".encode(),
+            f"commit {ref or self.branch()}\nmark :1\n{author}\ncommitter {AUTHOR} {now}\n".encode(),
             data(message.encode(errors="replace")),
         ]
         for keyword, parent in zip(("from", "merge"), parents, strict=False):
@@ -170,7 +178,7 @@ class Repository:
         stream.append(b"\nget-mark :1\ndone\n")
         before = self.tree(parents[0]) if parents else {}
         commit = self.run("fast-import", "--quiet", "--done", feed=b"".join(stream)).decode().strip()
-        if _keeps_names(before, files):
+        if not ref and _keeps_names(before, files):
             self._head_tree = (commit, tree_with(before, files))
         return commit
 

@@ -36,6 +36,13 @@ _ORIGINS = {
     "agent": "proposed by an agent",
     "tidy": "a tidying step",
 }
+_THEIR_ORIGINS = {
+    "learned": "learned by a dream of {}",
+    "added": "added by {}",
+    "hand": "hand-written by {}",
+    "agent": "proposed by an agent of {}",
+    "tidy": "a change by {}",
+}
 _EFFECTS = {
     "revise": "Would reword",
     "supersede": "Would replace",
@@ -97,13 +104,17 @@ def details(
 
 
 def _traits(entry: EntryView, memory: MemoryView) -> TextBlock:
-    traits = [entry.kind, entry.topic, _ORIGINS[entry.origin]]
+    traits = [entry.kind, entry.topic, _origin(entry)]
     if entry.pinned:
         traits.append("pinned")
     if entry.id in memory.indexed:
         traits.append("in the index")
     _, style = _STATUS_SIGNS[entry.status]
     return say(joined([(entry.status, style), *((trait, "muted") for trait in traits)]))
+
+
+def _origin(entry: EntryView) -> str:
+    return _THEIR_ORIGINS[entry.origin].format(entry.author) if entry.author else _ORIGINS[entry.origin]
 
 
 def _facts(entry: EntryView) -> list[TextBlock]:
@@ -148,7 +159,7 @@ def _related(title: str, ids: Sequence[str], memory: MemoryView) -> list[TextBlo
 
 
 def _quote(evidence: Evidence) -> list[TextBlock]:
-    speaker = "you" if evidence.speaker == "user" else evidence.speaker
+    speaker = (evidence.author or "you") if evidence.speaker == "user" else evidence.speaker
     when = clock.local(clock.seconds(evidence.time))
     said = joined([speaker, evidence.agent, when, "said again" if evidence.again else ""])
     said.stylize("muted")

@@ -95,7 +95,8 @@ class HistoryPage(PageScreen):
 
     def _described(self, commit: Commit) -> list[TextBlock]:
         access = self.shell.access(self.workspace)
-        facts = joined([(commit.id[:8], "info"), wording.author(commit.by), (clock.local(commit.time), "muted")])
+        author = wording.author(commit.by, commit.teammate)
+        facts = joined([(commit.id[:8], "info"), author, (clock.local(commit.time), "muted")])
         found = [say((without_id(commit.subject), "bold")), say(facts)]
         if commit.emptied:
             found += [gap(), say(("Another program emptied the folder. z brings everything back.", "warning"))]
@@ -107,12 +108,13 @@ class HistoryPage(PageScreen):
         return [*found, gap(), *blocks.diff(history.diff(access, commit))]
 
     def _draw(self, commit: Commit, width: int) -> Text:
-        author = (f" {wording.author(commit.by):<13}", _AUTHOR_STYLES.get(commit.by, "muted"))
+        name = headline(commit.teammate, 12) or wording.author(commit.by)
+        author = (f" {name:<13}", _AUTHOR_STYLES.get(commit.by, "muted"))
         left = line((commit.id[:8], "muted"), author, without_id(commit.subject))
         return spread(left, line((clock.ago(commit.time), "muted")), width)
 
     def _words(self, commit: Commit) -> str:
-        return f"{commit.id} {wording.author(commit.by)} {commit.subject}"
+        return f"{commit.id} {wording.author(commit.by, commit.teammate)} {commit.subject}"
 
     def action_open(self) -> None:
         self.minimize()
