@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from dream_tui import instructions
-from dream_tui.actions import patterns
+from dream_tui.actions import guards, patterns
 from dream_tui.actions.access import Access
 from dream_tui.actions.patterns import Recurring
 from dream_tui.actions.views import EntryView
@@ -44,6 +44,8 @@ class Effect(NamedTuple):
     delivered: int
     """Of the sessions in which it came up since, those that are known to have had it."""
     others: Others | None
+    can_be_guarded: bool = False
+    guarded: bool = False
 
     @property
     def entry(self) -> EntryView | None:
@@ -66,12 +68,14 @@ class Effect(NamedTuple):
     @property
     def next_step(self) -> NextStep | None:
         entry, is_trap = self.entry, self.recurring.pattern.kind == "trap"
+        if self.guarded:
+            return None
         if not self.still_recurs:
             was_missed = self.after.sessions - self.delivered >= 2
             return "pin" if entry and was_missed and not entry.pinned else None
         if entry is None:
             return "remember" if is_trap else "reword"
-        if is_trap:
+        if self.can_be_guarded:
             return "guard"
         if not entry.reworded and entry.origin == "learned":
             return "reword"
@@ -149,7 +153,11 @@ class _Counter:
             return Effect(recurring, file, before, after, after.sessions, self._others(moment))
         since = [session for session in sessions if self._starts[session] >= moment]
         had = [self._deliveries.had(entry, each, self._agents[each], self._starts[each]) for each in since]
-        return Effect(recurring, "", recurring.before, recurring.after, sum(had), self._others(moment))
+        effect = Effect(recurring, "", recurring.before, recurring.after, sum(had), self._others(moment))
+        if recurring.pattern.kind != "trap":
+            return effect
+        is_guarded = guards.is_on(self._access, entry.id)
+        return effect._replace(can_be_guarded=guards.is_possible(self._access, entry), guarded=is_guarded)
 
     def _others(self, moment: float) -> Others | None:
         """Of those that had come up by then, as this one had."""

@@ -6,6 +6,7 @@ from dream_tui import clock
 from dream_tui.actions import editor, entries
 from dream_tui.cli.common import answer, command, group, interactive, memory_of, read_new_sessions
 from dream_tui.cli.entries import as_json, in_full, list_entries, matches, report
+from dream_tui.cli.guard import guard_command
 from dream_tui.cli.purge import purge_command
 from dream_tui.errors import UsageError
 from dream_tui.memory.entry import KINDS, STATUSES, Kind
@@ -24,6 +25,7 @@ def memory(workspace: Workspace) -> None:
     list_entries(list(entries.read(memory_of(workspace)).values()), _EMPTY)
 
 
+memory.add_command(guard_command)
 memory.add_command(purge_command)
 
 

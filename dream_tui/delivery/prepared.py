@@ -9,6 +9,7 @@ from typing import Any
 
 from dream_tui import __version__, masking, settings
 from dream_tui.delivery.hooks import context, files, personal
+from dream_tui.delivery.traps import guards, preparation
 from dream_tui.masking import Mask
 from dream_tui.memory import excerpts, recall
 from dream_tui.memory.entry import INDEX, INDEX_TOPIC
@@ -39,12 +40,14 @@ def prepare(memory: Memory, withheld: Withheld) -> None:
     try:
         passages = excerpts.of_all(snapshot.placed.documents)
         splitter = _Splitter(memory)
-        files.save(str(store / files.RECALL), _for_recall(memory, snapshot, passages, splitter) | shared)
+        columns = _for_recall(memory, snapshot, passages, splitter)
+        files.save(str(store / files.RECALL), columns | shared)
+        preparation.prepare(memory, snapshot, passages, columns)
         files.save(str(store / _WORDS), {"made_by": splitter.made_by, "split": splitter.used})
         files.save(str(store / files.START), for_start(memory, snapshot, passages) | shared)
     except OSError as error:
         memory.notify(f"Hooks deliver no memory until {store / 'prepared'} can be written ({error.strerror}).")
-        for name in (files.START, files.RECALL, _WORDS):
+        for name in (files.START, files.RECALL, files.TRAPS, _WORDS):
             (store / name).unlink(missing_ok=True)
 
 
@@ -215,6 +218,7 @@ def _readable(memory: Memory, path: str) -> Path:
 def _sources(memory: Memory, snapshot: Snapshot) -> list[Path]:
     """What others can change behind dream's back. A hook that finds one changed has the memory prepared again."""
     sources = [settings.file_of(None), settings.file_of(memory.workspace), memory.repo.dot_git / "refs" / "heads"]
+    sources.append(guards.file_of(memory.workspace))
     sources.append(Path(masking.__file__))  # An upgrade may mask more.
     sources.append(Workspace.personal().data / "repo/.git/refs/heads")  # Its new entries may have to give way.
     sources += [memory.repo.path, *(memory.repo.path / path for path in snapshot.parsed)]

@@ -42,7 +42,7 @@ def turn(session_id: str, switch: Switch, on: bool) -> None:
 def sweep() -> None:
     """Drop the notes on what long-ended sessions were given. Their switches stay."""
     oldest_kept = time.time() - _SEEN_LIFE
-    for file in paths.data_dir().glob("sessions/*.seen"):
+    for file in (*paths.data_dir().glob("sessions/*.seen"), *paths.data_dir().glob("sessions/*.lifted")):
         if files.modified(str(file)) / 1e9 < oldest_kept:
             file.unlink(missing_ok=True)
 

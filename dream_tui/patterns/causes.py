@@ -6,6 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from dream_tui.patterns.commands import short_paths
+from dream_tui.sessions import delivered
 
 _LINES_OF_A_FAILURE, _LINES_OF_A_SUCCESS = 100, 25
 _SUMMARY_SIZE = 1200
@@ -76,10 +77,14 @@ class Look(Enum):
     FINE = auto()
     TROUBLED = auto()
     REFUSED = auto()
+    GUARDED = auto()
 
 
 def look_of(output: str) -> Look:
     """How a call went that counts as successful. A pipe hides the exit status of all but its last command."""
+    if delivered.was_stopped(output):
+        return Look.GUARDED
+    output = delivered.without_memory(output)
     if causes(output, failed=False):
         return Look.REFUSED
     return Look.TROUBLED if _TROUBLE.search(output, max(0, len(output) - _SUMMARY_SIZE)) else Look.FINE

@@ -13,7 +13,11 @@ _READERS = re.compile(r"(?i)(?:read|view)(?:_file)?")
 _FINDERS = re.compile(r"(?i)glob|grep|ls|list\w*|search\w*")
 
 _HERE_DOCUMENT = re.compile(r"(?:\"\$\(cat )?<<-?\s*['\"]?(\w+)['\"]?.*?(?:\n\s*\1\b(?:\s*\)\")?|\Z)", re.S)
-_TOKEN = re.compile(r"""&&|\|\||[;|\n]|(?:"[^"]*(?:"|\Z)|'[^']*(?:'|\Z)|\$\([^)]*\)?|\\.|[^\s;|"'&]|&(?!&))+""", re.S)
+_TOKEN = re.compile(
+    r"""&&|\|\||[;|\n]|\#[^\n]*"""
+    r"""|(?:"(?:\\.|\$\([^()]*\)|[^"])*+(?:"|\Z)|'[^']*(?:'|\Z)|\$\([^)]*\)?|\\.|[^\s;|"'&]|&(?!&))+""",
+    re.S,
+)
 _SEPARATORS = ("&&", "||", ";", "|", "\n")
 _REDIRECTION = re.compile(r"[\d&]?(?:>>?|<)(.*)", re.S)
 _KEYWORDS = ("do", "then", "else", "if", "until", "while", "!", "(", "{", "time", "\\\n")
@@ -23,7 +27,7 @@ _WORD = re.compile(r"[a-z][a-z0-9]{2,}")
 
 _LOOKS = re.compile(
     r"(?:cd|pwd|ls|cat|head|tail|less|echo|printf|grep|rg|find|fd|tree|wc|sort|uniq|cut|tr|tee|awk|sed(?! -i)"
-    r"|jq|which|type|file|stat|du|diff|test|true|for|done|fi|exit|date|xargs|#.*|\[\[?|\w+=\S*$"
+    r"|jq|which|type|file|stat|du|diff|test|true|for|done|fi|exit|date|xargs|\[\[?|\w+=\S*$"
     r"|(?:\S+ )?git(?: -C \S+)? (?:status|diff|log|show|branch|ls-files|rev-parse|blame|remote))(?: |$)"
 )
 """Commands that only look around or pass text on. They neither cause a failure elsewhere nor fix one."""
@@ -127,7 +131,7 @@ def _split(line: str) -> list[list[str]]:
         redirection = _REDIRECTION.fullmatch(token)
         if token in _SEPARATORS:
             commands.append([])
-        elif not (redirection or redirected or (token in _KEYWORDS and not commands[-1])):
+        elif not (redirection or redirected or token[0] == "#" or (token in _KEYWORDS and not commands[-1])):
             commands[-1].append(short_paths(" ".join(token.split())))
         redirected = redirection is not None and not redirection[1]  # Its file is the next token.
     return commands

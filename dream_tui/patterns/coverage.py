@@ -7,7 +7,7 @@ from functools import cached_property
 
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.tombstones import Graveyard
-from dream_tui.patterns.commands import terms_of
+from dream_tui.patterns import trap_text
 from dream_tui.patterns.groups import says_the_same
 from dream_tui.patterns.keywords import keywords
 from dream_tui.patterns.pattern import Key, Pattern
@@ -16,7 +16,6 @@ from dream_tui.patterns.store import PatternStore
 
 _BY_STANDING = ("active", "disputed", "stale", "pending", "rejected", "retired")
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+(?=[A-Z])|[。\n]")
-_WARNS = re.compile(r"(?i)\b(?:not|never|n['’]t|instead|first|before|fails?|without|avoid)\b|不要|先")
 _COMPARED = 8
 
 
@@ -92,8 +91,4 @@ class _Texts:
 
 
 def _covers(text: str, pattern: Pattern) -> bool:
-    if pattern.kind != "trap":
-        return says_the_same(pattern.text, text)
-    # A list of the project's commands names the fix too, but warns of nothing.
-    names_both = terms_of(f"{pattern.call} {pattern.fix}") <= terms_of(text)
-    return bool(pattern.fix and names_both and _WARNS.search(text)) or pattern.error in text
+    return trap_text.covers(text, pattern) if pattern.kind == "trap" else says_the_same(pattern.text, text)

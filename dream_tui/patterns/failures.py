@@ -25,6 +25,8 @@ class Attempt(NamedTuple):
     """It counts as successful, but its output tells of errors."""
     offset: int = 0
     """Where the output starts in the text that a quote's span counts in."""
+    guarded: bool = False
+    """A guard stopped it, so it never ran."""
 
 
 class Failure(msgspec.Struct, frozen=True):

@@ -16,6 +16,7 @@ from dream_tui.patterns.pattern import Key, Pattern, Sighting
 from dream_tui.patterns.reader import sighted_in
 from dream_tui.patterns.repeats import Repeats
 from dream_tui.patterns.said import Said
+from dream_tui.patterns.saved import FILE as FILE
 from dream_tui.patterns.stored import Stored, StoredTable
 from dream_tui.patterns.trap_table import TrapTable
 from dream_tui.sessions.catalog.queries import Catalog, Session
@@ -23,7 +24,6 @@ from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
 FORMAT = 1
-FILE = "sightings"
 
 _TABLES = (
     "CREATE TABLE IF NOT EXISTS sessions (id TEXT PRIMARY KEY, agent TEXT, started REAL, mark TEXT, resume TEXT)",

@@ -8,6 +8,7 @@ import msgspec
 
 from dream_tui.patterns.failures import Failure
 from dream_tui.patterns.pattern import Pattern, Sighting
+from dream_tui.patterns.saved import traps_in
 from dream_tui.patterns.traps import Trap, traps
 
 _TABLES = (
@@ -19,7 +20,6 @@ _TABLES = (
 )
 _CITED = 6
 _decode_failure = msgspec.msgpack.Decoder(Failure).decode
-_decode_pattern = msgspec.msgpack.Decoder(Pattern).decode
 
 
 class TrapTable:
@@ -57,7 +57,7 @@ class TrapTable:
         self.describe()
 
     def patterns(self) -> list[Pattern]:
-        return [_decode_pattern(row[0]) for row in self._db.execute("SELECT body FROM traps")]
+        return traps_in(self._db)
 
     def traps_at(self, turn: str, span: tuple[int, int]) -> set[int]:
         """One output may show two traps. Then the quoted line tells which is meant."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from dream_tui import clock
-from dream_tui.sessions import abridging
+from dream_tui.sessions import abridging, delivered
 from dream_tui.sessions.catalog.queries import Catalog, Session, Turn
 from dream_tui.text import count, headline, shorten
 
@@ -24,7 +24,7 @@ _CALLS_AFTER_FAILURE = 2
 _BORROWED = re.compile(
     r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)"  # fenced blocks
     r"|^[ \t]*>[^\n]*"  # quotations
-    r"|Memory from dream-tui.*?(?:End of the memory from dream-tui\.|\Z)"  # what a hook delivered
+    rf"|{delivered.BLOCK}"
     r"|^[^\n]*<!-- dream:[^\n]*",  # dream's own lines
     re.S | re.M,
 )
@@ -95,7 +95,12 @@ def digest(
     """The excerpts of the turns not yet read, and the ids of new turns that no excerpt settles."""
     chosen, unsettled = _choose(_exchanges(catalog.turns(session, limit=limit)), already_read)
     texts = catalog.texts(turn for turn, _ in chosen)
-    excerpts = [excerpt(session, turn, texts[turn.key], settles) for turn, settles in chosen]
+    excerpts: list[Excerpt] = []
+    for turn, settles in chosen:
+        if turn.kind != "result" or not delivered.was_stopped(texts[turn.key]):
+            excerpts.append(excerpt(session, turn, texts[turn.key], settles))
+        else:
+            (excerpts[-1].settles if excerpts else unsettled).extend(settles)
     _share_out_room(excerpts)
     return excerpts, unsettled
 
@@ -164,6 +169,8 @@ def _can_teach(turn: Turn) -> bool:
 
 
 def excerpt(session: Session, turn: Turn, text: str, settles: list[str]) -> Excerpt:
+    if turn.kind == "result":
+        text = delivered.without_memory(text)
     return Excerpt(session, turn, text, _shown(turn, text), settles)
 
 

@@ -15,6 +15,7 @@ _PROGRAMS = {
     "opencode": "node_modules/opencode-*-*/bin/opencode",
 }
 AGENTS = tuple(_PROGRAMS)
+_MAY_RUN_COMMANDS = {"claude": ["--allowedTools=Bash"], "gemini": ["--yolo"]}
 
 
 def fetch(prefix):
@@ -76,17 +77,20 @@ class Machine:
     def dream(self, folder, *arguments):
         return json.loads(self._run([sys.executable, "-m", "dream_tui", *arguments, "--json"], folder))
 
-    def ask(self, agent, folder, prompt):
-        """Run one turn, and give the largest request that it made. Others only name the session."""
+    def ask(self, agent, folder, prompt, commands=()):
+        """Run one turn with these commands, and give the largest request that it made. Others only name the session."""
         arguments = {
             "claude": ["-p"],
             # Unless it is required, Codex sends its first request without waiting for the server.
             "codex": ["exec", "--dangerously-bypass-hook-trust", "-c", "mcp_servers.dream.required=true"],
             "dsh": ["--profile", "headless"],
-            "gemini": ["-m", "gemini-2.5-pro", "-p"],
+            "gemini": ["-m", "gemini-2.5-pro"],
             "opencode": ["run"],
         }[agent]
+        if commands:
+            arguments += _MAY_RUN_COMMANDS.get(agent, [])
         self.model.requests.clear()
+        self.model.commands = list(commands)
         self._run([self.programs[agent], *arguments, prompt], folder)
         return max(self.model.requests, key=len)
 

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 FORMAT = 4
 START = "prepared/start.json"
 RECALL = "prepared/recall.json"
+TRAPS = "prepared/traps.json"
+BEFORE_CUES, AFTER_CUES = "prepared/before.cues", "prepared/after.cues"
 LAST_INPUT = "last-input"
 """In a workspace's data folder. Its time is that of the latest prompt to any agent."""
 ON = ("true", "yes", "on", "1")

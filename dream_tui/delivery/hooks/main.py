@@ -69,6 +69,17 @@ class HookCall:
             context.remember(self.data, self.session, known | {context.given_mark(*each) for each in chosen})
         return messages.for_task(chosen)
 
+    def around_command(self, step: str) -> str:
+        """Before a shell command, why it is stopped. After it, the context for the model."""
+        from dream_tui.delivery.hooks import tool_calls
+
+        traps = tool_calls.in_effect(*self._prepared(files.START, files.TRAPS))
+        if step == "after":
+            return tool_calls.reminder(traps, self.agent, self.event)
+        if files.project_of(self.data, tool_calls.folder_of(self.event, self.cwd)) != self.root:
+            return ""
+        return tool_calls.refusal(traps, tool_calls.command_of(self.event), self.data, self.session)
+
     def stop(self, spelled: str) -> None:
         """The launcher found no hold for the folder, which it knows as `spelled`."""
         detach(["stop", "-w", self.root, f"--spelled={spelled}", f"--session={self.session}"], patience=0)
@@ -122,6 +133,15 @@ def _reply(event_name: str, text: str, notice: str = "") -> str:
     return json.dumps(reply, ensure_ascii=False) + "\n"
 
 
+def _denial(agent: str, reason: str) -> str:
+    """Without a reason it says nothing, since an answer of "allow" would skip the agent's own checks."""
+    if not reason:
+        return ""
+    decision = {"hookEventName": "PreToolUse", "permissionDecision": "deny", "permissionDecisionReason": reason}
+    reply = {"decision": "deny", "reason": reason} if agent == "gemini" else {"hookSpecificOutput": decision}
+    return json.dumps(reply, ensure_ascii=False) + "\n"
+
+
 def answer(event: str, agent: str, data: str, config: str, spelled: str, stdin: bytes) -> str:
     sent = stdin.decode(errors="replace").strip("\ufeff \r\n")
     call = HookCall(agent, data, config, json.loads(sent or "{}"))
@@ -131,6 +151,11 @@ def answer(event: str, agent: str, data: str, config: str, spelled: str, stdin: 
     if event == "start":
         text, notice = call.start()
         return _reply("SessionStart", text, notice)
+    if event == "before":
+        return _denial(agent, call.around_command(event))
+    if event == "after":
+        usual_name = "AfterTool" if agent == "gemini" else "PostToolUse"
+        return _reply(str(call.event.get("hook_event_name") or usual_name), call.around_command(event))
     event_name = "BeforeAgent" if agent == "gemini" else "UserPromptSubmit"
     return _reply(event_name, call.prompt())
 

@@ -202,6 +202,10 @@ class Catalog:
         query = f"{_TURNS} WHERE session = ? AND {_TYPED if typed else 1} AND {order} LIMIT ?"
         return map(Turn._make, self.db.execute(query, (session.key, after, limit)))
 
+    def has_call(self, session: Session, text: str) -> bool:
+        query = "SELECT 1 FROM turns WHERE session = ? AND kind = 'call' AND instr(text, ?) LIMIT 1"
+        return bool(self.db.execute(query, (session.key, text)).fetchone())
+
     def turn(self, turn_id: str, session_id: str = "") -> Turn | None:
         """The turn in that session, or else any copy that outlived it."""
         copies = f"{_TURNS} JOIN sessions ON session = sessions.key WHERE turns.id = ?"

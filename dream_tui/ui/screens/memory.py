@@ -38,12 +38,22 @@ class MemoryPage(EntryPage):
         key("left_square_bracket", "turn(-1)", "", "Show the previous file"),
         key("slash", "filter", "filter", "Filter the entries of all files"),
         key("p", "pin", "pin", "Pin or unpin the entry"),
+        key("B", "guard", "", "Guard the entry, so that its command is stopped, or switch its guard off"),
         key("u", "rate(True)", "useful", "Mark the entry as useful"),
         key("U", "rate(False)", "", "Mark the entry as not applicable"),
         key("o", "reopen", "reopen", "Reopen the entry for review"),
         key("X", "purge", "", "Purge the entry from all history"),
     ]
-    NEEDING_AN_ENTRY = EntryPage.NEEDING_AN_ENTRY | {"edit", "edit_outside", "forget", "pin", "rate", "reopen", "purge"}
+    NEEDING_AN_ENTRY = EntryPage.NEEDING_AN_ENTRY | {
+        "edit",
+        "edit_outside",
+        "forget",
+        "pin",
+        "rate",
+        "reopen",
+        "purge",
+        "guard",
+    }
 
     def __init__(self, entry_id: str = "") -> None:
         super().__init__()
@@ -209,6 +219,12 @@ class MemoryPage(EntryPage):
     async def action_pin(self) -> None:
         entry = self._entry
         await self.shell.change(self.workspace, lambda access: entries.pin(access, entry, not entry.pinned))
+
+    @changing
+    async def action_guard(self) -> None:
+        from dream_tui.ui.dialogs.guard import switch_guard
+
+        await switch_guard(self.shell, self.workspace, self._entry)
 
     @changing
     async def action_rate(self, useful: bool) -> None:

@@ -1,0 +1,92 @@
+"""Whether a command failed with a remembered error, or only showed its text."""
+
+import re
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from dream_tui.delivery.traps import rules
+from dream_tui.patterns.commands import GAP
+from dream_tui.sessions import delivered
+
+_SHELL_PREFIX = re.compile(r"^(?:\S*sh|\(eval\)):(?: line)? ?(?:\d+:)? *")
+_VARYING = re.compile(rf"\s*(?:{GAP}|\.\.\.|<[\w -]+>)\s*|\b[0-9a-f]{{7,}}\b|(?<![\w:.])(?<!port )\d+(?![\w.]|:\d)")
+"""Counts differ each time, but an address, a port or an error's code tells one trap from another."""
+_QUOTES = str.maketrans(dict.fromkeys('`"‘’“”', "'"))
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")
+_ANY_ERRORS_WORDS = re.compile(
+    r"\b(?:errors?|fatal|fail(?:s|ed|ure)?|permission|access|denied|command|not|found|no|such|file|or|directory|exit"
+    r"|code|status|connection|refused|timed?|out|timeout|operation|permitted|tests?|module|unknown|invalid|option|the"
+    r"|an?|cannot|find|is|non|zero|\w+error|\w+exception|\d+)\b|\W"
+)
+_SHOWS_RECORDS = re.compile(
+    r"dream(?:-tui)?(?: |$)|(?:journalctl|bat|diff|gh (?:issue|pr) (?:view|diff))\b|.* -*logs?\b"
+)
+_READS_FILES = re.compile(r"(?:cat|grep|rg|head|tail|less|sed|awk|jq)\b")
+_FROM_MEMORY = re.compile(r"<!-- dream:|\bfails with\b|^\s*(?:quote|text) = ")
+_LONGEST_LINE = 2000
+
+
+class Outcome(NamedTuple):
+    command: str
+    output: str
+    failed: bool | None
+    """None where the agent does not say."""
+
+
+def pieces_of(error: str) -> list[str]:
+    """Its parts that are the same each time, in order."""
+    bare = _SHELL_PREFIX.sub("", plain(error)).rstrip(".")
+    return [piece.strip() for piece in _VARYING.split(bare) if piece.strip()]
+
+
+def plain(text: str) -> str:
+    return " ".join(text.translate(_QUOTES).lower().split())
+
+
+def is_telling(pieces: Sequence[str]) -> bool:
+    """Whether it names something, as "permission denied" does not."""
+    return len(_ANY_ERRORS_WORDS.sub("", " ".join(pieces))) > 2
+
+
+def failed_with(outcome: Outcome, pieces: Sequence[str], command: rules.Words, entry: str) -> bool:
+    """`command` is the one that the entry names, if any. An error that names nothing counts only for that one."""
+    wording = re.compile(r"(?<![a-z0-9])" + ".*?".join(map(re.escape, pieces)) + r"(?![a-z0-9_-])")
+    is_named = rules.runs(command, outcome.command)
+    if not (is_named or is_telling(pieces)) or wording.search(plain(outcome.command)):
+        return False
+    lines = [line for line in _own_lines(outcome.output, entry) if wording.search(line)]
+    if not lines or (outcome.failed is False and not _hides_status(outcome.command)):
+        return False
+    return _comes_from_running(outcome, lines, command if is_named else ())
+
+
+def _own_lines(output: str, entry: str) -> list[str]:
+    """Without those that quote the memory."""
+    said = plain(entry)
+    lines = (plain(line[:_LONGEST_LINE]) for line in _COLOUR.sub("", delivered.without_memory(output)).splitlines())
+    return [line for line in lines if not _FROM_MEMORY.search(line) and said not in line]
+
+
+def _hides_status(line: str) -> bool:
+    return len(rules.commands_in(line)) > line.count("&&") + 1
+
+
+def _comes_from_running(outcome: Outcome, lines: list[str], named: rules.Words) -> bool:
+    commands = [rules.without_variables(words) or words for words in rules.commands_in(outcome.command)]
+    if named and not _only_shows(named):
+        return True
+    if any(line.startswith(f"{words[0]}: ") for words in commands for line in lines):
+        return True
+    if all(map(_only_shows, commands)):
+        return bool(outcome.failed) and any(_SHELL_PREFIX.match(line) for line in lines)
+    return bool(outcome.failed) or not any(map(_shows_a_file, commands))
+
+
+def _only_shows(words: rules.Words) -> bool:
+    return rules.only_looks(words) or _SHOWS_RECORDS.match(" ".join(words)) is not None
+
+
+def _shows_a_file(words: rules.Words) -> bool:
+    """As `tail build.log` does, and `| tail -20` does not."""
+    names_file = any(re.fullmatch(r"[^-'\"]\S*[./]\w\S*", word) for word in words[1:])
+    return bool(_SHOWS_RECORDS.match(" ".join(words)) or (_READS_FILES.match(words[0]) and names_file))
