@@ -4,11 +4,11 @@ Where an agent's behaviour is in doubt a file counts as not loaded: a rule that 
 that never arrives. Hooks import this, so it does without pathlib and typing.
 """
 
-import json
 import os
 import re
 from collections.abc import Callable, Iterable, Iterator
 
+from dream_tui import agent_settings
 from dream_tui.projects import is_within
 
 Loaded = dict[str, str]
@@ -25,7 +25,6 @@ _CODE = r"(?ms)^[ \t]*(`{3,}|~{3,}).*?(?:^[ \t]*\1|\Z)|`[^`\n]+`"
 _COMMENT = r"(?ms)^[ \t]*<!--.*?-->"
 _IMPORT = r"(?<!\S)@((?:\\ |\S)*[\w/])"
 _SCOPED_RULE = r"(?s)\s*---\s*\n(?:(?!\n---).)*?\bpaths\s*:"
-_JSON_COMMENT = r'(?s)("(?:[^"\\]|\\.)*")|//[^\n]*|/\*.*?\*/'
 
 
 def loaded_by(agent: str, cwd: str) -> Loaded:
@@ -65,7 +64,7 @@ def claude_settings(root: str) -> dict[str, object]:
     project = f"{root}/.claude"
     chosen: dict[str, object] = {}
     for file in (f"{claude_home()}/settings.json", f"{project}/settings.json", f"{project}/settings.local.json"):
-        chosen |= _settings(file)
+        chosen |= agent_settings.read(file)
     return chosen
 
 
@@ -79,7 +78,7 @@ def gemini_names(cwd: str) -> list[str]:
     """Those of `context.fileName`, which add to GEMINI.md."""
     chosen: object = []
     for folder in (_gemini_home(), f"{cwd}/.gemini"):
-        context = _settings(f"{folder}/settings.json").get("context")
+        context = agent_settings.read(f"{folder}/settings.json").get("context")
         if isinstance(context, dict):
             chosen = context.get("fileName", chosen)
     return [*_strings(chosen), "GEMINI.md"]
@@ -201,17 +200,6 @@ def _folders_in_repository(cwd: str) -> list[str]:
     folders = _folders_down_to(cwd)
     tops = [number for number, folder in enumerate(folders) if os.path.exists(f"{folder}/.git")]
     return folders[tops[-1] :] if tops else [cwd]
-
-
-def _settings(path: str) -> dict[str, object]:
-    text = read(path)
-    if "//" in text or "/*" in text:
-        text = re.sub(_JSON_COMMENT, lambda found: found[1] or " ", text)
-    try:
-        found = json.loads(text)
-    except ValueError:
-        return {}
-    return found if isinstance(found, dict) else {}
 
 
 def _strings(setting: object) -> list[str]:

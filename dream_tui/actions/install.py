@@ -2,9 +2,9 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
-from dream_tui import masking, paths, settings, storage
+from dream_tui import agent_settings, masking, paths, settings, storage
 from dream_tui.actions.settings import settings_changed
 from dream_tui.delivery.install import agents, plans, receipts
 from dream_tui.delivery.install.agents import AGENTS
@@ -149,11 +149,9 @@ def _status_of(name: str, receipt: Receipt) -> AgentStatus:
 
 
 def _is_trusted(home: Path) -> bool:
-    from dream_tui.delivery.install import jsonc
-
     config = storage.parse_toml(home / "config.toml", storage.read_if_present(home / "config.toml") or b"")
     approved = " ".join(config.get("hooks", {}).get("state", {})).replace("_", "").lower()
-    hooks = jsonc.load((home / "hooks.json").read_text(encoding="utf-8-sig"))["hooks"]
+    hooks: Any = agent_settings.read(home / "hooks.json").get("hooks", {})
     for event, groups in hooks.items():
         for number, group in enumerate(groups):
             if LAUNCHER in str(group) and f"hooks.json:{event.lower()}:{number}:" not in approved:

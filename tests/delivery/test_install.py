@@ -7,11 +7,11 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from dream_tui import agent_settings
 from dream_tui import settings as dream_settings
 from dream_tui.actions import install
 from dream_tui.cli import execute
 from dream_tui.cli import install as install_command
-from dream_tui.delivery.install import jsonc
 from dream_tui.delivery.install.agents import AGENTS
 from dream_tui.delivery.install.json_parts import JsonHook
 from tests.delivery.hooked import remember
@@ -82,7 +82,7 @@ def test_install_is_idempotent_and_uninstall_restores_every_byte(home, agent, na
     elif agent == "dsh":
         assert "dream.mjs" in yaml.serialize(yaml.compose(edited))
     else:
-        assert "dream" in str(jsonc.load(edited)["mcp" if agent == "opencode" else "hooks"])
+        assert "dream" in str(agent_settings.parse(edited)["mcp" if agent == "opencode" else "hooks"])
     assert "\r\n" not in text or edited.count("\n") == edited.count("\r\n")
     assert execute(["install", agent]) == 0
     assert tree(home) == installed
@@ -237,5 +237,5 @@ def test_a_hook_comes_and_goes_in_any_layout(data, value, others):
     text, empties = spelled(value, data.draw), {}
     part = JsonHook(None, "Stop", {"command": "/bin/sh /a/dream-hook stop claude"})
     added = part.add(text, empties)
-    assert jsonc.load(added) == value | {"hooks": {"Stop": [*(others or ()), {"hooks": [part.hook]}]}}
+    assert agent_settings.parse(added) == value | {"hooks": {"Stop": [*(others or ()), {"hooks": [part.hook]}]}}
     assert part.remove(added, empties) == text

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from dream_tui import agent_settings
 from dream_tui.delivery.install import jsonc
 from dream_tui.delivery.install.parts import LAUNCHER, NAME, SERVER, Empties, has_open_line, is_current, is_own
 
@@ -34,7 +35,7 @@ class JsonHook:
         return f"{self.event} hook: {self.hook['command']}"
 
     def add(self, text: str, empties: Empties) -> str:
-        jsonc.refuse_trailing_commas(text)
+        _refuse_trailing_commas(text)
         if [found.command for found in self._own(text)] == [self.hook["command"]]:
             return text
         text = self.remove(text, empties)
@@ -73,7 +74,7 @@ class JsonServer:
 
     def add(self, text: str, empties: Empties) -> str:
         if not self.trailing_commas:
-            jsonc.refuse_trailing_commas(text)
+            _refuse_trailing_commas(text)
         if is_current(self.file, _at(text, (self.table, NAME)), self.server):
             return text
         text = self.remove(text, empties)
@@ -87,9 +88,15 @@ class JsonServer:
         return _without_empty_containers(text, (self.table,), empties)
 
 
+def _refuse_trailing_commas(text: str) -> None:
+    """For the agents that would refuse the whole file."""
+    if not jsonc.is_blank(text):
+        agent_settings.parse(text, trailing_commas=False)
+
+
 def _at(text: str, pointer: jsonc.Pointer) -> Any:
     """None where the text has no such name."""
-    found: Any = None if jsonc.is_blank(text) else jsonc.load(text)
+    found: Any = None if jsonc.is_blank(text) else agent_settings.parse(text)
     for key in pointer:
         found = found[key] if isinstance(key, int) else _field(found, key)
     return found
@@ -109,7 +116,7 @@ def _with_root(text: str, empties: Empties) -> str:
         if has_open_line(text):
             text += "\n"
         return text + "{}\n"
-    root = jsonc.load(text)
+    root = agent_settings.parse(text)
     if not isinstance(root, dict):
         raise ValueError("it is not a JSON object")
     if not root:

@@ -1,21 +1,23 @@
-"""Edit JSON that may have comments, changing no character but those of the edit. Deleting undoes inserting."""
+"""Edit JSON that may have comments, changing no character but those of the edit. Deleting undoes inserting.
+
+The text is one that `agent_settings.parse` accepts.
+"""
 
 import json
 import re
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
+from dream_tui import agent_settings
 from dream_tui.delivery.install.parts import line_end
 
 Pointer = tuple[str | int, ...]
 """The names and list positions that lead from the root to a value."""
-_GAP = re.compile(r"(?:\s|//[^\r\n]*|/\*.*?\*/)*", re.S)
-_TRAILING_COMMA = re.compile(rf'"(?:[^"\\]++|\\.)*+"|//[^\r\n]*|/\*.*?\*/|(,)(?>{_GAP.pattern})[\]}}]', re.S)
+_GAP = re.compile(rf"(?:\s|{agent_settings.COMMENT})*")
 _decode = json.JSONDecoder().raw_decode
 
 
 class _Member(NamedTuple):
     key: str | int
-    value: Any
     start: int
     value_start: int
     end: int
@@ -26,32 +28,14 @@ def is_blank(text: str) -> bool:
     return _skip(text, 0) == len(text)
 
 
-def load(text: str) -> Any:
-    """Raises json.JSONDecodeError, which has the line."""
-    value, end = _value(text, _skip(text, 0))
-    rest = _skip(text, end)
-    if rest < len(text):
-        raise json.JSONDecodeError("Extra data", text, rest)
-    return value
-
-
-def refuse_trailing_commas(text: str) -> None:
-    """For the agents that would refuse the whole file."""
-    for found in _TRAILING_COMMA.finditer(text):
-        if found[1]:
-            raise json.JSONDecodeError("A comma before a closing bracket", text, found.start())
-
-
 def source(text: str, pointer: Pointer) -> str:
     start = _find(text, pointer)
-    _, end = _value(text, start)
-    return text[start:end]
+    return text[start : _end(text, start)]
 
 
 def replace(text: str, pointer: Pointer, written: str) -> str:
     start = _find(text, pointer)
-    _, end = _value(text, start)
-    return text[:start] + written + text[end:]
+    return text[:start] + written + text[_end(text, start) :]
 
 
 def insert(text: str, pointer: Pointer, key: str | None, value: object) -> str:
@@ -110,17 +94,14 @@ def _find(text: str, pointer: Pointer) -> int:
     return start
 
 
-def _value(text: str, start: int) -> tuple[Any, int]:
-    """The value, and where it ends. Only a container with comments or a trailing comma is read member by member."""
+def _end(text: str, start: int) -> int:
+    """Where the value ends. Only a container with comments or a trailing comma is read member by member."""
     try:
-        return _decode(text, start)
+        _, end = _decode(text, start)
     except json.JSONDecodeError:
-        if not text.startswith(("{", "["), start):
-            raise
-    members, close = _members(text, start)
-    if text[start] == "[":
-        return [member.value for member in members], close + 1
-    return {member.key: member.value for member in members}, close + 1
+        _, close = _members(text, start)
+        return close + 1
+    return end
 
 
 def _members(text: str, start: int) -> tuple[list[_Member], int]:
@@ -130,28 +111,22 @@ def _members(text: str, start: int) -> tuple[list[_Member], int]:
     members: list[_Member] = []
     position = _skip(text, start + 1)
     while not text.startswith(closer, position):
-        if members and members[-1].comma is None:
-            raise json.JSONDecodeError(f"Expecting ',' or '{closer}'", text, position)
         key: str | int = len(members)
         value_start = position
         if is_object:
             key, value_start = _name(text, position)
-        value, end = _value(text, value_start)
+        end = _end(text, value_start)
         after = _skip(text, end)
         comma = after if text.startswith(",", after) else None
-        members.append(_Member(key, value, position, value_start, end, comma))
+        members.append(_Member(key, position, value_start, end, comma))
         position = after if comma is None else _skip(text, comma + 1)
     return members, position
 
 
 def _name(text: str, start: int) -> tuple[str, int]:
     """A member's name, and where its value starts."""
-    if not text.startswith('"', start):
-        raise json.JSONDecodeError("Expecting a name in double quotes", text, start)
     name, end = _decode(text, start)
     colon = _skip(text, end)
-    if not text.startswith(":", colon):
-        raise json.JSONDecodeError("Expecting ':'", text, end)
     return name, _skip(text, colon + 1)
 
 

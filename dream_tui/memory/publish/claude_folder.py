@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from dream_tui import checkouts, paths
+from dream_tui import agent_settings, checkouts, paths
 from dream_tui.errors import AlreadyRunning
 from dream_tui.workspace import Workspace
 
@@ -54,11 +54,9 @@ def memory_folder(project: Path) -> Path:
 
 
 def _chosen_in(settings_file: Path) -> Path | None:
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        chosen = Path(os.path.expanduser(json.loads(settings_file.read_bytes())["autoMemoryDirectory"]))
-        if chosen.is_absolute():
-            return chosen
-    return None
+    written = agent_settings.read(settings_file).get("autoMemoryDirectory")
+    chosen = Path(os.path.expanduser(written)) if isinstance(written, str) else None
+    return chosen if chosen and chosen.is_absolute() else None
 
 
 def readers(folder: Path, workspace: Workspace) -> list[str]:

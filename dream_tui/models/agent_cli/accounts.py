@@ -6,7 +6,7 @@ from typing import NamedTuple, TypeVar
 
 import msgspec
 
-from dream_tui import paths, storage
+from dream_tui import agent_settings, paths, storage
 from dream_tui.errors import DreamError
 
 T = TypeVar("T")
@@ -136,6 +136,6 @@ def _read(file: Path, shape: type[T]) -> T:
     try:
         if file.suffix == ".toml":
             return storage.decode_toml(file, file.read_bytes(), shape)
-        return msgspec.json.decode(file.read_text(encoding="utf-8-sig"), type=shape)
+        return msgspec.convert(agent_settings.read(file), shape)
     except (OSError, ValueError, DreamError):
         return shape()

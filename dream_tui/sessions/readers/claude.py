@@ -1,6 +1,5 @@
 """Claude Code: `projects/<folder>/<session>.jsonl`, with subagents in a folder beside it."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -10,7 +9,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct
 
-from dream_tui import clock, paths
+from dream_tui import agent_settings, clock, paths
 from dream_tui.sessions.readers import files, questions
 from dream_tui.sessions.readers.claude_queue import Queue
 from dream_tui.sessions.readers.wrappers import handed_over, own_words, slash_command
@@ -357,7 +356,8 @@ def titles(root: Path) -> dict[str, str]:
 
 
 def retention_days(root: Path) -> float | None:
+    chosen: dict[str, Any] = agent_settings.read(root / "settings.json")
     try:
-        return float(json.loads((root / "settings.json").read_bytes())["cleanupPeriodDays"])
-    except (OSError, ValueError, KeyError, TypeError):
+        return float(chosen["cleanupPeriodDays"])
+    except (ValueError, KeyError, TypeError):
         return 30

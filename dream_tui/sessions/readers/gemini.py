@@ -10,7 +10,7 @@ from typing import Any
 import msgspec
 from msgspec import Raw, Struct, field
 
-from dream_tui import clock, paths
+from dream_tui import agent_settings, clock, paths
 from dream_tui.sessions.readers import files, questions
 from dream_tui.sessions.readers.wrappers import own_words, slash_command
 from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, TurnKind, describe_call, name_turns
@@ -267,8 +267,9 @@ def titles(root: Path) -> dict[str, str]:
 
 
 def retention_days(root: Path) -> float | None:
-    with suppress(OSError, ValueError, LookupError, TypeError, AttributeError):
-        retention = msgspec.json.decode((root / "settings.json").read_bytes())["general"]["sessionRetention"]
+    chosen: dict[str, Any] = agent_settings.read(root / "settings.json")
+    with suppress(ValueError, LookupError, TypeError, AttributeError):
+        retention = chosen["general"]["sessionRetention"]
         if retention.get("enabled") is False:
             return None
         if age := _RETENTION.fullmatch(retention["maxAge"]):
