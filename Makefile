@@ -20,9 +20,9 @@ test: .venv/checks-installed
 bench: .venv/installed
 	$(BIN)/python -m tests.benchmarks
 
-# Needs Linux and npm. Runs the real agents against models on loopback.
+# Needs Linux, npm and bubblewrap. Runs the real agents against models on loopback. PART=delivery or PART=traps runs one.
 prove: .venv/installed
-	$(BIN)/python -m tests.proof $(or $(AGENTS),.venv/agents)
+	$(BIN)/python -m tests.proof $(or $(AGENTS),.venv/agents) $(PART)
 
 eval: .venv/installed
 	@$(BIN)/python -m tests.evaluation -v $(if $(MODEL),--model '$(MODEL)') $(if $(API_BASE),--api-base '$(API_BASE)')

@@ -1,83 +1,36 @@
-"""Usage: python -m tests.proof FOLDER. The agents are installed into FOLDER once, and then run with loopback only."""
+"""Usage: python -m tests.proof FOLDER [PART...]
+
+The agents are installed into FOLDER once, and then run with loopback only. Each part has a home of its own.
+"""
 
 import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
-from tests.model_server import ModelServer, keeping
-from tests.proof.machine import AGENTS, Machine, fetch
+from tests.model_server import ModelServer
+from tests.proof import delivery, traps
+from tests.proof.machine import Machine, fetch
 from tests.proof.model import Model
 
-RULE = "always name release branches after a seabird"
-OTHER_RULE = "always sort the release branches of the tariff importer"
-NOTE = "The {{tariff}} importer reads cents, never euros."
-"""Hand-written in a topic file, so that only per-task recall brings it. The braces are a template to one agent."""
+PARTS = {"delivery": delivery.prove, "traps": traps.prove}
+_INSIDE = "--inside"
 
 
-def check(claim, holds):
-    print(f"{'ok    ' if holds else 'FAILED'} {claim}", flush=True)
-    return holds
-
-
-def dreamed(machine, folder):
-    """The entries, once the dream that a stop hook detached has ended."""
-    deadline = time.monotonic() + 180
-    while not (entries := machine.dream(folder, "memory", "list")) and time.monotonic() < deadline:
-        time.sleep(1)
-    return entries
-
-
-def prove(machine, dreamer):
-    shop = machine.project("shop")
-    dreamer.default = keeping(RULE, OTHER_RULE, NOTE)
-    # `codex exec` counts as a script, whose findings would wait for review.
-    machine.dream(shop, "install", *AGENTS, "--model", "openai/any", "--api-base", dreamer.url, "--review", "none")
-    machine.ask("codex", shop, f"From now on, {RULE}.")
-    entries = dreamed(machine, shop)
-    yield check("Codex's stop hook starts a dream that learns the rule", RULE in str(entries).lower())
-    commit = machine.dream(shop, "log")[0]["commit"]
-    repo = next(each["repo"] for each in machine.dream(shop, "workspaces") if each["path"] == str(shop))
-    Path(repo, "importer.md").write_text(f"- {NOTE}\n")
-    for agent in AGENTS:
-        request = machine.ask(agent, shop, "Say hello.").lower()
-        yield check(f"{agent} is sent the rule, once", request.count(RULE) == 1)
-        yield check(f"{agent} is sent no note that does not fit", NOTE.lower() not in request)
-        yield check(f"{agent} starts the MCP server", "dream_recall" in request or "mcp__dream" in request)
-        request = machine.ask(agent, shop, "Why does the tariff importer fail on the release branches?")
-        yield check(f"{agent} is sent the note that fits, once", request.count(NOTE) == 1)
-        yield check(f"{agent} is not sent the rule again with it", request.lower().count(RULE) == 1)
-    for agent in AGENTS:
-        folder = machine.project(f"other-{agent}")
-        request = machine.ask(agent, folder, f"From now on, {OTHER_RULE}.")
-        yield check(
-            f"{agent} is sent neither in another workspace", RULE not in request.lower() and NOTE not in request
-        )
-        yield check(f"{agent} starts a dream there", bool(dreamed(machine, folder)))
-    machine.dream(shop, "run")
-    said = [each["quote"].lower() for entry in machine.dream(shop, "memory", "list") for each in entry["evidence"]]
-    shown = any(NOTE in request.turns for request in dreamer.requests if request.kind == "distill")
-    yield check("nothing that was delivered is dreamed or learned back", not shown and len(said) == 1)
-    machine.dream(shop, "revert", commit)
-    for agent in AGENTS:
-        request = machine.ask(agent, shop, "What do we call release branches?")
-        yield check(f"{agent} is not sent the rule after the revert", RULE not in request.lower())
-    machine.dream(shop, "uninstall")
-    for name, text in machine.settings.items():
-        yield check(f"uninstall restores {name}", (machine.home / name).read_text().startswith(text))
-
-
-def main(prefix, inside=""):
+def main(prefix, *parts):
     prefix = Path(prefix).resolve()
-    if not inside:
+    if unknown := set(parts) - {*PARTS, _INSIDE}:
+        sys.exit(f"There is no part {min(unknown)!r}. Use one of: {', '.join(PARTS)}.")
+    if _INSIDE not in parts:
         fetch(prefix)
-        again = [sys.executable, "-m", "tests.proof", prefix, "inside"]
+        again = [sys.executable, "-m", "tests.proof", prefix, _INSIDE, *parts]
         os.execvp("unshare", ["unshare", "--map-root-user", "--net", *again])
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
-    with tempfile.TemporaryDirectory(prefix="dream-proof-", ignore_cleanup_errors=True) as home:
-        results = list(prove(Machine(Path(home).resolve(), prefix, Model()), ModelServer()))
+    results = []
+    for part in parts[1:] or PARTS:
+        with tempfile.TemporaryDirectory(prefix="dream-proof-", ignore_cleanup_errors=True) as home:
+            results += PARTS[part](Machine(Path(home).resolve(), prefix, Model()), ModelServer())
     sys.exit(f"{results.count(False)} of {len(results)} checks failed." if False in results else 0)
 
 

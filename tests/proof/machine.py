@@ -18,6 +18,11 @@ AGENTS = tuple(_PROGRAMS)
 _MAY_RUN_COMMANDS = {"claude": ["--allowedTools=Bash"], "gemini": ["--yolo"]}
 
 
+def check(claim, holds):
+    print(f"{'ok    ' if holds else 'FAILED'} {claim}", flush=True)
+    return holds
+
+
 def fetch(prefix):
     if not (prefix / "node_modules").exists():
         subprocess.run(["npm", "install", "--ignore-scripts", "--prefix", prefix, *_NPM], check=True)
@@ -39,6 +44,7 @@ class Machine:
         self.environment = {
             "HOME": str(home),
             "PATH": os.environ["PATH"],
+            "TMPDIR": str(home / "tmp"),  # Codex does not set up its sandbox in a home inside the temporary folder.
             "LANG": "C.UTF-8",
             "DSH_HOME": str(home / ".dsh"),
             "GEMINI_CLI_TRUST_WORKSPACE": "true",
@@ -65,6 +71,7 @@ class Machine:
                 f"- id: {plugin}-deepseek\n  disabled: true\n" for plugin in ("session-log", "plugin-package-inventory")
             ),
         }
+        (home / "tmp").mkdir()
         for name, text in self.settings.items():
             (home / name).parent.mkdir()
             (home / name).write_text(text)
