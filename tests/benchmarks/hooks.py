@@ -9,15 +9,19 @@ import sys
 import time
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from tests.benchmarks import Row
 
 _ENTRIES, _TOPICS, _ROUNDS = 5000, 50, 40
+_TRAPS, _GUARDS = 50, 5
 _TARGETS = {
-    "Stop": ("stop hook, nothing due", 1),
-    "SessionStart": ("start hook", 3.5),
-    "UserPromptSubmit": (f"recall over {_ENTRIES:,} entries", 5),
+    ("Stop",): ("stop hook, nothing due", 1),
+    ("PreToolUse", "PostToolUse"): (f"both hooks of a command that meets none of {_TRAPS} traps", 1),
+    ("SessionStart",): ("start hook", 3.5),
+    ("UserPromptSubmit",): (f"recall over {_ENTRIES:,} entries", 5),
 }
+_SPEAKING = ("SessionStart", "UserPromptSubmit")
 
 
 def measure(scratch: Path) -> Iterator[Row]:
@@ -30,26 +34,33 @@ def measure(scratch: Path) -> Iterator[Row]:
         done = subprocess.run(command, cwd=project, env=environment, input=stdin, capture_output=True, check=True)
         return time.perf_counter() - start, done.stdout
 
+    def dream(*arguments: str) -> Any:
+        return json.loads(run([sys.executable, "-m", "dream_tui", *arguments, "--json"])[1])
+
     for arguments in ["install", "codex"], ["memory", "add", "Keep the changelog short."], ["run"]:
-        run([sys.executable, "-m", "dream_tui", *arguments])
+        dream(*arguments)
+    for entry in dream("memory", "list", "--topic", "traps")[:_GUARDS]:
+        dream("memory", "guard", entry["id"], "--yes")
     hooks = json.loads((project.parent / ".codex" / "hooks.json").read_text())["hooks"]
-    times: dict[str, list[float]] = {name: [] for name in ("python", *_TARGETS)}
+    times: dict[str, list[float]] = {name: [] for name in ("python", *hooks)}
     for number in range(_ROUNDS):  # In turns, so that a busy moment costs all alike.
         event = {
             "session_id": f"s{number}",
             "cwd": str(project),
             "prompt": prompt,
             "last_assistant_message": prompt * 9,
+            "tool_input": {"command": "cd web && make check 2>&1 | tail -40"},
+            "tool_response": f"{prompt}\n" * 40,
         }
         times["python"].append(run([sys.executable, "-c", "pass"])[0])
-        for name in _TARGETS:
+        for name in hooks:
             seconds, output = run(["/bin/sh", "-c", hooks[name][0]["hooks"][0]["command"]], event)
-            if bool(output) == (name == "Stop"):
+            if bool(output) != (name in _SPEAKING):
                 raise RuntimeError(f"The {name} hook printed {output!r}.")
             times[name].append(seconds)
     python = statistics.median(times["python"])
-    for name, (work, target) in _TARGETS.items():
-        took = statistics.median(times[name])
+    for names, (work, target) in _TARGETS.items():
+        took = sum(statistics.median(times[name]) for name in names)
         result = f"{took * 1000:.1f} ms, {took / python:.1f} times `python -c pass`"
         yield Row(work, result, f"at most {target} times", took <= target * python)
 
@@ -68,4 +79,6 @@ def _write_memory(project: Path) -> str:
     files = {project / "memory" / f"topic-{number}.md": _ENTRIES // _TOPICS for number in range(_TOPICS)}
     for file, size in (files | {project / "MEMORY.md": 150}).items():
         file.write_text("".join(f"- {sentence(16)}\n" for _ in range(size)))
+    traps = (f"- `make job-{n}` fails with “{sentence(5)}”. Use `just job-{n}` instead.\n" for n in range(_TRAPS))
+    (project / "memory" / "traps.md").write_text("".join(traps))
     return sentence(30)

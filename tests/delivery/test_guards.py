@@ -62,6 +62,7 @@ def test_a_guard_stops_only_the_known_bad_command(access):
         ),
         BUILD_FIRST: (["bun test", "bun test && bun run build"], ["bun run build && bun test", "bun test:e2e"]),
         FIELD: (["gh pr view 7 --json title,merged"], ["gh pr view 7 --json mergedAt,url", "gh pr list --json merged"]),
+        "`node -e …` fails with “Cannot find module 'pg'”.": (["node -e 'require(`pg`)'"], ["node -e 1"]),
         "`jest` hangs without `--runInBand`.": (["jest a"], ["jest --runInBand a"]),
         "`make e2e` fails. Use `CI=1 make e2e`.": (["make e2e"], ["CI=true make e2e", "make"]),
         "`make e2e` fails. Use `make gen && make e2e`.": (["make e2e"], ["make gen && make e2e"]),
@@ -104,6 +105,7 @@ def test_a_reminder_needs_a_failure_and_not_the_errors_text(access):
 def test_errors_match_whatever_varies_in_them(access):
     cases = (
         ("`cat -A` fails with “cat: illegal option -- A”.", "cat -A x | head", "cat: illegal option -- A", True),
+        (FIELD, "gh pr view 7 --json merged | cat", 'Unknown JSON field: "merged"', True),
         ("`a` fails with “Size (25 MB) exceeds the quota”.", "b", "Size (301 MB) exceeds the quota", True),
         ("`a` fails with “Cannot locate 'turbo' in …/x/y”.", "a", "Cannot locate `turbo` in /home/x/y.", True),
         ("`a` fails with “ECONNREFUSED 127.0.0.1:5432”.", "a", "ECONNREFUSED 127.0.0.1:6379", False),
@@ -176,7 +178,12 @@ def test_a_personal_trap_counts_in_any_project(access, project):
 
 
 def test_what_cannot_be_guarded_is_refused(access):
-    for text, cause in ("Be brief.", "names no shell command"), ("`ls …` fails. Use `ls 'a*'`.", "could not tell"):
+    causes = {
+        "Be brief.": "names no shell command",
+        "`ls …` fails. Use `ls 'a*'`.": "could not tell",
+        "`tox` fails. It worked after `rm -rf …`.": "delete files",
+    }
+    for text, cause in causes.items():
         with pytest.raises(DreamError, match=cause):
             add(access, text, guarded=True)
 

@@ -73,17 +73,13 @@ def _hides_status(line: str) -> bool:
 
 def _comes_from_running(outcome: Outcome, lines: list[str], named: rules.Words) -> bool:
     commands = [rules.without_variables(words) or words for words in rules.commands_in(outcome.command)]
-    if named and not _only_shows(named):
+    if named and not rules.only_looks(named):
         return True
     if any(line.startswith(f"{words[0]}: ") for words in commands for line in lines):
         return True
-    if all(map(_only_shows, commands)):
+    if all(map(rules.only_looks, commands)):
         return bool(outcome.failed) and any(_SHELL_PREFIX.match(line) for line in lines)
     return bool(outcome.failed) or not any(map(_shows_a_file, commands))
-
-
-def _only_shows(words: rules.Words) -> bool:
-    return rules.only_looks(words) or _SHOWS_RECORDS.match(" ".join(words)) is not None
 
 
 def _shows_a_file(words: rules.Words) -> bool:

@@ -11,11 +11,13 @@ from dream_tui.memory.entry import Entry
 from dream_tui.memory.store import Memory
 from dream_tui.patterns import saved
 from dream_tui.patterns.causes import causes
+from dream_tui.patterns.commands import GAP
 from dream_tui.patterns.pattern import Pattern
 from dream_tui.patterns.trap_text import Told, covers, told_by
 
 _MAY_TELL_OF_ONE = re.compile(r"(?i)fail|error|crash|throws|raises|dies|not found")
 _OF_A_COMMAND = ("failed command", "tool output")
+_ANY_SCRIPT = (["-c", GAP], ["-e", GAP])
 _NAME_IN_ERROR = re.compile(r"['\"]([\w-]+)['\"]")
 
 
@@ -45,7 +47,7 @@ class KnownTraps:
         if pattern := self._pattern_of(entry):
             named.append(self._mask(pattern.error))
             told = told if told.command else told_by(self._mask(pattern.text))
-        found = {tuple(errors.pieces_of(error.replace(masking.MASK, "…"))) for error in named}
+        found = {tuple(errors.pieces_of(error.replace(masking.MASK, GAP))) for error in named}
         return Trap([list(pieces) for pieces in sorted(found) if pieces], _rule(told, named))
 
     def _pattern_of(self, entry: Entry) -> Pattern | None:
@@ -80,6 +82,8 @@ def _rule(told: Told, its_errors: list[str]) -> Rule | None:
 
 
 def _with_refused_names(command: Words, its_errors: list[str]) -> Words:
-    """Of a list such as `--json state,merged`, only the name that the error refuses is the trap."""
-    refused = set(_NAME_IN_ERROR.findall(" ".join(its_errors)))
+    """Of a list such as `--json state,merged`, or a script after `-c`, only what the error names is the trap."""
+    refused = _NAME_IN_ERROR.findall(" ".join(its_errors))
+    if refused and list(command[-2:]) in _ANY_SCRIPT:
+        return [*command[:-1], f"{GAP}{refused[0]}{GAP}"]
     return [next((name for name in word.split(",") if name in refused), word) for word in command]
