@@ -1,5 +1,6 @@
 """Whether writing something down helped: how often it came up before and since. These are counts, and no causes."""
 
+from functools import cached_property
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -79,7 +80,9 @@ class Effect(NamedTuple):
             return "guard"
         if not entry.reworded and entry.origin == "learned":
             return "reword"
-        return "instruct" if entry.pinned else "pin"
+        if not entry.pinned:
+            return "pin"
+        return "reword" if self.recurring.is_personal else "instruct"
 
 
 def measured(access: Access, listed: list[Recurring]) -> list[Effect]:
@@ -141,7 +144,6 @@ class _Counter:
         self._access, self._store = access, store
         self._starts, self._agents = store.starts(), store.agents()
         self._timeline = Timeline(self._starts)
-        self._deliveries = Deliveries(access.for_reading)
         self._without_entry = [store.sessions_of(each.pattern.key) for each in without_entry]
 
     def effect_of(self, recurring: Recurring) -> Effect:
@@ -152,12 +154,21 @@ class _Counter:
             before, after = self._timeline.split(sessions, moment)
             return Effect(recurring, file, before, after, after.sessions, self._others(moment))
         since = [session for session in sessions if self._starts[session] >= moment]
-        had = [self._deliveries.had(entry, each, self._agents[each], self._starts[each]) for each in since]
+        deliveries = self._personal_deliveries if recurring.is_personal else self._deliveries
+        had = [deliveries.had(entry, each, self._agents[each], self._starts[each]) for each in since]
         effect = Effect(recurring, "", recurring.before, recurring.after, sum(had), self._others(moment))
         if recurring.pattern.kind != "trap":
             return effect
-        is_guarded = guards.is_on(self._access, entry.id)
-        return effect._replace(can_be_guarded=guards.is_possible(self._access, entry), guarded=is_guarded)
+        holder = self._access.personal if recurring.is_personal else self._access
+        return effect._replace(can_be_guarded=guards.is_possible(holder, entry), guarded=guards.is_on(holder, entry.id))
+
+    @cached_property
+    def _deliveries(self) -> Deliveries:
+        return Deliveries(self._access.for_reading)
+
+    @cached_property
+    def _personal_deliveries(self) -> Deliveries:
+        return Deliveries(self._access.personal.for_reading)
 
     def _others(self, moment: float) -> Others | None:
         """Of those that had come up by then, as this one had."""

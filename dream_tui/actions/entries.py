@@ -7,7 +7,7 @@ from dream_tui.actions.access import Access
 from dream_tui.actions.views import EntryView, MemoryView, real_entry, view_of
 from dream_tui.errors import DreamError
 from dream_tui.masking import MASK
-from dream_tui.memory import edits
+from dream_tui.memory import edits, personal
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry, Evidence, Kind
 from dream_tui.memory.git.identity import own_email as own_email
@@ -63,6 +63,9 @@ def add(
 def propose(access: Access, text: str, kind: Kind, topic: str) -> Saved:
     """An agent's entry, which waits for review. One that was rejected stays rejected."""
     text = one_line(edits.checked_text(access.mask(text)))
+    for known in personal.beside(access.for_writing).active:
+        if plain(known.text) == plain(text):
+            return Saved(None, [view_of(known, access.mask)])
     with access.for_writing.changing(access.by) as draft:
         rejected = (each for each in draft.entries.values() if each.status == "rejected")
         entry = next((each for each in rejected if plain(each.text) == plain(text)), None)

@@ -1,10 +1,13 @@
 """Read the memory's commits, and revert them. All that is read from git is masked here."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
+from dream_tui.actions import move_commits
 from dream_tui.actions.access import Access
 from dream_tui.actions.views import EntryView, view_of
+from dream_tui.errors import DreamError
 from dream_tui.memory import undo
 from dream_tui.memory.change import Action, Change
 from dream_tui.memory.draft import changes_between
@@ -29,6 +32,8 @@ class RevertStep(NamedTuple):
     diff: str
     conflicts: list[EntryView]
     """Entries whose text was changed later, and which keep it unless they are overruled."""
+    also_in: str = ""
+    """For a move, the name of the other memory, whose half of it is reverted too."""
 
 
 class Reverted(NamedTuple):
@@ -48,6 +53,22 @@ def emptying(access: Access) -> str | None:
     """The id of the last commit, if it records that another program emptied the memory folder."""
     last = history.newest(access.for_reading.repo)
     return last.id if last and last.emptied else None
+
+
+def holder(access: Access, name: str) -> Access:
+    """A commit id that the project lacks is looked for in personal memory."""
+    is_id = re.fullmatch(r"[0-9a-fA-F]{4,40}", name)
+    if is_id and access.personal.workspace.has_memory and not _has(access, name) and _has(access.personal, name):
+        return access.personal
+    return access
+
+
+def _has(access: Access, name: str) -> bool:
+    try:
+        history.find(access.for_reading.repo, name)
+    except DreamError:
+        return False
+    return True
 
 
 def find(access: Access, name: str) -> Commit:
@@ -91,7 +112,12 @@ def preview_revert(access: Access, name: str, entry: str = "", overrule: Collect
     preview = undo.preview(memory, undo.Request(commit, entry, overrule=overrule))
     conflicts = [view_of(each, access.mask) for each in preview.conflicts]
     masked = [change.masked(access.mask) for change in preview.changes]
-    return RevertStep(_masked(access, commit), False, masked, access.mask(preview.diff), conflicts)
+    step = RevertStep(_masked(access, commit), False, masked, access.mask(preview.diff), conflicts)
+    if not (found := move_commits.other_half(access, commit)):
+        return step
+    other, half = found
+    conflicts += [view_of(each, access.mask) for each in undo.preview(other.for_reading, undo.Request(half)).conflicts]
+    return step._replace(also_in=other.workspace.name)
 
 
 def revert_commits(
@@ -102,9 +128,12 @@ def revert_commits(
     commits = [history.find(memory.repo, name) for name in names]
     made, kept = None, []
     for commit in commits:
-        outcome = revert(memory, undo.Request(commit, entry, retry, overrule))
-        made = outcome.commit or made
-        kept += [each.id for each in outcome.conflicts]
+        outcomes = [revert(memory, undo.Request(commit, entry, retry, overrule))]
+        if found := move_commits.other_half(access, commit):
+            other, half = found
+            outcomes.append(revert(other.for_writing, undo.Request(half, overrule=overrule)))
+        made = next((each.commit for each in outcomes if each.commit), made)
+        kept += [conflict.id for each in outcomes for conflict in each.conflicts]
     return Reverted(made, kept)
 
 

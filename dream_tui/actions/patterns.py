@@ -12,7 +12,7 @@ from dream_tui.delivery import switches
 from dream_tui.dreaming.dreamers.prompts import project_instructions
 from dream_tui.dreaming.write.proposals import PER_DREAM, Proposer, entry_for
 from dream_tui.errors import DreamError
-from dream_tui.memory import review
+from dream_tui.memory import personal, review
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.git import history
@@ -38,6 +38,8 @@ class Recurring(NamedTuple):
     """When its entry became active. Zero if that was before dream first saw the memory."""
     before: Share
     after: Share
+    is_personal: bool = False
+    """Its entry is in personal memory."""
 
 
 def listed(access: Access) -> list[Recurring]:
@@ -47,7 +49,7 @@ def listed(access: Access) -> list[Recurring]:
         return []
     entries = access.caught_up().entries.values()
     with _counted(memory) as store:
-        coverage = Coverage(store, entries, memory.graveyard(), _instructions(access))
+        coverage = Coverage(store, entries, memory.graveyard(), _instructions(access), personal.beside(memory).active)
         timeline = Timeline(store.starts())
         return [_recurring(access, store, coverage, timeline, pattern) for pattern in store.patterns()]
 
@@ -109,7 +111,8 @@ def _recurring(
     access: Access, store: PatternStore, coverage: Coverage, timeline: Timeline, pattern: Pattern
 ) -> Recurring:
     entry = coverage.entry_of(pattern)
-    remembered = _active_since(access.for_reading, entry) if entry and entry.status in IN_USE else None
+    is_personal = entry is not None and coverage.is_personal(entry)
+    remembered = _active_since(access, entry, is_personal) if entry and entry.status in IN_USE else None
     before, after = timeline.split(store.sessions_of(pattern.key), float("inf") if remembered is None else remembered)
     is_open = entry is None or entry.status in ("rejected", "retired")
     return Recurring(
@@ -120,11 +123,17 @@ def _recurring(
         remembered=remembered,
         before=before,
         after=after,
+        is_personal=is_personal,
     )
 
 
-def _active_since(memory: Memory, entry: Entry) -> float:
-    if entry.activated:
+def _active_since(access: Access, entry: Entry, is_personal: bool) -> float:
+    """A personal entry was in use before its move only in the project that it came from."""
+    memory = (access.personal if is_personal else access).for_reading
+    came_from_here = is_personal and any(
+        each.entry == entry.id for each in access.for_reading.snapshot().tombstones.values()
+    )
+    if entry.activated and (came_from_here or not is_personal):
         return clock.seconds(entry.activated)
     if entry.origin != "hand":
         return clock.seconds(entry.created)
@@ -138,7 +147,8 @@ def _deciding(access: Access, seen: Pattern) -> Iterator[tuple[Draft, Entry]]:
     memory = access.for_writing
     with opened(memory.workspace, memory.notify) as store, memory.changing(access.by) as draft:
         pattern = _as_it_is_now(store, seen)
-        entry = Coverage(store, draft.entries.values(), memory.graveyard(), "").entry_of(pattern)
+        own = personal.beside(memory).active
+        entry = Coverage(store, draft.entries.values(), memory.graveyard(), "", own).entry_of(pattern)
         if entry is None or entry.status == "retired":
             entry = entry_for(store, pattern)
             draft.put(entry)

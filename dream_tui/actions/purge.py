@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 
 from dream_tui import instructions, storage
-from dream_tui.actions import instruction_files
+from dream_tui.actions import instruction_files, move_commits, personal
 from dream_tui.actions.access import Access
 from dream_tui.actions.preparing import prepare
 from dream_tui.actions.views import EntryView, view_of
@@ -20,6 +20,7 @@ from dream_tui.dreaming.run import runs
 from dream_tui.errors import DreamError
 from dream_tui.masking import MASK
 from dream_tui.memory.entry import Entry
+from dream_tui.memory.git import history
 from dream_tui.memory.purge import purges as history_purge
 from dream_tui.memory.purge import secrets
 from dream_tui.memory.purge.redaction import PURGED, Redaction
@@ -74,8 +75,30 @@ def find(access: Access, name: str) -> EntryView:
     return view_of(history_purge.find(memory, name), history_purge.secret_mask(memory.settings))
 
 
+def holder(access: Access, name: str) -> Access:
+    """The memory that has the entry, or else the one whose history has it."""
+    access = personal.holder(access, [name])
+    start, own = name.strip().lower(), access.personal
+    is_personal = start.isalnum() and own.workspace.has_memory and history.naming(own.for_reading.repo, start)
+    is_known_here = access.for_reading.snapshot().matching(start) or not is_personal
+    return access if is_known_here or history.naming(access.for_reading.repo, start) else own
+
+
+def also_from(access: Access, entry: EntryView) -> list[str]:
+    """The names of the other memories that the entry is purged from, since it has been in them."""
+    return [other.workspace.name for other in move_commits.passed_through(access, entry.id)]
+
+
 def purge_entry(access: Access, entry: EntryView) -> Purged:
-    return _told(access.for_writing, purge(access.for_writing, entry))
+    # Personal memory goes last, since its history says where else the entry has been.
+    holders = [*move_commits.passed_through(access, entry.id), access]
+    rewritten = 0
+    for each in sorted(holders, key=lambda each: each.workspace.is_personal):
+        rewritten += purge(each.for_writing, entry)
+        if each is not access and each.for_writing.settings.remote:
+            where = "--personal" if each.workspace.is_personal else f"-w {each.workspace.shown}"
+            access.notify(f"Run `dream sync {where}` to take it out of the remote of {each.workspace.name}.")
+    return _told(access.for_writing, rewritten)
 
 
 def matches(access: Access) -> list[MatchView]:
@@ -150,7 +173,7 @@ def scrub(memory: Memory, redaction: Redaction, renamed: dict[str, str]) -> None
 def _scrub_skills(memory: Memory) -> None:
     workspace = memory.workspace
     drop_earlier_versions(workspace.data)
-    for skill in SkillFolders.of_project(workspace.path, workspace.data).skills(memory.snapshot().entries):
+    for skill in SkillFolders.of(workspace, workspace.path).skills(memory.snapshot().entries):
         if skill.state in ("entry_changed", "entry_gone"):
             memory.notify(
                 f"The skill {skill.name} may still hold it. Run `dream skill --name {skill.name} --rollback`."

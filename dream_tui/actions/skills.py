@@ -64,11 +64,21 @@ def apply(access: Access, previewed: SkillPreview) -> bool:
 
 def find(access: Access, entry_id: str | None, name: str | None) -> Skill:
     """By its name, or by the start of its entry's id. That entry may be gone."""
-    found = [each for each in listed(access) if name in (None, each.name) and each.entry.startswith(entry_id or "")]
+    found = _named(access, entry_id, name)
     if len(found) != 1:
         how_many = "more than one such skill" if found else "no such skill"
         raise DreamError(f"Dream has written {how_many} here.", "`dream skill` lists them. Give --name.")
     return found[0]
+
+
+def holder(access: Access, entry_id: str | None, name: str | None) -> Access:
+    """A skill that the project lacks is looked for among those of personal entries."""
+    is_personal = (entry_id or name) and not _named(access, entry_id, name) and access.personal.workspace.has_memory
+    return access.personal if is_personal and _named(access.personal, entry_id, name) else access
+
+
+def _named(access: Access, entry_id: str | None, name: str | None) -> list[Skill]:
+    return [each for each in listed(access) if name in (None, each.name) and each.entry.startswith(entry_id or "")]
 
 
 def roll_back(access: Access, skill: Skill) -> bool:
@@ -78,4 +88,4 @@ def roll_back(access: Access, skill: Skill) -> bool:
 
 
 def _folders(access: Access) -> SkillFolders:
-    return SkillFolders.of_project(access.checkout, access.workspace.data)
+    return SkillFolders.of(access.workspace, access.checkout)

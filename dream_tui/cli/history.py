@@ -7,7 +7,7 @@ import click
 from dream_tui import clock
 from dream_tui.actions import history
 from dream_tui.actions.access import Access
-from dream_tui.cli.common import answer, command, confirm, interactive, memory_of, say, table, warn
+from dream_tui.cli.common import answer, command, confirm, interactive, memory_of, personal_option, say, table, warn
 from dream_tui.memory import wording
 from dream_tui.text import headline
 from dream_tui.workspace import Workspace
@@ -15,6 +15,7 @@ from dream_tui.workspace import Workspace
 
 @command()
 @click.option("-n", "--limit", type=click.IntRange(1), help="Only the newest.")
+@personal_option
 def log(workspace: Workspace, limit: int | None) -> None:
     """List the memory's commits, newest first."""
     commits = history.log(memory_of(workspace), limit)
@@ -25,9 +26,10 @@ def log(workspace: Workspace, limit: int | None) -> None:
 
 @command()
 @click.argument("name", metavar="[COMMIT]", default="HEAD")
+@personal_option
 def diff(workspace: Workspace, name: str) -> None:
     """Print what a commit changed."""
-    access = memory_of(workspace)
+    access = history.holder(memory_of(workspace), name)
     commit = history.find(access, name)
     text = history.diff(access, commit)
     heading = f"commit {commit.id}\n{clock.local(commit.time)}, by {wording.author(commit.by)}\n{commit.subject}\n"
@@ -40,15 +42,18 @@ def diff(workspace: Workspace, name: str) -> None:
 @click.option("--retry", is_flag=True, help="Let the next dream read those turns again, as for a better model.")
 @click.option("--force", is_flag=True, help="Also entries whose text was changed later.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
+@personal_option
 def revert(workspace: Workspace, name: str, entry: str, retry: bool, force: bool, yes: bool) -> None:
     """Take a commit back, with a commit of its own."""
-    access = memory_of(workspace)
+    access = history.holder(memory_of(workspace), name)
     reverted = history.find(access, name).id
     asks = interactive() and not yes
     overrule = _overruled(access, reverted, entry, force) if asks or force else []
     if asks:
         step = history.preview_revert(access, reverted, entry, overrule)
         say("\n".join(filter(None, [*map(wording.commit_line, step.changes), step.diff])))
+        if step.also_in:
+            say(f"This is a move, so it is also reverted in {step.also_in}.")
         if not confirm("Revert?", True):
             raise click.Abort
     commit, kept = history.revert_commits(access, [reverted], entry, retry=retry, overrule=overrule)

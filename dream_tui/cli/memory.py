@@ -1,15 +1,27 @@
-"""memory list, show, add, edit, forget, pin, feedback, copy and purge."""
+"""memory list, show, add, edit, forget, pin, feedback, move, copy and purge."""
 
 import click
 
 from dream_tui import clock
-from dream_tui.actions import editor, entries
-from dream_tui.cli.common import answer, command, group, interactive, memory_of, read_new_sessions
+from dream_tui.actions import editor, entries, personal
+from dream_tui.cli.common import (
+    answer,
+    command,
+    current_project,
+    group,
+    interactive,
+    memory_of,
+    personal_option,
+    read_new_sessions,
+    say,
+    wants_json,
+)
 from dream_tui.cli.entries import as_json, in_full, list_entries, matches, report
 from dream_tui.cli.guard import guard_command
 from dream_tui.cli.purge import purge_command
-from dream_tui.errors import UsageError
+from dream_tui.errors import DreamError, UsageError
 from dream_tui.memory.entry import KINDS, STATUSES, Kind
+from dream_tui.text import count
 from dream_tui.workspace import Workspace
 
 entry_argument = click.argument("entry_id", metavar="ID")
@@ -20,9 +32,11 @@ _EMPTY = "No entries. `dream run` learns some, and `dream memory add TEXT` adds 
 
 
 @group
+@personal_option
 def memory(workspace: Workspace) -> None:
     """List and change entries. Each change is a commit."""
     list_entries(list(entries.read(memory_of(workspace)).values()), _EMPTY)
+    _mention_personal(workspace)
 
 
 memory.add_command(guard_command)
@@ -34,6 +48,7 @@ memory.add_command(purge_command)
 @kind_option
 @topic_option
 @click.option("--said-again", is_flag=True, help="Rules that you had to repeat after they were saved.")
+@personal_option
 def list_command(workspace: Workspace, said_again: bool, **wanted: str | None) -> None:
     """List entries of every status, hand-written ones too."""
     view = entries.read(memory_of(workspace))
@@ -41,23 +56,34 @@ def list_command(workspace: Workspace, said_again: bool, **wanted: str | None) -
     found = [entry for entry in candidates if matches(entry, wanted)]
     narrowed = said_again or any(wanted.values())
     list_entries(found, "No entry fits." if narrowed else _EMPTY, full=said_again)
+    if not narrowed:
+        _mention_personal(workspace)
+
+
+def _mention_personal(workspace: Workspace) -> None:
+    if not wants_json() and (own := personal.read(memory_of(workspace))):
+        say(f"Personal memory holds {count(len(own), 'entry', 'entries')}: `dream memory list --personal`.")
 
 
 @command(group=memory)
 @entry_argument
+@personal_option
 def show(workspace: Workspace, entry_id: str) -> None:
     """Print an entry with its quotes, counts and commits."""
     from dream_tui.actions import effects, history
     from dream_tui.cli.report import effect_as_json
 
-    access = memory_of(workspace)
-    entry = entries.read(access).find(entry_id)
-    read_new_sessions(workspace)
-    effect = effects.of_entry(access, entry)
+    access, entry = personal.find(memory_of(workspace), entry_id)
+    read_new_sessions(current_project())
+    effect = effects.of_entry(memory_of(current_project()), entry)
     counts = [f"    {sentence}" for sentence in effects.sentences(effect)] if effect else []
     commits = history.of_entry(access, entry)
     lines = [f"    {each.id[:8]} {clock.local(each.time)} {each.subject}" for each in commits]
-    more = {"commits": [each.id for each in commits], "effect": effect_as_json(effect) if effect else None}
+    more: dict[str, object] = {
+        "commits": [each.id for each in commits],
+        "effect": effect_as_json(effect) if effect else None,
+    }
+    more |= {"personal": access.workspace.is_personal}
     answer(as_json(entry) | more, [*in_full(entry), *counts, *lines])
 
 
@@ -67,6 +93,7 @@ def show(workspace: Workspace, entry_id: str) -> None:
 @topic_option
 @expires_option
 @click.option("--pin", is_flag=True)
+@personal_option
 def add(
     workspace: Workspace, text: tuple[str, ...], kind: Kind | None, topic: str | None, expires: str | None, pin: bool
 ) -> None:
@@ -78,6 +105,7 @@ def add(
 
 @command(group=memory, free_text=True)
 @entry_argument
+@personal_option
 @click.argument("text", nargs=-1)
 @kind_option
 @topic_option
@@ -91,8 +119,7 @@ def edit(
     expires: str | None,
 ) -> None:
     """Change an entry. Without TEXT or an option, in $EDITOR."""
-    access = memory_of(workspace)
-    entry = entries.read(access).find(entry_id)
+    access, entry = personal.find(memory_of(workspace), entry_id)
     wording = " ".join(text) if text else None
     if (wording, kind, topic, expires) != (None, None, None, None):
         report("Edited", entries.edit(access, entry, wording, kind, topic, expires))
@@ -104,41 +131,57 @@ def edit(
 
 @command(group=memory)
 @click.argument("entry_ids", metavar="ID...", nargs=-1, required=True)
+@personal_option
 def forget(workspace: Workspace, entry_ids: tuple[str, ...]) -> None:
     """Remove entries, so that they are not learned again from the same words."""
-    access = memory_of(workspace)
+    access = personal.holder(memory_of(workspace), entry_ids)
     report("Forgot", entries.forget(access, entries.read(access).find_each(entry_ids)))
 
 
 @command(group=memory)
 @entry_argument
+@personal_option
 @click.option("--off", is_flag=True, help="Unpin it.")
 def pin(workspace: Workspace, entry_id: str, off: bool) -> None:
     """Put an entry first in the index, and let no dream change it without you."""
-    access = memory_of(workspace)
-    entry = entries.read(access).find(entry_id)
+    access, entry = personal.find(memory_of(workspace), entry_id)
     report("Unpinned" if off else "Pinned", entries.pin(access, entry, not off))
 
 
 @command(group=memory)
 @entry_argument
+@personal_option
 @click.argument("verdict", type=click.Choice(["useful", "not-applicable"], case_sensitive=False))
 def feedback(workspace: Workspace, entry_id: str, verdict: str) -> None:
     """Move an entry's rank. Its status stays."""
-    access = memory_of(workspace)
-    entry = entries.read(access).find(entry_id)
+    access, entry = personal.find(memory_of(workspace), entry_id)
     report("Rated", entries.rate(access, entry, verdict == "useful"))
 
 
 @command(group=memory)
 @entry_argument
+@click.option("--personal", "to_personal", is_flag=True, help="To your memory for every project. Its quotes stay here.")
+@click.option("--project", "to_project", is_flag=True, help="From your personal memory to this project's.")
+def move(_: Workspace, entry_id: str, to_personal: bool, to_project: bool) -> None:
+    """Make an entry personal, or move it back. `dream revert` undoes either."""
+    if to_personal == to_project:
+        raise UsageError("Give either --personal or --project.")
+    project = memory_of(current_project())
+    holder, entry = personal.find(project, entry_id)
+    if holder.workspace.is_personal == to_personal:
+        raise DreamError(f"{entry.id} is in {holder.workspace.name} already.")
+    report("Moved", personal.make_personal(project, entry) if to_personal else personal.move_to_project(project, entry))
+
+
+@command(group=memory)
+@entry_argument
+@personal_option
 @click.argument(
     "folders", metavar="WORKSPACE...", nargs=-1, required=True, type=click.Path(exists=True, file_okay=False)
 )
 def copy(workspace: Workspace, entry_id: str, folders: tuple[str, ...]) -> None:
     """Copy an entry, with its quotes, to other workspaces."""
-    access = memory_of(workspace)
-    entry = entries.read(access).find(entry_id)
+    access, entry = personal.find(memory_of(workspace), entry_id)
     rows = []
     for other in map(Workspace.containing, folders):
         saved = entries.copy(access, entry, memory_of(other))

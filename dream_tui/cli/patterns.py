@@ -29,6 +29,7 @@ def as_json(recurring: Recurring) -> dict[str, Any]:
         "first": clock.iso(pattern.first),
         "last": clock.iso(pattern.last),
         "entry": recurring.entry.id if recurring.entry else None,
+        "personal": recurring.is_personal,
         "before": recurring.before._asdict(),
         "after": recurring.after._asdict(),
     }
@@ -47,7 +48,8 @@ def _lines(found: list[Recurring]) -> Iterator[str]:
 def _standing(recurring: Recurring) -> str:
     entry, after = recurring.entry, recurring.after
     if entry and recurring.remembered is not None:
-        return f"In memory as {entry.id}, and came up in {after.sessions} of {count(after.of, 'session')} since."
+        memory = "personal memory" if recurring.is_personal else "memory"
+        return f"In {memory} as {entry.id}, and came up in {after.sessions} of {count(after.of, 'session')} since."
     if recurring.instruction:
         return "Written down in an instruction file, and still recurring."
     if recurring.dismissed:

@@ -4,7 +4,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from dream_tui.cli.common import answer, command, confirm, interactive, memory_of, say
+from dream_tui.cli.common import answer, command, confirm, interactive, memory_of, personal_option, say
 from dream_tui.errors import DreamError, UsageError
 from dream_tui.text import count, headline, printable
 from dream_tui.workspace import Workspace
@@ -22,6 +22,7 @@ _NO_MATCH = "Nothing in this memory or its history looks like a secret, apart fr
 @click.option("--list", "only_list", is_flag=True, help="With --secrets: show the matches, and change nothing.")
 @click.option("--spare", metavar="MATCH", multiple=True, help="With --secrets: remember a match as harmless.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask. With --secrets, purge every match that is not spared.")
+@personal_option
 def purge_command(
     workspace: Workspace, name: str | None, secrets: bool, only_list: bool, spare: tuple[str, ...], yes: bool
 ) -> None:
@@ -35,7 +36,10 @@ def purge_command(
     access = memory_of(workspace)
     if name:
         _require_an_answer(yes)
+        access = purge.holder(access, name)
         entry = purge.find(access, name)
+        if others := purge.also_from(access, entry):
+            say(f"It is also purged from {' and '.join(others)}, where it has been.")
         _ask(f"{entry.id} ({headline(entry.text, 60)})", yes)
         _report(entry.id, entry.id, purge.purge_entry(access, entry))
     elif only_list:

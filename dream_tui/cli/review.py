@@ -1,18 +1,29 @@
-"""review, and its show, accept, reject, more, reopen and resolve."""
+"""review, and its show, suggestions, accept, reject, more, reopen and resolve."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
-from dream_tui import paths
-from dream_tui.actions import entries, review
+from dream_tui.actions import entries, personal, review
 from dream_tui.actions.access import Access
 from dream_tui.actions.views import EntryView
-from dream_tui.cli.common import answer, command, group, memory_of, read_new_sessions, warn
-from dream_tui.cli.entries import as_json, in_full, matches, report
+from dream_tui.cli.common import (
+    answer,
+    command,
+    current_project,
+    group,
+    memory_of,
+    personal_option,
+    read_new_sessions,
+    wants_json,
+    warn,
+)
+from dream_tui.cli.entries import as_json, brief, in_full, matches, report
 from dream_tui.cli.memory import kind_option, topic_option
 from dream_tui.errors import DreamError, UsageError, explain
+from dream_tui.memory import wording
+from dream_tui.memory.change import Reason
 from dream_tui.text import count
 from dream_tui.workspace import Workspace
 
@@ -22,24 +33,69 @@ _Queue = list[tuple[EntryView, str]]
 _DIFF_LINES = 24
 
 
+class _Suggestion(NamedTuple):
+    workspace: Workspace
+    entry: EntryView
+    why: Reason
+
+
 def _batch(function: Callable[..., Any]) -> Callable[..., Any]:
     everything = click.option("--all", "everything", is_flag=True, help="Every pending entry of this workspace.")
-    return click.argument("ids", metavar="[ID]...", nargs=-1)(everything(kind_option(topic_option(function))))
+    return click.argument("ids", metavar="[ID]...", nargs=-1)(
+        everything(kind_option(topic_option(personal_option(function))))
+    )
 
 
 @group
 @click.option("--all", "everywhere", is_flag=True, help="One queue over all workspaces.")
 @kind_option
 @topic_option
+@personal_option
 def review_command(workspace: Workspace, everywhere: bool, **wanted: str | None) -> None:
     """List what waits for you: proposals, disputes and paused facts."""
     queues = _all_queues(wanted) if everywhere else {workspace: _queue(workspace, wanted)}
+    if not (everywhere or wants_json()) and personal.read(memory_of(workspace)):
+        queues[Workspace.personal()] = _queue(Workspace.personal(), wanted)
     rows = [
-        as_json(entry) | {"workspace": str(place.path), "diff": diff}
+        as_json(entry) | {"workspace": str(place.path), "diff": diff, "personal": place.is_personal}
         for place, queue in queues.items()
         for entry, diff in queue
     ]
-    answer(rows, _queue_lines(queues, everywhere))
+    lines = list(_queue_lines(queues, everywhere))
+    if not wants_json():
+        lines += _suggestion_lines([each for place in queues for each in _suggestions(place, wanted)])
+    answer(rows, lines)
+
+
+@command("suggestions", review_command)
+def suggestions_command(workspace: Workspace) -> None:
+    """List the entries that dreams suggest making personal."""
+    found = _suggestions(workspace, {})
+    rows = [
+        as_json(each.entry) | {"suggested": wording.sentence(each.why), "suggested_code": each.why.code}
+        for each in found
+    ]
+    answer(rows, list(_suggestion_lines(found))[1:] or "No entry is suggested for personal memory.")
+
+
+def _suggestions(workspace: Workspace, wanted: _Wanted) -> list[_Suggestion]:
+    access = memory_of(workspace)
+    memory = entries.peek(access)
+    found = (_Suggestion(workspace, memory[key], why) for key, why in personal.suggested(access, memory).items())
+    return [each for each in found if matches(each.entry, wanted)]
+
+
+def _suggestion_lines(found: list[_Suggestion]) -> Iterator[str]:
+    if not found:
+        return
+    yield ""
+    yield "Suggested for your personal memory, which reaches every project:"
+    for workspace, entry, why in found:
+        yield brief(entry)
+        yield f"    {wording.sentence(why)}" + (
+            "" if workspace == current_project() else f" It is in {workspace.shown}."
+        )
+    yield "`dream review accept ID --personal` moves one there, and `dream review keep ID` keeps it in the project."
 
 
 def _queue(workspace: Workspace, wanted: _Wanted) -> _Queue:
@@ -49,7 +105,7 @@ def _queue(workspace: Workspace, wanted: _Wanted) -> _Queue:
 
 def _all_queues(wanted: _Wanted) -> dict[Workspace, _Queue]:
     queues = {}
-    for workspace in Workspace.stored(warn):
+    for workspace in Workspace.with_memory(warn):
         try:
             queues[workspace] = _queue(workspace, wanted)
         except (DreamError, OSError) as error:
@@ -59,8 +115,8 @@ def _all_queues(wanted: _Wanted) -> dict[Workspace, _Queue]:
 
 def _queue_lines(queues: dict[Workspace, _Queue], with_places: bool) -> Iterator[str]:
     for place, queue in queues.items():
-        if with_places and queue:
-            yield f"{paths.with_tilde(place.path)}:"
+        if queue and (with_places or place.is_personal):
+            yield f"{place.shown}:"
         for entry, diff in queue:
             yield from in_full(entry, _abridged(diff, entry.id))
     waiting = any(queues.values())
@@ -78,7 +134,7 @@ def _abridged(diff: str, entry_id: str) -> str:
 @click.argument("entry_id", metavar="ID")
 def show(workspace: Workspace, entry_id: str) -> None:
     """Show one proposal, with the whole diff of accepting it."""
-    memory = entries.read(memory_of(workspace))
+    memory = entries.read(personal.holder(memory_of(workspace), [entry_id]))
     entry = memory.find(entry_id)
     diff = memory.diff_of(entry.id)
     answer(as_json(entry) | {"diff": diff}, in_full(entry, diff))
@@ -90,13 +146,17 @@ def show(workspace: Workspace, entry_id: str) -> None:
 def accept(
     workspace: Workspace, ids: tuple[str, ...], everything: bool, text: str | None, **wanted: str | None
 ) -> None:
-    """Apply proposals, or confirm paused facts."""
+    """Apply proposals, or confirm paused facts. With --personal, a project's entry moves to personal memory."""
     if text is not None and len(ids) != 1:
         raise UsageError("--text goes with exactly one ID.")
-    access = memory_of(workspace)
+    access = personal.holder(memory_of(current_project() if ids else workspace), ids)
     chosen = _chosen(access, ids, everything, wanted)
     if not chosen:
         _say_nothing_is_pending()
+    elif workspace.is_personal and not access.workspace.is_personal:
+        if len(chosen) > 1:
+            raise UsageError("Entries become personal one by one.", "Give one ID.")
+        report("Moved", personal.make_personal(access, chosen[0], text))
     elif text is not None:
         report("Accepted", review.accept_reworded(access, chosen[0], text))
     else:
@@ -111,7 +171,7 @@ def accept(
 @click.option("--reason", default="")
 def reject(workspace: Workspace, ids: tuple[str, ...], everything: bool, reason: str, **wanted: str | None) -> None:
     """Refuse proposals. They do not come back."""
-    access = memory_of(workspace)
+    access = personal.holder(memory_of(workspace), ids)
     if chosen := _chosen(access, ids, everything, wanted):
         report("Rejected", review.reject(access, chosen, reason))
     else:
@@ -119,10 +179,24 @@ def reject(workspace: Workspace, ids: tuple[str, ...], everything: bool, reason:
 
 
 @command(group=review_command)
+@click.argument("ids", metavar="ID...", nargs=-1, required=True)
+def keep(workspace: Workspace, ids: tuple[str, ...]) -> None:
+    """Keep entries in the project, so that no dream suggests making them personal."""
+    access = memory_of(workspace)
+    chosen = entries.read(access).find_each(ids)
+    personal.keep_in_project(access, chosen)
+    answer(
+        {"ids": [entry.id for entry in chosen]}, f"Kept {count(len(chosen), 'entry', 'entries')} in {workspace.name}."
+    )
+
+
+@command(group=review_command)
 def more(workspace: Workspace) -> None:
     """Add the next ten stored proposals to the queue."""
     from dream_tui.actions import patterns
 
+    if workspace.is_personal:
+        raise UsageError("Dreams store proposals only for projects.", "Leave out --personal.")
     read_new_sessions(workspace)
     saved, left = patterns.propose_more(memory_of(workspace))
     lines = [line for entry in saved.entries for line in in_full(entry)]
@@ -134,7 +208,7 @@ def more(workspace: Workspace) -> None:
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 def reopen(workspace: Workspace, ids: tuple[str, ...]) -> None:
     """Put entries back in the queue."""
-    access = memory_of(workspace)
+    access = personal.holder(memory_of(workspace), ids)
     report("Reopened", review.reopen(access, entries.read(access).find_each(ids)))
 
 
@@ -150,8 +224,7 @@ def resolve(workspace: Workspace, entry_id: str, prefer: bool, merged: str | Non
     given = [how for how, is_given in flags.items() if is_given]
     if len(given) > 1:
         raise UsageError("Give only one of --prefer, --merge and --drop.")
-    access = memory_of(workspace)
-    entry = entries.read(access).find(entry_id)
+    access, entry = personal.find(memory_of(workspace), entry_id)
     report("Resolved", review.resolve(access, entry, given[0] if given else "prefer", merged or "", reason))
 
 

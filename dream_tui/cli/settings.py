@@ -6,7 +6,17 @@ import msgspec
 from dream_tui import settings
 from dream_tui.actions.settings import configure
 from dream_tui.actions.worktrees import carry_over
-from dream_tui.cli.common import answer, at_endpoint, checked_options, command, group, read_new_sessions, table, warn
+from dream_tui.cli.common import (
+    answer,
+    at_endpoint,
+    checked_options,
+    command,
+    group,
+    personal_option,
+    read_new_sessions,
+    table,
+    warn,
+)
 from dream_tui.dreaming.run.narration import model_label
 from dream_tui.errors import UsageError
 from dream_tui.workspace import Workspace
@@ -71,6 +81,7 @@ def _suggest(workspace: Workspace) -> None:
 
 @group
 @global_option
+@personal_option
 def config(workspace: Workspace, everywhere: bool) -> None:
     """List, read and change settings."""
     _list(_level(workspace, everywhere))
@@ -79,6 +90,7 @@ def config(workspace: Workspace, everywhere: bool) -> None:
 @command(group=config)
 @click.argument("key", required=False)
 @global_option
+@personal_option
 def get(workspace: Workspace, key: str | None, everywhere: bool) -> None:
     """Print a setting as it applies here."""
     level = _level(workspace, everywhere)
@@ -93,6 +105,7 @@ def get(workspace: Workspace, key: str | None, everywhere: bool) -> None:
 @click.argument("key")
 @click.argument("value")
 @global_option
+@personal_option
 def set_command(workspace: Workspace, key: str, value: str, everywhere: bool) -> None:
     """Change a setting. A list is written as in TOML: '["a", "b"]'."""
     if settings.key_named(key) == "theme":
@@ -105,6 +118,7 @@ def set_command(workspace: Workspace, key: str, value: str, everywhere: bool) ->
 @command(group=config)
 @click.argument("key")
 @global_option
+@personal_option
 def unset(workspace: Workspace, key: str, everywhere: bool) -> None:
     """Go back to the global value, or with --global to the default."""
     level = _level(workspace, everywhere)
@@ -117,8 +131,12 @@ def unset(workspace: Workspace, key: str, everywhere: bool) -> None:
 
 def _level(workspace: Workspace, everywhere: bool) -> Workspace | None:
     parent = click.get_current_context().parent
-    carry_over(workspace, warn)
-    return None if everywhere or (parent and parent.params.get("everywhere")) else workspace
+    everywhere = everywhere or bool(parent and parent.params.get("everywhere"))
+    if everywhere and workspace.is_personal:
+        raise UsageError("Give either --global or --personal.")
+    if not workspace.is_personal:
+        carry_over(workspace, warn)
+    return None if everywhere else workspace
 
 
 def _store(level: Workspace | None, key: str, value: str | None) -> None:

@@ -7,9 +7,9 @@ from typing import Any
 import click
 
 from dream_tui import paths
-from dream_tui.actions import entries, skills
+from dream_tui.actions import entries, personal, skills
 from dream_tui.actions.access import Access
-from dream_tui.cli.common import answer, command, memory_of, warn
+from dream_tui.cli.common import answer, command, memory_of, personal_option, warn
 from dream_tui.errors import UsageError
 from dream_tui.workspace import Workspace
 
@@ -19,15 +19,18 @@ from dream_tui.workspace import Workspace
 @click.option("--name", metavar="NAME", help="Small letters, digits and hyphens. Default: the entry's first words.")
 @click.option("--apply", is_flag=True, help="Write the skill.")
 @click.option("--rollback", is_flag=True, help="Undo the last apply.")
+@personal_option
 def skill_command(workspace: Workspace, entry_id: str | None, name: str | None, apply: bool, rollback: bool) -> None:
     """Make a skill of a procedure. Without a flag, a preview. Without an ID, list the skills that dream wrote."""
     if apply and rollback:
         raise UsageError("Give either --apply or --rollback.")
     access = memory_of(workspace)
     if rollback:
+        access = skills.holder(access, entry_id, name)
         _roll_back(access, skills.find(access, entry_id, name))
     elif entry_id:
-        previewed = skills.preview(access, entries.read(access).find(entry_id), name)
+        access, entry = personal.find(access, entry_id)
+        previewed = skills.preview(access, entry, name)
         if apply:
             _apply(access, previewed)
         else:

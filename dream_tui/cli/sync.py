@@ -5,13 +5,14 @@ from pathlib import Path
 
 import click
 
-from dream_tui.cli.common import answer, command, confirm, memory_of, say, warn
+from dream_tui.cli.common import answer, command, confirm, memory_of, personal_option, say, warn
 from dream_tui.text import count
 from dream_tui.workspace import Workspace
 
 
 @command("sync")
 @click.option("--force", "--yes", is_flag=True, help="After a purge, replace the remote's history without asking.")
+@personal_option
 def sync_command(workspace: Workspace, force: bool) -> None:
     """Share the memory through the git remote in the `remote` setting. The entries' quotes travel with it."""
     from dream_tui.actions.sync import sync

@@ -31,8 +31,9 @@ class Deliveries:
         if entry.id not in placed.where:
             return False
         (passage,) = excerpts.holding(placed.documents, placed.where, [entry.id])
-        heading = heading_of(passage, self._memory.workspace.is_personal)
-        if context.has(known, self._mask(heading), self._mask(passage.text)):
+        # Before a move to personal memory, it was given without that memory's heading.
+        headings = {heading_of(passage, is_personal) for is_personal in (False, self._memory.workspace.is_personal)}
+        if any(context.has(known, self._mask(heading), self._mask(passage.text)) for heading in headings):
             return True
         copies = (block.raw for block in placed.documents.get(INDEX, ()) if block.id == entry.id)
         return any(known.issuperset(context.marks(copy)) for copy in copies)

@@ -6,6 +6,7 @@ from functools import partial
 from dream_tui.dreaming.dreamers.offline.dreamer import OfflineDreamer
 from dream_tui.dreaming.dreamers.protocol import Distilled, Dreamer
 from dream_tui.dreaming.ledger import Ledger
+from dream_tui.dreaming.personal import suggestions
 from dream_tui.dreaming.read import windows
 from dream_tui.dreaming.read.windows import Reading, Window
 from dream_tui.dreaming.run import events
@@ -105,7 +106,13 @@ class Dream:
             if spent or self.windows_done == len(all_windows):
                 # Closing the dreamer raises a failure that halted it, which then falls on these.
                 self.at_work = _sessions_in([each.window for each in self.unread if not each.problem])
+                self._suggest_personal()
                 return self._what_is_left(spent)
+
+    def _suggest_personal(self) -> None:
+        if new := suggestions.renew(self.setup.memory):
+            found = count(new, "entry", "entries")
+            self.report.note(f"Suggested for your personal memory: {found}. `dream review suggestions` lists them.")
 
     def _what_is_left(self, spent: str) -> str:
         cause = spent or next((each.problem for each in self.unread), "")

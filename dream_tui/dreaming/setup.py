@@ -20,6 +20,7 @@ from dream_tui.dreaming.tidy.editor import Editor
 from dream_tui.dreaming.tidy.model_steps import ModelTidying
 from dream_tui.dreaming.tidy.remarks import Remarks
 from dream_tui.errors import DreamError
+from dream_tui.memory import personal
 from dream_tui.memory.store import Memory
 from dream_tui.memory.tombstones import Spans
 from dream_tui.models import choice
@@ -30,9 +31,11 @@ from dream_tui.models.profile import Caveat, Profile, profile
 from dream_tui.patterns.store import PatternStore
 from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.settings import OFFLINE, Settings, checked
+from dream_tui.text import headline
 from dream_tui.workspace import Workspace
 
 _LONGEST_DIVE = 8000
+_PERSONAL_SHOWN = 40
 _LABEL_TOKENS = 8
 _LABELS_PER_CALL = 30
 """A limit on calls is meant for calls that read a whole window."""
@@ -99,6 +102,17 @@ class Setup:
     def instructions(self) -> str:
         return prompts.project_instructions(self.workspace.checkout, self.catalog.mask)
 
+    @cached_property
+    def already_told(self) -> str:
+        """What a model need not find again: personal memory, and the instruction files."""
+        own = sorted(personal.beside(self.memory).active, key=lambda entry: entry.rank)[:_PERSONAL_SHOWN]
+        lines = [f"- {headline(self.catalog.mask(entry.text), briefing.LONGEST_ENTRY)}\n" for entry in own]
+        if not lines:
+            return self.instructions
+        return (
+            f"{self.instructions}\n\n# The user's personal memory, which every project gets\n{''.join(lines)}".strip()
+        )
+
     def allowed(self, session: Session) -> bool:
         return not session.subagent and self.contributes(session.id)
 
@@ -133,7 +147,7 @@ class Setup:
         diver = Diver(self.catalog, self.workspace, self.memory.snapshot(), self.allowed, self.purged, room)
         due = {session.id for session in self.sessions if self.ledger.is_due(session, self.profile.model)}
         briefer = Briefer(
-            self.memory, patterns, self.instructions, self.catalog.mask, self.profile.window, due, self.options.again
+            self.memory, patterns, self.already_told, self.catalog.mask, self.profile.window, due, self.options.again
         )
         return ModelDreamer(self.caller(emit), self._opening(), briefer, diver)
 
@@ -188,4 +202,4 @@ class Setup:
         mask = self.catalog.mask
         if self.profile.small:
             return small_model.opening(mask(self.settings.guidance))
-        return prompts.distill_opening(mask(self.settings.guidance), self.instructions, self.profile.window)
+        return prompts.distill_opening(mask(self.settings.guidance), self.already_told, self.profile.window)

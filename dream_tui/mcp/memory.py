@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from dream_tui.actions import entries, journal
+from dream_tui.actions import entries, journal, personal
 from dream_tui.actions.recall import recall
 from dream_tui.errors import DreamError, UsageError
 from dream_tui.mcp.journal import as_answer
@@ -13,7 +13,8 @@ from dream_tui.memory.entry import Kind
 def register(toolbox: Toolbox) -> None:
     @toolbox.tool("reads", needs="use")
     def dream_recall(query: str, limit: int = 5) -> Answer:
-        """Search this project's memory and journal by keywords. Gives the best entries and reflections, or none."""
+        """Search this project's memory and journal, and the user's personal memory, by keywords. Gives the best
+        entries and reflections, or none. Where a personal entry and the project's disagree, the project's holds."""
         if not query.strip():
             raise UsageError("The query is empty. Give a few keywords.")
         access, most = toolbox.access(), within("limit", limit, 20)
@@ -21,7 +22,10 @@ def register(toolbox: Toolbox) -> None:
         pages = journal.search(journal.read_for_agents(access), query)[: min(most, 5)]
         return {
             "note": REFERENCE,
-            "entries": [{"id": e.id, "text": text, "kind": e.kind, "topic": e.topic} for e, text, *_ in found],
+            "entries": [
+                {"id": entry.id, "text": text, "kind": entry.kind, "topic": entry.topic, "personal": is_personal}
+                for entry, text, *_, is_personal in found
+            ],
             "journal": [as_answer(page) for page in pages],
         }
 
@@ -37,8 +41,7 @@ def register(toolbox: Toolbox) -> None:
     @toolbox.tool("adds", needs="contribute")
     def dream_feedback(id: str, verdict: Literal["useful", "not_applicable"]) -> Answer:
         """Say whether a recalled entry helped. This moves its rank, and never its status or text."""
-        access = toolbox.access()
-        entry = entries.read(access).find(id)
+        access, entry = personal.find(toolbox.access(), id)
         if entry.status != "active":
             raise DreamError(f"{entry.id} is {entry.status}.", "Rate an entry that dream_recall gave.")
         rated = entries.rate(access, entry, verdict == "useful").entries[0]

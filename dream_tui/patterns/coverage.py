@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from dream_tui.memory.entry import Entry
@@ -20,10 +20,21 @@ _COMPARED = 8
 
 
 class Coverage:
-    def __init__(self, store: PatternStore, entries: Iterable[Entry], graveyard: Graveyard, instructions: str) -> None:
+    def __init__(
+        self,
+        store: PatternStore,
+        entries: Iterable[Entry],
+        graveyard: Graveyard,
+        instructions: str,
+        personal: Sequence[Entry] = (),
+    ) -> None:
         self._store, self._graveyard, self._instructions = store, graveyard, instructions
-        known = [entry for entry in entries if not entry.is_tidy_step]
+        self._personal = {entry.id: entry for entry in personal}
+        known = [entry for entry in (*entries, *personal) if not entry.is_tidy_step]
         self._entries = sorted(known, key=lambda entry: _BY_STANDING.index(entry.status))
+
+    def is_personal(self, entry: Entry) -> bool:
+        return self._personal.get(entry.id) is entry
 
     def entry_of(self, pattern: Pattern) -> Entry | None:
         """One that cites its sightings or says the same. An entry in use comes before one that has ended."""
@@ -46,10 +57,15 @@ class Coverage:
     def _citing(self) -> dict[Key, list[Entry]]:
         citing = defaultdict(list)
         for entry in self._entries:
-            for key in self._store.keys_of(entry):
+            for key in self._keys_left_behind(entry) if self.is_personal(entry) else self._store.keys_of(entry):
                 if _can_stand_for(entry, key):
                     citing[key].append(entry)
         return citing
+
+    def _keys_left_behind(self, moved: Entry) -> set[Key]:
+        """A personal entry has no quotes, but the project's tombstone says where they stood."""
+        spans = (span for each in self._graveyard.tombstones if each.entry == moved.id for span in each.spans)
+        return {key for turn, start, end in spans for key in self._store.keys_at(turn, (start, end))}
 
     @cached_property
     def _undone(self) -> set[Key]:

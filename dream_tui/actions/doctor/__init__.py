@@ -71,6 +71,8 @@ def examine(workspace: Workspace, *, test_model: bool = False) -> list[Check]:
             run("secrets", partial(memory_checks.secrets, memory))
             run("bridge", partial(memory_checks.agents_file, memory))
             run("skills", partial(memory_checks.stale_skills, memory))
+        if has_git and Workspace.personal().has_memory:
+            run("personal", memory_checks.personal)
         run("hooks", _hooks)
         run("dreams", partial(_dreams, workspace))
         if catalog:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from pathlib import Path
 
-from dream_tui import masking, paths
+from dream_tui import masking, paths, settings
 from dream_tui.actions import skills
 from dream_tui.actions.doctor.checks import Check, error, failure, ok, warning
 from dream_tui.delivery.bridge import bridge
@@ -19,6 +19,7 @@ from dream_tui.memory.purge import secrets as purgeable
 from dream_tui.memory.snapshot import is_markdown
 from dream_tui.memory.store import Memory
 from dream_tui.text import count, headline, printable
+from dream_tui.workspace import Workspace
 
 _CATCH_UP = "Run `dream memory list`, or any other command that reads memory."
 
@@ -40,6 +41,19 @@ def repository(memory: Memory) -> Iterator[Check]:
         yield ok("repository", f"{place}: {active}, {waiting:,} awaiting review.")
 
 
+def personal() -> Iterator[Check]:
+    """The same checks as of a project's memory, where they apply."""
+    workspace = Workspace.personal()
+    memory = Memory(workspace, settings.load(workspace))
+    memory.snapshots.saves = False
+    found = list(repository(memory))
+    if all(check.status == "ok" for check in found):
+        found += [check for check in (*secrets(memory), *stale_skills(memory)) if check.status != "ok"]
+    for check in found:
+        mend = check.mend.replace("purge --secrets", "purge --secrets --personal")
+        yield Check("personal", check.status, f"Personal memory: {check.detail}", mend)
+
+
 def publishing(memory: Memory) -> Iterator[Check]:
     layout, found = memory.layout, list(_publishing_faults(memory))
     place = f"in {paths.with_tilde(layout.folder)}" if layout.folder else "which only hooks deliver"
@@ -47,7 +61,7 @@ def publishing(memory: Memory) -> Iterator[Check]:
 
 
 def stale_skills(memory: Memory) -> Iterator[Check]:
-    folders = SkillFolders.of_project(memory.workspace.path, memory.workspace.data)
+    folders = SkillFolders.of(memory.workspace, memory.workspace.path)
     for sentence in skills.out_of_date(folders.skills(memory.snapshot().entries)):
         yield warning("skills", sentence)
 

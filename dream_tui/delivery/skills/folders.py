@@ -11,6 +11,7 @@ from dream_tui import paths, storage
 from dream_tui.delivery.skills import document
 from dream_tui.errors import DreamError
 from dream_tui.memory.entry import Entry
+from dream_tui.workspace import Workspace
 
 FILE = "SKILL.md"
 _IN_PROJECT = (".claude/skills", ".agents/skills")
@@ -41,8 +42,11 @@ class SkillFolders(NamedTuple):
     """A cloned project decides where its links lead, so its skills may not be written outside it."""
 
     @classmethod
-    def of_project(cls, checkout: Path, data: Path) -> "SkillFolders":
-        return cls([checkout / name for name in _IN_PROJECT], data, checkout)
+    def of(cls, workspace: Workspace, checkout: Path) -> "SkillFolders":
+        """A personal entry's skill goes to the user's own folders, where every project finds it."""
+        if workspace.is_personal:
+            return cls([paths.claude_home() / "skills", Path.home() / ".agents/skills"], workspace.data)
+        return cls([checkout / name for name in _IN_PROJECT], workspace.data, checkout)
 
     def files(self, name: str) -> list[Path]:
         """One folder may be a link to the other."""
@@ -156,4 +160,5 @@ def _put(file: Path, text: str) -> None:
     file.resolve().unlink(missing_ok=True)
     with suppress(OSError):
         for folder in file.parents[:3]:
-            folder.rmdir()
+            if folder != paths.claude_home():
+                folder.rmdir()

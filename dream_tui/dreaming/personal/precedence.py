@@ -1,4 +1,4 @@
-"""Which personal entries a project's memory repeats or contradicts. The project's entry wins."""
+"""Where personal memory and a project's repeat or contradict each other. The project's entry wins."""
 
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
@@ -10,6 +10,7 @@ from dream_tui.dreaming.tidy.opposites import oppose
 from dream_tui.dreaming.write.nearest import Neighbours
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.terms import plain
+from dream_tui.patterns.groups import says_the_same
 
 _NEAREST = 8
 
@@ -26,9 +27,18 @@ def giving_way(personal: Iterable[Entry], of_project: Iterable[Entry]) -> Iterat
     for entry in personal:
         for other in neighbours.nearest(_with_rivals(entry.text), _NEAREST):
             is_same = plain(other.text) == plain(entry.text)
-            if is_same or _disagree(other, entry):
+            if is_same or disagree(other, entry):
                 yield GivingWay(entry, other, is_same)
                 break
+
+
+def is_known(text: str, personal: Neighbours) -> bool:
+    """Whether a project's entry with this text would add nothing to personal memory."""
+    lesson = Entry("", text)
+    agreeing = [entry for entry in personal.nearest(text, _NEAREST) if not disagree(lesson, entry)]
+    if offline.judge(text, agreeing).relation == "reinforce":
+        return True
+    return any(says_the_same(text, entry.text) and says_the_same(entry.text, text) for entry in agreeing)
 
 
 def _with_rivals(text: str) -> str:
@@ -37,5 +47,5 @@ def _with_rivals(text: str) -> str:
     return " ".join([text, *(rivals[group] for group in claim(text).choices)])
 
 
-def _disagree(winner: Entry, entry: Entry) -> bool:
+def disagree(winner: Entry, entry: Entry) -> bool:
     return oppose(winner.text, entry.text) or offline.judge(winner.text, [entry]).relation in ("supersede", "dispute")

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from dream_tui import clock
 from dream_tui.dreaming.dreamers import offline
+from dream_tui.dreaming.personal.precedence import is_known
 from dream_tui.dreaming.run.events import Decision
 from dream_tui.dreaming.write.nearest import Neighbours
 from dream_tui.masking import MASK
-from dream_tui.memory import review
+from dream_tui.memory import personal, review
 from dream_tui.memory.change import Action, Change, Reason, ReasonCode, because
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry, new_id
@@ -41,7 +42,9 @@ class Proposer:
         self.patterns = [pattern for pattern in store.not_set_aside(store.proposals()) if pattern.last >= since]
         self.remarks = [stored for stored in store.stored() if stored.entry.last_said >= since]
         self.graveyard = memory.graveyard()
-        self.coverage = Coverage(store, draft.entries.values(), self.graveyard, instructions)
+        own = personal.beside(memory).active
+        self._personal = Neighbours(own)
+        self.coverage = Coverage(store, draft.entries.values(), self.graveyard, instructions, own)
         self.left = 0
         """How many stay stored."""
 
@@ -84,6 +87,8 @@ class Proposer:
     def _is_news(self, entry: Entry) -> bool:
         """Memory may have got it, or lost it on purpose, since it was stored."""
         if entry.id in self.draft.entries or self.graveyard.holds_words_of(entry):
+            return False
+        if is_known(entry.text, self._personal):
             return False
         return plain(entry.text) not in self._wordings and self.graveyard.undone_at(entry.text) is None
 

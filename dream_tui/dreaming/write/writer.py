@@ -10,13 +10,14 @@ import msgspec
 from dream_tui import clock
 from dream_tui.dreaming.dreamers import offline
 from dream_tui.dreaming.dreamers.findings import Finding, Verdict
+from dream_tui.dreaming.personal.precedence import is_known
 from dream_tui.dreaming.read.briefing import LONGEST_ENTRY
 from dream_tui.dreaming.run.events import Decision
 from dream_tui.dreaming.write.checks import Candidate
 from dream_tui.dreaming.write.nearest import Neighbours
 from dream_tui.dreaming.write.quotes import Refused
 from dream_tui.masking import MASK, Mask
-from dream_tui.memory import review
+from dream_tui.memory import personal, review
 from dream_tui.memory.change import Action, Change, ProposedAction, Reason, ReasonCode, because
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry, Evidence, Proposal
@@ -81,6 +82,7 @@ class Writer:
             for evidence in entry.evidence:
                 self.citing[evidence.turn].append(entry)
         self.instructed = _as_entries(instructions)
+        self._personal = Neighbours(personal.beside(memory).active)
         self.steps: list[WriteStep] = []
         self._landed: dict[str, str] = {}
         """The id of the entry that each finding went into, by the finding's own."""
@@ -136,6 +138,8 @@ class Writer:
         verdict = self._verdict(candidate, {each.id for each in guesses})
         if verdict.relation == "reinforce":
             return self._reinforcing(candidate, verdict, guesses)
+        if verdict.relation == "add" and is_known(entry.text, self._personal):
+            raise Refused("in_personal")
         undone = self.graveyard.undone_at(entry.text)
         if undone and entry.last_said <= undone:
             raise Refused("lesson_undone")
@@ -158,8 +162,8 @@ class Writer:
     def _guesses_to_replace(self, candidate: Candidate) -> tuple[Entry, ...]:
         """Words that entries cite are refused, unless a model reads what only rules have read."""
         citing = [self._citing(evidence) for evidence in candidate.entry.evidence]
-        is_known = all(any(candidate.by_rules or not each.is_guess for each in entries) for entries in citing)
-        if is_known and not candidate.is_counted:
+        is_cited = all(any(candidate.by_rules or not each.is_guess for each in entries) for entries in citing)
+        if is_cited and not candidate.is_counted:
             raise Refused("words_known")
         return tuple({each.id: each for entries in citing for each in entries if each.is_guess}.values())
 

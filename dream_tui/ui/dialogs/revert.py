@@ -59,6 +59,8 @@ def _effects(steps: list[RevertStep]) -> list[TextBlock]:
     for step in steps:
         if step.of_bridge:
             shown.append(say("The block in AGENTS.md goes back to what it was before this commit."))
+        if step.also_in:
+            shown.append(say(f"This is a move, so it is also reverted in {step.also_in}."))
         for entry in step.conflicts:
             shown.append(say(f"Changed later, so it stays: {entry.text}", lead=("! ", "warning")))
         for part in listed(step.changes), blocks.diff(step.diff):
