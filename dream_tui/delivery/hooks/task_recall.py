@@ -1,7 +1,7 @@
 """Per-task recall over the prepared passages, for the prompt hook and for `dream recall` alike."""
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from dream_tui.delivery.hooks import context, messages
 from dream_tui.delivery.hooks.briefing import ALREADY_THERE, EXPIRED
@@ -31,7 +31,7 @@ def matches(
 
     room = recall.MOST_CHARACTERS * max(most, recall.MOST_ENTRIES) // recall.MOST_ENTRIES
     room -= len(messages.TASK_OPENING + messages.CLOSING)
-    for match in recall.choose(_ranked(prompt, prepared), size, objection, most, room):
+    for match in recall.choose(_ranked(prompt, prepared, objection), size, objection, most, room):
         if not match.held:
             known.add(context.given_mark(*_passage(prepared, match.position)))  # It may stand in two files.
         yield match
@@ -48,7 +48,7 @@ def chosen(found: Iterable[recall.Match], prepared: "dict[str, Any]") -> list[me
     return passages
 
 
-def _ranked(prompt: str, prepared: "dict[str, Any]") -> Iterator[recall.Match]:
+def _ranked(prompt: str, prepared: "dict[str, Any]", objection: Callable[[int], str]) -> Iterator[recall.Match]:
     """Scores from two memories cannot be compared, so they take turns, the project first. Held matches come last."""
     of_project = recall.rank(prompt, prepared["index"])
     if "personal" not in prepared:
@@ -57,8 +57,19 @@ def _ranked(prompt: str, prepared: "dict[str, Any]") -> Iterator[recall.Match]:
 
     offset, table = prepared["personal"]
     of_person = (recall.Match(offset + m.position, m.score, m.shared, m.held) for m in recall.rank(prompt, table))
-    turns = heapq.merge(enumerate(of_project), enumerate(of_person), key=lambda turn: (bool(turn[1].held), turn[0]))
+    turns = heapq.merge(_in_turns(of_project, objection), _in_turns(of_person, objection), key=lambda each: each[0])
     return (match for _, match in turns)
+
+
+def _in_turns(
+    found: Iterable[recall.Match], objection: Callable[[int], str]
+) -> Iterator[tuple[tuple[bool, int], recall.Match]]:
+    """A passage that will not be given uses up no turn."""
+    turn = 0
+    for match in found:
+        is_given = not (match.held or objection(match.position))
+        yield (bool(match.held), turn), match
+        turn += is_given
 
 
 def _passage(prepared: "dict[str, Any]", position: int) -> messages.Passage:

@@ -94,7 +94,7 @@ def _load(workspace: Workspace) -> _Stored:
 def _may_move(entry: Entry) -> bool:
     """Hand-written text takes its meaning from where it stands, and a proposal about other entries from those."""
     stands_alone = entry.origin in ("learned", "added") and not entry.proposal
-    return stands_alone and entry.status in ("active", "pending")
+    return stands_alone and not entry.author and entry.status in ("active", "pending")
 
 
 def _suggested(memory: Memory, candidates: list[Entry]) -> Iterator[tuple[str, Reason]]:
@@ -127,7 +127,8 @@ def _entries_of(workspace: Workspace) -> list[Entry]:
     with suppress(DreamError, OSError):  # One broken workspace must not stop another's dream.
         chosen = settings.load(workspace)
         if workspace.has_memory and chosen.contribute and not chosen.excluded:
-            return [entry for entry in Memory(workspace, chosen).snapshots.head().entries.values() if entry.is_live]
+            entries = Memory(workspace, chosen).snapshots.head().entries.values()
+            return [entry for entry in entries if entry.is_live and not entry.author]
     return []
 
 
