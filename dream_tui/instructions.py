@@ -151,14 +151,63 @@ def _gemini(cwd: str) -> Loaded:
 
 
 def _opencode(cwd: str) -> Loaded:
+    """Its plugin says which version asks. Otherwise, once version 2 has run here, only what both load is sure."""
+    version = os.environ.get("DREAM_OPENCODE_VERSION")
+    if version == "2":
+        paths = _opencode_2(cwd)
+    elif version == "1" or not os.path.exists(f"{_opencode_home()}/service.json"):
+        paths = _opencode_1(cwd)
+    else:
+        paths = sorted(set(_opencode_1(cwd)).intersection(_opencode_2(cwd)))
+    return _texts(paths + _opencode_configured(cwd))
+
+
+def _opencode_1(cwd: str) -> list[str]:
     """One AGENTS.md anywhere in the project hides every CLAUDE.md there."""
-    folders = _folders_in_repository(cwd)
-    own = _existing([f"{_home('XDG_CONFIG_HOME', '~/.config')}/opencode"], ["AGENTS.md"])
+    folders = _opencode_project(cwd)
+    own = _existing([_opencode_home()], ["AGENTS.md"])
     project = _existing(folders, ["AGENTS.md"])
     if not any(name.startswith("OPENCODE_DISABLE_CLAUDE_CODE") for name in os.environ):
         own = own or [os.path.expanduser("~/.claude/CLAUDE.md")]
         project = project or _existing(folders, ["CLAUDE.md"])
-    return _texts(own + project)
+    return own + project
+
+
+def _opencode_2(cwd: str) -> list[str]:
+    """It reads no CLAUDE.md, and looks above the repository as far as the user's home."""
+    folders, home = _opencode_project(cwd), os.path.realpath(os.path.expanduser("~"))
+    if folders and is_within(cwd, home):
+        folders = [folder for folder in _folders_down_to(cwd) if is_within(folder, home)]
+    return _existing([_home("OPENCODE_CONFIG_DIR", _opencode_home()), *folders], ["AGENTS.md"])
+
+
+def _opencode_configured(cwd: str) -> list[str]:
+    """The `instructions` of all its settings add up. A relative pattern counts from each folder of the project."""
+    folders = _opencode_project(cwd)
+    places = [_home("OPENCODE_CONFIG_DIR", _opencode_home()), *folders, *(f"{each}/.opencode" for each in folders)]
+    patterns: list[str] = []
+    for place in places:
+        chosen = agent_settings.read(f"{place}/opencode.json") | agent_settings.read(f"{place}/opencode.jsonc")
+        patterns += [os.path.expanduser(each) for each in _strings(chosen.get("instructions")) if "\0" not in each]
+    if not patterns:
+        return []
+    from glob import glob
+
+    return [
+        os.path.normpath(os.path.join(folder, path))
+        for pattern in patterns
+        for folder in (["/"] if os.path.isabs(pattern) else folders)
+        for path in sorted(glob(pattern, root_dir=folder, recursive=not os.path.isabs(pattern)))
+    ]
+
+
+def _opencode_project(cwd: str) -> list[str]:
+    is_ignored = os.environ.get("OPENCODE_DISABLE_PROJECT_CONFIG") or os.environ.get("OPENCODE_CONFIG_PROJECT_DISABLE")
+    return [] if is_ignored else _folders_in_repository(cwd)
+
+
+def _opencode_home() -> str:
+    return f"{_home('XDG_CONFIG_HOME', '~/.config')}/opencode"
 
 
 _AGENTS: dict[str, Callable[[str], Loaded]] = {

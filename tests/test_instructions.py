@@ -45,6 +45,13 @@ CASES = {
     ),
     "damaged settings add none": ("gemini", ".", {".gemini/settings.json": "{", "AGENTS.md": "x"}, []),
     "one AGENTS.md hides every CLAUDE.md": ("opencode", "pkg", {"AGENTS.md": "x", "pkg/CLAUDE.md": "x"}, ["AGENTS.md"]),
+    "the settings' instructions add up": (
+        "opencode", "pkg",
+        {"../../.config/opencode/opencode.json": '{"instructions": ["~/mine.md", "docs/*.md", "https://a.test/b"]}',
+         "opencode.jsonc": '{"instructions": ["style.md",]}', "../../mine.md": "x", "docs/a.md": "x",
+         "pkg/style.md": "x", "docs/deeper/b.md": "x"},
+        ["../../mine.md", "docs/a.md", "pkg/style.md"],
+    ),
 }  # fmt: skip
 
 
@@ -59,6 +66,13 @@ def test_what_an_agent_loads(project, agent, cwd, files, expected):
     write(project, files)
     loaded = instructions.loaded_by(agent, str(project / cwd))
     assert sorted(os.path.relpath(path, project) for path in loaded) == expected
+
+
+@pytest.mark.parametrize(("version", "expected"), [("1", ["CLAUDE.md"]), ("2", ["../AGENTS.md"]), ("", [])])
+def test_opencodes_versions_differ(project, monkeypatch, version, expected):
+    write(project, {"CLAUDE.md": "x", "../AGENTS.md": "x", "../../.config/opencode/service.json": "{}"})
+    monkeypatch.setenv("DREAM_OPENCODE_VERSION", version)
+    assert [os.path.relpath(path, project) for path in instructions.loaded_by("opencode", str(project))] == expected
 
 
 def test_a_projects_files_come_once_each_and_without_the_users_own(project):

@@ -14,6 +14,8 @@ _NOTICE = re.compile(
     # Instructions and summaries.
     r"|# AGENTS\.md instructions|Base directory for this skill: |Caveat: The messages below were generated"
     r"|This session is being continued from a previous conversation|Another language model started to solve"
+    # The /dream command, once an agent has expanded it.
+    r"|Repeat this output of dream-tui in one line:"
     # Gemini CLI's own messages.
     r"|I ran the following shell command:|System: (?:Please continue|Potential loop)"
     r"|Here is (?:the user's editor context|a summary of changes in the user's editor context)"

@@ -12,9 +12,9 @@ function parse(output) {
   }
 }
 
-function call(event, fields) {
+function call(event, fields, env = process.env) {
   return new Promise(resolve => {
-    const child = execFile('/bin/sh', [launcher, event, agent], { timeout }, (_, output) => resolve(output))
+    const child = execFile('/bin/sh', [launcher, event, agent], { timeout, env }, (_, output) => resolve(output))
     child.stdin.on('error', () => {}).end(JSON.stringify(fields))
   }).then(parse, () => parse(''))
 }
