@@ -8,7 +8,7 @@ import heapq
 import re
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -22,6 +22,7 @@ from dream_tui.sessions.transcript import Cursor, TranscriptSource, UnknownForma
 
 _SESSION_TABLES = ("session", "message", "part", "session_v2", "session_message", "session_part")
 _SESSION_COLUMNS = ("id", "parent_id", "directory", "title", "time_created", "revert", "permission")
+_COMPANIONS = ("session_share", "session_input", "session_inbox")
 _MAY_HOLD_SESSIONS = re.compile(r"\w*(?:session|message|thread|conversation)\w*")
 _BYTES_PER_MESSAGE = 4096
 _FIRST_V2_POSITION = 1 << 40
@@ -128,11 +129,17 @@ def lines_at(path: Path, positions: Iterable[int]) -> Iterator[tuple[int, bytes]
                 yield from (line for line in _v2_lines(db, tables, _Row(*row), Cursor()) if line[0] in wanted)
 
 
+def is_of_version_2(path: Path) -> bool:
+    with suppress(OSError), _opened(path) as db:
+        return "session_v2" in _tables(db)
+    return False
+
+
 def unknown_tables(path: Path) -> dict[str, float]:
     """When each table that may hold sessions, and is not read, was last written to."""
     times = {}
     with _opened(path) as db:
-        for table in filter(_MAY_HOLD_SESSIONS.fullmatch, _tables(db).difference(_SESSION_TABLES)):
+        for table in filter(_MAY_HOLD_SESSIONS.fullmatch, _tables(db).difference(_SESSION_TABLES, _COMPANIONS)):
             definition = db.execute("SELECT sql FROM sqlite_master WHERE name = ?", (table,)).fetchone()[0]
             if column := next((name for name in ("time_updated", "time_created") if name in definition), None):
                 (latest,) = db.execute(f'SELECT CAST(max({column}) AS REAL) FROM "{table}"').fetchone()

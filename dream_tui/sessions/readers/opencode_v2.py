@@ -5,6 +5,7 @@ from typing import Any
 import msgspec
 from msgspec import UNSET, Struct, UnsetType, field
 
+from dream_tui.sessions.readers.lines import decoding
 from dream_tui.sessions.transcript import text_of
 
 Record = dict[str, Any]
@@ -61,9 +62,10 @@ class Message(Struct):
 
 def decode(data: bytes, running_content: list[bytes]) -> Message:
     """While a reply is being written, its content is in rows of its own."""
-    message = msgspec.json.decode(data.decode(errors="replace"), type=Message)
+    message = decoding(lambda line, _: msgspec.json.decode(line, type=Message), data, 0)
     if running_content:
-        message.content = [msgspec.json.decode(each, type=Content) for each in running_content]
+        content = b"[%b]" % b",".join(running_content)
+        message.content = decoding(lambda line, _: msgspec.json.decode(line, type=list[Content]), content, 0)
     return message
 
 

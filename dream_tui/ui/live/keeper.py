@@ -51,17 +51,15 @@ def _keep(workspace: Workspace, may_dream: bool) -> None:
     from dream_tui.actions.sessions import catch_up
     from dream_tui.actions.worktrees import carry_over
 
-    asked, has_checked_hooks = 0.0, False
+    asked, has_checked_agents = 0.0, False
     while True:
         began = time.monotonic()
         try:
             catch_up(workspace, lambda done, total: _say(Report(done / (total or 1))), patience=600)
             _say(Report())
-            if not has_checked_hooks:
-                from dream_tui.actions.install import upgrade_notice
-
-                has_checked_hooks = True
-                _say(Report(notice=upgrade_notice()))
+            if not has_checked_agents:
+                has_checked_agents = True
+                _check_agents()
             if may_dream and time.time() > asked + _GATES_EVERY:
                 from dream_tui.actions.schedule import start_due_dreams  # Late, so that the sessions come first.
 
@@ -72,6 +70,14 @@ def _keep(workspace: Workspace, may_dream: bool) -> None:
             _say(Report(problem=explain(error)))
         rest = _REST * (time.monotonic() - began)
         time.sleep(min(_LONGEST_REST, max(_SHORTEST_REST, rest)))
+
+
+def _check_agents() -> None:
+    from dream_tui.actions import install, upgrades
+
+    _say(Report(notice=install.upgrade_notice()))
+    for problem in upgrades.problems():
+        _say(Report(notice=explain(problem)))
 
 
 def _say(report: Report) -> None:
