@@ -190,8 +190,8 @@ def test_suggestions_come_from_a_model_from_signs_and_from_other_workspaces(shop
 def test_only_the_user_moves_a_lesson_and_no_dream_proposes_it_again(dream, shop, blog, home, policy):
     said = "Always answer in Spanish."
     for access in (shop, blog):
-        for n in range(3):
-            Transcript(home, access.workspace.path).add(f"Fix the page number {n}. {said}")
+        for task in ("Fix the footer.", "Why is search slow?", "Rename the cart module."):
+            Transcript(home, access.workspace.path).add(task, said)
     dreams.run(shop.workspace, Options(review=policy))
     dream("review", "accept", "--all")
     (suggested,) = dream("review", "suggestions")
