@@ -31,6 +31,10 @@ def parse(text: str, *, trailing_commas: bool = True) -> object:
     return json.loads(plain)
 
 
+def has_comments(text: str) -> bool:
+    return _blanked(COMMENT, text) != text
+
+
 def _blanked(pattern: str, text: str) -> str:
     """Outside strings. Everything else stays in its line and column."""
 

@@ -9,9 +9,10 @@ from dream_tui.actions.settings import settings_changed
 from dream_tui.delivery.install import agents, plans, receipts
 from dream_tui.delivery.install.agents import AGENTS
 from dream_tui.delivery.install.parts import LAUNCHER
-from dream_tui.delivery.install.plans import InstallPlan
+from dream_tui.delivery.install.plans import FileChange, InstallPlan
 from dream_tui.delivery.install.receipts import Receipt, Receipts
 from dream_tui.errors import DreamError, UsageError, explain
+from dream_tui.memory import diffs
 from dream_tui.workspace import Workspace
 
 ALL_AGENTS = list(AGENTS)
@@ -21,29 +22,45 @@ _OTHER_NAMES = {"claude-code": "claude", "deepseek": "dsh", "deepseek-harness": 
 class AgentStatus(NamedTuple):
     agent: str
     title: str
-    state: Literal["absent", "not installed", "installed", "untrusted", "older", "outdated", "unreadable"]
-    """An older install works, but is from before there were hooks for tool calls."""
+    state: Literal["absent", "not installed", "installed", "untrusted", "older", "by hand", "outdated", "unreadable"]
+    """An older install lacks the hooks for tool calls. With "by hand", only the user can do what is left."""
     mend: str = ""
 
     @property
     def delivers(self) -> bool:
-        return self.state in ("installed", "older")
+        return self.state in ("installed", "older", "by hand")
 
 
 class ChangedFile(NamedTuple):
     file: Path
     action: str
     summary: list[str]
+    diff: str
+
+
+class ManualStep(NamedTuple):
+    """A change that dream cannot make."""
+
+    file: Path
+    instruction: str
+    text: str
 
 
 class AgentChanges(NamedTuple):
-    """What an install or an uninstall does to one agent, without its files' contents."""
+    """What an install or an uninstall does to one agent, with secrets masked."""
 
     agent: str
     title: str
     changes: list[ChangedFile]
+    by_hand: list[ManualStep]
     notes: list[str]
+    problem: str
+    """Why nothing of this agent's is changed."""
     left_to_do: str
+
+    @property
+    def is_whole(self) -> bool:
+        return not self.by_hand and not self.problem
 
 
 def named(names: Sequence[str]) -> list[str]:
@@ -69,36 +86,37 @@ def preview_install(names: Sequence[str]) -> list[AgentChanges]:
 
 
 def preview_uninstall(names: Sequence[str]) -> list[AgentChanges]:
-    return _shown(_to_uninstall(receipts.load(), names))
+    return _shown(_to_uninstall(receipts.load(), names), removing=True)
 
 
 def install(names: Sequence[str], chosen: dict[str, object], workspace: Workspace) -> list[AgentChanges]:
     """The files are read again, since an agent may have written to them during the preview. `chosen` is global."""
     with receipts.changing() as stored:
-        planned = _to_install(stored, names)
+        planned = _readable(_to_install(stored, names))
         for key, value in chosen.items():
             if settings.stored(None).get(key) != value:
                 settings.change(None, key, value)
         stored.begin()
         for plan in planned:
-            if plan.receipt not in stored.installs:
-                stored.installs.append(plan.receipt)
             plan.apply()
+            if not plan.problem and plan.receipt not in stored.installs:
+                stored.installs.append(plan.receipt)
     settings_changed(workspace)
     return _shown(planned)
 
 
 def uninstall(names: Sequence[str]) -> list[AgentChanges]:
     with receipts.changing() as stored:
-        planned = _to_uninstall(stored, names)
+        planned = _readable(_to_uninstall(stored, names))
         for plan in planned:
             plan.apply()
         for plan in reversed(planned):
             plans.remove_empty_folders(plan.receipt)
-        stored.installs = [each for each in stored.installs if each.agent not in names]
+        finished = [plan.receipt for plan in planned if not plan.by_hand and not plan.problem]
+        stored.installs = [each for each in stored.installs if each not in finished]
         if not stored.installs:
             stored.since = 0  # What is said until the next install is history again.
-    return _shown(planned)
+    return _shown(planned, removing=True)
 
 
 def status() -> list[AgentStatus]:
@@ -116,36 +134,76 @@ def upgrade_notice() -> str:
     return f"The hooks for failed commands and guards are missing in {titles}. Run `dream install {names}`."
 
 
-def _shown(planned: list[InstallPlan]) -> list[AgentChanges]:
-    """An agent's settings may hold keys, and a summary quotes them."""
+def _readable(planned: list[InstallPlan]) -> list[InstallPlan]:
+    for plan in planned:
+        if plan.problem:
+            raise DreamError(plan.problem.cause, f"{plan.problem.fix} Nothing was changed.")
+    return planned
+
+
+def _shown(planned: list[InstallPlan], *, removing: bool = False) -> list[AgentChanges]:
     mask = masking.masker(settings.load())
     shown = []
     for plan in planned:
         name = plan.receipt.agent
-        files = [ChangedFile(each.file, each.action, list(map(mask, each.summary))) for each in plan.changes]
-        shown.append(AgentChanges(name, AGENTS[name].title, files, list(plan.notes), AGENTS[name].left_to_do))
+        files = [_changed_file(change, mask) for change in plan.changes]
+        by_hand = list(map(_removal if removing else _addition, plan.by_hand))
+        warning = "" if removing or plan.problem else plans.ignored_hooks(plan.receipt)
+        notes = [note for note in (*plan.notes, warning) if note]
+        problem = explain(plan.problem) if plan.problem else ""
+        shown.append(AgentChanges(name, AGENTS[name].title, files, by_hand, notes, problem, AGENTS[name].left_to_do))
     return shown
 
 
+def _changed_file(change: FileChange, mask: masking.Mask) -> ChangedFile:
+    """An agent's settings may hold keys, so the diff has no lines around the change."""
+    diff = diffs.unified(paths.with_tilde(change.file), change.before or "", change.after or "", mask, context=0)
+    return ChangedFile(change.file, change.action, list(map(mask, change.summary)), diff)
+
+
+def _addition(change: FileChange) -> ManualStep:
+    if change.before is None:
+        task = "Create it with this text"
+    elif change.is_own_file:
+        task = "Replace its text with this"
+    else:
+        task = "Add this to it, in place of any such entries of dream's"
+    return ManualStep(change.file, f"{paths.with_tilde(change.file)} {change.obstacle}. {task}:", change.addition)
+
+
+def _removal(change: FileChange) -> ManualStep:
+    obstacle = f"{paths.with_tilde(change.file)} {change.obstacle}."
+    if change.is_own_file:
+        return ManualStep(change.file, f"{obstacle} Delete it afterwards, or uninstall again.", "")
+    return ManualStep(change.file, f"{obstacle} Take these out of it:", "\n".join(change.summary) + "\n")
+
+
 def _status_of(name: str, receipt: Receipt) -> AgentStatus:
-    title, again = AGENTS[name].title, f"Run `dream install {name}`."
-    try:
-        changes = plans.to_install(receipt).changes
-        is_installed = bool(plans.to_uninstall(receipt).changes)
-    except (DreamError, OSError) as error:
-        return AgentStatus(name, title, "unreadable", explain(error))
-    if not is_installed and agents.is_present(name):
-        return AgentStatus(name, title, "not installed", again)
-    if not is_installed:
+    title = AGENTS[name].title
+    missing, there = plans.to_install(receipt), plans.to_uninstall(receipt)
+    if problem := missing.problem or there.problem:
+        return AgentStatus(name, title, "unreadable", explain(problem))
+    if not there.needed and not agents.is_present(name):
         return AgentStatus(name, title, "absent")
-    if plans.add_only_tool_hooks(changes):
+    again = f"Run `dream install {name}`."
+    if missing.by_hand:
+        again = f"`dream install {name}` shows what to add by hand to read-only files."
+    if not there.needed:
+        return AgentStatus(name, title, "not installed", again)
+    if plans.add_only_tool_hooks(missing.needed):
         return AgentStatus(name, title, "older", again)
-    if changes:
-        stale = ", ".join(paths.with_tilde(change.file) for change in changes)
-        return AgentStatus(name, title, "outdated", f"Missing or out of date: {stale}. {again}")
-    if name == "codex" and not _is_trusted(Path(receipt.home)):
-        return AgentStatus(name, title, "untrusted", AGENTS[name].left_to_do)
-    return AgentStatus(name, title, "installed")
+    stale = f"Missing or out of date: {', '.join(paths.with_tilde(change.file) for change in missing.needed)}. {again}"
+    if missing.changes or not all(change.is_optional for change in missing.by_hand):
+        return AgentStatus(name, title, "outdated", stale)
+    return _status_with_hooks(receipt, stale if missing.by_hand else "")
+
+
+def _status_with_hooks(receipt: Receipt, left: str) -> AgentStatus:
+    name, agent = receipt.agent, AGENTS[receipt.agent]
+    ignored = plans.ignored_hooks(receipt)
+    if name == "codex" and not ignored and not _is_trusted(Path(receipt.home)):
+        return AgentStatus(name, agent.title, "untrusted", agent.left_to_do)
+    return AgentStatus(name, agent.title, "by hand" if ignored or left else "installed", ignored or left)
 
 
 def _is_trusted(home: Path) -> bool:

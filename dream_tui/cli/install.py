@@ -35,7 +35,7 @@ _yes = click.option("-y", "--yes", is_flag=True, help="Ask nothing.")
 @_yes
 def install_command(
     workspace: Workspace, agents: tuple[str, ...], dry_run: bool, yes: bool, **given: str | None
-) -> None:
+) -> int:
     """Give agents their memory, and dream by itself.
 
     AGENT is claude, codex, dsh, gemini or opencode. Default: those that are found.
@@ -45,39 +45,67 @@ def install_command(
     plans = install.preview_install(names)
     _show(plans, "It is installed already.")
     if dry_run:
-        answer(_as_json(plans), "Nothing was changed.")
-        return
-    if interactive() and not yes:
+        answer(_as_json(plans), [*_by_hand(plans), "Nothing was changed."])
+        return 0
+    if interactive() and not yes and not any(plan.problem for plan in plans):
         _ask_to_go_on(plans)
         _ask_for_model(workspace, chosen)
     plans = install.install(names, chosen, workspace)
-    answer(_as_json(plans), _what_follows(workspace, plans))
+    answer(_as_json(plans), [*_what_follows(workspace, plans), *_by_hand(plans)])
+    return _exit_code(plans)
 
 
 @command()
 @_agents
 @_dry_run
 @_yes
-def uninstall(_: Workspace, agents: tuple[str, ...], dry_run: bool, yes: bool) -> None:
+def uninstall(_: Workspace, agents: tuple[str, ...], dry_run: bool, yes: bool) -> int:
     """Take out what install added. Memory stays."""
     names = install.named(agents) or install.ALL_AGENTS
-    plans = [plan for plan in install.preview_uninstall(names) if plan.changes]
+    plans = _with_work(install.preview_uninstall(names))
     _show(plans, "")
     if not dry_run:
         if not yes:
             _ask_to_go_on(plans)
-        install.uninstall(names)
-    done = "Nothing was changed." if dry_run else "Uninstalled. Memory and its history are as they were."
-    answer(_as_json(plans), done if plans else "There is nothing to take out.")
+        plans = _with_work(install.uninstall(names))
+    done = "Uninstalled." if all(plan.is_whole for plan in plans) else "Not all of it could be taken out."
+    done = "Nothing was changed." if dry_run else f"{done} Memory and its history are as they were."
+    answer(_as_json(plans), [*_by_hand(plans), done] if plans else "There is nothing to take out.")
+    return 0 if dry_run else _exit_code(plans)
+
+
+def _with_work(plans: list[AgentChanges]) -> list[AgentChanges]:
+    return [plan for plan in plans if plan.changes or not plan.is_whole]
+
+
+def _exit_code(plans: list[AgentChanges]) -> int:
+    unfinished = [plan for plan in plans if not plan.is_whole]
+    for plan in unfinished:
+        files = ", ".join(str(step.file) for step in plan.by_hand)
+        cause = f"{plan.problem} Its files are as they were." if plan.problem else f"Left to change by hand: {files}."
+        warn(f"{plan.title}: {cause}")
+    return 1 if unfinished else 0
+
+
+def _by_hand(plans: list[AgentChanges]) -> Iterator[str]:
+    for plan in plans:
+        for step in plan.by_hand:
+            yield f"\n{plan.title}: {step.instruction}"
+            if step.text:
+                yield f"\n{step.text}"
 
 
 def _show(plans: list[AgentChanges], unchanged: str) -> None:
     for plan in plans:
-        say(f"{plan.title}:" if plan.changes else f"{plan.title}: {unchanged}")
+        say(f"{plan.title}:" if plan.changes or not plan.is_whole else f"{plan.title}: {unchanged}")
+        if plan.problem:
+            say(f"  {plan.problem}")
         for change in plan.changes:
             say(f"  {change.action} {paths.with_tilde(change.file)}")
             for line in change.summary:
                 say(f"    {line}")
+        for step in plan.by_hand:
+            say(f"  by hand: {paths.with_tilde(step.file)}")
         for note in plan.notes:
             warn(note)
 
@@ -129,7 +157,9 @@ def _as_json(plans: list[AgentChanges]) -> list[dict[str, object]]:
         {
             "agent": plan.agent,
             "changes": [{"file": str(change.file), "action": change.action} for change in plan.changes],
+            "by_hand": [step._asdict() | {"file": str(step.file)} for step in plan.by_hand],
             "notes": plan.notes,
+            "problem": plan.problem,
         }
         for plan in plans
     ]

@@ -78,7 +78,7 @@ def test_install_is_idempotent_and_uninstall_restores_every_byte(home, agent, na
     assert execute(["install", agent]) == 0
     installed, edited = tree(home), file.read_bytes().decode("utf-8-sig")
     if agent == "codex":
-        assert tomllib.loads(edited)["mcp_servers"]["dream"]["args"][-1] == "mcp"
+        assert tomllib.loads(edited)["mcp_servers"]["dream"]["args"][-1].endswith("dream-hook mcp")
     elif agent == "dsh":
         assert "dream.mjs" in yaml.serialize(yaml.compose(edited))
     else:
@@ -190,11 +190,7 @@ def test_a_moved_python_changes_no_trusted_hook(home, monkeypatch):
     execute(["install", "codex"])
     assert (states()["codex"], hooks.read_bytes()) == ("installed", before)
     assert json.loads(before)["hooks"]["Stop"] == [
-        {
-            "hooks": [
-                {"type": "command", "command": f"/bin/sh {home}/.codex/dream-hook stop codex || true", "timeout": 10}
-            ]
-        }
+        {"hooks": [{"type": "command", "command": "/bin/sh ~/.codex/dream-hook stop codex || true", "timeout": 10}]}
     ]
 
 

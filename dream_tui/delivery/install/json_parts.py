@@ -1,15 +1,16 @@
 """Hooks and MCP servers in JSON settings."""
 
-import re
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from dream_tui import agent_settings
-from dream_tui.delivery.install import jsonc
-from dream_tui.delivery.install.parts import LAUNCHER, NAME, SERVER, Empties, has_open_line, is_current, is_own
+from dream_tui.delivery.install import jsonc, launcher, servers
+from dream_tui.delivery.install.parts import NAME, Empties, has_open_line
+from dream_tui.delivery.install.servers import Server
 
-_OWN_COMMAND = re.compile(rf"/{LAUNCHER}'? (start|prompt|before|after|stop) ")
+_STEPS = ("start", "prompt", "before", "after", "stop")
 _BLANK = "blank"
 """Among a file's empties: its text, if that was only spaces and comments."""
 
@@ -36,15 +37,26 @@ class JsonHook:
 
     def add(self, text: str, empties: Empties) -> str:
         _refuse_trailing_commas(text)
-        if [found.command for found in self._own(text)] == [self.hook["command"]]:
-            return text
-        text = self.remove(text, empties)
+        own = self._own(text)
+        if own:
+            return self._renewed(self._without(text, own[1:], empties), own[0])
         text = _with_containers(text, {("hooks",): {}, ("hooks", self.event): []}, empties)
         group = {"matcher": self.matcher} if self.matcher else {}
         return jsonc.insert(text, ("hooks", self.event), None, group | {"hooks": [self.hook]})
 
     def remove(self, text: str, empties: Empties) -> str:
-        for found in reversed(self._own(text)):
+        return self._without(text, self._own(text), empties)
+
+    def _renewed(self, text: str, found: _FoundHook) -> str:
+        """A hook that works here stays as the user or an earlier version spelled it. Another keeps its place."""
+        wanted = str(self.hook["command"])
+        if launcher.does_the_same(found.command, wanted):
+            return text
+        pointer = ("hooks", self.event, found.group, "hooks", found.number, "command")
+        return jsonc.replace(text, pointer, json.dumps(wanted, ensure_ascii=False))
+
+    def _without(self, text: str, hooks: list[_FoundHook], empties: Empties) -> str:
+        for found in reversed(hooks):
             group: jsonc.Pointer = ("hooks", self.event, found.group)
             if len(_at(text, group)["hooks"]) == 1:
                 text = jsonc.delete(text, group)
@@ -59,7 +71,7 @@ class JsonHook:
         for position, group in enumerate(groups):
             for number, hook in enumerate(_as_list(_field(group, "hooks"))):
                 command = str(_field(hook, "command"))
-                if _OWN_COMMAND.search(command):
+                if launcher.step_of(command) in _STEPS:
                     own.append(_FoundHook(position, number, command))
         return own
 
@@ -68,21 +80,22 @@ class JsonHook:
 class JsonServer:
     file: Path
     table: str
-    server: dict[str, Any]
+    server: Server
     trailing_commas: bool = False
-    summary = SERVER
+    summary = servers.SUMMARY
 
     def add(self, text: str, empties: Empties) -> str:
         if not self.trailing_commas:
             _refuse_trailing_commas(text)
-        if is_current(self.file, _at(text, (self.table, NAME)), self.server):
+        found = _at(text, (self.table, NAME))
+        if self.server.is_current(self.file, found):
             return text
         text = self.remove(text, empties)
         text = _with_containers(text, {(self.table,): {}}, empties)
-        return jsonc.insert(text, (self.table,), NAME, self.server)
+        return jsonc.insert(text, (self.table,), NAME, self.server.renewed(found))
 
     def remove(self, text: str, empties: Empties) -> str:
-        if not is_own(_at(text, (self.table, NAME))):
+        if not servers.is_own(_at(text, (self.table, NAME))):
             return text
         text = jsonc.delete(text, (self.table, NAME))
         return _without_empty_containers(text, (self.table,), empties)

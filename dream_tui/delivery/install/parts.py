@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Protocol
 
 SIGNATURE = "Written by `dream install`"
 NAME = "dream"
-SERVER = f"the MCP server {NAME}, which runs `dream mcp`"
 LAUNCHER = "dream-hook"
+SLASH_COMMAND = "the /dream command"
 Empties = dict[str, str]
 """What a file had that was empty before the install, by its place, as it was written."""
 
@@ -43,22 +43,6 @@ class OwnFile:
 
     def remove(self, text: str, empties: Empties) -> str:
         return "" if SIGNATURE in text else text
-
-
-def is_own(server: object) -> bool:
-    """Whether a server runs `python -m dream_tui mcp`. opencode keeps the arguments in `command`."""
-    if not isinstance(server, dict):
-        return False
-    return "'-m', 'dream_tui', 'mcp'" in f"{server.get('command')} {server.get('args')}"
-
-
-def is_current(file: Path, found: Any, wanted: dict[str, Any]) -> bool:
-    """Whether the server that was found needs no change. It may have keys that the user added."""
-    if found is None:
-        return False
-    if not is_own(found):
-        raise NameTaken(f"{file} has an MCP server named {NAME} that install did not add, so it stays as it is.")
-    return all(found.get(key) == value for key, value in wanted.items())
 
 
 def line_end(text: str) -> str:

@@ -16,11 +16,14 @@ class YamlRows:
 
     file: Path
     rows: list[dict[str, object]]
+    direct_rows: list[dict[str, object]]
+    """As earlier versions wrote them. They work on this machine, and so they stay."""
     summary = "a row for the plugin, and one for the MCP server, which runs `dream mcp`"
 
     def add(self, text: str, empties: Empties) -> str:
-        item = json.dumps({"insert": self.rows}, ensure_ascii=False)
-        if any(text[node.start_mark.index : node.end_mark.index] == item for node in self._own(text)):
+        item, direct = (json.dumps({"insert": rows}, ensure_ascii=False) for rows in (self.rows, self.direct_rows))
+        found = [text[node.start_mark.index : node.end_mark.index] for node in self._own(text)]
+        if found in ([item], [direct]):
             return text
         text = self.remove(text, empties)
         root = _patch_list(text)
