@@ -34,6 +34,7 @@ _HOOKS: dict[str, tuple[Verdict, str]] = {
     "not installed": ("warning", "dream is not installed"),
     "untrusted": ("warning", "dream's hooks do not run until you trust them"),
     "older": ("warning", "memory is delivered, but the hooks for failed commands and guards are missing"),
+    "by hand": ("warning", "dream is installed, but a step is left for you"),
     "outdated": ("error", "dream is only partly installed"),
     "unreadable": ("error", "its settings cannot be read"),
 }
