@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from dream_tui.actions import install, preparing
+from dream_tui.actions import entries, install, preparing
 from dream_tui.actions.access import Access
 from dream_tui.actions.views import EntryView, real_entry
 from dream_tui.delivery.traps import guards, rules
@@ -49,6 +49,21 @@ class GuardPreview(NamedTuple):
 
 def is_on(access: Access, entry_id: str) -> bool:
     return entry_id in guards.switched_on(access.workspace)
+
+
+def sentences(access: Access, entry: EntryView) -> list[str]:
+    """For the entry's details."""
+    return ["A guard stops its command on this machine."] if is_on(access, entry.id) else []
+
+
+def listed(access: Access) -> list[EntryView]:
+    """The entries whose guards hold in this workspace, the personal ones last."""
+    found: list[EntryView] = []
+    for each in (access,) if access.workspace.is_personal else (access, access.personal):
+        if guards.switched_on(each.workspace):
+            memory = entries.read(each)
+            found += [memory[key] for key in sorted(guards.switched_on(each.workspace)) if key in memory]
+    return found
 
 
 def is_possible(access: Access, entry: EntryView) -> bool:
@@ -103,7 +118,7 @@ def _listed(commands: Counter[str]) -> Iterator[str]:
     for command, times in commands.most_common(_SHOWN_OF_EACH):
         yield f"  {times:>3}× {command}"
     if (more := len(commands) - _SHOWN_OF_EACH) > 0:
-        yield f"       and {count(more, 'other command')}, which --json lists"
+        yield f"       and {count(more, 'other command')}"
 
 
 def _rule_of(memory: Memory, entry: Entry) -> Rule:

@@ -5,30 +5,45 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from dream_tui import clock
-from dream_tui.actions import entries
+from dream_tui.actions import personal
 from dream_tui.cli.common import answer, command, confirm, memory_of, read_new_sessions, say, wants_json, warn
+from dream_tui.cli.entries import list_entries
+from dream_tui.errors import UsageError
 from dream_tui.workspace import Workspace
 
 if TYPE_CHECKING:
+    from dream_tui.actions.access import Access
     from dream_tui.actions.guards import GuardPreview
+    from dream_tui.actions.views import EntryView
 
 
 @command("guard")
-@click.argument("entry_id", metavar="ID")
+@click.argument("entry_id", metavar="[ID]", required=False)
 @click.option("-y", "--yes", is_flag=True, help="Switch it on without asking.")
 @click.option("--off", is_flag=True, help="Switch it off.")
-def guard_command(workspace: Workspace, entry_id: str, yes: bool, off: bool) -> None:
-    """Stop a trap's command before it runs. It first shows the past commands that it would have stopped."""
+def guard_command(workspace: Workspace, entry_id: str | None, yes: bool, off: bool) -> None:
+    """Stop a trap's command before it runs. It first shows what it would have stopped. Without an ID, list guards."""
     from dream_tui.actions import guards
 
     access = memory_of(workspace)
-    entry = entries.read(access).find(entry_id)
+    if entry_id is None:
+        if yes or off:
+            raise UsageError("Give the id of the entry.", "`dream memory list --kind pitfall` shows the ids.")
+        list_entries(guards.listed(access), "No guard is on. `dream memory guard ID` shows what one would stop.")
+        return
+    access, entry = personal.find(access, entry_id)
     if off:
         changed = guards.switch(access, entry, on=False)
         done = f"The guard of {entry.id} is off." if changed else f"{entry.id} has no guard."
         answer({"id": entry.id, "guarded": False, "changed": changed}, done)
-        return
-    read_new_sessions(workspace)
+    else:
+        read_new_sessions(workspace)
+        _offer(access, entry, yes)
+
+
+def _offer(access: "Access", entry: "EntryView", yes: bool) -> None:
+    from dream_tui.actions import guards
+
     found = guards.preview(access, entry)
     if not wants_json():
         for line in [*guards.described(found), ""]:

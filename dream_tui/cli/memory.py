@@ -70,13 +70,14 @@ def _mention_personal(workspace: Workspace) -> None:
 @personal_option
 def show(workspace: Workspace, entry_id: str) -> None:
     """Print an entry with its quotes, counts and commits."""
-    from dream_tui.actions import effects, history
+    from dream_tui.actions import effects, guards, history
     from dream_tui.cli.report import effect_as_json
 
     access, entry = personal.find(memory_of(workspace), entry_id)
     read_new_sessions(current_project())
     effect = effects.of_entry(memory_of(current_project()), entry)
-    counts = [f"    {sentence}" for sentence in effects.sentences(effect)] if effect else []
+    sentences = guards.sentences(access, entry) + (effects.sentences(effect) if effect else [])
+    counts = [f"    {sentence}" for sentence in sentences]
     commits = history.of_entry(access, entry)
     lines = [f"    {each.id[:8]} {clock.local(each.time)} {each.subject}" for each in commits]
     more: dict[str, object] = {
@@ -84,7 +85,7 @@ def show(workspace: Workspace, entry_id: str) -> None:
         "effect": effect_as_json(effect) if effect else None,
     }
     more |= {"personal": access.workspace.is_personal}
-    answer(as_json(entry) | more, [*in_full(entry), *counts, *lines])
+    answer(as_json(entry) | {"guarded": guards.is_on(access, entry.id)} | more, [*in_full(entry), *counts, *lines])
 
 
 @command(group=memory, free_text=True)

@@ -8,6 +8,7 @@ from dream_tui.patterns.causes import causes
 from dream_tui.patterns.commands import terms_of
 from dream_tui.patterns.pattern import Pattern
 
+_LONGEST = 2000
 _FAILS = (
     r"(?:fail(?:s|ed)?|errors?(?: out)?|break|breaks|crash(?:es)?|dies?|hangs?|exits?|aborts?|stops|times out|gives?"
     r"|throws?|raises?|prints?|reports?|says|complains|(?:does not|doesn['’]t|will not|won['’]t) (?:work|run|exist)"
@@ -59,7 +60,7 @@ class Told(NamedTuple):
 
 
 def told_by(text: str) -> Told:
-    text = " ".join(text.replace("**", "").split())
+    text = " ".join(text[:_LONGEST].replace("**", "").split())
     text, bare_errors = _without_bare_errors(text)
     named: dict[_Role, list[str]] = {"failing": [], "error": [], "instead": [], "first": [], "": []}
     for before, span, after in _spans(_with_commands_marked(text)):

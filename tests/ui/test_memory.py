@@ -123,6 +123,20 @@ async def test_a_hand_written_secret_is_never_shown_and_can_be_purged(shop):
     assert KEY.encode() not in open_memory(shop).repo.run("log", "-p", "--all")
 
 
+async def test_a_guard_is_previewed_and_switched_on_and_off(shop):
+    store(shop, "`tox` fails with “no env”. Use `nox` instead.", kind="pitfall")
+    async with using(shop) as user:
+        await user.press("2")
+        await user.sees("nox")
+        await user.press("B")
+        await user.sees("The guard stops `tox`.", "no past command")
+        await user.press("y")
+        await user.until(lambda: "The guard is on" in user.told)
+        await user.sees("A guard stops its command")
+        await user.press("B")
+        await user.until(lambda: "The guard is off" in user.told)
+
+
 async def test_a_procedure_becomes_a_skill(shop):
     store(shop, "(1) Run the tests. (2) Tag it.", kind="procedure", status="pending")
     async with using(shop) as user:

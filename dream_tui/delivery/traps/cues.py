@@ -7,6 +7,8 @@ from collections.abc import Iterable, Sequence
 from dream_tui.delivery.traps import rules
 from dream_tui.delivery.traps.rules import Rule, Words
 
+_SHORTEST = 5
+"""In bytes. A shorter cue would start Python for most calls."""
 _MAY_BE_ESCAPED = re.compile(r"""['\\/<>&]""")
 _PLAIN = re.compile(r"[\w.:=@,+-]+", re.ASCII)
 _COMMAND_STARTS = r'([:,] ?"|[;&|({!]|\\[nt]|\\u0026|(=[^ ]*|do|then|else|if|while|until|time) ) *'
@@ -17,8 +19,9 @@ def of_errors(errors: Iterable[Sequence[str]]) -> set[str]:
     cues = set()
     for pieces in errors:
         longest = max((part.strip() for piece in pieces for part in _MAY_BE_ESCAPED.split(piece)), key=len)
-        cues |= {longest, json.dumps(longest)[1:-1]}
-    return cues - {""}
+        if len(longest.encode()) >= _SHORTEST:
+            cues |= {longest, json.dumps(longest)[1:-1]}
+    return cues
 
 
 def of_rules(guarded: Iterable[Rule]) -> set[str]:

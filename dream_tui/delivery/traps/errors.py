@@ -50,7 +50,7 @@ def is_telling(pieces: Sequence[str]) -> bool:
 
 def failed_with(outcome: Outcome, pieces: Sequence[str], command: rules.Words, entry: str) -> bool:
     """`command` is the one that the entry names, if any. An error that names nothing counts only for that one."""
-    wording = re.compile(r"(?<![a-z0-9])" + ".*?".join(map(re.escape, pieces)) + r"(?![a-z0-9_-])")
+    wording = _wording(pieces)
     is_named = rules.runs(command, outcome.command)
     if not (is_named or is_telling(pieces)) or wording.search(plain(outcome.command)):
         return False
@@ -58,6 +58,14 @@ def failed_with(outcome: Outcome, pieces: Sequence[str], command: rules.Words, e
     if not lines or (outcome.failed is False and not _hides_status(outcome.command)):
         return False
     return _comes_from_running(outcome, lines, command if is_named else ())
+
+
+def _wording(pieces: Sequence[str]) -> re.Pattern[str]:
+    """Whole words at both ends. A piece that is found stays found, or an error with many gaps would take minutes."""
+    first, *others = map(re.escape, pieces)
+    parts = [rf"(?<![a-z0-9]){first}", *(f".*?{piece}" for piece in others)]
+    parts[-1] += r"(?![a-z0-9_-])"
+    return re.compile("".join(f"(?>{part})" for part in parts))
 
 
 def _own_lines(output: str, entry: str) -> list[str]:
@@ -75,10 +83,11 @@ def _comes_from_running(outcome: Outcome, lines: list[str], named: rules.Words) 
     commands = [rules.without_variables(words) or words for words in rules.commands_in(outcome.command)]
     if named and not rules.only_looks(named):
         return True
-    if any(line.startswith(f"{words[0]}: ") for words in commands for line in lines):
+    complaints = tuple(f"{words[0]}: " for words in commands)
+    if any(line.startswith(complaints) for line in lines):
         return True
     if all(map(rules.only_looks, commands)):
-        return bool(outcome.failed) and any(_SHELL_PREFIX.match(line) for line in lines)
+        return bool(outcome.failed) and any(map(_SHELL_PREFIX.match, lines))
     return bool(outcome.failed) or not any(map(_shows_a_file, commands))
 
 

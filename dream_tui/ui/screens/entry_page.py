@@ -64,14 +64,14 @@ class EntryPage(PageScreen):
             return {"open": "quotes"}
         return {"open": "its turn" if isinstance(item, Evidence) else "its diff"}
 
-    def show_details(self) -> None:
+    def show_details(self, anew: bool = False) -> None:
         chosen, before = self.chosen, self._detailed
         self._detailed = chosen and (chosen.entry, chosen.memory.commit)
         self.redraw_bars()
         if not chosen:
             self.details.title, blocks = self.without_entry()
             self.details.show(blocks)
-        elif self._detailed != before:
+        elif anew or self._detailed != before:
             same = bool(before and before[0].id == chosen.entry.id)
             self.details.title = f"Entry {chosen.entry.id}"
             self.details.show(entries.details(chosen.entry, chosen.memory), keep_place=same)
@@ -82,11 +82,12 @@ class EntryPage(PageScreen):
             return self._detailed == (chosen.entry, chosen.memory.commit)
 
         def fetch() -> tuple[list[history.Commit], list[str]]:
-            from dream_tui.actions import effects
+            from dream_tui.actions import effects, guards
 
             access = self.shell.access(chosen.workspace)
             effect = effects.of_entry(access, chosen.entry)
-            return history.of_entry(access, chosen.entry), effects.sentences(effect) if effect else []
+            sentences = guards.sentences(access, chosen.entry) + (effects.sentences(effect) if effect else [])
+            return history.of_entry(access, chosen.entry), sentences
 
         def show(fetched: tuple[list[history.Commit], list[str]]) -> None:
             if is_shown():

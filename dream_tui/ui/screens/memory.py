@@ -225,6 +225,7 @@ class MemoryPage(EntryPage):
         from dream_tui.ui.dialogs.guard import switch_guard
 
         await switch_guard(self.shell, self.workspace, self._entry)
+        self.show_details(anew=True)
 
     @changing
     async def action_rate(self, useful: bool) -> None:
