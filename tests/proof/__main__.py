@@ -7,14 +7,15 @@ import os
 import subprocess
 import sys
 import tempfile
+from contextlib import closing
 from pathlib import Path
 
 from tests.model_server import ModelServer
-from tests.proof import delivery, traps
+from tests.proof import delivery, traps, upgrade
 from tests.proof.machine import Machine, fetch
 from tests.proof.model import Model
 
-PARTS = {"delivery": delivery.prove, "traps": traps.prove}
+PARTS = {"delivery": delivery.prove, "traps": traps.prove, "upgrade": upgrade.prove}
 _INSIDE = "--inside"
 
 
@@ -29,8 +30,9 @@ def main(prefix, *parts):
     subprocess.run(["ip", "link", "set", "lo", "up"], check=True)
     results = []
     for part in parts[1:] or PARTS:
-        with tempfile.TemporaryDirectory(prefix="dream-proof-", ignore_cleanup_errors=True) as home:
-            results += PARTS[part](Machine(Path(home).resolve(), prefix, Model()), ModelServer())
+        scratch = tempfile.TemporaryDirectory(prefix="dream-proof-", ignore_cleanup_errors=True)
+        with scratch as home, closing(Machine(Path(home).resolve(), prefix, Model())) as machine:
+            results += PARTS[part](machine, ModelServer())
     sys.exit(f"{results.count(False)} of {len(results)} checks failed." if False in results else 0)
 
 

@@ -4,7 +4,7 @@ import time
 from pathlib import Path
 
 from tests.model_server import keeping
-from tests.proof.machine import AGENTS, check
+from tests.proof.machine import AGENTS, INSTALLED, check
 
 RULE = "always name release branches after a seabird"
 OTHER_RULE = "always sort the release branches of the tariff importer"
@@ -24,7 +24,7 @@ def prove(machine, dreamer):
     shop = machine.project("shop")
     dreamer.default = keeping(RULE, OTHER_RULE, NOTE)
     # `codex exec` counts as a script, whose findings would wait for review.
-    machine.dream(shop, "install", *AGENTS, "--model", "openai/any", "--api-base", dreamer.url, "--review", "none")
+    machine.dream(shop, "install", *INSTALLED, "--model", "openai/any", "--api-base", dreamer.url, "--review", "none")
     machine.ask("codex", shop, f"From now on, {RULE}.")
     entries = dreamed(machine, shop)
     yield check("Codex's stop hook starts a dream that learns the rule", RULE in str(entries).lower())

@@ -2,10 +2,14 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
+import time
+from contextlib import suppress
 
 _NPM = ("@anthropic-ai/claude-code@2.1.358", "@openai/codex@0.177.3", "@google/gemini-cli@0.72.0", "opencode-ai@1.19.5")
+_OPENCODE_2 = "@opencode/cli@2.2.5"
 _PIP = "deepseek-harness-runtime-bin==0.2.1rc2"
 _PROGRAMS = {
     "claude": "node_modules/@anthropic-ai/claude-code-*/claude",
@@ -13,8 +17,11 @@ _PROGRAMS = {
     "dsh": "python/deepseek_harness_runtime/runtime/deepseek-harness-sdk-runtime-*",
     "gemini": "node_modules/.bin/gemini",
     "opencode": "node_modules/opencode-*-*/bin/opencode",
+    "opencode2": "opencode2/node_modules/@opencode/cli-*/bin/opencode",
 }
 AGENTS = tuple(_PROGRAMS)
+INSTALLED = tuple(agent for agent in AGENTS if agent != "opencode2")
+"""One install serves both versions of opencode."""
 _MAY_RUN_COMMANDS = {"claude": ["--allowedTools=Bash"], "gemini": ["--yolo"]}
 
 
@@ -24,8 +31,9 @@ def check(claim, holds):
 
 
 def fetch(prefix):
-    if not (prefix / "node_modules").exists():
-        subprocess.run(["npm", "install", "--ignore-scripts", "--prefix", prefix, *_NPM], check=True)
+    for folder, packages in (prefix, _NPM), (prefix / "opencode2", [_OPENCODE_2]):
+        if not (folder / "node_modules").exists():
+            subprocess.run(["npm", "install", "--ignore-scripts", "--prefix", folder, *packages], check=True)
     if not (prefix / "python").exists():
         pip = [sys.executable, "-m", "pip", "install", "-q", "--no-deps"]
         subprocess.run([*pip, "--target", prefix / "python", _PIP], check=True)
@@ -84,7 +92,7 @@ class Machine:
     def dream(self, folder, *arguments):
         return json.loads(self._run([sys.executable, "-m", "dream_tui", *arguments, "--json"], folder))
 
-    def ask(self, agent, folder, prompt, commands=()):
+    def ask(self, agent, folder, prompt, commands=(), session=None):
         """Run one turn with these commands, and give the largest request that it made. Others only name the session."""
         arguments = {
             "claude": ["-p"],
@@ -93,13 +101,32 @@ class Machine:
             "dsh": ["--profile", "headless"],
             "gemini": ["-m", "gemini-2.5-pro"],
             "opencode": ["run"],
+            "opencode2": ["run", *(["--session", session] if session else [])],
         }[agent]
+        if agent == "opencode2":
+            self._wait_for_mcp(folder)
         if commands:
             arguments += _MAY_RUN_COMMANDS.get(agent, [])
         self.model.requests.clear()
         self.model.commands = list(commands)
         self._run([self.programs[agent], *arguments, prompt], folder)
         return max(self.model.requests, key=len)
+
+    def close(self):
+        """End the background server that opencode 2 started in this home."""
+        registration = self.home / ".local/state/opencode/service.json"
+        with suppress(FileNotFoundError, ProcessLookupError):
+            os.kill(json.loads(registration.read_text())["pid"], signal.SIGKILL)
+        registration.unlink(missing_ok=True)
+
+    def _wait_for_mcp(self, folder):
+        """opencode 2 sends its first request without waiting for the server."""
+        if not (self.home / ".config/opencode/plugins/dream.js").exists():
+            return
+        deadline = time.monotonic() + 60
+        command = [self.programs["opencode2"], "mcp", "list"]
+        while "connected" not in self._run(command, folder) and time.monotonic() < deadline:
+            time.sleep(1)
 
     def _run(self, command, folder):
         environment = self.environment | {"PWD": str(folder)}

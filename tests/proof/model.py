@@ -8,7 +8,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import NamedTuple
 
 _TEXT = "OK."
-_SHELL_TOOLS = ("Bash", "bash", "run_shell_command", "exec")
+_SHELL_TOOLS = ("Bash", "bash", "run_shell_command", "exec", "shell")
 
 
 class ToolCall(NamedTuple):

@@ -1,6 +1,6 @@
 """A reminder when a command fails, and a guard before it, in each agent."""
 
-from tests.proof.machine import AGENTS, check
+from tests.proof.machine import AGENTS, INSTALLED, check
 
 ERROR = "the tide table is not installed"
 WAY_ROUND = "sh launch.sh --dry-dock"
@@ -18,7 +18,7 @@ def prove(machine, dreamer):
     yard = machine.project("yard")
     (yard / "launch.sh").write_text(SCRIPT)
     (yard / "old.log").write_text(f"launch: {ERROR}\n")
-    machine.dream(yard, "install", *AGENTS, "--model", "openai/any", "--api-base", dreamer.url)
+    machine.dream(yard, "install", *INSTALLED, "--model", "openai/any", "--api-base", dreamer.url)
     machine.dream(yard, "config", "set", "schedule", "off")
     machine.dream(yard, "memory", "add", "--kind", "pitfall", TRAP)
     (entry,) = machine.dream(yard, "memory", "list")
