@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from dream_tui.actions import install, upgrades
+from dream_tui.actions import doctor, install, upgrades
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 from tests.sessions import stores as s
@@ -62,6 +62,12 @@ def test_ordinary_stores_and_old_leftovers_are_not():
     assert warnings() == []
 
 
+def test_the_doctor_warns(project):
+    s.append(s.claude_file(), EXCHANGE)
+    checks = doctor.examine(Workspace(project))
+    assert [check.status for check in checks if "Claude Code wrote to" in check.detail] == ["warning"]
+
+
 def put_on_the_path(home, monkeypatch, version):
     program = s.append(home / "bin/opencode", f"#!/bin/sh\necho {version}\n".encode())
     program.chmod(0o700)
@@ -86,5 +92,8 @@ def test_a_plugin_that_does_not_fit_the_program(home, project, monkeypatch, is_r
         put_on_the_path(home, monkeypatch, version)
     else:
         Version2()
-    problem = upgrades.unfit_plugin()
-    assert problem.cause.startswith(said) if said else problem is None
+    (check,) = [
+        each for each in doctor.examine(Workspace(project)) if each.name == "hooks" and "opencode" in each.detail
+    ]
+    assert check.detail.startswith(said or "opencode: ")
+    assert [problem.cause for problem in upgrades.problems()] == ([check.detail] if said else [])

@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from dream_tui import clock, masking, paths, settings
-from dream_tui.actions import install, schedule
+from dream_tui.actions import install, schedule, upgrades
 from dream_tui.actions.doctor import memory_checks
 from dream_tui.actions.doctor.checks import Check, Verdict, error, failure, ok, warning
 from dream_tui.dreaming.ledger import Ledger
@@ -67,6 +67,7 @@ def examine(workspace: Workspace, *, test_model: bool = False) -> list[Check]:
         memory.snapshots.saves = False
         if catalog:
             run("sessions", partial(_sessions, workspace, catalog))
+            run("sessions", partial(_unread_activity, catalog, chosen))
         if has_git and run("repository", partial(memory_checks.repository, memory)):
             run("publishing", partial(memory_checks.publishing, memory))
             run("secrets", partial(memory_checks.secrets, memory))
@@ -145,6 +146,11 @@ def _sessions(workspace: Workspace, catalog: Catalog) -> Iterator[Check]:
     yield ok("sessions", f"{here} in {paths.with_tilde(workspace.path)}, and {sum(counts.values()):,} in all.")
 
 
+def _unread_activity(catalog: Catalog, chosen: Settings) -> Iterator[Check]:
+    for problem in upgrades.unread_activity(catalog, chosen):
+        yield warning("sessions", problem.cause, problem.fix)
+
+
 def _git() -> Iterator[Check]:
     problem = too_old()
     yield failure("git", problem) if problem else ok("git", f"{git_version()}.")
@@ -152,7 +158,11 @@ def _git() -> Iterator[Check]:
 
 def _hooks() -> Iterator[Check]:
     found = [each for each in install.status() if each.state != "absent"]
+    unfit = upgrades.unfit_plugin()
     for agent in found:
+        if unfit and agent.agent == "opencode":
+            yield warning("hooks", unfit.cause, unfit.fix)
+            continue
         kind, said = _HOOKS[agent.state]
         yield Check("hooks", kind, f"{agent.title}: {said}.", agent.mend)
     if not found:

@@ -179,11 +179,14 @@ def _messages(db: sqlite3.Connection, tables: set[str], session: str) -> Iterabl
             raise UnknownFormat("it is in a newer opencode format; upgrade dream-tui")
         return old
     query = "SELECT rowid, id, time_created, type FROM session_message WHERE session_id = ? ORDER BY seq"
-    new = [_Row(*row) for row in db.execute(query, (session,))]
+    return _merged(old, [_Row(*row) for row in db.execute(query, (session,))], _time_of_upgrade(db, tables))
+
+
+def _merged(old: list[_Row], new: list[_Row], upgraded: float) -> Iterable[_Row]:
+    """A copy has the time of its original."""
     copied = {row.created for row in old}
     # An undo in version 2 deletes only the copies.
     last_kept = max((row.created for row in new if row.created in copied), default=0)
-    upgraded = _time_of_upgrade(db, tables)
     kept = [row for row in old if not last_kept < row.created < upgraded]
     return heapq.merge(kept, (row for row in new if row.created not in copied), key=lambda row: row.created)
 
