@@ -1,5 +1,6 @@
 """Tool calls as the commands that they ran. This reads shell loosely, to compare commands and never to run them."""
 
+import json
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -18,6 +19,7 @@ _TOKEN = re.compile(
     r"""|(?:"(?:\\.|\$\([^()]*\)|[^"])*+(?:"|\Z)|'[^']*(?:'|\Z)|\$\([^)]*\)?|\\.|[^\s;|"'&]|&(?!&))+""",
     re.S,
 )
+_IN_SCRIPT = re.compile(r"""\bexec_command\(\s*\{[^{}]*?\bcmd"?\s*:\s*("(?:\\["\\/bfnrt]|[^"\\\n])*")""")
 _SEPARATORS = ("&&", "||", ";", "|", "\n")
 _REDIRECTION = re.compile(r"[\d&]?(?:>>?|<)(.*)", re.S)
 _KEYWORDS = ("do", "then", "else", "if", "until", "while", "!", "(", "{", "time", "\\\n")
@@ -106,6 +108,12 @@ class Call:
     @property
     def reads(self) -> bool:
         return _READERS.fullmatch(self.tool) is not None
+
+    @property
+    def scripted(self) -> list["Call"]:
+        """The shell calls in a script, from which Codex runs its commands."""
+        lines = _IN_SCRIPT.findall(self.argument) if self.tool == "exec" else []
+        return [Call(f"shell: {json.loads(line, strict=False)}") for line in lines]
 
     @cached_property
     def commands(self) -> list[Command]:

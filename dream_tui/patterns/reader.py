@@ -74,10 +74,20 @@ def _with_calls(turns: Iterable[Turn]) -> Iterator[tuple[Turn, Call]]:
     for turn in turns:
         if turn.kind == "human":
             waiting.clear()
+        elif turn.kind == "call" and (scripted := Call(turn.text).scripted):
+            waiting = scripted  # A script has ended before the next one starts.
         elif turn.kind == "call":
             waiting.append(Call(turn.text))
         elif turn.kind == "result":
-            call = next((each for each in waiting if turn.text in (each.text, each.tool)), None)
+            call = next((each for each in waiting if _answers(Call(turn.text), each)), None)
             if call:
                 waiting.remove(call)
             yield turn, call or Call(turn.text)
+
+
+def _answers(result: Call, call: Call) -> bool:
+    """Codex reports a command under another name than that of the tool that ran it."""
+    if result.tool == call.tool:
+        return result.argument in ("", call.argument)
+    is_same_line = not result.argument or result.argument.startswith(call.argument)  # Either may be cut short.
+    return result.is_shell and call.is_shell and is_same_line

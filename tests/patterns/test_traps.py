@@ -1,11 +1,13 @@
 import sqlite3
 from collections import defaultdict
+from types import SimpleNamespace
 
 import pytest
 
 from dream_tui.patterns.causes import Look, look_of
 from dream_tui.patterns.commands import Call
 from dream_tui.patterns.failures import Attempt, failures
+from dream_tui.patterns.reader import _with_calls
 from dream_tui.patterns.trap_table import TrapTable
 from dream_tui.patterns.traps import traps
 
@@ -156,3 +158,10 @@ def test_a_quoted_line_leads_to_its_own_trap_where_one_output_shows_two():
     numbers = {pattern.error: pattern.number for pattern in table.patterns()}
     assert table.traps_at("7-0", (0, 5)) == {numbers[module]}
     assert table.traps_at("7-0", (len(module) + 1, len(module) + 6)) == {numbers[variable]}
+
+
+def test_codex_results_find_their_commands_in_calls_and_scripts():
+    script = 'exec: await tools.exec_command({cmd: "make"}); text(await tools.exec_command({"cmd": "echo \\"a\\""}))'
+    turns = [("call", "exec_command: ls"), ("result", "shell"), ("call", script), *[("result", "shell")] * 2]
+    answered = _with_calls(SimpleNamespace(kind=kind, text=text) for kind, text in turns)
+    assert [call.argument for _, call in answered] == ["ls", "make", 'echo "a"']

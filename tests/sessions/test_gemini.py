@@ -40,6 +40,15 @@ def test_the_last_version_of_a_message_wins_and_keeps_its_place():
         assert [turn.kind for turn in catalog.turns(catalog.session("abc")) if turn.failed] == ["result"]
 
 
+def test_a_command_has_failed_although_a_hook_spoke_after_it():
+    output = f"boom\nExit Code: 2\n\n<hook_context>{'A note. ' * 99}</hook_context>"
+    result = [{"functionResponse": {"response": {"output": output}}}]
+    call = {"id": "c", "name": "run_shell_command", "args": {"command": "make"}, "status": "success", "result": result}
+    write(s.gemini(1, "Hm", "gemini", toolCalls=[call]))
+    with s.opened() as catalog:
+        assert [turn.kind for turn in catalog.turns(catalog.session("abc")) if turn.failed] == ["result"]
+
+
 @pytest.mark.parametrize("read_between", [False, True])
 def test_a_rewind_takes_back_what_is_not_written_again(read_between):
     steps = [s.gemini(1, "One."), s.gemini(2, "Two."), s.gemini(3, "Three."), {"$rewindTo": "g2"}, s.gemini(2, "Two.")]

@@ -174,7 +174,7 @@ class _Parser(Parser):
             yield Parsed("call", own_id, time, text, position=position)
             if call.status not in ("success", "error", "cancelled"):
                 continue
-            failed = call.status == "error" or bool(_EXIT_CODE.search(memoryview(call.result)[-300:]))
+            failed = call.status == "error" or _has_exit_code(call.result)
             yield Parsed("result", f"{own_id}:out", time, text, _FIRST_RESULT + number, failed, position=position)
             self.stopped = call.status == "cancelled"
             if call.status == "success":
@@ -196,6 +196,12 @@ class _Parser(Parser):
         answers = questions.answers_in(output) or {}
         for number, question in enumerate(questions.asked(call.args)):
             yield from questions.exchange(self, question.text, [answers.get(str(number))], number)
+
+
+def _has_exit_code(result: Raw) -> bool:
+    """It stands at the end of the output, which a hook's text may follow."""
+    output, _, _ = bytes(memoryview(result)[-20_000:]).partition(b"<hook_context>")
+    return bool(_EXIT_CODE.search(output[-300:]))
 
 
 def _texts(content: _Content) -> list[str]:
