@@ -22,6 +22,7 @@ from dream_tui.memory.git import history
 from dream_tui.patterns import store as patterns
 from dream_tui.sessions.catalog import database, indexer
 from dream_tui.workspace import Workspace
+from tests.delivery.test_schedule import wait_for
 from tests.memory.helpers import Desk, learned
 from tests.sessions import stores as s
 from tests.test_workspace import git
@@ -266,7 +267,8 @@ def test_a_bare_clone_and_its_worktrees_are_one_project_with_the_memory_it_had(h
     assert found_by_both(shop, shop / "main", shop / "fix/src", shop / ".bare/refs") == {shop}
     (wrong := Desk(shop / ".bare")).put(entry := learned("Use pnpm."))
     layout = wrong.memory.layout
-    assert hook.HookCall("codex", str(paths.data_dir()), "", {"cwd": str(shop / "fix")})._gets_memory()
+    event = json.dumps({"cwd": str(shop / "fix")}).encode()
+    wait_for(lambda: "pnpm" in hook.answer("start", "codex", str(paths.data_dir()), "", "", event))
     assert [each["id"] for each in dream("memory", "list", "-w", shop / "fix")] == [entry.id]
     assert (Desk(shop).memory.layout, Workspace.stored()) == (layout, [Workspace(shop)])
     dream("bridge", "--apply", "-w", shop)

@@ -209,3 +209,16 @@ def test_a_session_is_not_sent_again_because_its_prompts_are_counted_differently
         db.execute("UPDATE sessions SET mark = '7' || mark")
         db.execute("DELETE FROM turns")
     assert (world.statuses(), world.dream().calls) == (["dreamed"], 0)
+
+
+def test_a_wording_that_awaits_review_is_shown_in_place_of_its_entry(world):
+    learn(world, QUEUE)
+    longer = "Use Redis for the job queue, with one database for each tenant."
+    world.session(longer, days_ago=5)
+    replies(world, (longer, longer, {"action": "revise", "entry": "E1"}))
+    world.dream(review="all")
+    assert (world.texts(), world.texts("pending")) == ([QUEUE], [longer])
+    world.session("Is the job queue slow?")
+    world.dream()
+    assert briefing(world).count("Redis") == 1
+    assert "tenant" in briefing(world)

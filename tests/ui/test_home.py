@@ -133,7 +133,7 @@ async def test_broken_settings_of_one_workspace_are_named(shop, talk):
     async with using(shop) as user:
         await user.sees("! broken", "Fix the build")
         await user.press("2")
-        await user.sees("Correct that line")
+        await user.sees("TOML", "Correct")  # Where the lines break depends on the length of the path.
 
 
 async def test_the_mouse_selects_opens_and_switches_tabs(home, shop, talk):

@@ -80,7 +80,7 @@ class Briefer:
     def look_again(self) -> None:
         """Before each batch, since the last one changed the memory."""
         everything = [entry for entry in self.memory.snapshot().entries.values() if not entry.is_guess]
-        self._entries = _Shelf(sorted((each for each in everything if each.is_live), key=lambda each: each.rank))
+        self._entries = _Shelf(sorted(_latest_wordings(everything), key=lambda each: each.rank))
         self._notes = _Shelf(sorted(self.store.notes(), key=lambda note: -note.last_said))
         coverage = Coverage(self.store, everything, self.memory.graveyard(), self.instructions)
         patterns = {each.key: each for each in (*self.store.proposals(), *self.store.patterns())}.values()
@@ -128,6 +128,16 @@ class _Shelf:
     def related_first(self, text: str) -> Iterable[Entry]:
         related = self._neighbours.nearest(text, len(self._entries))
         return {entry.id: entry for entry in (*related, *self._entries)}.values()
+
+
+def _latest_wordings(entries: list[Entry]) -> list[Entry]:
+    """A new wording that awaits review stands for its entry. Shown both, a model would revise each in its own way."""
+    live = [entry for entry in entries if entry.is_live]
+    proposals = {each.id: each.proposal for each in live if each.proposal and each.origin == "learned"}
+    hidden: set[str] = set()
+    for entry_id, proposal in proposals.items():
+        hidden.update([entry_id] if proposal.action == "retire" else proposal.targets)
+    return [entry for entry in live if entry.id not in hidden]
 
 
 def likely_tokens(entries: Iterable[Entry], turns: int, room: int) -> int:
