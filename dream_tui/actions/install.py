@@ -36,6 +36,7 @@ class ChangedFile(NamedTuple):
     action: str
     summary: list[str]
     diff: str
+    is_own_file: bool
 
 
 class ManualStep(NamedTuple):
@@ -157,8 +158,8 @@ def _shown(planned: list[InstallPlan], *, removing: bool = False) -> list[AgentC
 
 def _changed_file(change: FileChange, mask: masking.Mask) -> ChangedFile:
     """An agent's settings may hold keys, so the diff has no lines around the change."""
-    diff = diffs.unified(paths.with_tilde(change.file), change.before or "", change.after or "", mask, context=0)
-    return ChangedFile(change.file, change.action, list(map(mask, change.summary)), diff)
+    diff = diffs.unified(paths.with_tilde(change.file), *change.differing, mask, context=0)
+    return ChangedFile(change.file, change.action, list(map(mask, change.summary)), diff, change.is_own_file)
 
 
 def _addition(change: FileChange) -> ManualStep:

@@ -96,7 +96,7 @@ async def test_the_help_and_the_palette_have_every_action(shop):
         await user.press("escape", ":")
         await user.sees("D  Try the demo", "Type to search")
         labels = "\n".join(option.hit.text for option in user.app.screen.query_one(OptionList).options)
-        pages = map(page_class, [*TABS, "transcript", "search", "bridge", "settings"])
+        pages = map(page_class, [*TABS, "transcript", "search", "bridge", "settings", "setup"])
         actions = {binding.tooltip for page in pages for binding in keys.declared(page) if binding.action != "palette"}
         assert {action for action in actions if action not in labels} == set()
         await user.press(*"journal: refl", "enter")

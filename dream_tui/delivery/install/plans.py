@@ -3,6 +3,7 @@
 import os
 import shlex
 import sys
+from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -50,6 +51,15 @@ class FileChange:
     def is_optional(self) -> bool:
         """Whether memory is delivered without it."""
         return all(part.summary in (SLASH_COMMAND, servers.SUMMARY) for part in self.parts)
+
+    @property
+    def differing(self) -> tuple[str, str]:
+        """Both texts without the lines that both start and end with. Claude Code's state can have megabytes."""
+        old, new = (deque((text or "").splitlines(keepends=True)) for text in (self.before, self.after))
+        for end in (0, -1):
+            while old and new and old[end] == new[end]:
+                del old[end], new[end]
+        return "".join(old), "".join(new)
 
     @property
     def addition(self) -> str:

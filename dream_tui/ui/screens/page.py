@@ -43,6 +43,7 @@ class PageScreen(View[None]):
         key("b", "go('bridge')", "bridge", "Bridge: put entries into AGENTS.md"),
         key("M", "pick_model", "", "Pick the model"),
         key("comma", "go('settings')", "settings", "Settings"),
+        key("I", "go('setup')", "", "Setup: install or uninstall dream in your agents, doctor, sync"),
         key("T", "pick_theme", "", "Pick a theme"),
         key("tab", "app.focus_next", "", "Next pane"),
         key("l,right", "side(1)", "", "The pane to the right, or below"),
