@@ -108,7 +108,7 @@ CHOICES = {"review": get_args(Policy), "layout": get_args(LayoutChoice), "schedu
 DEFAULTS = Settings()
 _NOT_FOR_PERSONAL = {"remote": "", "layout": "private", "memory_dir": "", "excluded": False}
 """Personal memory has these in place of the global values, which are meant for projects."""
-_PRICE = re.compile(r"(\S+?)\s*=\s*\$?(\d*\.?\d+)\s*/\s*\$?(\d*\.?\d+)")
+_PRICE = r"(\S+?)\s*=\s*\$?(\d*\.?\d+)\s*/\s*\$?(\d*\.?\d+)"
 _SWITCH = {"true": True, "yes": True, "on": True, "1": True, "false": False, "no": False, "off": False, "0": False}
 
 
@@ -263,7 +263,7 @@ def _check_api_base(url: str) -> None:
 def _per_token(prices: tuple[str, ...]) -> dict[str, tuple[float, float]]:
     by_model = {}
     for price in prices:
-        if not (found := _PRICE.fullmatch(price.strip())):
+        if not (found := re.fullmatch(_PRICE, price.strip())):
             fix = "Give dollars per million tokens in and out, as in openai/local=0.25/2."
             raise UsageError(f"model_prices cannot hold {price!r}.", fix)
         by_model[found[1]] = float(found[2]) / 1e6, float(found[3]) / 1e6

@@ -2,26 +2,32 @@
 
 import hashlib
 import re
+from functools import cache
 
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 
-_ESCAPE_SEQUENCE = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\))")
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]")
+_ESCAPE_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]|[\]PX^_][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\))"
+_CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ufeff]"
 _PLAIN_ASCII = b"\t\n" + bytes(range(0x20, 0x7F))
-_SURROGATE = re.compile("[\ud800-\udfff]")
+_SURROGATE = "[\ud800-\udfff]"
+
+compiled = cache(re.compile)
+"""On first use, since most commands need few of the patterns that they import."""
 
 
 def printable(text: str) -> str:
     """Remove what a terminal would obey or a strict encoder reject. Tabs and line feeds stay."""
+    if text.isprintable():
+        return text
     unusual = text.encode(errors="surrogatepass").translate(None, _PLAIN_ASCII)
     if not unusual or unusual.decode(errors="surrogatepass").isprintable():
         return text
-    return _SURROGATE.sub("\ufffd", _CONTROL.sub("", _ESCAPE_SEQUENCE.sub("", text)))
+    return compiled(_SURROGATE).sub("\ufffd", compiled(_CONTROL).sub("", compiled(_ESCAPE_SEQUENCE).sub("", text)))
 
 
 def unprintable_spans(text: str) -> list[tuple[int, int]]:
     """What `printable` removes."""
-    return [found.span() for found in re.finditer(f"{_ESCAPE_SEQUENCE.pattern}|{_CONTROL.pattern}", text)]
+    return [found.span() for found in re.finditer(f"{_ESCAPE_SEQUENCE}|{_CONTROL}", text)]
 
 
 def one_line(text: str) -> str:

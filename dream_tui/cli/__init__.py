@@ -101,7 +101,9 @@ def _usage_message(error: click.UsageError) -> str:
 def main() -> None:
     gc.freeze()  # What was imported lives on, and collecting it would cost 15 ms of each start.
     _use_utf8()
-    sys.exit(execute(sys.argv[1:]))
+    code = execute(sys.argv[1:])
+    gc.freeze()  # Python would collect once more as it exits.
+    sys.exit(code)
 
 
 def _use_utf8() -> None:

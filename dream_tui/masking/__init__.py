@@ -10,6 +10,7 @@ possible, and it looks a bounded distance from there.
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 
 from dream_tui.masking import labelled, labels, places, providers, tables
 from dream_tui.masking.keywords import Keywords
@@ -27,6 +28,7 @@ _MOST_ROUNDS = 8
 _KEYWORDS = Keywords(words=[*labels.WORDS, *places.WORDS], parts=labels.PARTS)
 
 
+@cache
 def masker(settings: Settings) -> Mask:
     """A function that makes text safe to store, send and show."""
     if not settings.mask:
@@ -69,7 +71,9 @@ def _own_patterns(settings: Settings) -> list[re.Pattern[str]]:
 def _secrets(text: str, own_patterns: Sequence[re.Pattern[str]]) -> list[Span]:
     """Masking one secret can uncover the next. Looking again leaves nothing for a second masking to change."""
     spans = _matches(text, own_patterns)
-    for _ in range(_MOST_ROUNDS) if spans else ():
+    if not spans:
+        return spans
+    for _ in range(_MOST_ROUNDS):
         if not (found := _matches(replace(text, spans), own_patterns)):
             break
         spans = _merged(spans + _before_replacing(found, spans, MASK))

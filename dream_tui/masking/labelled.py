@@ -5,8 +5,9 @@ from collections.abc import Iterator
 
 from dream_tui.masking import values
 from dream_tui.masking.labels import Label, Promise
-from dream_tui.masking.patterns import MASK, Span, compiled, word_set
+from dream_tui.masking.patterns import MASK, Span, word_set
 from dream_tui.masking.values import Setting
+from dream_tui.text import compiled
 
 _QUOTE = r"""\\?["']"""
 _LABEL_END = rf"""(?:{_QUOTE}|`)?\]?(?: ?\([\w ,.-]{{1,30}}\))?[*_]{{0,2}}(?:</(?:b|strong|code)>)?"""

@@ -7,7 +7,8 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from dream_tui.masking.keywords import Hit
-from dream_tui.masking.patterns import compiled, word_set
+from dream_tui.masking.patterns import word_set
+from dream_tui.text import compiled
 
 
 class Promise(Enum):

@@ -7,8 +7,9 @@ from typing import NamedTuple
 from dream_tui.masking import values
 from dream_tui.masking.keywords import Hit
 from dream_tui.masking.labels import Promise
-from dream_tui.masking.patterns import Span, compiled
+from dream_tui.masking.patterns import Span
 from dream_tui.masking.values import Setting, Value
+from dream_tui.text import compiled
 
 
 class _Place(NamedTuple):

@@ -3,7 +3,8 @@
 import string
 from collections.abc import Iterator
 
-from dream_tui.masking.patterns import Span, compiled
+from dream_tui.masking.patterns import Span
+from dream_tui.text import compiled
 
 _BY_PREFIX = {
     "sk-": r"(?=[\w-]{0,200}[0-9A-Z])[\w-]{20,}",

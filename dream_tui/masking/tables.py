@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 from dream_tui.masking import values
 from dream_tui.masking.labels import Label, Promise
-from dream_tui.masking.patterns import Span, compiled
+from dream_tui.masking.patterns import Span
 from dream_tui.masking.values import Setting
+from dream_tui.text import compiled
 
 _HEADER_END = r"""(?: ?\([\w ]{1,20}\))?[*`"]{0,2} {0,80}(?:[|│,;\t\n])"""
 _RULE = r"[ |:+─┼├┤=-]+$"

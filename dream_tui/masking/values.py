@@ -4,7 +4,8 @@ from enum import Enum, auto
 from typing import NamedTuple
 
 from dream_tui.masking.labels import Promise
-from dream_tui.masking.patterns import MASK, Span, compiled, word_set
+from dream_tui.masking.patterns import MASK, Span, word_set
+from dream_tui.text import compiled
 
 
 class Setting(Enum):

@@ -81,7 +81,9 @@ class Header(msgspec.Struct):
             self.branches = [*(each for each in self.branches if each != branch), branch]
 
     def note_changed(self, files: Iterable[str]) -> None:
-        self.changed += [file for file in dict.fromkeys(files) if file not in self.changed]
+        for file in files:
+            if file not in self.changed:
+                self.changed.append(file)
 
 
 class Parser(msgspec.Struct):

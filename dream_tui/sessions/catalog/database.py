@@ -11,6 +11,8 @@ from dream_tui.text import CJK
 
 FORMAT = 4
 _CJK_CHARACTER = f"([{CJK}])"
+_NEVER_OPEN_CJK = bytes([*range(0xE3), *range(0xF0, 0x100)])
+"""In UTF-8. Dashes, arrows and emoji are common, and the pattern is slow to compile and to run."""
 _SPACED_AT_ONCE = 1 << 16  # Each character becomes an object of its own.
 _SCHEMA = f"""
 PRAGMA page_size = 16384;
@@ -61,7 +63,7 @@ def file() -> Path:
 
 def spaced(text: str) -> str:
     """Make each CJK character a word, so that a phrase query finds words of any length."""
-    if text.isascii():  # Compiling the pattern would be a twentieth of a whole search.
+    if text.isascii() or not text.encode().translate(None, _NEVER_OPEN_CJK):
         return text
     pieces = (text[start : start + _SPACED_AT_ONCE] for start in range(0, len(text), _SPACED_AT_ONCE))
     return "".join(" ".join(re.split(_CJK_CHARACTER, piece)) for piece in pieces)

@@ -1,8 +1,8 @@
 """Read what is new in one transcript, masked and ready for the catalog. Runs in worker processes."""
 
-import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from dream_tui.sessions.readers.lines import decoding
 from dream_tui.sessions.readers.stores import READERS
 from dream_tui.sessions.transcript import Cursor, Header, Parsed, Parser, TranscriptSource, UnknownFormat
 from dream_tui.settings import Settings
-from dream_tui.text import headline, one_line, printable, short_hash
+from dream_tui.text import compiled, headline, one_line, printable, short_hash
 
 COLUMNS = (
     "kind",
@@ -34,10 +34,12 @@ COLUMNS = (
 SLICE = 8 << 20
 _TURNS_PER_SLICE = 20_000
 _CALL_LIMIT = 400
+_CALL_MARGIN = 20 * _CALL_LIMIT
+"""It keeps whole any secret that starts in the part of a call that is kept."""
 _OPEN_CALLS_KEPT = 50
 _LATEST_TIME = 253_370_764_800  # The year 9999 starts here; a later time cannot be shown.
-_PASTE = re.compile(r'\n*<pasted_content id="(\w+)">\n?(.*?)\n?</pasted_content id="\1">\n*', re.S)
-_NEEDED_RECORD = re.compile(
+_PASTE = r'(?s)\n*<pasted_content id="(\w+)">\n?(.*?)\n?</pasted_content id="\1">\n*'
+_NEEDED_RECORD = (
     rb'"type": ?"(?:user|assistant|response_item|user_message|UserMessage|gemini|session|session_meta|text|tool'
     rb'|(?:user|assistant)/message|tool/(?:call|result))"|^{"(?:session|message)":'
 )
@@ -108,7 +110,7 @@ def _scan_transcript(job: Job, mask: Mask) -> Iterator[Scan]:
             try:
                 turns += decoding(parser.feed, line, position)
             except msgspec.ValidationError:
-                if _NEEDED_RECORD.search(line):
+                if compiled(_NEEDED_RECORD).search(line):
                     cursor.report("record of an unknown shape")
             except (ValueError, TypeError, AttributeError, LookupError, OverflowError, RecursionError):
                 cursor.report("line that is not UTF-8 JSON")
@@ -185,8 +187,7 @@ def _prepare(turn: Parsed, mask: Mask) -> None:
         tool = turn.text.partition(":")[0][:40]
         turn.text = tool if tool.isprintable() else printable(tool)
     elif turn.kind in ("call", "result"):
-        # The margin keeps whole any secret that starts in the part that is kept.
-        turn.text = mask(turn.text[: _CALL_LIMIT * 20])[:_CALL_LIMIT]
+        turn.text = _masked_call(turn.text[:_CALL_MARGIN], mask)
     else:
         turn.text = mask(turn.text)
     if turn.kind == "human" and "<pasted_content" in turn.text:
@@ -194,10 +195,16 @@ def _prepare(turn: Parsed, mask: Mask) -> None:
         turn.pasted = msgspec.json.encode(spans).decode()
 
 
+@lru_cache(maxsize=1024)
+def _masked_call(call: str, mask: Mask) -> str:
+    """Agents run the same commands, and open the same files, again and again."""
+    return mask(call)[:_CALL_LIMIT]
+
+
 def _without_paste_tags(tagged: str) -> tuple[str, list[tuple[int, int]]]:
     """The text with each paste on lines of its own, and the spans of those pastes."""
     text, spans, position = "", [], 0
-    for paste in _PASTE.finditer(tagged):
+    for paste in compiled(_PASTE).finditer(tagged):
         typed, pasted = tagged[position : paste.start()], paste[2]
         if typed:
             text += f"{typed}\n"

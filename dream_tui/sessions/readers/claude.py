@@ -1,6 +1,5 @@
 """Claude Code: `projects/<folder>/<session>.jsonl`, with subagents in a folder beside it."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -14,25 +13,24 @@ from dream_tui.sessions.readers import files, questions
 from dream_tui.sessions.readers.claude_queue import Queue
 from dream_tui.sessions.readers.wrappers import handed_over, own_words, slash_command
 from dream_tui.sessions.transcript import Header, Parsed, Parser, Store, TurnKind, describe_call, name_turns, text_of
-from dream_tui.text import short_hash
+from dream_tui.text import compiled, short_hash
 
 AGENT = "claude"
 STORE: Store = files
-_COMMAND = re.compile(
-    r"\s*(?:<command-message>[^<]*</command-message>\s*)?<command-name>/?([^<]*)</command-name>"
-    r"(?:[^<]*<command-message>[^<]*</command-message>)?(?:\s*<command-args>(.*)</command-args>)?",
-    re.S,
+_COMMAND = (
+    r"(?s)\s*(?:<command-message>[^<]*</command-message>\s*)?<command-name>/?([^<]*)</command-name>"
+    r"(?:[^<]*<command-message>[^<]*</command-message>)?(?:\s*<command-args>(.*)</command-args>)?"
 )
 _INTERRUPT = "[Request interrupted by user"
-_STOPPED_BY_USER = re.compile(
+_STOPPED_BY_USER = (
     rb"\[Request interrupted by user|The user doesn't want to (?:proceed|take)|Permission for this tool use was denied"
 )
-_REASON_FOR_REFUSING = re.compile(
-    r"(?:The user doesn't want to|Permission for this tool use) .{0,400}?(?:[Tt]he user said|reason for the rejection):"
-    r"(?!\s*The user (?:wants to clarify|has indicated))\s*(.+?)(?:\n\nNote: .*)?$",
-    re.S,
+_REASON_FOR_REFUSING = (
+    r"(?s)(?:The user doesn't want to|Permission for this tool use) .{0,400}?"
+    r"(?:[Tt]he user said|reason for the rejection):"
+    r"(?!\s*The user (?:wants to clarify|has indicated))\s*(.+?)(?:\n\nNote: .*)?$"
 )
-_ANSWER = re.compile(r'"([^"\n]+)"="(.*?)"(?=, "|\. You can now continue| user notes: | selected preview:|\.?\Z)', re.S)
+_ANSWER = r'(?s)"([^"\n]+)"="(.*?)"(?=, "|\. You can now continue| user notes: | selected preview:|\.?\Z)'
 _TOO_SOON_TO_TYPE = 3.0
 """Seconds after the program's start. A prompt that comes sooner was on its command line."""
 
@@ -230,7 +228,7 @@ class _Parser(Parser):
         if not block.is_error:
             self.succeeded(call)
             return [result, *self._answers(record, block)] if call == "AskUserQuestion" else [result]
-        if _STOPPED_BY_USER.search(memoryview(block.content)[:200]):
+        if compiled(_STOPPED_BY_USER).search(memoryview(block.content)[:200]):
             return [result, *self._refusal(record, block)]
         result.failed = True
         return [result]
@@ -238,7 +236,7 @@ class _Parser(Parser):
     def _refusal(self, record: _Record, result: _Block) -> Iterator[Parsed]:
         if self._by_person(record, None):
             self.stopped = True
-            if reason := _REASON_FOR_REFUSING.match(text_of(msgspec.json.decode(result.content))):
+            if reason := compiled(_REASON_FOR_REFUSING).match(text_of(msgspec.json.decode(result.content))):
                 yield self.typed(reason[1].strip())
 
     def _answers(self, record: _Record, result: _Block) -> Iterator[Parsed]:
@@ -302,7 +300,7 @@ def _context_and_typed(record: _Record, texts: list[str]) -> tuple[Parsed, str]:
     whole = "\n".join(texts)
     if plan := handed_over(whole, is_marked=len(record.plan_content) > len("null")):
         return Parsed("context", "", 0, plan[0], part=-1, scripted=True), plan[1]
-    wrapped = _COMMAND.match(whole)
+    wrapped = compiled(_COMMAND).match(whole)
     if wrapped and (command := slash_command(f"/{wrapped[1]} {wrapped[2] or ''}")):
         return Parsed("context", "", 0, command[0], part=-1), command[1]
     return Parsed("context", "", 0, part=-1), _own_words_in(texts)
@@ -318,7 +316,7 @@ def _answered(record: _Record, result: _Block) -> _Answered:
         answered = msgspec.json.decode(record.tool_use_result, type=_Answered)
         if answered.answers:
             return answered
-    return _Answered(dict(_ANSWER.findall(text_of(msgspec.json.decode(result.content)))))
+    return _Answered(dict(compiled(_ANSWER).findall(text_of(msgspec.json.decode(result.content)))))
 
 
 def home() -> Path:

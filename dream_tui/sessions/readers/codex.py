@@ -23,15 +23,16 @@ from dream_tui.sessions.transcript import (
     name_turns,
     text_of,
 )
-from dream_tui.text import short_hash
+from dream_tui.text import compiled, short_hash
 
 AGENT = "codex"
 STORE: Store = files
 _REFUSED = re.compile(rb"rejected by user|aborted by user")
-_IDE_PREAMBLE = re.compile(r"\A# Context from my IDE setup:.*?## My request for Codex:\s*", re.S)
-_CWD = re.compile(r"<cwd>(.*?)</cwd>|Current working directory: (.*)")
-_EXIT_CODE = re.compile(rb'(?:exited with code |Exit code: |exit_code\\*": ?)(-?\d+)')
-_SESSION_ID = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}")
+_IDE_PREAMBLE = r"(?s)\A# Context from my IDE setup:.*?## My request for Codex:\s*"
+_CWD = r"<cwd>(.*?)</cwd>|Current working directory: (.*)"
+_EXIT_CODE = re.compile(rb'xit(?:ed with code |(?<=Exit) code: |_code\\*": ?)(-?\d+)')
+"""It is tried on every result, and `re` is quickest with a fixed start."""
+_SESSION_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _COPYING_SECONDS = 1.0
 _LAST_ORDINAL = 2**62
 
@@ -253,7 +254,7 @@ class _Parser(Parser):
     def _user_message(self, item: _Item, *, bare: bool) -> Parsed | None:
         """Only the oldest format has its prompts here. The others report them in events."""
         typed, injected = _typed_and_injected(item.content)
-        if not self.header.cwd and (found := _CWD.search("\n".join(injected))):
+        if not self.header.cwd and (found := compiled(_CWD).search("\n".join(injected))):
             self.header.cwd = found[1] or found[2]
         if bare and typed:
             return _prompt("", "\n".join(typed))
@@ -300,7 +301,7 @@ def _typed_and_injected(raw: Raw) -> tuple[list[str], list[str]]:
 
 
 def _prompt(own_id: str, message: str) -> Parsed:
-    return Parsed("human", own_id, 0, _IDE_PREAMBLE.sub("", message).strip())
+    return Parsed("human", own_id, 0, compiled(_IDE_PREAMBLE).sub("", message).strip())
 
 
 def _text(raw: Raw) -> str:
@@ -323,7 +324,7 @@ def find(root: Path) -> Iterator[str]:
 def parser(path: Path, saved: bytes | None) -> Parser:
     if saved:
         return msgspec.msgpack.decode(saved, type=_Parser)
-    named = _SESSION_ID.search(path.name)
+    named = compiled(_SESSION_ID).search(path.name)
     return _Parser(Header(named[0] if named else path.name.partition(".")[0]))
 
 

@@ -1,21 +1,20 @@
 """OpenClaw's daily logs, `memory/YYYY-MM-DD*.md` in a workspace. Each is a session, and each note in it a turn."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from dream_tui import clock, paths
 from dream_tui.sessions.transcript import Header, Parsed, UnknownFormat
-from dream_tui.text import short_hash
+from dream_tui.text import compiled, short_hash
 from dream_tui.workspace import Workspace
 
 AGENT = "openclaw"
 _SIZE_LIMIT = 5 << 20
-_HEADING = re.compile(r"(#{1,6})\s+(.*)")
-_BULLET = re.compile(r"(?:[-*+•]|\d+[.)])\s+")
-_OWN_CONSOLIDATION = re.compile(r"(?:light|rem|deep) sleep\b", re.I)
-_END_OF_CONSOLIDATION = re.compile(r"\s*<!--\s*openclaw:dreaming:[\w:-]*end\s*-->")
+_HEADING = r"(#{1,6})\s+(.*)"
+_BULLET = r"(?:[-*+•]|\d+[.)])\s+"
+_OWN_CONSOLIDATION = r"(?i)(?:light|rem|deep) sleep\b"
+_END_OF_CONSOLIDATION = r"\s*<!--\s*openclaw:dreaming:[\w:-]*end\s*-->"
 
 
 def default_workspace() -> Path:
@@ -45,12 +44,12 @@ def _prose(lines: list[str]) -> Iterator[str]:
     """The lines, with an empty one in place of each heading, comment and line of OpenClaw's own consolidation."""
     skipped_level = 0
     for line in lines:
-        heading = _HEADING.match(line)
+        heading = compiled(_HEADING).match(line)
         if heading and (not skipped_level or len(heading[1]) <= skipped_level):
-            skipped_level = len(heading[1]) if _OWN_CONSOLIDATION.match(heading[2]) else 0
+            skipped_level = len(heading[1]) if compiled(_OWN_CONSOLIDATION).match(heading[2]) else 0
         is_left_out = heading or skipped_level or line.lstrip().startswith("<!--")
         yield "" if is_left_out else line
-        if _END_OF_CONSOLIDATION.match(line):
+        if compiled(_END_OF_CONSOLIDATION).match(line):
             skipped_level = 0
 
 
@@ -62,7 +61,7 @@ def _notes(lines: Iterable[str]) -> list[str]:
         if not line.strip():
             continues = False
             continue
-        if bullet := _BULLET.match(line):
+        if bullet := compiled(_BULLET).match(line):
             notes.append(line[bullet.end() :])
         elif continues:
             notes[-1] += f"\n{line}"

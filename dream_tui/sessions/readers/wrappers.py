@@ -1,8 +1,8 @@
 """Tell a person's words from the text that agents and their host apps send in the person's name."""
 
-import re
+from dream_tui.text import compiled
 
-_NOTICE = re.compile(
+_NOTICE = (
     r"\s*(?:"
     # Output, and messages from tasks and other agents. What follows their closing tag is the program's too.
     r"<(?:command-(?:name|message|args)|local-command-\w+|bash-(?:input|stdout|stderr)|user_shell_command|user_action"
@@ -27,16 +27,16 @@ _WRAPPER = (
     r"|(?:app|workspace|user)_(?:context|info|instructions)|skill|permissions"
 )
 """The name of a tag that tells of the program or its state. People's own tags, such as <task> and <logs>, do not."""
-_OPENING_WRAPPER = re.compile(rf"\s*<({_WRAPPER})(?:\s[^<>]*)?>")
-_CLOSING_WRAPPER = re.compile(rf"</({_WRAPPER})>")
-_ATTACHED = re.compile(r"<(system-reminder|ide_\w+|hook_context)>.*?</\1>", re.S)
-_AROUND_OWN_WORDS = re.compile(r"</?(?:user-memory-input|user_query|user_request)>")
-_PREAMBLE = re.compile(r"\s*#{1,2} [^\n]+:\n.*?^## My request(?: for Codex)?:\s*", re.S | re.M)
-_PLAN_OPENING = re.compile(r"\s*(?:Implement the following plan|PLEASE IMPLEMENT THIS PLAN):\s*")
+_OPENING_WRAPPER = rf"\s*<({_WRAPPER})(?:\s[^<>]*)?>"
+_CLOSING_WRAPPER = rf"</({_WRAPPER})>"
+_ATTACHED = r"(?s)<(system-reminder|ide_\w+|hook_context)>.*?</\1>"
+_AROUND_OWN_WORDS = r"</?(?:user-memory-input|user_query|user_request)>"
+_PREAMBLE = r"(?sm)\s*#{1,2} [^\n]+:\n.*?^## My request(?: for Codex)?:\s*"
+_PLAN_OPENING = r"\s*(?:Implement the following plan|PLEASE IMPLEMENT THIS PLAN):\s*"
 _PLAN_MARKS = ("PLEASE IMPLEMENT THIS PLAN:\n", "If you need specific details from before exiting plan mode")
 _PLAN_FEEDBACK = "\n\nUser feedback on this plan:"
-_SLASH_COMMAND = re.compile(r"/([\w:-]+)(?:\s+|$)")
-_FOR_THE_PROGRAM = re.compile(
+_SLASH_COMMAND = r"/([\w:-]+)(?:\s+|$)"
+_FOR_THE_PROGRAM = (
     r"add-dir|agents|auth|chat|clear|color|compact|compress|config|context|copy|directory|effort|export|extensions|fast"
     r"|hooks|ide|login|mcp|memory|model|output-style|permissions|plugins?|rename|restore|resume|branch|fork|settings"
     r"|stats|theme|tools|usage"
@@ -46,18 +46,20 @@ _FOR_THE_PROGRAM = re.compile(
 
 def own_words(message: str) -> str:
     """What a person typed of a message, which may be nothing."""
-    text = _ATTACHED.sub("", message) if "</" in message else message
-    text = _without_opening_wrappers(text)
-    if _NOTICE.match(text):
+    has_tags = "<" in message
+    text = _without_opening_wrappers(compiled(_ATTACHED).sub("", message)) if has_tags else message
+    if compiled(_NOTICE).match(text):
         return ""
-    if preamble := _PREAMBLE.match(text):
+    if preamble := compiled(_PREAMBLE).match(text):
         text = text[preamble.end() :]
-    return _AROUND_OWN_WORDS.sub("", _without_closing_wrappers(text.strip())).strip()
+    if has_tags:
+        text = compiled(_AROUND_OWN_WORDS).sub("", _without_closing_wrappers(text.strip()))
+    return text.strip()
 
 
 def _without_opening_wrappers(text: str) -> str:
     start = 0
-    while (opening := _OPENING_WRAPPER.match(text, start)) and not _NOTICE.match(text, start):
+    while (opening := compiled(_OPENING_WRAPPER).match(text, start)) and not compiled(_NOTICE).match(text, start):
         closing = f"</{opening[1]}>"
         end = text.find(closing, opening.end())
         if end < 0:
@@ -68,7 +70,7 @@ def _without_opening_wrappers(text: str) -> str:
 
 
 def _without_closing_wrappers(text: str) -> str:
-    while closing := _CLOSING_WRAPPER.fullmatch(text, max(0, text.rfind("</"))):
+    while closing := compiled(_CLOSING_WRAPPER).fullmatch(text, max(0, text.rfind("</"))):
         start = text.rfind(f"\n<{closing[1]}")
         if start < 0:
             break
@@ -78,7 +80,7 @@ def _without_closing_wrappers(text: str) -> str:
 
 def handed_over(message: str, *, is_marked: bool = False) -> tuple[str, str] | None:
     """The plan in a message with which the program starts on an approved one, and what the person added to it."""
-    opening = _PLAN_OPENING.match(message)
+    opening = compiled(_PLAN_OPENING).match(message)
     if not (is_marked or (opening and any(mark in message for mark in _PLAN_MARKS))):
         return None
     plan, _, feedback = message[opening.end() if opening else 0 :].partition(_PLAN_FEEDBACK)
@@ -87,10 +89,10 @@ def handed_over(message: str, *, is_marked: bool = False) -> tuple[str, str] | N
 
 def slash_command(text: str) -> tuple[str, str] | None:
     """The command in "/name arguments", and the person's words after it. One that sets the program up has neither."""
-    command = _SLASH_COMMAND.match(text)
+    command = compiled(_SLASH_COMMAND).match(text)
     if not command:
         return None
-    if _FOR_THE_PROGRAM.fullmatch(command[1]):
+    if compiled(_FOR_THE_PROGRAM).fullmatch(command[1]):
         return "", ""
     arguments = text[command.end() :].strip()
     has_words = any(map(str.isalpha, arguments))
