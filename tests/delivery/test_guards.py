@@ -105,6 +105,7 @@ def test_a_reminder_needs_a_failure_and_not_the_errors_text(access):
 def test_errors_match_whatever_varies_in_them(access):
     cases = (
         ("`cat -A` fails with “cat: illegal option -- A”.", "cat -A x | head", "cat: illegal option -- A", True),
+        ("`cat -A` fails with “cat: illegal option -- A”.", "cat a.log | head", "cat: illegal option -- A", False),
         (FIELD, "gh pr view 7 --json merged | cat", 'Unknown JSON field: "merged"', True),
         ("`a` fails with “Size (25 MB) exceeds the quota”.", "b", "Size (301 MB) exceeds the quota", True),
         ("`a` fails with “Cannot locate 'turbo' in …/x/y”.", "a", "Cannot locate `turbo` in /home/x/y.", True),

@@ -83,12 +83,17 @@ def _comes_from_running(outcome: Outcome, lines: list[str], named: rules.Words) 
     commands = [rules.without_variables(words) or words for words in rules.commands_in(outcome.command)]
     if named and not rules.only_looks(named):
         return True
-    complaints = tuple(f"{words[0]}: " for words in commands)
-    if any(line.startswith(complaints) for line in lines):
+    if any(_complains(words, lines, named) for words in commands):
         return True
     if all(map(rules.only_looks, commands)):
         return bool(outcome.failed) and any(map(_SHELL_PREFIX.match, lines))
     return bool(outcome.failed) or not any(map(_shows_a_file, commands))
+
+
+def _complains(words: rules.Words, lines: list[str], named: rules.Words) -> bool:
+    """As in "cat: illegal option", unless that stands in a file that `cat` shows without the option."""
+    has_flags = {word for word in named if word.startswith("-")} <= set(words)
+    return (has_flags or not _shows_a_file(words)) and any(line.startswith(f"{words[0]}: ") for line in lines)
 
 
 def _shows_a_file(words: rules.Words) -> bool:
