@@ -209,7 +209,7 @@ def test_the_launcher_starts_python_only_on_a_cue_and_lets_through_on_damage(acc
     launcher, spy = home / ".codex/dream-hook", home / "python"
     spy.write_text("#!/bin/sh\necho started\n")
     os.chmod(spy, 0o700)
-    launcher.write_text(launcher.read_text().replace("\npackage=", f"\npython={spy}\npackage="))
+    launcher.write_text(launcher.read_text().replace("\nhook() {", f"\npython={spy}\nhook() {{"))
     stored.file_of(access.workspace).unlink()
     add(access, guarded=True)
     assert run("PreToolUse", "pytest") == b"started\n"
