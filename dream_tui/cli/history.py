@@ -19,7 +19,7 @@ from dream_tui.workspace import Workspace
 def log(workspace: Workspace, limit: int | None) -> None:
     """List the memory's commits, newest first."""
     commits = history.log(memory_of(workspace), limit)
-    cells = ((each.id[:8], clock.local(each.time), wording.author(each.by), each.subject) for each in commits)
+    cells = ((each.id[:8], clock.local(each.time), _by(each), each.subject) for each in commits)
     lines = table(("COMMIT", "TIME", "BY", "SUBJECT"), cells, "No commits yet. Try `dream run`.")
     answer([_as_json(each) for each in commits], lines)
 
@@ -32,7 +32,7 @@ def diff(workspace: Workspace, name: str) -> None:
     access = history.holder(memory_of(workspace), name)
     commit = history.find(access, name)
     text = history.diff(access, commit)
-    heading = f"commit {commit.id}\n{clock.local(commit.time)}, by {wording.author(commit.by)}\n{commit.subject}\n"
+    heading = f"commit {commit.id}\n{clock.local(commit.time)}, by {_by(commit)}\n{commit.subject}\n"
     answer(_as_json(commit) | {"diff": text}, [heading, text.rstrip()])
 
 
@@ -72,11 +72,17 @@ def _overruled(access: Access, commit: str, entry: str, force: bool) -> list[str
     return chosen
 
 
+def _by(commit: history.Commit) -> str:
+    return wording.author(commit.by, commit.teammate)
+
+
 def _as_json(commit: history.Commit) -> dict[str, Any]:
     return {
         "commit": commit.id,
         "subject": commit.subject,
         "time": clock.iso(commit.time),
-        "by": wording.author(commit.by),
+        "by": _by(commit) if commit.by in ("you", "git") else wording.author(commit.by),
+        "author": commit.email or None,
+        "teammate": commit.teammate or None,
         "run": commit.run or None,
     }

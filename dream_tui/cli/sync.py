@@ -5,26 +5,43 @@ from pathlib import Path
 
 import click
 
-from dream_tui.cli.common import answer, command, confirm, memory_of, personal_option, say, warn
-from dream_tui.text import count
+from dream_tui.cli.common import answer, command, confirm, interactive, memory_of, personal_option, say, warn
 from dream_tui.workspace import Workspace
 
 
 @command("sync")
 @click.option("--force", "--yes", is_flag=True, help="After a purge, replace the remote's history without asking.")
+@click.option(
+    "--purges", type=click.Choice(["accept", "keep"], case_sensitive=False), help="Answer teammates' purges so."
+)
 @personal_option
-def sync_command(workspace: Workspace, force: bool) -> None:
+def sync_command(workspace: Workspace, force: bool, purges: str | None) -> None:
     """Share the memory through the git remote in the `remote` setting. The entries' quotes travel with it."""
-    from dream_tui.actions.sync import sync
+    from dream_tui.actions import sync
 
-    question = "The remote's history still holds what was purged. Replace it with a forced push?"
-    outcome = sync(memory_of(workspace), lambda: force or confirm(question, default=False))
-    moved = f"Received {count(outcome.received, 'commit')} and sent {outcome.sent:,}."
-    answer(outcome, moved if outcome.received or outcome.sent or outcome.forced else "Already in sync.")
-    if outcome.sent:
-        say("Quotes from your sessions travel with the memory, so keep the remote private.")
-    if outcome.disputed:
-        say(f"{count(outcome.disputed, 'entry is', 'entries are')} disputed. Run `dream review`.")
+    def may_force() -> bool:
+        return force or confirm(sync.FORCE_QUESTION, default=False)
+
+    def may_share() -> bool:
+        say(sync.QUOTES_ARE_SHARED)  # It is no question, since a script may be running this at a terminal.
+        return True
+
+    def may_purge(purge: sync.PurgeQuestion) -> bool | None:
+        if purges:
+            return purges == "accept"
+        question = f"{purge.author} purged “{purge.text}”. Purge your copy too? That cannot be undone."
+        return confirm(question, default=False) if interactive() else None
+
+    outcome = sync.sync_asking(memory_of(workspace), may_force, may_share, may_purge)
+    done, *waiting = sync.summary(outcome)
+    answer(outcome, done)
+    if waiting:
+        say(f"{' '.join(waiting)} Run `dream review`.")
+    for purge in outcome.purges:
+        warn(
+            f"{purge.author} purged {purge.entry}, and your copy stays until you answer."
+            " Run `dream sync` at a terminal, or with `--purges accept` or `--purges keep`."
+        )
 
 
 @command("relink")

@@ -165,12 +165,12 @@ def test_a_sync_reaches_its_remote_whatever_git_dir_says(desk, home, monkeypatch
     assert (home / "remote.git/refs/heads/main").read_text().strip() == head
 
 
-def test_adding_an_entry_starts_git_three_times(desk, started):
+def test_adding_an_entry_starts_git_four_times(desk, started):
     desk.add("Use pnpm.")
     started.clear()
     desk.add("Use tabs.")
-    actions = [process.args[process.args.index("--git-dir=.git") + 1] for process, _ in started]
-    assert actions == ["ls-tree", "fast-import", "read-tree"]
+    actions = [next(word for word in process.args[3:] if word[0] != "-" and "=" not in word) for process, _ in started]
+    assert actions == ["ls-tree", "config", "fast-import", "read-tree"]
 
 
 @pytest.mark.parametrize("ignore_case", ["false", "true"])

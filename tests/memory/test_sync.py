@@ -13,16 +13,7 @@ from dream_tui.memory import edits, review
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.sync import remote as sync
 from tests.memory.helpers import KEY, Desk, access_to, learned, purge_secrets, run_git, traces
-
-
-class Machine(Desk):
-    def __init__(self, folder, remote):
-        folder.mkdir()
-        super().__init__(folder)
-        settings.change(self.workspace, "remote", str(remote))
-
-    def sync(self, force=False):
-        return synchronise(access_to(self), lambda: force)
+from tests.memory.team import Machine
 
 
 @pytest.fixture

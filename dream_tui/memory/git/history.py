@@ -106,6 +106,12 @@ def naming(repo: Repository, id_start: str) -> list[Commit]:
     return _select(repo, grep=f" {id_start}[0-9a-f]*: ")
 
 
+def authors_of(repo: Repository, tip: str, path: str) -> list[str]:
+    """Everyone who wrote the file, on any side of a merge, the first one first."""
+    commits = _select(repo, path, tip=tip, full_history=True, no_merges=True, reverse=True)
+    return [commit.email for commit in commits]
+
+
 def at_time(repo: Repository, moment: float) -> str | None:
     """The commit that was HEAD then."""
     with _opened(repo) as reader:

@@ -53,6 +53,24 @@ class Hunk(NamedTuple):
             return content
         return syntax.render(blocks) if any(map(_shows, blocks)) else None
 
+    def builds_on(self, earlier: "Hunk") -> bool:
+        """Whether it changes the other's new text, goes on with its passage, or takes it back."""
+        if self.path != earlier.path:
+            return False
+        added = [key_of(block.raw) for block in earlier.added]
+        goes_on = len(added) > 1 and bool(self.after) and self.after[0] in added
+        restores = {key_of(block.raw) for block in self.added} & set(map(key_of, earlier.old.values()))
+        return goes_on or bool(restores) or any(key_of(raw) in added for raw in self.old.values())
+
+    def folded_into(self, earlier: "Hunk") -> "Hunk":
+        """Both as one."""
+        added = {key_of(block.raw) for block in earlier.added}
+        old = {**earlier.old, **{name: raw for name, raw in self.old.items() if key_of(raw) not in added}}
+        new = (self.applied_to(earlier.new.encode()) or b"").decode()
+        if key_of("".join(old.values())) == key_of(new):
+            old, new = {}, ""
+        return Hunk(self.path, old, new, earlier.after)
+
     def _take_out(self, blocks: list[Block], place: int) -> int:
         """Gives the place of the new text."""
         for raw in self.old.values():

@@ -26,6 +26,7 @@ from dream_tui.text import count
 
 Scrub = Callable[[Redaction, dict[str, str]], None]
 """Cleans the files outside the repository. It gets the redaction, and the new id of each rewritten commit."""
+_SCRATCH = "refs/dream/scratch"
 _OWN_REFS = ("--branches", "--tags")
 
 
@@ -92,11 +93,11 @@ def _purge(memory: Memory, mark: Tombstone, scrub: Scrub) -> int:
     return rewritten
 
 
-def align(memory: Memory, theirs: Snapshot, scrub: Scrub) -> str:
+def align(memory: Memory, theirs: Snapshot, scrub: Scrub, but_for: Collection[Tombstone] = ()) -> str:
     """Do each purge that only one of two memories has seen in both. Gives the fetched tip as it is afterwards."""
     ours, tip = memory.snapshots.head(), theirs.commit
     assert tip
-    marks = purges(ours) ^ purges(theirs)
+    marks = (purges(ours) ^ purges(theirs)).difference(but_for)
     if not marks:
         return tip
     known = [*ours.tombstones.values(), *theirs.tombstones.values()]
@@ -112,6 +113,25 @@ def align(memory: Memory, theirs: Snapshot, scrub: Scrub) -> str:
         _carry_out(memory, elsewhere, here, scrub)
         memory.notify(f"Another machine purged {_names(elsewhere)}. That is now gone from this one too.")
     return tip
+
+
+def traced(memory: Memory, mark: Tombstone, theirs: Snapshot) -> Redaction:
+    """What another memory's purge would take from this one."""
+    redaction = Redaction([mark], theirs.tombstones.values(), memory.settings)
+    redaction.trace(HistoryExport(memory.repo, _OWN_REFS).files())
+    return redaction
+
+
+def head_as_if_purged(memory: Memory, marks: Collection[Tombstone], theirs: Snapshot) -> str:
+    """A copy of HEAD, whose history can be compared with one that has had these purges."""
+    if not marks:
+        return "HEAD"
+    memory.repo.run("update-ref", _SCRATCH, "HEAD")
+    copy = HistoryExport(memory.repo, [_SCRATCH])
+    redaction = Redaction(marks, theirs.tombstones.values(), memory.settings)
+    redaction.trace(copy.files())
+    copy.rewrite(redaction)
+    return _SCRATCH
 
 
 def _carry_out(memory: Memory, marks: Collection[Tombstone], redaction: Redaction, scrub: Scrub) -> int:

@@ -61,7 +61,7 @@ class Redaction:
         records = [record_file.decode(path, content) for path, content in files if path.startswith(RECORDS)]
         documents = [(path, syntax.parse(content)) for path, content in files if is_markdown(path)]
         wordings = {_Wording(record.id, record.text) for record in records}
-        for _, blocks in documents:
+        for blocks in (*(each for _, each in documents), *_offered_lines(records)):
             wordings |= {_Wording(block.id, block.text) for block in blocks if block.role == "entry"}
         self.include(each.text for each in wordings if self._is_purged(each) and plain(each.text) not in in_use)
         self._trace_other_ids(records)
@@ -96,7 +96,9 @@ class Redaction:
             if plain(record.text) in self._wordings:
                 self.ids.add(record.id)
                 self.evidence.update(record.evidence)
-        self.ids |= {record.id for record in records if record.is_tidy_step and self._is_about(record)}
+        self.ids |= {
+            record.id for record in records if (record.is_tidy_step or record.author) and self._is_about(record)
+        }
 
     def _trace_secrets(self, files: list[tuple[str, bytes]], wordings: set[_Wording]) -> None:
         matches = secrets.find(secrets.texts_in(files), self._settings)
@@ -214,6 +216,8 @@ class Redaction:
         return block.role == "entry" and (block.id in self.ids or plain(block.text) in self._wordings)
 
     def _is_about(self, record: Entry) -> bool:
+        if record.proposal and record.proposal.action == "supersede" and not record.is_tidy_step:
+            return False  # It is a lesson of its own.
         return bool(record.proposal and not self.ids.isdisjoint(record.proposal.targets))
 
     def _record(self, record: Entry) -> Entry:
@@ -244,6 +248,11 @@ def without_purged(head: Snapshot, settings: Settings, path: str, content: bytes
     redaction = Redaction(marks, head.tombstones.values(), settings)
     redaction.trace([(path, content)], in_use={plain(entry.text) for entry in head.entries.values()})
     return redaction.file(path, content)
+
+
+def _offered_lines(records: list[Entry]) -> list[list[Block]]:
+    """A teammate's hand-written lines wait for review in records, and stand in no file yet."""
+    return [syntax.parse(each.proposal.wording.encode()) for each in records if each.author and each.proposal]
 
 
 def _without_cut_short(needle: str, text: str, shortest: int, replacement: str) -> str:

@@ -13,15 +13,15 @@ from dream_tui.text import short_hash
 
 _BOTH_CHANGED = because("both_changed")
 _ENDED = ("retired", "rejected")
-_STANDING = ("status", "reason", "proposal", "replaced_by", "disputes")
+STANDING = ("status", "reason", "proposal", "replaced_by", "disputes")
 
 
 def join(draft: Draft, base: Snapshot, theirs: Snapshot) -> None:
     ours = draft.base
     wanted: dict[str, Entry] = {}
     for key in ours.entries | theirs.entries:
-        merged = _merged(base.entries.get(key), ours.entries.get(key), theirs.entries.get(key))
-        wanted |= {entry.id: entry for entry in merged}
+        versions = merged(base.entries.get(key), ours.entries.get(key), theirs.entries.get(key))
+        wanted |= {entry.id: entry for entry in versions}
     changed = (path for path in base.parsed | theirs.parsed if theirs.tree.get(path) != base.tree.get(path))
     files = {path: merge(*(_without_rules(side, path) for side in (base, ours, theirs))) for path in changed}
     draft.become(files, wanted, recorded=ours.records.keys() | theirs.records.keys())
@@ -45,7 +45,7 @@ def _without_rules(snapshot: Snapshot, path: str) -> bytes | None:
     return syntax.render([block for block in snapshot.placed.documents[INDEX] if block.role != "rule"])
 
 
-def _merged(base: Entry | None, ours: Entry | None, theirs: Entry | None) -> list[Entry]:
+def merged(base: Entry | None, ours: Entry | None, theirs: Entry | None) -> list[Entry]:
     if theirs in (base, ours) or ours == base:
         result = theirs if ours == base else ours
         return [result] if result else []
@@ -96,7 +96,7 @@ def _combined(base: Entry, ours: Entry, theirs: Entry) -> Entry:
         name: getattr(theirs, name) for name in Entry.__struct_fields__ if getattr(ours, name) == getattr(base, name)
     }
     if base.status != ours.status or base.status != theirs.status:
-        taken |= {name: getattr(theirs if base.status == ours.status else ours, name) for name in _STANDING}
+        taken |= {name: getattr(theirs if base.status == ours.status else ours, name) for name in STANDING}
     for name in ("useful", "not_applicable"):
         taken[name] = max(0, getattr(ours, name) + getattr(theirs, name) - getattr(base, name))
     undone = set(base.evidence) - (set(ours.evidence) & set(theirs.evidence))

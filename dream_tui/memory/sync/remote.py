@@ -1,9 +1,8 @@
 """Share a workspace's memory through a git remote: fetch, merge by entry, push."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from dream_tui import paths, settings, storage
@@ -17,20 +16,24 @@ from dream_tui.memory.markdown import index
 from dream_tui.memory.purge import purges, secrets
 from dream_tui.memory.snapshot import FORMAT_FILE, RECORDS, Snapshot
 from dream_tui.memory.store import Memory
-from dream_tui.memory.sync import entry_merge, scopes
+from dream_tui.memory.sync import entry_merge, scopes, team
+from dream_tui.memory.sync.outcome import Push, SyncResult
 from dream_tui.text import headline
 
 _LAST_REMOTE = "dream-remote"
+_LAST_PUSHED_TO = "dream-pushed"
 _ATTEMPTS = 3
 
 
-@dataclass
-class SyncResult:
-    received: int = 0
-    sent: int = 0
-    disputed: int = 0
-    forced: bool = False
-    commit: str | None = None
+class Consent(NamedTuple):
+    """What only the user can say. Neither function is called while the write lock is held."""
+
+    may_force: Callable[[], bool]
+    """Whether the remote's history may be replaced, after a purge."""
+    may_share: Callable[[], bool]
+    """Is asked before this machine's first push to a remote."""
+    purges: Mapping[str, bool]
+    """Whether to do teammates' purges here too, by the ids of an earlier sync's questions."""
 
 
 class Label(NamedTuple):
@@ -43,7 +46,7 @@ class Label(NamedTuple):
 _SYNC = Label()
 
 
-def sync(memory: Memory, scrub: purges.Scrub, may_force: Callable[[], bool]) -> SyncResult:
+def sync(memory: Memory, scrub: purges.Scrub, consent: Consent) -> SyncResult:
     """The write lock is never held while the remote or the user is being waited for."""
     scopes.check_address(memory.workspace)
     remote = Remote(memory.repo, _address(memory), purges.secret_mask(memory.settings))
@@ -51,7 +54,7 @@ def sync(memory: Memory, scrub: purges.Scrub, may_force: Callable[[], bool]) -> 
     with memory.locked():
         memory.settle()
     for _ in range(_ATTEMPTS):
-        if _exchange(memory, remote, scrub, may_force, result):
+        if _exchange(memory, remote, scrub, consent, result):
             storage.write_atomically(memory.repo.dot_git / _LAST_REMOTE, os.fsencode(remote.address))
             return result
     raise DreamError("The remote changed each time before dream could push. Run `dream sync` again.")
@@ -61,42 +64,63 @@ def merge_from(memory: Memory, other: Repository, scrub: purges.Scrub, label: La
     """Merge in another memory on this machine."""
     with memory.locked():
         memory.settle()
-        _take_in(memory, memory.repo.fetch_from(other), scrub, SyncResult(), label)
+        _take_in(memory, _checked(memory, memory.repo.fetch_from(other)), scrub, SyncResult(), label)
 
 
-def _exchange(
-    memory: Memory, remote: Remote, scrub: purges.Scrub, may_force: Callable[[], bool], result: SyncResult
-) -> bool:
+def _exchange(memory: Memory, remote: Remote, scrub: purges.Scrub, consent: Consent, result: SyncResult) -> bool:
     """Fetch, merge and push once. False if another machine pushed meanwhile."""
     tip = remote.fetch()
     with memory.locked():
-        tip_after_purges = _take_in(memory, tip, scrub, result) if tip else None
-        head = memory.snapshots.head().commit
-    assert head
-    result.commit = head
-    result.forced = tip_after_purges != tip
-    result.sent = history.count(memory.repo, head, beyond=tip_after_purges)
-    if not result.sent and not result.forced:
-        return True
-    _refuse_secrets(memory, head, beyond=tip_after_purges)
-    if result.forced and not may_force():
+        theirs = _checked(memory, tip) if tip else None
+        with_team = team.Exchange(memory, result) if tip and team.is_shared(memory, tip) else None
+        if theirs and with_team:
+            push = with_team.prepare(theirs, scrub, consent.purges)
+        else:
+            tip_after_purges = _take_in(memory, theirs, scrub, result) if theirs else None
+            push = Push(memory.snapshots.head().commit or "", tip_after_purges)
+        result.commit = memory.snapshots.head().commit
+    result.forced = push.onto != tip
+    result.sent = history.count(memory.repo, push.commit, beyond=push.onto)
+    if result.sent or result.forced:
+        _check_push(memory, remote, push, consent, is_forced=result.forced)
+        if not remote.push(push.commit, replacing=tip if result.forced else None):
+            return False
+        storage.write_atomically(memory.repo.dot_git / _LAST_PUSHED_TO, os.fsencode(remote.address))
+    if with_team:
+        with memory.locked():
+            with_team.note_pushed(push.commit)
+    return True
+
+
+def _check_push(memory: Memory, remote: Remote, push: Push, consent: Consent, *, is_forced: bool) -> None:
+    _refuse_secrets(memory, push.commit, beyond=push.onto)
+    if is_forced and not consent.may_force():
         raise DreamError(
             "The remote's history still holds what was purged, and only a forced push takes it out."
             " Nothing was sent. Run `dream sync --force` to replace that history."
         )
-    return remote.push(head, replacing=tip if result.forced else None)
+    is_first = storage.read_if_present(memory.repo.dot_git / _LAST_PUSHED_TO) != os.fsencode(remote.address)
+    if is_first and not consent.may_share():
+        raise DreamError("Nothing was sent.", "Sync again when you want to share this memory.")
 
 
-def _take_in(memory: Memory, tip: str, scrub: purges.Scrub, result: SyncResult, label: Label = _SYNC) -> str:
-    """Gives the remote's tip as it is without what was purged."""
+def _checked(memory: Memory, tip: str) -> Snapshot:
+    """What was fetched, provided that it may be merged with this memory."""
     memory.settle()
-    repo, ours, theirs = memory.repo, memory.snapshots.head(), memory.snapshots.at(tip)
+    theirs = memory.snapshots.at(tip)
     if FORMAT_FILE not in theirs.tree:
-        repo.drop_unreachable()
+        memory.repo.drop_unreachable()
         raise DreamError("The remote's main branch is not a dream memory. Set `remote` to an empty repository.")
     if mismatch := scopes.mismatch(memory.workspace, theirs):
-        repo.drop_unreachable()
+        memory.repo.drop_unreachable()
         raise mismatch
+    return theirs
+
+
+def _take_in(memory: Memory, theirs: Snapshot, scrub: purges.Scrub, result: SyncResult, label: Label = _SYNC) -> str:
+    """Merge another machine's history into this one's. Gives its tip as it is without what was purged."""
+    repo, ours, tip = memory.repo, memory.snapshots.head(), theirs.commit
+    assert tip
     if tip == ours.commit or history.merge_base(repo, tip, "HEAD") == tip:
         return tip
     has_new_purges = purges.purges(ours) != purges.purges(theirs)
