@@ -66,9 +66,7 @@ class Incoming:
         here, new = self.draft.entries.get(key), after.entries.get(key)
         changed_here = self.unsent.fields.get(key, set())
         if not here or here.is_offer:
-            if not new or "text" not in names:
-                return [here] if here and (new or here.status == "rejected") else []
-            return entry_merge.merged(old, None, new) if changed_here and not here else [new]
+            return _without_own_copy(here, old, new if "text" in names else None, was_removed_here=bool(changed_here))
         if not new:
             return entry_merge.merged(old, here, None) if old and "text" in changed_here else []
         if changed_here and not old:
@@ -76,3 +74,12 @@ class Incoming:
         base = with_fields(here, old or here, names & changed_here)
         theirs = with_fields(base, new, names)
         return entry_merge.merged(base, here, theirs.but(author="") if theirs.text != base.text else theirs)
+
+
+def _without_own_copy(
+    offer: Entry | None, old: Entry | None, written: Entry | None, *, was_removed_here: bool
+) -> list[Entry]:
+    """An entry that is not in use here is taken only if the user has written its text."""
+    if not written:
+        return [offer] if offer else []
+    return entry_merge.merged(old, None, written) if was_removed_here and not offer else [written]

@@ -68,7 +68,7 @@ class Offering:
             self._offer_lines(hunk)
         pairs = [pair for pair in differences(self.before.entries, self.after.entries) if _is_dreams_own(*pair)]
         for old, new in pairs:
-            if new and new.status == "active" and (not old or (old.status, old.text) != (new.status, new.text)):
+            if new and _is_new_text(old, new):
                 self._offer_text(new)
         for old, new in pairs:
             if old and old.status not in _ENDED and (not new or new.status in _ENDED):
@@ -168,6 +168,11 @@ def _subject(offer: Entry) -> str:
 def _is_dreams_own(old: Entry | None, new: Entry | None) -> bool:
     """Hand-written entries come as changes to their files, and tidying steps are no lessons."""
     return all(entry.origin not in ("hand", "tidy") for entry in (old, new) if entry)
+
+
+def _is_new_text(old: Entry | None, new: Entry) -> bool:
+    """What waits for a teammate's own review is offered only once they use it."""
+    return new.status == "active" and (not old or (old.status, old.text) != (new.status, new.text))
 
 
 def _took_effect(offer: Entry, before: Snapshot, after: Snapshot) -> bool:

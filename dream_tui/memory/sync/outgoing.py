@@ -59,7 +59,8 @@ def _outcome(key: str, names: set[str], mine: Snapshot, shared: Snapshot) -> Ent
     if entry.is_offer:
         return theirs
     if theirs:
-        return with_fields(theirs, entry, names)
+        # A teammate may have paused or retired it, and nobody is offered the words of such an entry.
+        return with_fields(theirs, entry, names.union(STANDING) if "text" in names else names)
     return entry.but(author="") if "text" in names else None
 
 

@@ -14,6 +14,7 @@ from dream_tui.memory.sync import offers
 
 FIELDS = frozenset(Entry.__struct_fields__) - {"id", "author"}
 _CHANGED, _DECIDED = "Changed", "Decided"
+_Versions = tuple[Entry | None, Entry | None]
 
 
 @dataclass
@@ -29,10 +30,7 @@ class OwnChanges:
     def note(self, before: Snapshot, after: Snapshot, reader: Snapshot) -> None:
         """Add one step. `reader` is the state that it will be done to."""
         pairs = list(differences(before.entries, after.entries))
-        decided = [(old, new) for old, new in pairs if (old and old.is_offer) or (new and new.is_offer)]
-        for old, new in decided:
-            self.decisions |= offers.decision(old, new, before, after)
-        ids, paths = _reach_of([each for pair in decided for each in pair if each], before, after)
+        ids, paths = _reach_of(self._note_decisions(pairs, before, after), before, after)
         for old, new in pairs:
             if (entry := old or new) and entry.id not in ids:
                 self.fields[entry.id] |= _changed_fields(old, new)
@@ -40,6 +38,15 @@ class OwnChanges:
         for name, tombstone in before.tombstones.items() ^ after.tombstones.items():
             if tombstone.entry not in ids:
                 self.tombstones[name] = after.tombstones.get(name)
+
+    def _note_decisions(self, pairs: list[_Versions], before: Snapshot, after: Snapshot) -> list[Entry]:
+        """Gives the offers that were changed."""
+        decided = []
+        for pair in pairs:
+            if versions := [each for each in pair if each and each.is_offer]:
+                self.decisions |= offers.decision(*pair, before, after)
+                decided += versions
+        return decided
 
     def trailers(self, shared: Snapshot) -> Iterator[tuple[str, str]]:
         """For the user's other machines. A diff does not show a change that a teammate had made already."""
