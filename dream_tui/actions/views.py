@@ -14,7 +14,7 @@ from dream_tui.memory import diffs, excerpts, review
 from dream_tui.memory.entry import INDEX, Entry, Status
 from dream_tui.memory.markdown import index, syntax
 from dream_tui.memory.publish.layout import Layout
-from dream_tui.memory.snapshot import Snapshot
+from dream_tui.memory.snapshot import PERSONAL_MARK, Snapshot
 from dream_tui.text import headline, one_line, short_hash
 
 _FREE_TEXT = ("text", "condition", "exceptions")
@@ -78,6 +78,7 @@ class MemoryView(Mapping[str, EntryView]):
         self.commit, self.layout = snapshot.commit, layout
         self.indexed = snapshot.indexed
         """The ids of the entries that agents get with the index."""
+        self.is_personal = PERSONAL_MARK in snapshot.tree
         self._snapshot, self._mask = snapshot, mask
         self._views: dict[str, EntryView] = {}
 

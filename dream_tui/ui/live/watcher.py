@@ -97,7 +97,7 @@ class Watcher:
         before = dict(self._seen)
         with suppress(DreamError):  # The page that shows this memory says what is wrong with it.
             self._take_in_outside_edits(current)
-        stored = Workspace.stored()
+        stored = Workspace.with_memory()
         self._is_new("workspaces", (stored, stamps.of_config()))
         for workspace in stored:
             with suppress(*EXPECTED):  # One broken workspace must not stop the others.

@@ -9,6 +9,7 @@ from rich.text import Text
 from dream_tui import clock
 from dream_tui.actions.views import EntryView, MemoryView
 from dream_tui.memory import wording
+from dream_tui.memory.change import Reason
 from dream_tui.memory.entry import Evidence
 from dream_tui.memory.wording import without_id
 from dream_tui.text import headline
@@ -85,10 +86,16 @@ def _times(number: int) -> str:
 
 
 def details(
-    entry: EntryView, memory: MemoryView, commits: Sequence["Commit"] = (), counts: Sequence[str] = ()
+    entry: EntryView,
+    memory: MemoryView,
+    commits: Sequence["Commit"] = (),
+    counts: Sequence[str] = (),
+    suggested: Reason | None = None,
 ) -> list[TextBlock]:
     """Its quotes and commits can be selected."""
     found = [*blocks.markdown(entry.text), _traits(entry, memory), *_facts(entry), *_proposal(entry, memory)]
+    if suggested:
+        found += [*section("Make it personal?"), say(f"{wording.sentence(suggested)} With P it reaches every project.")]
     if counts:
         found += [*section("Does it help?"), *map(say, counts)]
     if passage := memory.passage_of(entry.id):
@@ -105,6 +112,8 @@ def details(
 
 def _traits(entry: EntryView, memory: MemoryView) -> TextBlock:
     traits = [entry.kind, entry.topic, _origin(entry)]
+    if memory.is_personal:
+        traits.insert(0, "personal")
     if entry.pinned:
         traits.append("pinned")
     if entry.id in memory.indexed:

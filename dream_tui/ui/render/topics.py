@@ -10,7 +10,7 @@ from dream_tui.ui.render import blocks, entries
 from dream_tui.ui.render.blocks import TextBlock, gap, say
 from dream_tui.ui.render.lines import brief, gauge, line, tail
 
-SAID_AGAIN, NOT_ACTIVE = "Said again", "Not active"
+SAID_AGAIN, NOT_ACTIVE, PERSONAL = "Said again", "Not active", "Personal"
 _LINK = re.compile(r"(?:\*\*)?\[\**([^\]]*?)\**\]\([^)]*\)(?:\*\*)?")
 _NEARLY_FULL = 0.85
 _INACTIVE = [status for status in get_args(Status) if status != "active"]

@@ -1,12 +1,14 @@
 """What can be done with the selected entry, on each page that shows one beside its details."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from dream_tui.actions import history
+from dream_tui.actions import history, personal
 from dream_tui.actions.entries import copy
 from dream_tui.actions.views import EntryView, MemoryView
 from dream_tui.errors import DreamError
+from dream_tui.memory.change import Reason
 from dream_tui.memory.entry import Evidence
 from dream_tui.ui.dialogs.picker import Option, Picker
 from dream_tui.ui.flows import changing, flow
@@ -17,6 +19,7 @@ from dream_tui.ui.screens.page import PageScreen
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.workspace import Workspace
 
+REHOME = key("P", "rehome", "", "Make the entry personal, for every project, or move it to this project")
 _LINGER = 0.12
 """An entry's commits and counts are fetched once the cursor has rested this long."""
 
@@ -37,15 +40,18 @@ class EntryPage(PageScreen):
     BINDINGS = [
         key("enter", "open", "source", "Go to the entry's quotes, and from a quote to its turn"),
         key("c", "commit", "commit", "Show the commit that brought the entry"),
+        REHOME,
         key("C", "copy_to", "", "Copy the entry to other workspaces"),
         key("S", "skill", "", "Make a skill of the entry, or roll its skill back"),
     ]
-    NEEDING_AN_ENTRY = frozenset({"commit", "copy_to", "skill"})
+    NEEDING_AN_ENTRY = frozenset({"commit", "rehome", "copy_to", "skill"})
 
     def __init__(self) -> None:
         super().__init__()
         self.details = Pager("Entry", id="details")
         self._detailed: tuple[EntryView, str | None] | None = None
+        self.suggested: dict[tuple[Workspace, str], Reason] = {}
+        """Why dreams suggest making an entry personal, by its key."""
 
     @property
     def chosen(self) -> Chosen | None:
@@ -59,10 +65,14 @@ class EntryPage(PageScreen):
         return action not in self.NEEDING_AN_ENTRY or self.chosen is not None
 
     def labels(self) -> dict[str, str]:
-        item = self.details.selected
-        if item is None or not self.details.has_focus:
-            return {"open": "quotes"}
-        return {"open": "its turn" if isinstance(item, Evidence) else "its diff"}
+        item, chosen, labels = self.details.selected, self.chosen, {"open": "quotes"}
+        if item is not None and self.details.has_focus:
+            labels["open"] = "its turn" if isinstance(item, Evidence) else "its diff"
+        if chosen and chosen.workspace.is_personal:
+            labels["rehome"] = "to project"
+        elif chosen and chosen.key in self.suggested:
+            labels["rehome"] = "make personal"
+        return labels
 
     def show_details(self, anew: bool = False) -> None:
         chosen, before = self.chosen, self._detailed
@@ -74,8 +84,13 @@ class EntryPage(PageScreen):
         elif anew or self._detailed != before:
             same = bool(before and before[0].id == chosen.entry.id)
             self.details.title = f"Entry {chosen.entry.id}"
-            self.details.show(entries.details(chosen.entry, chosen.memory), keep_place=same)
+            self.details.show(self._described(chosen), keep_place=same)
             self.set_timer(_LINGER, lambda: self._add_past(chosen))
+
+    def _described(
+        self, chosen: Chosen, commits: Sequence[history.Commit] = (), counts: Sequence[str] = ()
+    ) -> list[TextBlock]:
+        return entries.details(chosen.entry, chosen.memory, commits, counts, self.suggested.get(chosen.key))
 
     def _add_past(self, chosen: Chosen) -> None:
         def is_shown() -> bool:
@@ -85,13 +100,14 @@ class EntryPage(PageScreen):
             from dream_tui.actions import effects, guards
 
             access = self.shell.access(chosen.workspace)
-            effect = effects.of_entry(access, chosen.entry)
+            counted_in = self.shell.access(self.shell.workspace) if chosen.workspace.is_personal else access
+            effect = effects.of_entry(counted_in, chosen.entry)
             sentences = guards.sentences(access, chosen.entry) + (effects.sentences(effect) if effect else [])
             return history.of_entry(access, chosen.entry), sentences
 
         def show(fetched: tuple[list[history.Commit], list[str]]) -> None:
             if is_shown():
-                self.details.show(entries.details(chosen.entry, chosen.memory, *fetched), keep_place=True)
+                self.details.show(self._described(chosen, *fetched), keep_place=True)
 
         if is_shown():
             self.load("past", fetch, show)
@@ -125,6 +141,19 @@ class EntryPage(PageScreen):
 
         if chosen := self.chosen:
             await show_origin(self.shell, chosen.workspace, chosen.entry)
+
+    @changing
+    async def action_rehome(self) -> None:
+        if not (chosen := self.chosen):
+            return
+        if chosen.workspace.is_personal:
+            saved = await self.shell.change(self.shell.workspace, partial(personal.move_to_project, seen=chosen.entry))
+        else:
+            saved = await self.shell.change(chosen.workspace, partial(personal.make_personal, seen=chosen.entry))
+        self.reveal(saved.entries[0])
+
+    def reveal(self, entry: EntryView) -> None:
+        """Select an entry that is new or has moved, on a page that lists it."""
 
     @changing
     async def action_skill(self) -> None:

@@ -52,6 +52,7 @@ class HistoryPage(PageScreen):
         key("slash", "filter", "filter", "Filter the commits"),
         key("X", "purge_entry", "", "Purge one entry of the commit from all history, also a forgotten one"),
         key("S", "purge_secrets", "", "Purge all that looks like a secret from all history"),
+        key("P", "switch", "personal", "Show the history of personal memory, or the project's again"),
         key("y", "copy", "", "Copy the commit's id"),
     ]
 
@@ -66,8 +67,13 @@ class HistoryPage(PageScreen):
         yield Container(self.commits.add_class("lesser"), self.diff.add_class("greater"), classes="main")
 
     def applies(self, action: str) -> bool:
+        if action == "switch":
+            return Workspace.personal().has_memory
         needs_a_commit = action in ("revert", "revert_entry", "purge_entry", "purge_secrets", "open", "copy")
         return not needs_a_commit or self.commits.current is not None
+
+    def labels(self) -> dict[str, str]:
+        return {"switch": "project"} if self.workspace.is_personal else {}
 
     def reload(self) -> None:
         self.load("commits", lambda: history.log(self.shell.access(self.workspace)), self._show)
@@ -119,6 +125,11 @@ class HistoryPage(PageScreen):
     def action_open(self) -> None:
         self.minimize()
         self.set_focus(self.diff)
+
+    def action_switch(self) -> None:
+        self.workspace = self.shell.workspace if self.workspace.is_personal else Workspace.personal()
+        self.commits.show([])
+        self.reload()
 
     def action_copy(self) -> None:
         if commit := self.commits.current:

@@ -8,12 +8,13 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from dream_tui.actions import patterns, review
+from dream_tui.actions import patterns, personal, review
+from dream_tui.actions.access import Access
 from dream_tui.actions.entries import Saved, read, text_for_form
 from dream_tui.actions.views import EntryView
 from dream_tui.errors import DreamError, explain
+from dream_tui.memory.change import Reason
 from dream_tui.memory.entry import AWAITING_REVIEW, Status
-from dream_tui.paths import with_tilde
 from dream_tui.text import count
 from dream_tui.ui.dialogs.basic import YES, Question
 from dream_tui.ui.dialogs.form import Field, Form
@@ -23,13 +24,13 @@ from dream_tui.ui.keys import key
 from dream_tui.ui.render import entries
 from dream_tui.ui.render.blocks import TextBlock, advice, say
 from dream_tui.ui.render.lines import LinePart, joined, line, spread
-from dream_tui.ui.screens.entry_page import Chosen, EntryPage
+from dream_tui.ui.screens.entry_page import REHOME, Chosen, EntryPage
 from dream_tui.ui.widgets.panel import Moved
 from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace
 
 _FACETS: dict[str, Callable[[Chosen], str]] = {
-    "workspace": lambda each: with_tilde(each.workspace.path),
+    "workspace": lambda each: each.workspace.shown,
     "topic": lambda each: each.entry.topic,
     "kind": lambda each: each.entry.kind,
     "status": lambda each: each.entry.status,
@@ -43,6 +44,7 @@ class ReviewPage(EntryPage):
     AUTO_FOCUS = "#queue"
     BINDINGS = [
         key("a", "accept", "accept", "Accept the entry or the marked ones; in a dispute, prefer this side"),
+        REHOME,
         key("e", "edit", "edit", "Edit the entry and accept it"),
         key("r", "reject", "reject", "Reject the entry or the marked ones"),
         key("O", "other_side", "other side", "Settle the contradiction the other way round"),
@@ -63,7 +65,7 @@ class ReviewPage(EntryPage):
         self.queue.add_class("lesser")
         self.details.add_class("greater")
         self._everything: list[Chosen] | None = None
-        self._only = {"workspace": with_tilde(workspace.path)} if workspace else {}
+        self._only = {"workspace": workspace.shown} if workspace else {}
         self._marks: set[tuple[Workspace, str]] = set()
         self._underway: set[tuple[Workspace, str]] = set()
 
@@ -83,23 +85,39 @@ class ReviewPage(EntryPage):
         return "Entry", [] if self._everything is None else advice("Nothing here waits for you.", *steps)
 
     def applies(self, action: str) -> bool:
+        if action == "reject" and self.chosen and self._is_only_suggested(self.chosen):
+            return True
         if action in ("accept", "edit", "reject", "resolve", "other_side", "reopen"):
             return self.chosen is not None and _allows(self.chosen.entry, action)
         return super().applies(action)
 
     def reload(self) -> None:
+        suggested: dict[tuple[Workspace, str], Reason] = {}
+
         def fetch() -> list[Chosen]:
-            found = []
-            for workspace in sorted({self.shell.workspace, *Workspace.stored()}, key=self._order):
+            found, in_use = [], []
+            for workspace in sorted({self.shell.workspace, *Workspace.with_memory()}, key=self._order):
                 try:
-                    memory = read(self.shell.access(workspace))
+                    access = self.shell.access(workspace)
+                    memory = read(access)
+                    reasons = personal.suggested(access, memory)
                 except EXPECTED as error:
                     self.shell.tell_once(f"{workspace.name}: {explain(error)}", "error")
                     continue
+                suggested.update({(workspace, key): why for key, why in reasons.items()})
                 found += [Chosen(workspace, entry, memory) for entry in memory.queue() + memory.settled()]
-            return found
+                in_use += [Chosen(workspace, memory[key], memory) for key in reasons if memory[key].status == "active"]
+            return found + in_use
 
-        self.load("queue", fetch, self._show)
+        def show(found: list[Chosen]) -> None:
+            self.suggested = suggested
+            self._show(found)
+
+        self.load("queue", fetch, show)
+
+    def _is_only_suggested(self, each: Chosen) -> bool:
+        """It is in use, and all that is open is whether it becomes personal."""
+        return each.entry.status == "active" and each.key in self.suggested
 
     def on_moved(self, message: Moved) -> None:
         if message.panel is self.queue:
@@ -112,6 +130,8 @@ class ReviewPage(EntryPage):
     def labels(self) -> dict[str, str]:
         if self._marks:
             return super().labels() | {name: f"{name} {len(self._marks)}" for name in ("accept", "reject")}
+        if self.chosen and self._is_only_suggested(self.chosen):
+            return super().labels() | {"reject": "keep in project"}
         is_disputed = self.chosen is not None and self.chosen.entry.status == "disputed"
         return super().labels() | ({"accept": "prefer"} if is_disputed else {})
 
@@ -129,7 +149,9 @@ class ReviewPage(EntryPage):
         self.show_details()
 
     def _within(self, only: dict[str, str]) -> list[Chosen]:
-        listed = (each for each in self._everything or () if "status" in only or each.entry.awaits_review)
+        listed = self._everything or []
+        if "status" not in only:
+            listed = [each for each in listed if each.entry.awaits_review or self._is_only_suggested(each)]
         return [each for each in listed if all(_FACETS[name](each) == value for name, value in only.items())]
 
     def _draw(self, each: Chosen, width: int) -> Text:
@@ -139,6 +161,8 @@ class ReviewPage(EntryPage):
         place = each.workspace.name[:16]
         if width > 90:
             place = f"{each.entry.kind} · {place}"
+        if each.key in self.suggested:
+            place = f"personal? · {place}"
         return spread(line(mark, entries.summary(each.entry)), line((place, "muted")), width)
 
     def _words(self, each: Chosen) -> str:
@@ -182,7 +206,9 @@ class ReviewPage(EntryPage):
 
     @changing
     async def action_reject(self) -> None:
-        await self._decide(self._batch(), review.reject)
+        batch = self._batch()
+        await self._decide([each for each in batch if self._is_only_suggested(each)], _keep_in_project)
+        await self._decide([each for each in batch if each.entry.status != "active"], review.reject)
 
     @changing
     async def action_reopen(self) -> None:
@@ -248,6 +274,8 @@ class ReviewPage(EntryPage):
 
     async def _decide(self, batch: list[Chosen], decide: Callable[..., Saved]) -> None:
         """The entries leave the list at once, so that the next key is for the next entry."""
+        if not batch:
+            return
         keys = {each.key for each in batch}
         self._underway |= keys
         self._show(self._everything)
@@ -259,6 +287,11 @@ class ReviewPage(EntryPage):
             self._everything = [each for each in self._everything or () if each.key not in keys]
             self._underway -= keys
             self.reload()
+
+
+def _keep_in_project(access: Access, seen: list[EntryView], leave_refused: bool) -> Saved:
+    personal.keep_in_project(access, seen)
+    return Saved(None, seen)
 
 
 def _allows(entry: EntryView, action: str) -> bool:

@@ -64,7 +64,8 @@ class SearchPage(PageScreen):
         if not words:
             return []
         found: list[Found] = []
-        for workspace in [only] if only else dict.fromkeys([self.shell.workspace, *Workspace.stored()]):
+        others = [each for each in Workspace.with_memory() if each.is_personal or not only]
+        for workspace in dict.fromkeys([only or self.shell.workspace, *others]):
             try:
                 if only or not settings.load(workspace).excluded:
                     memory = peek(self.shell.access(workspace))
@@ -132,7 +133,8 @@ class SearchPage(PageScreen):
         if isinstance(result, Hit):
             await self.shell.push(TranscriptPage(result.session, result.turn, query_words(self._text)))
         elif result:
-            self.shell.select(result.workspace)
+            if not result.workspace.is_personal:
+                self.shell.select(result.workspace)
             await self.shell.push(MemoryPage(result.entry.id))
 
 
