@@ -40,6 +40,8 @@ class Effect(NamedTuple):
     recurring: Recurring
     file: str
     """The instruction file, where a line of that stands in place of an entry."""
+    since: float
+    """When it was written down. Zero if that is not known."""
     before: Share
     after: Share
     delivered: int
@@ -104,6 +106,18 @@ def of_entry(access: Access, entry: EntryView) -> Effect | None:
     return next(iter(measured(access, own[:1] + others)), None)
 
 
+def standing(recurring: Recurring, effect: Effect | None) -> str:
+    entry, memory = recurring.entry, "personal memory" if recurring.is_personal else "memory"
+    words = {
+        "not in memory": "Not in memory.",
+        "needs review": f"Needs review as {entry and entry.id}.",
+        "in memory": f"In {memory} as {entry and entry.id}.",
+        "written down": f"Written down in {effect.file if effect and effect.file else 'an instruction file'}.",
+        "dismissed": "You dismissed it, so no dream proposes it.",
+    }[recurring.status]
+    return f"{words.removesuffix('.')}, and still recurring." if effect and effect.still_recurs else words
+
+
 def counts(effect: Effect) -> str:
     before, after = effect.before, effect.after
     if not before.of:
@@ -152,11 +166,11 @@ class _Counter:
         if entry is None or moment is None:
             file, moment = self._origin_of(recurring.instruction)
             before, after = self._timeline.split(sessions, moment)
-            return Effect(recurring, file, before, after, after.sessions, self._others(moment))
+            return Effect(recurring, file, moment, before, after, after.sessions, self._others(moment))
         since = [session for session in sessions if self._starts[session] >= moment]
         deliveries = self._personal_deliveries if recurring.is_personal else self._deliveries
         had = [deliveries.had(entry, each, self._agents[each], self._starts[each]) for each in since]
-        effect = Effect(recurring, "", recurring.before, recurring.after, sum(had), self._others(moment))
+        effect = Effect(recurring, "", moment, recurring.before, recurring.after, sum(had), self._others(moment))
         if recurring.pattern.kind != "trap":
             return effect
         holder = self._access.personal if recurring.is_personal else self._access

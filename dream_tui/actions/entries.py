@@ -147,11 +147,14 @@ def copy(source: Access, seen: EntryView, target: Access) -> Saved:
 
 
 def saved(access: Access, draft: Draft, touched: Iterable[Entry]) -> Saved:
+    afterwards = [view_of(draft.entries.get(entry.id, entry), access.mask) for entry in touched]
+    return Saved(draft.commit, afterwards, reminder(access) if draft.commit else "")
+
+
+def reminder(access: Access) -> str:
+    """Of the skills, and the block in AGENTS.md, that are out of date."""
     from dream_tui.actions import skills
     from dream_tui.delivery.bridge import bridge
 
-    afterwards = [view_of(draft.entries.get(entry.id, entry), access.mask) for entry in touched]
-    if not draft.commit:
-        return Saved(None, afterwards)
     reminders = [bridge.out_of_date(access.for_writing), *skills.out_of_date(skills.listed(access))]
-    return Saved(draft.commit, afterwards, " ".join(filter(None, reminders)))
+    return " ".join(filter(None, reminders))

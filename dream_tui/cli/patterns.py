@@ -1,33 +1,74 @@
-"""patterns."""
+"""patterns, and its remember, dismiss and undo."""
 
 from collections.abc import Iterator
 from typing import Any
 
+import click
+
 from dream_tui import clock
-from dream_tui.actions import patterns
+from dream_tui.actions import effects, patterns
+from dream_tui.actions.access import Access
 from dream_tui.actions.patterns import Recurring
-from dream_tui.cli.common import answer, command, memory_of, read_new_sessions
-from dream_tui.text import count
+from dream_tui.cli.common import answer, command, group, memory_of, read_new_sessions, warn
+from dream_tui.cli.entries import report
+from dream_tui.text import count, one_line
 from dream_tui.workspace import Workspace
 
+_pattern_argument = click.argument("pattern_id", metavar="ID")
 
-@command("patterns")
-def patterns_command(workspace: Workspace) -> None:
+
+@group
+@click.option("--all", "everything", is_flag=True, help="Also those that recur, but may teach nothing.")
+def patterns_command(workspace: Workspace, everything: bool) -> None:
     """List what you keep saying, what keeps failing, and the steps that you keep asking for."""
     read_new_sessions(workspace)
-    found = patterns.listed(memory_of(workspace))
-    answer([as_json(each) for each in found], _lines(found))
+    access = memory_of(workspace)
+    found = patterns.listed(access)
+    answer([as_json(each) for each in found], _lines(access, found, everything))
+
+
+@command(group=patterns_command)
+@_pattern_argument
+@click.option("--text", help="Remember it in these words.")
+def remember(workspace: Workspace, pattern_id: str, text: str | None) -> None:
+    """Put a pattern in memory."""
+    access = memory_of(workspace)
+    report("Remembered it as", patterns.remember(access, patterns.find(access, pattern_id).pattern, text))
+
+
+@command(group=patterns_command)
+@_pattern_argument
+def dismiss(workspace: Workspace, pattern_id: str) -> None:
+    """Keep dreams from proposing a pattern. It is still counted."""
+    access = memory_of(workspace)
+    report("Dismissed it as", patterns.dismiss(access, patterns.find(access, pattern_id).pattern))
+
+
+@command(group=patterns_command)
+@_pattern_argument
+def undo(workspace: Workspace, pattern_id: str) -> None:
+    """Take back remembering or dismissing a pattern."""
+    access = memory_of(workspace)
+    decision = patterns.last_decision(access, patterns.find(access, pattern_id).pattern)
+    saved = patterns.undo(access, decision)
+    done = f"Undid {decision.id[:8]}, in commit {saved.commit[:8]}." if saved.commit else "Nothing changed."
+    answer({"undone": decision.id, "commit": saved.commit}, done)
+    if saved.reminder:
+        warn(saved.reminder)
 
 
 def as_json(recurring: Recurring) -> dict[str, Any]:
     pattern = recurring.pattern
     return {
+        "id": recurring.id,
         "kind": pattern.kind,
         "text": pattern.text,
         "sessions": pattern.sessions,
         "times": pattern.times,
         "first": clock.iso(pattern.first),
         "last": clock.iso(pattern.last),
+        "worth_proposing": pattern.worth_proposing,
+        "status": recurring.status,
         "entry": recurring.entry.id if recurring.entry else None,
         "personal": recurring.is_personal,
         "before": recurring.before._asdict(),
@@ -35,23 +76,19 @@ def as_json(recurring: Recurring) -> dict[str, Any]:
     }
 
 
-def _lines(found: list[Recurring]) -> Iterator[str]:
+def _lines(access: Access, found: list[Recurring], everything: bool) -> Iterator[str]:
     if not found:
         yield "Nothing has come up in three or more sessions yet."
-    for recurring in found:
-        pattern = recurring.pattern
-        yield f"{pattern.kind:<8} {pattern.text}"
+        return
+    shown = [each for each in found if everything or not each.is_weak]
+    measured = {effect.recurring.id: effect for effect in effects.measured(access, shown)}
+    for recurring in shown:
+        pattern, effect = recurring.pattern, measured.get(recurring.id)
+        yield f"{recurring.id}  {pattern.kind:<8} {one_line(recurring.text)}"
         how_often = f"In {count(pattern.sessions, 'session')}, last on {clock.day(pattern.last)}."
-        yield f"{'':8} {how_often} {_standing(recurring)}"
-
-
-def _standing(recurring: Recurring) -> str:
-    entry, after = recurring.entry, recurring.after
-    if entry and recurring.remembered is not None:
-        memory = "personal memory" if recurring.is_personal else "memory"
-        return f"In {memory} as {entry.id}, and came up in {after.sessions} of {count(after.of, 'session')} since."
-    if recurring.instruction:
-        return "Written down in an instruction file, and still recurring."
-    if recurring.dismissed:
-        return "You dismissed it."
-    return f"Needs review as {entry.id}." if entry and entry.status == "pending" else "Not in memory."
+        yield f"{'':16} {how_often} {effects.standing(recurring, effect)}"
+        if effect:
+            yield f"{'':16} {effects.counts(effect)}"
+    if weaker := len(found) - len(shown):
+        yield f"\n`dream patterns --all` adds {count(weaker, 'weaker pattern')}, which may teach nothing."
+    yield "\nDecide with `dream patterns remember|dismiss|undo ID`."

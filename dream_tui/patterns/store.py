@@ -32,6 +32,7 @@ _TABLES = (
 )
 _SESSIONS_PER_COMMIT = 100
 """Another process waits for no more than these, and a stop loses no more."""
+_SESSIONS_PER_REPORT = 20
 _PATIENCE = 60
 _MOST_NOTES = 300
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
@@ -97,19 +98,25 @@ class PatternStore:
         progress: Callable[[int, int], None] = lambda *_: None,
     ) -> None:
         """Take in what is new in these sessions, and let go of those that were switched off."""
-        marks = dict(self._db.execute("SELECT id, mark FROM sessions"))
-        if switched_off := {session for session in marks if not contributes(session)}:
-            self._leave_out(switched_off)
-        changed = (each for each in sessions if marks.get(each.id) != each.mark and contributes(each.id))
-        due = sorted(changed, key=lambda each: each.started)
+        self.follow_switches(contributes)
+        due = self.uncounted(sessions, contributes)
         for done in range(0, len(due), _SESSIONS_PER_COMMIT):
-            progress(done, len(due))
             with self._writing():
-                self._count(catalog, due[done : done + _SESSIONS_PER_COMMIT], purged)
+                self._count(catalog, _telling(progress, due, done), purged)
         if self._meta("traps") == "due":
             with self._writing():
                 self._traps.describe()
                 self._set_meta("traps", "")
+
+    def uncounted(self, sessions: Iterable[Session], contributes: Callable[[str], bool]) -> list[Session]:
+        """Oldest first."""
+        marks = dict(self._db.execute("SELECT id, mark FROM sessions"))
+        changed = (each for each in sessions if marks.get(each.id) != each.mark and contributes(each.id))
+        return sorted(changed, key=lambda each: each.started)
+
+    def follow_switches(self, contributes: Callable[[str], bool]) -> None:
+        if switched_off := {session for session in self.starts() if not contributes(session)}:
+            self._leave_out(switched_off)
 
     def follow_masking(self, settings: Settings) -> None:
         """Drop what was stored before masking knew it for a secret."""
@@ -227,7 +234,7 @@ class PatternStore:
             self._db.executemany("DELETE FROM sessions WHERE id = ?", [(session,) for session in sessions])
             self._keep_only(lambda session, turn, texts: session not in sessions)
 
-    def _count(self, catalog: Catalog, sessions: Sequence[Session], purged: Spans) -> None:
+    def _count(self, catalog: Catalog, sessions: Iterable[Session], purged: Spans) -> None:
         said: list[Said] = []
         for session in sessions:
             known = self._db.execute("SELECT resume FROM sessions WHERE id = ?", (session.id,)).fetchone()
@@ -270,6 +277,14 @@ class PatternStore:
 
     def _set_meta(self, key: str, value: str) -> None:
         self._db.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+
+def _telling(progress: Callable[[int, int], None], due: list[Session], start: int) -> Iterator[Session]:
+    """One commit's sessions."""
+    for done, session in enumerate(due[start : start + _SESSIONS_PER_COMMIT], start):
+        if done % _SESSIONS_PER_REPORT == 0:
+            progress(done, len(due))
+        yield session
 
 
 def _is_purged(sighting: Said | Failure | Evidence, purged: Spans) -> bool:

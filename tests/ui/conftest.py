@@ -1,6 +1,7 @@
 import pytest
 
 from dream_tui import settings
+from dream_tui.actions import welcome
 from dream_tui.actions.demo.transcripts import Reply, Run, Transcript
 from dream_tui.workspace import Workspace
 
@@ -9,6 +10,11 @@ from dream_tui.workspace import Workspace
 def no_ollama(home, monkeypatch):
     """Nothing listens on port 0, so the picker cannot find this machine's own."""
     monkeypatch.setenv("OLLAMA_HOST", "127.0.0.1:0")
+
+
+@pytest.fixture(autouse=True)
+def past_the_first_steps(home):
+    welcome.set_closed(True)
 
 
 @pytest.fixture

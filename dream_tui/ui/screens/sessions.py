@@ -23,6 +23,7 @@ from dream_tui.ui.screens.workspace_actions import WorkspaceActions
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.panel import Moved
 from dream_tui.ui.widgets.rows import Rows
+from dream_tui.ui.widgets.welcome import Welcome
 from dream_tui.workspace import Workspace
 
 _AT_ONCE = 100
@@ -53,6 +54,7 @@ class SessionsPage(WorkspaceActions):
         key("slash", "filter", "filter", "Filter the list"),
         key("s", "go('search')", "search", "Search all sessions and memory"),
         key("M", "pick_model", "model", "Pick the model"),
+        key("w", "welcome", "", "Show or hide the first steps"),
     ]
 
     def __init__(self) -> None:
@@ -63,6 +65,7 @@ class SessionsPage(WorkspaceActions):
         self.sessions: Rows[Session] = Rows("Sessions", self._draw_session, lambda s: s.id, self._words, id="sessions")
         self.digest, self._about = Pager("Digest", id="digest"), Pager(id="about")
         self._about.can_focus = False
+        self._welcome = Welcome()
         self._known: list[Overview] = []
         self._filled: dict[Workspace, tuple[object, Overview]] = {}
         self._names: Counter[str] = Counter()
@@ -76,7 +79,7 @@ class SessionsPage(WorkspaceActions):
 
     def body(self) -> ComposeResult:
         main = Container(self.sessions, self.digest, classes="main")
-        yield Container(Vertical(self.spaces, self._about, classes="side"), main, classes="columns")
+        yield Container(Vertical(self._welcome, self.spaces, self._about, classes="side"), main, classes="columns")
 
     @property
     def session(self) -> Session | None:
@@ -223,6 +226,7 @@ class SessionsPage(WorkspaceActions):
         self._show_digest()
 
     def _show_about(self) -> None:
+        self._welcome.follow(self._known, self._all)
         if overview := self._overview:
             self._about.title = overview.workspace.name
             self._about.note = (f"{overview.pending} to review", "info") if overview.pending else ""
@@ -288,6 +292,10 @@ class SessionsPage(WorkspaceActions):
 
     def action_turn(self, step: int) -> None:
         self.spaces.action_move(step)
+
+    def action_welcome(self) -> None:
+        self._welcome.switch(shown=not self._welcome.display)
+        self.call_after_refresh(self._show_about)
 
     def action_demo(self) -> None:
         self.app.exit("demo")

@@ -118,12 +118,15 @@ class Pager(Panel, can_focus=True):
         items = self._items_shown()
         self.select(_last_towards(items, direction) if items else None)
 
-    async def on_click(self, event: events.Click) -> None:
+    def item_at(self, y: int) -> object:
         shown = self._shown()
-        if not 0 < event.y <= len(shown):
-            return
-        number, _ = shown[event.y - 1]
-        item = self.blocks[number].item
+        if not 0 < y <= len(shown):
+            return None
+        number, _ = shown[y - 1]
+        return self.blocks[number].item
+
+    async def on_click(self, event: events.Click) -> None:
+        item = self.item_at(event.y)
         if item is not None:
             self.select(item)
             if event.chain == 2:

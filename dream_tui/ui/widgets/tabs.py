@@ -13,12 +13,15 @@ TABS = {
     "dream": "The running dream, and past ones",
     "history": "The memory's commits",
     "journal": "Reflections and lessons",
+    "patterns": "What you keep saying, and what keeps failing",
 }
+_RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹"
 
 
 def labels(shell: Shell, current: str, trail: list[str], width: int) -> Labels:
-    left = [Label(line((" ☾ dream ", "heading")))] if width >= 100 else []
-    left += [_tab(number, name, _mark(shell, name), name == current) for number, name in enumerate(TABS, 1)]
+    left = [Label(line((" ☾ dream ", "heading") if width >= 120 else " " * (width < 100)))]
+    for number, name in enumerate(TABS, 1):
+        left.append(_tab(number, name, _mark(shell, name), name == current, is_tight=width < 100))
     room = width - sum(label.text.cell_len for label in left) - 2
     state = _state(shell, room)
     if trail:
@@ -28,8 +31,10 @@ def labels(shell: Shell, current: str, trail: list[str], width: int) -> Labels:
     return left, [Label(line(state, " "), "W")]
 
 
-def _tab(number: int, name: str, mark: str, is_current: bool) -> Label:
-    text = line(" ", (f"{number} ", "muted"), name.title(), (mark, "key"), " ")
+def _tab(number: int, name: str, mark: str, is_current: bool, is_tight: bool) -> Label:
+    """Tight tabs leave room for the workspace's name at 80 columns."""
+    key = _RAISED[number] if is_tight else f" {number} "
+    text = line((key, "muted"), name.title(), (mark, "key"), " ")
     if is_current:
         text = line((text.plain, "chip"))
     return Label(text, str(number))
