@@ -12,6 +12,18 @@ from dream_tui.errors import DreamError, UsageError
 from dream_tui.memory.publish import layout
 from dream_tui.workspace import Workspace
 
+GROUPS = {
+    "Common": ("model", "review", "schedule", "budget", "guidance", "use_memory", "contribute", "theme"),
+    "The model": ("api_base", "token_budget", "model_prices", "context_tokens", "timeout", "concurrency"),
+    "Automatic dreams": ("daily_budget", "daily_token_budget", "daily_hours", "daily_sessions"),
+    "Dreams after each task": tuple(key for key in settings.MEANINGS if key.startswith("task_")),
+    "Memory files and sharing": ("layout", "memory_dir", "bridge_limit", "remote", "trusted_authors"),
+    "Privacy": ("mask", "mask_patterns", "excluded", "hidden"),
+    "Where sessions are found": (*(key for key in settings.MEANINGS if key.endswith("_roots")), "path_map"),
+}
+"""In the order in which they are listed."""
+GROUP_OF = {key: group for group, keys in GROUPS.items() for key in keys}
+
 
 class Setting(NamedTuple):
     key: str
@@ -28,7 +40,7 @@ def listed(level: Workspace | None) -> list[Setting]:
     in_workspace = settings.stored(level) if level else {}
     for_all = settings.stored(None)
     found = []
-    for key in settings.MEANINGS:
+    for key in GROUP_OF:
         value = getattr(chosen, key)
         setting = Setting(key, value, mask(settings.as_text(value)), "default")
         if key in in_workspace:

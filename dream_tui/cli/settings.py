@@ -1,10 +1,12 @@
 """model and config."""
 
+from collections.abc import Iterator
+
 import click
 import msgspec
 
 from dream_tui import settings
-from dream_tui.actions.settings import configure
+from dream_tui.actions.settings import GROUP_OF, GROUPS, configure
 from dream_tui.actions.worktrees import carry_over
 from dream_tui.cli.common import (
     answer,
@@ -149,5 +151,14 @@ def _store(level: Workspace | None, key: str, value: str | None) -> None:
 
 def _list(level: Workspace | None) -> None:
     values = msgspec.structs.asdict(settings.load(level))
-    cells = ((key, settings.as_text(value), settings.MEANINGS[key]) for key, value in values.items())
-    answer(values, table(("KEY", "VALUE", "MEANING"), cells, ""))
+    answer(values, _grouped(values))
+
+
+def _grouped(values: dict[str, object]) -> Iterator[str]:
+    cells = ((key, settings.as_text(values[key]), settings.MEANINGS[key]) for key in GROUP_OF)
+    header, *rows = table(("KEY", "VALUE", "MEANING"), cells, "")
+    row_of = dict(zip(GROUP_OF, rows, strict=True))
+    yield header
+    for title, keys in GROUPS.items():
+        yield f"\n# {title}"
+        yield from (row_of[key] for key in keys)

@@ -5,6 +5,7 @@ import pytest
 from rich.color import ColorType
 
 from dream_tui import settings
+from dream_tui.actions.settings import GROUPS
 from dream_tui.errors import DreamError
 from dream_tui.ui import themes
 from dream_tui.ui.dialogs.picker import Option, matching
@@ -133,3 +134,19 @@ async def test_a_missing_theme_gives_way_to_the_default(shop):
             user.app.wear(name)
             await user.press("?", "escape")
             await user.sees("Workspaces")
+
+
+async def test_every_setting_is_in_a_group_and_the_common_ones_come_first(shop):
+    assert sorted(key for keys in GROUPS.values() for key in keys) == sorted(settings.MEANINGS)
+    async with using(shop, (80, 24)) as user:
+        await user.press(",")
+        await user.is_on("model")
+        assert user.screen.index("Common") < user.screen.index("schedule") < user.screen.index("api_base")
+        await user.press(*"j" * len(GROUPS["Common"]))
+        await user.is_on("api_base")
+        await user.press("G")
+        await user.is_on("path_map")
+        await user.press("g")
+        await user.sees("Common")
+        await user.pilot.click("#settings", (5, 3))
+        await user.is_on("review")

@@ -4,7 +4,7 @@ from rich.text import Text
 from textual.app import ComposeResult
 
 from dream_tui import settings
-from dream_tui.actions.settings import Setting, listed
+from dream_tui.actions.settings import GROUP_OF, Setting, listed
 from dream_tui.paths import with_tilde
 from dream_tui.text import one_line
 from dream_tui.ui.dialogs.form import Field, Form
@@ -14,8 +14,8 @@ from dream_tui.ui.keys import key
 from dream_tui.ui.render.blocks import field, say
 from dream_tui.ui.render.lines import fitted, line, spread
 from dream_tui.ui.screens.page import PageScreen
+from dream_tui.ui.widgets.grouped_rows import GroupedRows
 from dream_tui.ui.widgets.pager import Pager
-from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace
 
 _ROOMY = 130
@@ -34,7 +34,9 @@ class SettingsPage(PageScreen):
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows: Rows[Setting] = Rows("", self._draw, lambda each: each.key, _words, id="settings")
+        self.rows: GroupedRows[Setting] = GroupedRows(
+            "", self._draw, lambda each: each.key, _words, id="settings", group=_group, heading=_heading
+        )
         self._meaning = Pager(id="meaning")
         self._meaning.styles.height, self._meaning.can_focus = 6, False
         self._level: Workspace | None = self.shell.workspace
@@ -65,8 +67,9 @@ class SettingsPage(PageScreen):
             self._meaning.show([say(settings.MEANINGS[each.key]), *facts])
 
     def _draw(self, each: Setting, width: int) -> Text:
-        value = (one_line(each.shown) or "–", "muted" if each.set_in == "default" else "accent")
-        left, right = line(f"{each.key:<21}", value), line((_SET_IN[each.set_in], "muted"))
+        shown = one_line(each.shown) if each.value != () else ""
+        value = (shown or "–", "muted" if each.set_in == "default" else "accent")
+        left, right = line(f"  {each.key:<21}", value), line((_SET_IN[each.set_in], "muted"))
         if width < _ROOMY:
             return spread(left, right, width)
         return line(fitted(spread(left, right, 64), 67), (settings.MEANINGS[each.key], "muted"))
@@ -109,4 +112,12 @@ class SettingsPage(PageScreen):
 
 
 def _words(each: Setting) -> str:
-    return f"{each.key} {settings.MEANINGS[each.key]}"
+    return f"{each.key} {settings.MEANINGS[each.key]} {_group(each)}"
+
+
+def _group(each: Setting) -> str:
+    return GROUP_OF[each.key]
+
+
+def _heading(first: Setting, _width: int) -> Text:
+    return line((_group(first), "heading"))

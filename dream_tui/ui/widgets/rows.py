@@ -98,11 +98,14 @@ class Rows(Panel, Generic[T], can_focus=True):
         self.move_to(direction * len(self.items))
 
     async def on_click(self, event: events.Click) -> None:
-        index = self._top + (event.y - 1) // self._lines
+        index = self._index_at(event.y - 1)
         if 0 < event.y <= self.inner_height and index < len(self.items):
             self.move_to(index)
             if event.chain == 2:
                 await self.screen.run_action("open")
+
+    def _index_at(self, y: int) -> int:
+        return self._top + y // self._lines
 
     def on_mouse_scroll_down(self) -> None:
         self.action_move(1)
@@ -111,25 +114,32 @@ class Rows(Panel, Generic[T], can_focus=True):
         self.action_move(-1)
 
     def position(self) -> str:
-        return f"{self.cursor + 1:,}/{len(self.items):,}" if len(self.items) > self._room else ""
+        return f"{self.cursor + 1:,}/{len(self.items):,}" if self._length > self._room else ""
 
     def thumb(self) -> range:
-        if len(self.items) <= self._room:
+        if self._length <= self._room:
             return range(0)
-        size = max(1, self.inner_height * self._room // len(self.items))
-        start = (self.inner_height - size) * self._top // (len(self.items) - self._room)
+        size = max(1, self.inner_height * self._room // self._length)
+        start = (self.inner_height - size) * self._top // (self._length - self._room)
         return range(start, start + size)
 
     def visible_lines(self) -> list[tuple[Strip, bool]]:
         if not self.items:
             message = "Nothing matches. Esc clears the filter." if self._all else self.empty
             return [(strip, False) for strip in self.painter.wrap(line((message, "muted")), self.inner_width)]
-        if not self._top <= self.cursor < self._top + self._room:
-            self._top = self.cursor - self._room // 2  # By half a page, so that most moves repaint two lines.
-        self._top = max(0, min(self._top, len(self.items) - self._room))
+        self._scroll_to(self.cursor)
         shown = range(self._top, min(len(self.items), self._top + self._room))
         width = self.inner_width
         return [(strip, index == self.cursor) for index in shown for strip in self._strips(index, width)]
+
+    def _scroll_to(self, place: int) -> None:
+        if not self._top <= place < self._top + self._room:
+            self._top = place - self._room // 2  # By half a page, so that most moves repaint two lines.
+        self._top = max(0, min(self._top, self._length - self._room))
+
+    @property
+    def _length(self) -> int:
+        return len(self.items)
 
     @property
     def _room(self) -> int:
