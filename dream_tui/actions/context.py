@@ -1,6 +1,7 @@
 """What the next session of an agent is told, worked out by the hooks' own code. Nothing is noted as given."""
 
 import os
+import re
 from typing import Any, NamedTuple
 
 from dream_tui.actions import install, preparing, switches
@@ -13,6 +14,7 @@ from dream_tui.memory import excerpts
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.models.messages import tokens
 from dream_tui.paths import with_tilde
+from dream_tui.workspace import Workspace
 
 
 class LeftOut(NamedTuple):
@@ -27,6 +29,13 @@ class Told(NamedTuple):
     tokens: int
     """An estimate."""
     left_out: list[LeftOut]
+
+    def by_reason(self) -> dict[str, list[str]]:
+        """The texts that are left out, without their headings."""
+        texts: dict[str, list[str]] = {}
+        for text, why in self.left_out:
+            texts.setdefault(why, []).append(re.sub(r"\A## .*\n", "", text))
+        return texts
 
 
 class OwnFile(NamedTuple):
@@ -55,7 +64,7 @@ def of_agent(access: Access, agent: str, prompt: str | None = None) -> Context:
         start["withheld"] = preparing.withheld(access.for_reading, snapshot)
         start = personal.joined_start(start, _start_of(access.personal, of_person))
         snapshots.append(of_person)
-    own = OwnFiles(agent, os.path.realpath(access.folder), str(access.workspace.path), start)
+    own = OwnFiles(agent, _starting_folder(access), str(access.workspace.path), start)
     opening = Briefing(agent, start, own.marks, own.has_index)
     at_start = _told(opening.text, _left_out_at_start(start, opening, own))
     for_prompt = None if prompt is None else _for_prompt(access, snapshot, prompt, own.marks | opening.marks)
@@ -71,6 +80,12 @@ def of_agent(access: Access, agent: str, prompt: str | None = None) -> Context:
         on_demand=sum(len(each.placed.where.keys() - each.indexed) for each in snapshots),
         not_active=sum(len(each.entries) - len(each.active) for each in snapshots),
     )
+
+
+def _starting_folder(access: Access) -> str:
+    """The app also shows workspaces that the user is not in."""
+    is_in_it = Workspace.containing(access.folder) == access.workspace
+    return os.path.realpath(access.folder if is_in_it else access.checkout)
 
 
 def _start_of(access: Access, snapshot: Snapshot) -> dict[str, Any]:

@@ -1,7 +1,5 @@
 """context."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator
 
 import click
@@ -15,7 +13,6 @@ from dream_tui.text import count, headline
 from dream_tui.workspace import Workspace
 
 _LEFT_OUT_SHOWN = 10
-_HEADING = re.compile(r"\A## .*\n")
 
 
 @command("context")
@@ -68,11 +65,8 @@ def _told(when: str, agent: str, told: Told) -> Iterator[str]:
         yield f"{when}, dream gives {agent} about {count(told.tokens, 'token')}:\n\n{told.text}"
     else:
         yield f"{when}, dream gives {agent} nothing."
-    by_reason = defaultdict(list)
-    for text, why in told.left_out:
-        by_reason[why].append(text)
-    for why, texts in by_reason.items():
+    for why, texts in told.by_reason().items():
         yield f"Left out, because {why}:"
-        yield from (f"  {headline(_HEADING.sub('', text), 76)}" for text in texts[:_LEFT_OUT_SHOWN])
+        yield from (f"  {headline(text, 76)}" for text in texts[:_LEFT_OUT_SHOWN])
         if len(texts) > _LEFT_OUT_SHOWN:
             yield f"  and {len(texts) - _LEFT_OUT_SHOWN:,} more, which --json lists."

@@ -85,7 +85,7 @@ def commands_of(page: PageScreen) -> list[Option[_Run]]:
         for binding in offered
         if binding.action != "palette"
     ]
-    for name in (*TABS, "transcript", "search", "bridge", "settings", "setup"):
+    for name in (*TABS, "transcript", "search", "context", "bridge", "settings", "setup"):
         for binding in page_class(name).own_bindings():
             if binding not in offered:
                 label = f"{name.title()} › {binding.tooltip}"

@@ -39,6 +39,7 @@ class PageScreen(View[None]):
         key("d", "dream", "", "Dream about this workspace's new sessions"),
         key("colon,ctrl+p", "palette", "commands", "Command palette"),
         key("s", "go('search')", "search", "Search all sessions and memory"),
+        key("V", "go('context')", "", "What the agent is told in its next session"),
         key("W", "pick_workspace", "switch workspace", "Switch to another workspace"),
         key("b", "go('bridge')", "bridge", "Bridge: put entries into AGENTS.md"),
         key("M", "pick_model", "", "Pick the model"),
