@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import msgspec
+
 from dream_tui import agent_settings, masking, paths, settings, storage
 from dream_tui.actions.settings import settings_changed
 from dream_tui.delivery.install import agents, plans, receipts
@@ -94,16 +96,29 @@ def install(names: Sequence[str], chosen: dict[str, object], workspace: Workspac
     """The files are read again, since an agent may have written to them during the preview. `chosen` is global."""
     with receipts.changing() as stored:
         planned = _readable(_to_install(stored, names))
-        for key, value in chosen.items():
-            if settings.stored(None).get(key) != value:
-                settings.change(None, key, value)
+        unsaved = _save(chosen)
         stored.begin()
         for plan in planned:
             plan.apply()
             if not plan.problem and plan.receipt not in stored.installs:
                 stored.installs.append(plan.receipt)
     settings_changed(workspace)
-    return _shown(planned)
+    shown = _shown(planned)
+    if unsaved:
+        shown[0].by_hand.append(unsaved)
+    return shown
+
+
+def _save(chosen: dict[str, object]) -> ManualStep | None:
+    """Dream's own settings may be read-only too."""
+    new = {key: value for key, value in chosen.items() if settings.stored(None).get(key) != value}
+    file = settings.file_of(None)
+    if new and (obstacle := plans.obstacle_to_writing(file)):
+        text = msgspec.toml.encode(new).decode()
+        return ManualStep(file, f"{paths.with_tilde(file)} {obstacle}. Set this in it:", text)
+    for key, value in new.items():
+        settings.change(None, key, value)
+    return None
 
 
 def uninstall(names: Sequence[str]) -> list[AgentChanges]:

@@ -34,6 +34,13 @@ def start_hook(settings, project):
     return subprocess.run(hook["command"], shell=True, input=event, capture_output=True, text=True, check=True).stdout
 
 
+def greeting(server, **where):
+    hello = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO})
+    with subprocess.Popen(server, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True, **where) as running:
+        print(hello, file=running.stdin, flush=True)
+        return running.stdout.readline()
+
+
 def move_in(monkeypatch, home):
     home.mkdir(exist_ok=True)
     monkeypatch.setenv("HOME", str(home))
@@ -93,11 +100,7 @@ def test_a_machine_may_keep_claudes_folder_elsewhere(home, project, monkeypatch)
 def test_the_server_starts_through_the_launcher(home, project):
     execute(["install", "codex"])
     server = tomllib.loads((home / ".codex/config.toml").read_text())["mcp_servers"]["dream"]
-    hello = json.dumps({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": HELLO}) + "\n"
-    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen([server["command"], *server["args"]], cwd=project, env={"HOME": str(home)}, **pipes) as run:
-        print(hello, file=run.stdin, end="", flush=True)
-        assert "serverInfo" in run.stdout.readline()
+    assert "serverInfo" in greeting([server["command"], *server["args"]], cwd=project, env={"HOME": str(home)})
 
 
 @pytest.mark.parametrize(
@@ -199,6 +202,23 @@ def test_nothing_names_a_launcher_that_cannot_be_written(home, capsys):
     execute(["install", "claude"])
     assert "~/.claude.json waits for ~/.claude/dream-hook" in capsys.readouterr().out
     assert tree(home) == before
+
+
+def test_dreams_own_settings_may_be_read_only(home, capsys):
+    read_only(home / ".dream/config/config.toml", home / "store", "")
+    assert execute(["install", "claude", "--review", "none"]) == 1
+    assert 'review = "none"' in capsys.readouterr().out
+    assert states()["claude"] == "installed"
+
+
+def test_a_second_opencode_config_gets_no_second_server(home):
+    first = write(home / ".config/opencode/opencode.jsonc", "{}")
+    execute(["install", "opencode"])
+    second = write(home / ".config/opencode/opencode.json", "{}")
+    execute(["install", "opencode"])
+    assert second.read_text() == "{}"
+    execute(["uninstall"])
+    assert first.read_text() == "{}"
 
 
 def test_a_failed_write_undoes_that_agent_and_the_others_go_on(home, monkeypatch, capsys):

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 import pytest
 
 from dream_tui.actions import doctor, install
+from tests.delivery.test_install_elsewhere import greeting
 from tests.upgrade import story
 
 QUESTION = "why does the invoice importer reject the ledger export?"
@@ -88,6 +89,10 @@ def test_stop_starts_a_dream(released, dream):
         assert time.monotonic() < deadline, "No dream started."
         time.sleep(0.05)
     assert_new_rule_is_learned(dream)
+
+
+def test_the_launcher_starts_the_server_for_settings_that_a_newer_machine_wrote(released):
+    assert "serverInfo" in greeting(["/bin/sh", released.path / ".claude/dream-hook", "mcp"])
 
 
 def test_the_slash_command_starts_a_dream(released, dream):

@@ -164,6 +164,8 @@ def main() -> None:
     """The launcher discards errors and the exit code, so a failure here costs the session only its memory."""
     gc.disable()
     event, agent, data, config, spelled = sys.argv[1:]
+    if event == "mcp":  # An earlier launcher takes it for a hook. Another machine wrote it into shared settings.
+        os.execv(sys.executable, [sys.executable, "-P", "-m", "dream_tui", "mcp"])
     reply = answer(event, agent, data, config, spelled, sys.stdin.buffer.read())
     sys.stdout.buffer.write(reply.encode(errors="replace"))
     sys.stdout.flush()

@@ -8,7 +8,7 @@ from importlib import resources
 from pathlib import Path
 from typing import NamedTuple
 
-from dream_tui import paths
+from dream_tui import agent_settings, paths
 from dream_tui.delivery.install import launcher
 from dream_tui.delivery.install.json_parts import JsonHook, JsonServer
 from dream_tui.delivery.install.parts import LAUNCHER, NAME, SIGNATURE, SLASH_COMMAND, InstallPart, OwnFile
@@ -93,9 +93,8 @@ def _gemini(home: Path) -> list[InstallPart]:
 
 
 def _opencode(home: Path) -> list[InstallPart]:
-    config = home / "opencode.json"
-    if not config.exists() and (home / "opencode.jsonc").exists():
-        config = home / "opencode.jsonc"
+    configs = [home / "opencode.json", home / "opencode.jsonc"]
+    config = max(configs, key=lambda file: (_has_server(file), file.exists()))
     server = Server(home, {"type": "local"}, one_list=True)
     return [
         _launcher(home),
@@ -103,6 +102,11 @@ def _opencode(home: Path) -> list[InstallPart]:
         JsonServer(config, "mcp", server, trailing_commas=True),
         _markdown_command(home),
     ]
+
+
+def _has_server(opencode_config: Path) -> bool:
+    servers = agent_settings.read(opencode_config).get("mcp")
+    return isinstance(servers, dict) and NAME in servers
 
 
 def _markdown_command(home: Path, *more_frontmatter: str) -> InstallPart:

@@ -207,7 +207,7 @@ def _plan(
             return InstallPlan(receipt, problem=as_dream_error(error))
     plan.needed = [change for change in by_file.values() if change.before != change.after]
     for change in plan.needed:
-        change.obstacle = _obstacle(change.file)
+        change.obstacle = obstacle_to_writing(change.file)
     return plan
 
 
@@ -221,7 +221,7 @@ def _hold_back(changes: Iterable[FileChange], obstacle: str) -> None:
         change.obstacle = obstacle
 
 
-def _obstacle(file: Path) -> str:
+def obstacle_to_writing(file: Path) -> str:
     """A file is replaced where its links lead, so the folder there counts too."""
     target = file.resolve()
     if target.exists() and not _is_writable(target):
