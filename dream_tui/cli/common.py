@@ -4,7 +4,8 @@ import functools
 import os
 import re
 import sys
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -156,25 +157,37 @@ def memory_of(workspace: Workspace) -> "Access":
     return Access(workspace, warn, folder=os.path.expanduser(_named_folder() or "."))
 
 
-def read_new_sessions(workspace: Workspace) -> Workspace:
-    """On a terminal, with a line that shows how far it has come. Gives the project, if this was a deleted worktree."""
-    from dream_tui.actions.sessions import catch_up
-    from dream_tui.actions.worktrees import carry_over
-
-    if workspace.is_personal:
-        return workspace
+@contextmanager
+def reading_progress() -> Iterator[Callable[[int, int], None]]:
+    """On a terminal, a line that shows how far the reading of sessions has come."""
     shown = False
 
     def progress(done: int, total: int) -> None:
         nonlocal shown
         if sys.stderr.isatty():
             shown = True
-            click.echo(f"\rReading sessions: {done >> 20} of {total >> 20} MB", err=True, nl=False)
+            state = f"{done >> 20} of {total >> 20} MB" if total else "waiting for another dream process to finish"
+            click.echo(f"\rReading sessions: {state}\x1b[K", err=True, nl=False)
 
-    catch_up(workspace, progress)
-    if shown:
-        click.echo("\r\x1b[K", err=True, nl=False)
-    carry_over(None, warn)
+    try:
+        yield progress
+    finally:
+        if shown:
+            click.echo("\r\x1b[K", err=True, nl=False)
+
+
+def read_new_sessions(workspace: Workspace, *, for_memory: bool = True) -> Workspace:
+    """Gives the project, if this was a deleted worktree. `for_memory` also brings such worktrees' memory along."""
+    from dream_tui.actions.sessions import catch_up
+
+    if workspace.is_personal:
+        return workspace
+    with reading_progress() as progress:
+        catch_up(workspace, progress)
+    if for_memory:
+        from dream_tui.actions.worktrees import carry_over
+
+        carry_over(None, warn)
     return Workspace.containing(workspace.path) if workspace.gone else workspace
 
 

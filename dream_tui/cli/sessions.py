@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import sys
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from functools import cache
@@ -12,7 +13,17 @@ import click
 
 from dream_tui import clock, paths
 from dream_tui.actions.sessions import Session, SessionBrowser, SessionFilter, Turn, heading, stores
-from dream_tui.cli.common import answer, command, read_new_sessions, say, short_id, table, wants_json, warn
+from dream_tui.cli.common import (
+    answer,
+    command,
+    read_new_sessions,
+    reading_progress,
+    say,
+    short_id,
+    table,
+    wants_json,
+    warn,
+)
 from dream_tui.errors import UsageError
 from dream_tui.text import headline
 from dream_tui.workspace import Workspace
@@ -170,12 +181,26 @@ def resume_command(workspace: Workspace, session_id: str) -> int:
 @click.argument("query", nargs=-1, required=True)
 @everywhere
 @click.option("--limit", default=50, show_default=True, type=click.IntRange(1))
-def search_command(workspace: Workspace, query: tuple[str, ...], everywhere: bool, limit: int) -> None:
+@click.option(
+    "--wait/--no-wait",
+    default=None,
+    help="Whether the first search of a large history waits for the tool calls too. Default: only a script waits.",
+)
+def search_command(
+    workspace: Workspace, query: tuple[str, ...], everywhere: bool, limit: int, wait: bool | None
+) -> None:
     """Search transcripts for words and "quoted phrases"."""
     from dream_tui.actions import search
 
-    workspace = read_new_sessions(workspace)
-    hits = search.turns(" ".join(query), None if everywhere else workspace, limit, warn)
+    if wait is None:
+        wait = wants_json() or not sys.stdout.isatty()
+    words = " ".join(query)
+    with reading_progress() as progress:
+        hits = None if wait else search.first_turns(words, workspace, everywhere, limit, progress)
+    is_complete = hits is None
+    if hits is None:
+        workspace = read_new_sessions(workspace, for_memory=False)
+        hits = search.turns(words, None if everywhere else workspace, limit, warn)
     rows = [
         {"session": hit.session.id, "turn": hit.turn.id, "snippet": hit.snippet, "workspace": hit.session.workspace}
         for hit in hits
@@ -183,6 +208,8 @@ def search_command(workspace: Workspace, query: tuple[str, ...], everywhere: boo
     cells = ((short_id(hit.session.id), clock.local(hit.turn.time), hit.turn.role, hit.snippet) for hit in hits)
     empty = "Nothing found." if everywhere else "Nothing found. Try --all."
     answer(rows, table(("SESSION", "TIME", "ROLE", "TEXT"), cells, empty))
+    if not is_complete:
+        warn("This search is incomplete: tool calls are still being read, in the background. Search again to get them.")
 
 
 def _describer() -> Callable[[Session], dict[str, Any]]:

@@ -1,5 +1,7 @@
 """Incremental indexing, placing and search."""
 
+from contextlib import ExitStack
+
 import pytest
 
 from dream_tui import paths, storage
@@ -33,11 +35,35 @@ def test_workers_and_slices_give_what_one_pass_gives(monkeypatch):
     assert (s.turns(), {name: session[1:] for name, session in s.sessions().items()}) == expected
 
 
-def test_the_catalog_is_used_as_it_is_while_another_process_indexes():
+def test_a_complete_catalog_is_used_as_it_is_while_another_process_indexes():
+    assert s.typed() == []
     s.claude_session("Later.")
-    with storage.locked(database.file().with_suffix(".lock"), 0):
+    with storage.locked(database.lock_file(), 0):
         assert s.typed() == []
     assert s.typed() == ["Later."]
+
+
+def test_a_catalog_that_is_half_made_is_waited_for(monkeypatch):
+    def stop(done, total):
+        raise KeyboardInterrupt
+
+    assert s.typed() == []
+    s.claude_session("First.")
+    s.claude_session("Second.", name="two", first=2)
+    monkeypatch.setattr(indexer, "_FIRST_COMMIT", -1)
+    monkeypatch.setattr(indexer, "_PROGRESS_EVERY", -1)
+    with pytest.raises(KeyboardInterrupt):
+        indexer.refresh(Settings(), progress=stop)
+    assert not database.is_empty() and not database.is_complete()
+
+    with ExitStack() as other_process:
+        other_process.enter_context(storage.locked(database.lock_file(), 0))
+        monkeypatch.setattr(indexer, "_LONGEST_WAIT", 0)
+        with pytest.raises(DreamError, match="still reading"):
+            s.typed()
+        indexer.refresh(Settings(), progress=lambda done, total: other_process.close())
+    with storage.locked(database.lock_file(), 0):
+        assert s.typed() == ["First.", "Second."]
 
 
 def test_an_unsaved_catalog_is_fresh_and_writes_nothing(home):

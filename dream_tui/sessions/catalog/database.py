@@ -61,6 +61,11 @@ def file() -> Path:
     return paths.cache_dir() / "catalog.sqlite"
 
 
+def lock_file() -> Path:
+    """Held by the one process that writes."""
+    return file().with_suffix(".lock")
+
+
 def spaced(text: str) -> str:
     """Make each CJK character a word, so that a phrase query finds words of any length."""
     if text.isascii() or not text.encode().translate(None, _NEVER_OPEN_CJK):
@@ -93,9 +98,40 @@ def copy_in_memory() -> sqlite3.Connection:
             stored.backup(copy)
             verify(copy)
             return copy
-    copy = _ready(sqlite3.connect(":memory:"))
-    copy.executescript(_SCHEMA)
-    return copy
+    return _blank(":memory:")
+
+
+def temporary() -> sqlite3.Connection:
+    """An empty catalog in a file without a name, which is gone once it is closed."""
+    return _blank("")
+
+
+def _blank(name: str) -> sqlite3.Connection:
+    db = _ready(sqlite3.connect(name))
+    db.executescript(_SCHEMA)
+    return db
+
+
+def is_empty() -> bool:
+    return not _has_row("SELECT 1 FROM files")
+
+
+def is_complete() -> bool:
+    """Whether it holds all that its last writer found. A long refresh is committed in steps."""
+    return _has_row("SELECT 1 FROM meta WHERE key = 'complete' AND value = 'yes'")
+
+
+def mark_complete(db: sqlite3.Connection, is_complete: bool) -> None:
+    swap_meta(db, "complete", "yes" if is_complete else "no")
+
+
+def _has_row(query: str) -> bool:
+    """A damaged catalog has none. The next refresh deals with the damage."""
+    with suppress(sqlite3.DatabaseError):
+        if db := _open():
+            with closing(db):
+                return bool(db.execute(query).fetchone())
+    return False
 
 
 def read_only_uri(path: Path) -> str:

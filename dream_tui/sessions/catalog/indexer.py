@@ -22,7 +22,8 @@ from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
 IndexProgress = Callable[[int, int], None]
-"""Told the bytes read so far and the bytes to read."""
+"""Told the bytes read so far and the bytes to read. Both are 0 while another process is waited for."""
+_LONGEST_WAIT = 600
 _WORTH_A_POOL = 8 << 20
 _FIRST_COMMIT, _RAREST_COMMIT = 0.5, 5.0
 """Seconds. The first sessions show soon, and later ones in larger steps, which cost less."""
@@ -33,11 +34,25 @@ _SESSION_IN_NAME = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 def refresh(
     settings: Settings, also: Iterable[Workspace] = (), progress: IndexProgress | None = None, patience: float = 0
 ) -> None:
-    """Does nothing if another process is at it for longer than `patience` seconds."""
+    """If another process is at it for longer than `patience` seconds, a complete catalog is left as it is.
+
+    An incomplete one is waited for, so that no caller works from a part of the sessions.
+    """
     also = list(also)
-    with storage.locked(database.file().with_suffix(".lock"), patience) as lock:
+    if _refresh_if_free(settings, also, progress, patience) or database.is_complete():
+        return
+    if progress:
+        progress(0, 0)
+    if not _refresh_if_free(settings, also, progress, _LONGEST_WAIT):
+        raise DreamError("Another dream process is still reading the sessions.", "Try again when it has finished.")
+
+
+def _refresh_if_free(
+    settings: Settings, also: list[Workspace], progress: IndexProgress | None, patience: float
+) -> bool:
+    with storage.locked(database.lock_file(), patience) as lock:
         if lock is None:
-            return
+            return False
         try:
             try:
                 _refresh(settings, also, progress)
@@ -49,12 +64,13 @@ def refresh(
         except sqlite3.OperationalError as error:
             fix = "Check the free disk space and the folder's permissions."
             raise DreamError(f"The catalog {database.file()} cannot be written: {error}.", fix) from None
+    return True
 
 
 def unsaved(settings: Settings, also: Iterable[Workspace] = ()) -> Catalog:
     """An up-to-date catalog in memory, for a caller that may write nothing."""
     db = database.copy_in_memory()
-    _update(db, settings, list(also), None)
+    update(db, settings, list(also), None)
     return Catalog(settings, db)
 
 
@@ -62,18 +78,31 @@ def _refresh(settings: Settings, also: list[Workspace], progress: IndexProgress 
     with closing(database.connect()) as db:
         db.execute("PRAGMA cache_size = -32000")
         database.verify(db)
-        _update(db, settings, also, progress)
+        update(db, settings, also, progress)
         database.seal(db)
 
 
-def _update(db: sqlite3.Connection, settings: Settings, also: list[Workspace], progress: IndexProgress | None) -> None:
+def transcripts(settings: Settings) -> set[TranscriptSource]:
+    stores = roots(settings)
+    return {source for reader, root in stores for source in reader.STORE.sources(reader.AGENT, reader.find(root))}
+
+
+def update(
+    db: sqlite3.Connection,
+    settings: Settings,
+    also: list[Workspace],
+    progress: IndexProgress | None,
+    *,
+    without_tools: bool = False,
+) -> None:
     recorder = Recorder(db, settings)
     recorder.require_masking(masking.signature(settings))
-    stores = roots(settings)
-    titles = {session: title for reader, root in stores for session, title in reader.titles(root).items()}
+    titles = {session: title for reader, root in roots(settings) for session, title in reader.titles(root).items()}
     recorder.summaries.use_titles(titles)
-    found = {source for reader, root in stores for source in reader.STORE.sources(reader.AGENT, reader.find(root))}
-    _read(_due(recorder, found, "agent != ?"), recorder, settings, progress)
+    jobs = _due(recorder, transcripts(settings), "agent != ?")
+    for job in jobs:
+        job.without_tools = without_tools
+    _read(jobs, recorder, settings, progress)
     recorder.place_sessions(also)
     # Daily logs lie in workspaces, which are known only once the transcripts are read.
     query = "SELECT DISTINCT workspace FROM sessions WHERE workspace != ''"
@@ -81,6 +110,8 @@ def _update(db: sqlite3.Connection, settings: Settings, also: list[Workspace], p
     folders |= {daily_logs.default_workspace(), *(each.path for each in (*also, *Workspace.stored()))}
     logs = files.sources(daily_logs.AGENT, (path for folder in folders for path in daily_logs.find(folder)))
     _read(_due(recorder, set(logs), "agent = ?"), recorder, settings, None)
+    database.mark_complete(db, True)
+    db.commit()
 
 
 def _due(recorder: Recorder, found: set[TranscriptSource], scope: str) -> list[Job]:
@@ -136,6 +167,7 @@ def _read(jobs: list[Job], recorder: Recorder, settings: Settings, progress: Ind
         left[result.path] -= step
         done += step
         if (spent := time.monotonic() - started) > commit_at:
+            database.mark_complete(recorder.db, False)
             recorder.commit()
             commit_at = spent + min(4 * spent, _RAREST_COMMIT)
         if progress and spent > progress_at:

@@ -43,6 +43,11 @@ _NEEDED_RECORD = (
     rb'"type": ?"(?:user|assistant|response_item|user_message|UserMessage|gemini|session|session_meta|text|tool'
     rb'|(?:user|assistant)/message|tool/(?:call|result))"|^{"(?:session|message)":'
 )
+_TOOL_RECORD = (
+    rb'"type": ?"(?:(?P<said>text)"|tool_(?:use|result)"|tool/|\w+_call(?:_output)?"|token_count"|reasoning"'
+    rb'|progress"|exec_command_|CommandExecution")'
+)
+_RECORD_HEAD = 1000
 
 
 class Job(msgspec.Struct):
@@ -51,6 +56,7 @@ class Job(msgspec.Struct):
     cursor: bytes | None = None
     state: bytes | None = None
     size_before: int = 0
+    without_tools: bool = False
 
 
 class Scan(msgspec.Struct):
@@ -107,6 +113,8 @@ def _scan_transcript(job: Job, mask: Mask) -> Iterator[Scan]:
     start = cursor.position
     with _reporting(failure):
         for position, line in reader.STORE.read_lines(path, cursor):
+            if job.without_tools and _is_about_a_tool(line):
+                continue
             try:
                 turns += decoding(parser.feed, line, position)
             except msgspec.ValidationError:
@@ -122,6 +130,12 @@ def _scan_transcript(job: Job, mask: Mask) -> Iterator[Scan]:
     _mask_header(parser.header, mask)
     failure.header = parser.header
     yield failure
+
+
+def _is_about_a_tool(line: bytes) -> bool:
+    """By the first telling type in its head, which spares decoding it. A record in doubt is read."""
+    found = compiled(_TOOL_RECORD).search(line, 0, _RECORD_HEAD)
+    return bool(found and not found["said"])
 
 
 @contextmanager

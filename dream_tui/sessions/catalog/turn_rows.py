@@ -40,6 +40,7 @@ class Recorder:
             self.db.execute("INSERT INTO words (words) VALUES ('delete-all')")
             for table in ("turns", "files", "sessions"):
                 self.db.execute(f"DELETE FROM {table}")
+            database.mark_complete(self.db, False)
             self.db.commit()
             self.db.execute("VACUUM")
             self.db.execute("PRAGMA wal_checkpoint(TRUNCATE)")

@@ -30,7 +30,7 @@ STORE: Store = files
 _REFUSED = re.compile(rb"rejected by user|aborted by user")
 _IDE_PREAMBLE = r"(?s)\A# Context from my IDE setup:.*?## My request for Codex:\s*"
 _CWD = r"<cwd>(.*?)</cwd>|Current working directory: (.*)"
-_EXIT_CODE = re.compile(rb'xit(?:ed with code |(?<=Exit) code: |_code\\*": ?)(-?\d+)')
+_EXIT_CODE = re.compile(rb'xit(?:(?<=exit)(?:ed with code |_code\\*": ?)|(?<=Exit) code: )(-?\d+)')
 """It is tried on every result, and `re` is quickest with a fixed start."""
 _SESSION_ID = r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}"
 _COPYING_SECONDS = 1.0
