@@ -29,7 +29,7 @@ def first_turns(
     from dream_tui.sessions.catalog import first_look
 
     chosen = settings.load()
-    if not first_look.is_worth_it(chosen):
+    if workspace.is_personal or not first_look.is_worth_it(chosen):
         return None
     # It takes the tool calls to tell whose a deleted worktree was, and so whether it is excluded.
     if workspace.gone or _excluded(Workspace.stored(), lambda _: None):

@@ -5,7 +5,7 @@ from pathlib import Path
 from types import TracebackType
 from typing import TYPE_CHECKING, Self
 
-from dream_tui import clock, masking, settings
+from dream_tui import clock, masking, settings, storage
 from dream_tui.errors import DreamError
 from dream_tui.sessions.catalog import database
 from dream_tui.sessions.catalog.queries import EVERY_SESSION, Catalog
@@ -114,6 +114,8 @@ class SessionBrowser:
     def quoted(self, turn_id: str, session_id: str) -> tuple[Session, Turn]:
         """Where a quote was said."""
         turn = self.turn(turn_id, session_id)
+        if not turn and storage.is_locked(database.lock_file()) and not database.is_complete():
+            raise DreamError("The sessions are still being read.", "Try again in a moment.")
         if not turn:
             raise DreamError("That transcript is no longer on this machine.", "The quote stays with the entry.")
         return self._catalog.session_of(turn), turn

@@ -37,12 +37,13 @@ def main() -> int:
         elif options.names:
             parser.error(f"there is no benchmark {name!r}")
     history = options.history and options.history.resolve()
+    against = options.against and options.against.absolute()
     if "cost" in measures:
         measures["cost"] = partial(measures["cost"], given=history)
     if "catalog" in measures:
-        measures["catalog"] = partial(measures["catalog"], given=history, large=options.large)
+        measures["catalog"] = partial(measures["catalog"], given=history, large=options.large, against=against)
     if "dreams" in measures:
-        measures["dreams"] = partial(measures["dreams"], against=options.against and options.against.absolute())
+        measures["dreams"] = partial(measures["dreams"], against=against)
     print(f"{platform.system()} {platform.machine()}, {os.cpu_count()} cores, Python {platform.python_version()}\n")
     print("| Work | Result | Target | |\n|---|---|---|---|", flush=True)
     for measure in measures.values():

@@ -12,13 +12,16 @@ from pathlib import Path
 from typing import NamedTuple
 from unittest import mock
 
-from dream_tui import paths
+from dream_tui import paths, storage
+from dream_tui.sessions.catalog import database
 from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.sessions.search import search
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 from tests.benchmarks import Row, history
 
+_DREAM = Path(sys.executable).with_name("dream")
+_LONGEST_INDEXING = 600
 _HISTORY_MB = 400
 _GIANT_MB = 500
 _MANY_SESSIONS = 20_000
@@ -57,23 +60,42 @@ class Home:
         return Run(seconds, megabytes, done.stdout)
 
     def dream(self, *arguments: object) -> Run:
-        return self.run(Path(sys.executable).with_name("dream"), *arguments, "--json")
+        return self.run(_DREAM, *arguments, "--json")
 
     def search(self, query: str = _QUERY) -> Run:
         return self.dream("search", "--all", query)
 
-    def index(self) -> Run:
+    def index(self, dream: Path = _DREAM) -> Run:
+        self._forget()
+        return self.run(dream, "search", "--all", _QUERY, "--json")
+
+    def first_answer(self) -> Run:
+        """Ends only once the rest has been read in the background, so that this slows no other run."""
+        self._forget()
+        run = self.dream("search", "--all", "--no-wait", _QUERY)
+        with mock.patch.dict(os.environ, self.environment):
+            deadline = time.monotonic() + _LONGEST_INDEXING
+            while not database.is_complete() or storage.is_locked(database.lock_file()):
+                if time.monotonic() > deadline:
+                    raise RuntimeError("The catalog was not made in the background.")
+                time.sleep(0.1)
+        return run
+
+    def _forget(self) -> None:
         with mock.patch.dict(os.environ, self.environment):
             shutil.rmtree(paths.cache_dir(), ignore_errors=True)
-        return self.search()
 
     def size(self) -> str:
         total = sum(file.stat().st_size for store in _STORES for file in (self.path / store).rglob("*.jsonl*"))
         return f"{total / 1e6:,.0f} MB"
 
 
-def measure(scratch: Path, given: Path | None = None, *, large: bool = False) -> Iterator[Row]:
+def measure(
+    scratch: Path, given: Path | None = None, *, large: bool = False, against: Path | None = None
+) -> Iterator[Row]:
     home = _history(scratch / "usual", _HISTORY_MB, given)
+    if against:
+        yield _against_version(home, against)
     yield from _against_peer(home)
     yield _search_in_app(home, judged=False)
     if large:
@@ -94,12 +116,24 @@ def _history(path: Path, megabytes: int, given: Path | None = None) -> Home:
 def _against_peer(home: Home) -> Iterator[Row]:
     peer = shutil.which("fr")
     # In turns, so that a busy moment slows both.
-    cold = [(home.index(), home.run(peer, "--rebuild", "--json") if peer else None) for _ in range(5)]
-    yield _compared(f"cold catalog of {home.size()}, with search", cold, 1)
+    first, cold = [], []
+    for _ in range(5):
+        rebuilt = home.run(peer, "--rebuild", "--json") if peer else None
+        first.append((home.first_answer(), rebuilt))
+        cold.append((home.index(), rebuilt))
+    yield _compared(f"cold search of {home.size()}, in what people and agents said", first, 1)
+    yield _compared(f"cold catalog of {home.size()}, complete, with search", cold, 1)
     peak = max(ours.megabytes for ours, _ in cold)
     yield Row("largest process while indexing it", f"{peak:.0f} MB", "150 MB", peak <= 150)
     warm = [(home.search(), home.run(peer, "--json", _QUERY) if peer else None) for _ in range(15)]
     yield _compared("`dream search --all`, warm", warm, 5)
+
+
+def _against_version(home: Home, other: Path) -> Row:
+    runs = [(home.index(other), home.index()) for _ in range(5)]
+    theirs, ours = (statistics.median(run.seconds for run in each) for each in zip(*runs, strict=True))
+    result = f"{ours:.3f} s, {ours / theirs:.2f}× the other version's {theirs:.3f} s"
+    return Row(f"cold catalog of {home.size()}, complete", result, "1× the other version", ours <= theirs)
 
 
 def _compared(work: str, runs: list[tuple[Run, Run | None]], factor: int) -> Row:

@@ -6,9 +6,11 @@ import sys
 
 import pytest
 
-from dream_tui import settings
+from dream_tui import settings, storage
 from dream_tui.actions.demo.transcripts import Reply, Run, Transcript
+from dream_tui.actions.sessions import SessionBrowser
 from dream_tui.cli import execute
+from dream_tui.errors import DreamError
 from dream_tui.sessions.catalog import database, first_look
 from dream_tui.workspace import Workspace
 
@@ -76,3 +78,9 @@ def test_a_small_history_is_read_whole(search, monkeypatch):
 def test_it_is_not_taken_where_a_workspace_is_excluded(search, project):
     settings.change(Workspace(project), "excluded", True)
     assert search("--all", "--json", "--no-wait") == ("[]\n", False)
+
+
+def test_a_quote_is_not_called_lost_while_sessions_are_being_read():
+    reading = storage.locked(database.lock_file(), 0)
+    with reading, SessionBrowser() as browser, pytest.raises(DreamError, match="still being read"):
+        browser.quoted("turn", "session")
