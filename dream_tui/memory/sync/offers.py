@@ -137,7 +137,8 @@ class Offering:
     def _offer_lines(self, hunk: Hunk) -> None:
         for offer in self._waiting():
             earlier = Hunk.kept_in(offer.proposal)
-            if earlier and hunk.builds_on(earlier):
+            # Folded into a trusted author's lines, someone else's would get past review.
+            if earlier and offer.author == self.author and hunk.builds_on(earlier):
                 self.draft.remove(offer.id)
                 hunk = hunk.folded_into(earlier)
         content = hunks.content_in(self.draft, hunk.path)
