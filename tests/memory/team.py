@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 
 from dream_tui import settings
+from dream_tui.actions import entries, review
 from dream_tui.actions.sync import sync
 from tests.memory.helpers import Desk, access_to
 
@@ -32,8 +33,8 @@ class Machine(Desk):
         return [each for each in self.entries("pending") if each.author]
 
     def accept_all(self):
-        for entry in self.waiting():
-            self.accept(entry)
+        access = access_to(self)
+        return review.accept(access, entries.read(access).pending()).commit
 
     def delivered(self):
         return b"".join(self.published().values()).decode()

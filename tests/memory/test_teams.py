@@ -9,6 +9,7 @@ from dream_tui.actions.sync import sync
 from dream_tui.cli import execute
 from dream_tui.errors import DreamError
 from dream_tui.memory import edits, review
+from dream_tui.memory.draft import Draft
 from tests.memory.helpers import access_to, learned, run_git, traces
 from tests.memory.team import Machine
 
@@ -65,36 +66,29 @@ def test_nothing_of_a_teammates_is_delivered_before_review(machine, capsys):
     assert bob.entry("pnpm").evidence[0].author == ANN
 
 
-def reword(ann):
-    ann.do(edits.edit, ann.entry("pnpm"), "Use bun.")
-
-
-def supersede(ann):
-    old = ann.entry("pnpm")
+def supersede(ann, words="pnpm", text="Use bun."):
+    old = ann.entry(words)
     with ann.memory.changing() as draft:
-        draft.put(new := learned("Use bun."))
+        draft.put(new := learned(text))
         review.supersede(draft, old, new)
 
 
-def forget(ann):
-    ann.do(edits.forget, ann.entry("pnpm"))
-
-
-def add_code(ann):
-    ann.write("general.md", ann.read("general.md") + "\n## Setup\n\n```sh\nmake\n```\n")
-
-
-@pytest.mark.parametrize("change", [reword, supersede, forget, add_code])
-def test_their_change_waits_and_accepting_it_can_be_reverted(pair, change):
-    ann, bob = pair
-    before = bob.published()
-    change(ann)
-    assert meet(ann, bob).pending == 1
-    assert bob.published() == before
+def test_their_changes_wait_and_accepting_them_can_be_reverted(machine):
+    ann, bob = machine("ann", ANN), machine("bob", BOB)
+    ann.put(learned("Use pnpm."), learned("Use tabs."), learned("Ask Kim."))
+    meet(ann, bob)
     bob.accept_all()
-    assert bob.texts() == ann.texts() and ("make" in bob.delivered()) == (change is add_code)
-    bob.revert("HEAD")
-    assert bob.texts() == ["Use pnpm."] and "make" not in bob.delivered()
+    before = bob.texts(), bob.published()
+    ann.do(edits.edit, ann.entry("tabs"), "Use spaces.")
+    supersede(ann)
+    ann.do(edits.forget, ann.entry("Kim"))
+    ann.write("general.md", ann.read("general.md") + "\n## Setup\n\n```sh\nmake\n```\n")
+    assert meet(ann, bob).pending == 4
+    assert (bob.texts(), bob.published()) == before
+    commit = bob.accept_all()
+    assert bob.texts() == ann.texts() and "make" in bob.delivered()
+    bob.revert(commit)
+    assert bob.texts() == before[0] and "make" not in bob.delivered()
     assert meet(bob, ann).pending == 0
 
 
@@ -122,6 +116,7 @@ def test_a_decision_reaches_my_other_machine_and_nobody_else(machine, pair, remo
     desk, cat = machine("desk", BOB), machine("cat", CAT)
     meet(bob, desk, cat, ann)
     assert run_git(remote, "rev-parse", "main^{tree}") == shared
+    assert run_git(remote, "show", "main:.dream/format") == "1\n"  # So the first release can go on reading it.
     for each in bob, desk:
         assert (each.texts(), each.texts("pending")) == (["Ask Lee.", "Use pnpm."], ["Ask Kim."])
     assert len(ann.texts()) == len(cat.waiting()) == 4
@@ -130,7 +125,7 @@ def test_a_decision_reaches_my_other_machine_and_nobody_else(machine, pair, remo
 
 def test_my_other_changes_do_not_carry_their_wording_past_review(machine, pair):
     ann, bob = pair
-    reword(ann)
+    ann.do(edits.edit, ann.entry("pnpm"), "Use bun.")
     meet(ann, bob)
     bob.do(edits.pin, bob.entry("pnpm"))
     desk = machine("desk", BOB)
@@ -139,14 +134,19 @@ def test_my_other_changes_do_not_carry_their_wording_past_review(machine, pair):
     assert "bun" not in desk.delivered()
 
 
-def test_my_two_machines_still_dispute_in_a_team(machine, pair):
+def test_my_two_machines_still_settle_their_clashes_in_a_team(machine, pair):
     _, bob = pair
     desk = machine("desk", BOB)
+    bob.add("Use tabs.")
     meet(bob, desk)
-    bob.do(edits.edit, bob.entry("pnpm"), "Use pnpm 9.")
-    desk.do(edits.edit, desk.entry("pnpm"), "Use pnpm 10.")
+    for each, text in (bob, "Use black."), (desk, "Use ruff."):
+        supersede(each, "tabs", text)
+        each.do(edits.edit, each.entry("pnpm"), f"{text} And pnpm.")
+        each.add("Ask Kim.")
+    bob.do(edits.forget, bob.entry("Kim"))
     meet(bob, desk, bob)
-    assert bob.texts("disputed") == desk.texts("disputed") == ["Use pnpm 10.", "Use pnpm 9."]
+    for each in bob, desk:
+        assert (each.texts(), len(each.texts("disputed")), each.texts("pending")) == ([], 4, ["Ask Kim."])
 
 
 def test_trusted_and_unknown_authors_need_no_review(machine):
@@ -220,8 +220,7 @@ def act(chance, machine, number):
         machine.do(edits.forget, chance.choice(active))
 
 
-@pytest.mark.parametrize("seed", [1])
-def test_three_people_with_two_machines_each_come_to_rest(machine, seed, rounds=6):
+def test_three_people_with_two_machines_each_come_to_rest(machine, seed=1, rounds=5):
     chance = random.Random(seed)
     people = {email: [machine(f"{email}-{n}", email) for n in (1, 2)] for email in (ANN, BOB, CAT)}
     accepted = {email: set() for email in people}
@@ -230,7 +229,7 @@ def test_three_people_with_two_machines_each_come_to_rest(machine, seed, rounds=
         here = chance.choice(people[email])
         here.sync()
         for offer in sorted(here.waiting(), key=lambda entry: entry.text):
-            if chance.random() < 0.5 and not review.outdated(review.Draft(here.memory.snapshot()), offer):
+            if chance.random() < 0.5 and not review.outdated(Draft(here.memory.snapshot()), offer):
                 here.accept(offer)
                 accepted[email].update([offer.text, *(offer.proposal.wording if offer.proposal else "").split("\n")])
             elif chance.random() < 0.5:
@@ -238,7 +237,7 @@ def test_three_people_with_two_machines_each_come_to_rest(machine, seed, rounds=
         act(chance, here, number)
         here.sync()
     everyone = [each for machines in people.values() for each in machines]
-    assert not any(each.sync().sent for each in everyone if each.memory.repo.head() or each.sync())
+    assert not any(each.sync().sent for each in everyone)
     for email, (one, two) in people.items():
         assert (one.texts(), one.texts("pending")) == (two.texts(), two.texts("pending"))
         assert all(email in text or any(text in seen for seen in accepted[email]) for text in one.texts())

@@ -1,5 +1,7 @@
 """Merge another machine's memory into a draft, entry by entry."""
 
+from collections.abc import Iterable
+
 from dream_tui.memory import notes, review
 from dream_tui.memory.change import because
 from dream_tui.memory.draft import Draft
@@ -27,8 +29,9 @@ def join(draft: Draft, base: Snapshot, theirs: Snapshot) -> None:
     draft.become(files, wanted, recorded=ours.records.keys() | theirs.records.keys())
     draft.tombstones = _merged_tombstones(base, ours, theirs)
     for side, other in (ours, theirs), (theirs, ours):
-        _hold_undone(draft, side, other)
-    _dispute_rival_successors(draft, theirs)
+        unknown_there = [draft.tombstones[name] for name in draft.tombstones.keys() - side.tombstones.keys()]
+        hold_undone(draft, side.entries.keys() - other.entries.keys(), unknown_there)
+    dispute_rival_successors(draft, theirs.entries.values())
 
 
 def _merged_tombstones(base: Snapshot, ours: Snapshot, theirs: Snapshot) -> dict[str, Tombstone]:
@@ -104,10 +107,10 @@ def _combined(base: Entry, ours: Entry, theirs: Entry) -> Entry:
     return ours.but(**taken | {"confirmed": max(ours.confirmed, theirs.confirmed)})
 
 
-def _hold_undone(draft: Draft, side: Snapshot, other: Snapshot) -> None:
+def hold_undone(draft: Draft, new_ids: Iterable[str], undone_elsewhere: Iterable[Tombstone]) -> None:
     """Both machines may have read the same transcript, or have started from the same notes."""
-    unknown_there = Graveyard(draft.tombstones[name] for name in draft.tombstones.keys() - side.tombstones.keys())
-    for key in side.entries.keys() - other.entries.keys():
+    unknown_there = Graveyard(undone_elsewhere)
+    for key in new_ids:
         entry = draft.entries.get(key)
         if not entry or entry.status != "active":
             continue
@@ -117,9 +120,9 @@ def _hold_undone(draft: Draft, side: Snapshot, other: Snapshot) -> None:
                 notes.drop_if_empty(draft, f"{entry.topic}.md")
 
 
-def _dispute_rival_successors(draft: Draft, theirs: Snapshot) -> None:
-    for key, ours in draft.base.entries.items():
-        successors = {ours.replaced_by, theirs.entries.get(key, ours).replaced_by}
+def dispute_rival_successors(draft: Draft, from_elsewhere: Iterable[Entry]) -> None:
+    for theirs in from_elsewhere:
+        successors = {theirs.replaced_by, draft.base.entries.get(theirs.id, theirs).replaced_by}
         rivals = [each for each in map(draft.entries.get, sorted(successors)) if each and each.status == "active"]
         if len({plain(each.text) for each in rivals}) == 2:
             review.dispute(draft, rivals, because("both_replaced"))

@@ -47,6 +47,11 @@ class Incoming:
             outcomes[key] = None
             outcomes |= {each.id: each for each in self._merged(key, names, before.entries.get(key), after)}
         changes.do_to(self.draft, outcomes)
+        for one, other in (changes, self.unsent), (self.unsent, changes):
+            unknown_there = (each for each in other.buried if each.name not in before.tombstones)
+            entry_merge.hold_undone(self.draft, one.new_ids, unknown_there)
+        on_both = changes.fields.keys() & self.unsent.fields.keys() & after.entries.keys()
+        entry_merge.dispute_rival_successors(self.draft, (after.entries[key] for key in sorted(on_both)))
 
     def _decide(self, decisions: dict[str, str]) -> None:
         """As the user decided on another machine, unless they have decided here too."""

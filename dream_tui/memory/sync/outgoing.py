@@ -14,12 +14,14 @@ from dream_tui.memory.store import Memory
 from dream_tui.memory.sync.entry_merge import STANDING
 from dream_tui.memory.sync.own_changes import FIELDS, OwnChanges, with_fields
 
+_CLASHES = ("both_changed", "both_replaced", "undone_elsewhere")
+
 
 def commit(memory: Memory, shared: Snapshot, changes: OwnChanges, kept: Collection[Tombstone]) -> str:
     """Gives the shared tip itself if there is nothing to send. What the purges in `kept` took is left out."""
     assert shared.commit
     mine, draft = memory.snapshots.head(), Draft(shared)
-    _add_disputes(changes, mine)
+    _add_clashes(changes, mine, shared)
     _add_purges(changes, mine, shared)
     changes.do_to(draft, {key: _outcome(key, names, mine, shared) for key, names in changes.fields.items()})
     redaction = Redaction(kept, shared.tombstones.values(), memory.settings)
@@ -36,13 +38,15 @@ def commit(memory: Memory, shared: Snapshot, changes: OwnChanges, kept: Collecti
     return memory.repo.commit(files, redaction.message(message.compose(draft, files, "sync")), [shared.commit], FETCHED)
 
 
-def _add_disputes(changes: OwnChanges, mine: Snapshot) -> None:
-    """One that taking in another machine's change has caused is part of the change that was made here."""
-    for entry in filter(None, map(mine.entries.get, list(changes.fields))):
-        if entry.has_reason("both_changed"):
+def _add_clashes(changes: OwnChanges, mine: Snapshot, shared: Snapshot) -> None:
+    """What taking in another machine's changes has put out of use here goes out of use there too."""
+    for entry in mine.entries.values():
+        if not entry.reason or entry.reason.code not in _CLASHES:
+            continue
+        if entry.id in shared.placed.where:
             changes.fields[entry.id].update(STANDING)
-            for twin in entry.disputes:
-                changes.fields[twin] |= FIELDS
+        for twin in set(entry.disputes) - shared.entries.keys():
+            changes.fields[twin] |= FIELDS
 
 
 def _add_purges(changes: OwnChanges, mine: Snapshot, shared: Snapshot) -> None:

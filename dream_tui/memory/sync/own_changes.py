@@ -48,6 +48,14 @@ class OwnChanges:
                 decided += versions
         return decided
 
+    @property
+    def new_ids(self) -> list[str]:
+        return [key for key, names in self.fields.items() if names == FIELDS]
+
+    @property
+    def buried(self) -> list[Tombstone]:
+        return [each for each in self.tombstones.values() if each]
+
     def trailers(self, shared: Snapshot) -> Iterator[tuple[str, str]]:
         """For the user's other machines. A diff does not show a change that a teammate had made already."""
         for key, names in sorted(self.fields.items()):
