@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import pytest
 
@@ -7,7 +8,7 @@ from dream_tui.ui.live import examiner
 from dream_tui.ui.screens import setup
 from tests.delivery.test_install import write
 from tests.delivery.test_install_elsewhere import read_only
-from tests.ui.driving import using
+from tests.ui.driving import store, using
 
 
 @pytest.fixture(autouse=True)
@@ -71,3 +72,19 @@ async def test_the_doctor_names_the_worst_first_with_its_next_step(home, shop, m
         await user.press(*"jjjjj")
         await user.sees("Codex: its settings cannot be read", "Correct it.")
         assert user.screen.index("✗ hooks") < user.screen.index("✓ git")
+
+
+async def test_a_remote_is_set_and_synced(home, shop):
+    store(shop, "Use pnpm.")
+    remote = home / "r.git"
+    subprocess.run(["git", "init", "-q", "--bare", remote], check=True)
+    async with using(shop) as user:
+        await user.press("I")
+        await user.sees("Sync personal", "opencode")
+        await user.press("G", "k", "enter", *str(remote), "enter")
+        await user.sees("Sync now")
+        user.app.simulate_key("S")  # A press would wait for the write, which waits for the answer.
+        await user.sees("Share this memory?")
+        await user.press("y")
+        await user.is_told("Received 0 commits and sent")
+    assert subprocess.check_output(["git", "-C", remote, "log", "--all", "-S", "Use pnpm."])

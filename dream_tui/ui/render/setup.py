@@ -1,4 +1,4 @@
-"""What the Setup page says of an agent, of a change to its files, and of the doctor's findings."""
+"""What the Setup page says of an agent, of a change to its files, of the doctor's findings, and of sync."""
 
 from collections.abc import Sequence
 
@@ -6,11 +6,13 @@ from rich.text import Text
 
 from dream_tui.actions.doctor.checks import Check
 from dream_tui.actions.install import AgentChanges, AgentStatus
+from dream_tui.actions.sync import QUOTES_ARE_SHARED
 from dream_tui.paths import with_tilde
 from dream_tui.text import count
 from dream_tui.ui.render import blocks
 from dream_tui.ui.render.blocks import TextBlock, gap, say, section
 from dream_tui.ui.render.lines import joined, line
+from dream_tui.workspace import Workspace
 
 SIGNS = {"✓": "It works", "!": "It is worth a look", "✗": "It does not work", "·": "It is not set up"}
 _STYLES = {"✓": "good", "!": "warning", "✗": "bad", "·": "muted"}
@@ -85,6 +87,19 @@ def findings(checks: Sequence[Check]) -> list[TextBlock]:
                 here = " Or select the agent in the list." if "`dream install" in check.mend else ""
                 shown.append(say((check.mend + here, "accent"), lead=(f"{'→':>12} ", "accent")))
     return shown
+
+
+def remote(address: str) -> Text:
+    return line("  ", address) if address else marked("·", "no remote")
+
+
+def syncing(workspace: Workspace, address: str) -> list[TextBlock]:
+    whose = "your personal memory" if workspace.is_personal else f"the memory of {workspace.name}"
+    if address:
+        steps = blocks.advice(f"Sync shares {whose} through {address}.", ("S", "Sync now"), ("e", "Change the remote"))
+    else:
+        steps = blocks.advice(f"Sync shares {whose} through a git remote. None is set.", ("e", "Set the remote"))
+    return [*steps, gap(), say((QUOTES_ARE_SHARED, "muted"))]
 
 
 def _warning(text: str) -> TextBlock:

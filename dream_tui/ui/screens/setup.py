@@ -1,4 +1,4 @@
-"""Install dream in agents and take it out again, and run the doctor."""
+"""Install dream in agents and take it out again, run the doctor, and sync."""
 
 import asyncio
 from itertools import dropwhile
@@ -8,11 +8,12 @@ from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
 
-from dream_tui.actions import install, models
+from dream_tui.actions import install, models, settings
 from dream_tui.actions.doctor.checks import Check
 from dream_tui.actions.install import AgentChanges, AgentStatus, ManualStep
 from dream_tui.paths import with_tilde
 from dream_tui.ui.dialogs.basic import YES, Question
+from dream_tui.ui.dialogs.form import Field, Form
 from dream_tui.ui.dialogs.picker import Option, Picker
 from dream_tui.ui.flows import changing, flow, spawn
 from dream_tui.ui.keys import key
@@ -24,6 +25,7 @@ from dream_tui.ui.screens.page import PageScreen
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.panel import Moved
 from dream_tui.ui.widgets.rows import Rows
+from dream_tui.workspace import Workspace
 
 _DOCTOR = "Doctor"
 
@@ -42,6 +44,12 @@ class _Agent(NamedTuple):
         return any(plan.changes or plan.by_hand for plan in self.removing)
 
 
+class _Remote(NamedTuple):
+    workspace: Workspace
+    address: str
+    """Masked."""
+
+
 class SetupPage(PageScreen):
     AUTO_FOCUS = "#parts"
     PREVIEW = "#details"
@@ -51,6 +59,8 @@ class SetupPage(PageScreen):
         key("A", "install_all", "install all", "Install dream in all agents that were found"),
         key("u", "uninstall", "uninstall", "Uninstall dream from the agent. Memory stays"),
         key("y", "copy", "copy", "Copy the text to add by hand"),
+        key("S", "sync", "sync", "Sync the memory with its git remote"),
+        key("e", "set_remote", "remote", "Set the git remote that the memory is synced with"),
         key("r", "check", "check again", "Run the doctor, and read the agents' settings again"),
         key("enter", "open", "", "Do what the selected row offers"),
     ]
@@ -60,6 +70,7 @@ class SetupPage(PageScreen):
         self.rows: Rows[str] = Rows("Setup", self._draw, str, id="parts")
         self.details = Pager("", id="details")
         self._agents: dict[str, _Agent] = {}
+        self._remotes: dict[str, _Remote] = {}
         self._checks: list[Check] | None = None
 
     def body(self) -> ComposeResult:
@@ -70,23 +81,35 @@ class SetupPage(PageScreen):
         return self._agents.get(self.rows.current or "")
 
     @property
+    def _remote(self) -> _Remote | None:
+        return self._remotes.get(self.rows.current or "")
+
+    @property
+    def _project(self) -> Workspace:
+        return self.shell.started_in if self.shell.workspace.is_personal else self.shell.workspace
+
+    @property
     def _installable(self) -> list[_Agent]:
         return [each for each in self._agents.values() if each.can_install and each.status.state != "absent"]
 
     def applies(self, action: str) -> bool:
-        agent = self._agent
-        return {
-            "install": bool(agent and agent.can_install),
-            "install_all": len(self._installable) > 1,
-            "uninstall": bool(agent and agent.can_uninstall),
-            "copy": bool(agent and agent.adding.by_hand),
-        }.get(action, True)
+        offers = {"install": False, "install_all": False, "uninstall": False, "copy": False}
+        if agent := self._agent:
+            offers = {
+                "install": agent.can_install,
+                "install_all": len(self._installable) > 1,
+                "uninstall": agent.can_uninstall,
+                "copy": bool(agent.adding.by_hand),
+            }
+        offers |= {"sync": bool(self._remote and self._remote.address), "set_remote": bool(self._remote)}
+        return offers.get(action, True)
 
     def begin(self) -> None:
         self.action_check()
 
     def reload(self) -> None:
         self.load("agents", _read_agents, self._show_agents)
+        self.load("remotes", lambda: _read_remotes(self._project), self._show_remotes)
 
     def action_check(self) -> None:
         if self not in self.app.screen_stack:  # It was left during an install.
@@ -97,14 +120,18 @@ class SetupPage(PageScreen):
         spawn(self, self._examine, "doctor")
 
     async def _examine(self) -> None:
-        shell = self.shell
-        checks = await examine(shell.started_in if shell.workspace.is_personal else shell.workspace)
+        checks = await examine(self._project)
         if self in self.app.screen_stack:
             self._show_checks(checks)
 
     def _show_agents(self, agents: dict[str, _Agent]) -> None:
         self._agents = agents
         self._show()
+
+    def _show_remotes(self, remotes: dict[str, _Remote]) -> None:
+        self._remotes = remotes
+        if self.rows.items:
+            self._show()
 
     def _show_checks(self, checks: list[Check] | None) -> None:
         self._checks = checks
@@ -116,12 +143,18 @@ class SetupPage(PageScreen):
         self._show()
 
     def _show(self) -> None:
-        self.rows.show([*self._agents, _DOCTOR])
+        self.rows.show([*self._agents, _DOCTOR, *self._remotes])
+        self.rows.styles.min_height = len(self.rows.items) + 2
         self._show_details(keep_place=True)
 
     def _draw(self, name: str, _width: int) -> Text:
-        agent = self._agents.get(name)
-        return line(f"{name:<18}", setup.state(agent.status) if agent else setup.verdict(self._checks))
+        if name in self._agents:
+            state = setup.state(self._agents[name].status)
+        elif name in self._remotes:
+            state = setup.remote(self._remotes[name].address)
+        else:
+            state = setup.verdict(self._checks)
+        return line(f"{name:<18}", state)
 
     def on_moved(self, message: Moved) -> None:
         if message.panel is self.rows:
@@ -130,6 +163,8 @@ class SetupPage(PageScreen):
     def _show_details(self, keep_place: bool = False) -> None:
         if agent := self._agent:
             shown = setup.agent(*agent)
+        elif remote := self._remote:
+            shown = setup.syncing(*remote)
         else:
             shown = setup.findings(self._checks) if self._checks else [say(("Checking…", "muted"))]
         self.details.title = self.rows.current or ""
@@ -137,8 +172,8 @@ class SetupPage(PageScreen):
         self.redraw_bars()
 
     async def action_open(self) -> None:
-        if self.applies("install"):
-            await self.action_install()
+        if action := next(filter(self.applies, ("install", "sync", "set_remote")), None):
+            await self.run_action(action)
         else:
             self.action_side(1)
 
@@ -190,6 +225,24 @@ class SetupPage(PageScreen):
         else:
             self.shell.tell(success)
 
+    @changing
+    async def action_sync(self) -> None:
+        from dream_tui.ui.dialogs.sync import run_sync
+
+        assert self._remote
+        await run_sync(self.shell, self._remote.workspace)
+
+    @changing
+    async def action_set_remote(self) -> None:
+        assert self._remote
+        workspace, shown = self._remote
+
+        async def save(address: str) -> None:
+            if address.strip() != shown:  # What is shown may hide a token.
+                await self.shell.configure(workspace, remote=address.strip() or None)
+
+        await self.shell.ask(Form([Field("The git remote", shown, "git@host:me/memory.git")], save))
+
     @flow
     async def action_copy(self) -> None:
         assert self._agent
@@ -201,6 +254,14 @@ class SetupPage(PageScreen):
         if step:
             self.app.copy_to_clipboard(step.text)
             self.shell.tell(f"Sent the text for {with_tilde(step.file)} to your terminal's clipboard.")
+
+
+def _read_remotes(project: Workspace) -> dict[str, _Remote]:
+    remotes = {}
+    for title, workspace in (("Sync project", project), ("Sync personal", Workspace.personal())):
+        address = next(each.shown for each in settings.listed(workspace) if each.key == "remote")
+        remotes[title] = _Remote(workspace, address)
+    return remotes
 
 
 def _read_agents() -> dict[str, _Agent]:
