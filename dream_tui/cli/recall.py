@@ -5,7 +5,6 @@ from collections.abc import Iterator
 import click
 
 from dream_tui.actions import recall, switches
-from dream_tui.actions.sessions import SessionBrowser
 from dream_tui.actions.switches import Switch
 from dream_tui.cli.common import answer, command, memory_of, read_new_sessions, warn
 from dream_tui.cli.entries import as_json
@@ -74,6 +73,8 @@ def _session_id(workspace: Workspace, name: str | None) -> str:
         return ""
     if switches.met_by_hooks(name):
         return name
+    from dream_tui.actions.sessions import SessionBrowser
+
     read_new_sessions(workspace)
     with SessionBrowser() as browser:
         return browser.session(name).id

@@ -1,40 +1,40 @@
 """Tool calls as the commands that they ran. This reads shell loosely, to compare commands and never to run them."""
 
 import json
-import re
 from dataclasses import dataclass
 from functools import cached_property
 
+from dream_tui.text import compiled
+
 GAP = "…"
 
-_SHELLS = re.compile(r"(?i)bash|shell|(?:run_)?shell_command|exec(?:_command)?|local_shell|powershell|pwsh")
-_EDITORS = re.compile(r"(?i)(?:write|(?:multi|notebook)?edit|apply_patch|patch|replace|str_replace\w*)(?:_file)?")
-_BOOKKEEPERS = re.compile(r"(?i)todo\w*|task(?:create|update|list|get)|\w*plan\w*|toolsearch|askuser\w*")
-_READERS = re.compile(r"(?i)(?:read|view)(?:_file)?")
-_FINDERS = re.compile(r"(?i)glob|grep|ls|list\w*|search\w*")
+_SHELLS = r"(?i)bash|shell|(?:run_)?shell_command|exec(?:_command)?|local_shell|powershell|pwsh"
+_EDITORS = r"(?i)(?:write|(?:multi|notebook)?edit|apply_patch|patch|replace|str_replace\w*)(?:_file)?"
+_BOOKKEEPERS = r"(?i)todo\w*|task(?:create|update|list|get)|\w*plan\w*|toolsearch|askuser\w*"
+_READERS = r"(?i)(?:read|view)(?:_file)?"
+_FINDERS = r"(?i)glob|grep|ls|list\w*|search\w*"
 
-_HERE_DOCUMENT = re.compile(r"(?:\"\$\(cat )?<<-?\s*['\"]?(\w+)['\"]?.*?(?:\n\s*\1\b(?:\s*\)\")?|\Z)", re.S)
-_TOKEN = re.compile(
-    r"""&&|\|\||[;|\n]|\#[^\n]*"""
-    r"""|(?:"(?:\\.|\$\([^()]*\)|[^"])*+(?:"|\Z)|'[^']*(?:'|\Z)|\$\([^)]*\)?|\\.|[^\s;|"'&]|&(?!&))+""",
-    re.S,
+_HERE_DOCUMENT = r"(?s)(?:\"\$\(cat )?<<-?\s*['\"]?(\w+)['\"]?.*?(?:\n\s*\1\b(?:\s*\)\")?|\Z)"
+_TOKEN = (
+    r"""(?s)&&|\|\||[;|\n]|\#[^\n]*"""
+    r"""|(?:"(?:\\.|\$\([^()]*\)|[^"])*+(?:"|\Z)|'[^']*(?:'|\Z)|\$\([^)]*\)?|\\.|[^\s;|"'&]|&(?!&))+"""
 )
-_IN_SCRIPT = re.compile(r"""\bexec_command\(\s*\{[^{}]*?\bcmd"?\s*:\s*("(?:\\["\\/bfnrt]|[^"\\\n])*")""")
+_IN_SCRIPT = r"""\bexec_command\(\s*\{[^{}]*?\bcmd"?\s*:\s*("(?:\\["\\/bfnrt]|[^"\\\n])*")"""
 _SEPARATORS = ("&&", "||", ";", "|", "\n")
-_REDIRECTION = re.compile(r"[\d&]?(?:>>?|<)(.*)", re.S)
+_REDIRECTION = r"(?s)[\d&]?(?:>>?|<)(.*)"
 _KEYWORDS = ("do", "then", "else", "if", "until", "while", "!", "(", "{", "time", "\\\n")
-_ABSOLUTE_PATH = re.compile(r"(?<![\w.:/~-])~?(?:/[^\s/'\"`:)]+){2,}((?:/[^\s/'\"`:)]+){3})")
-_PLAIN_WORD = re.compile(r"-{0,2}[A-Za-z][\w:,+-]*|[A-Z_]+=\S*")
-_WORD = re.compile(r"[a-z][a-z0-9]{2,}")
+_ABSOLUTE_PATH = r"(?<![\w.:/~-])~?(?:/[^\s/'\"`:)]+){2,}((?:/[^\s/'\"`:)]+){3})"
+_PLAIN_WORD = r"-{0,2}[A-Za-z][\w:,+-]*|[A-Z_]+=\S*"
+_WORD = r"[a-z][a-z0-9]{2,}"
 
-_LOOKS = re.compile(
+_LOOKS = (
     r"(?:cd|pwd|ls|cat|head|tail|less|echo|printf|grep|rg|find|fd|tree|wc|sort|uniq|cut|tr|tee|awk|sed(?! -i)"
     r"|jq|which|type|file|stat|du|diff|test|true|for|done|fi|exit|date|xargs|\[\[?|\w+=\S*$"
     r"|(?:\S+ )?git(?: -C \S+)? (?:status|diff|log|show|branch|ls-files|rev-parse|blame|remote))(?: |$)"
 )
 """Commands that only look around or pass text on. They neither cause a failure elsewhere nor fix one."""
-_LEADS_UP = re.compile(r"(?:\S+ )?git(?: -C \S+)? (?:add|stash|fetch)\b|mkdir |source |export ")
-_PREPARES = re.compile(
+_LEADS_UP = r"(?:\S+ )?git(?: -C \S+)? (?:add|stash|fetch)\b|mkdir |source |export "
+_PREPARES = (
     r"(?<![\w/.])(?:install|ci|sync|build|compile|generate|codegen|migrate|seed|setup|init|start|up|login|switch|pull"
     r"|rebase|stash|fetch|rm|clean|p?kill|mkdir|chmod|source|export|unset|activate|use|fix|fmt|format|write|tidy"
     r"|make$)(?![\w/.]|:check)"
@@ -54,18 +54,18 @@ class Command:
     @cached_property
     def only_looks(self) -> bool:
         if self.in_shell:
-            return _LOOKS.match(str(self)) is not None
-        return any(tools.fullmatch(self.words[0]) for tools in (_READERS, _FINDERS, _BOOKKEEPERS))
+            return compiled(_LOOKS).match(str(self)) is not None
+        return any(compiled(tools).fullmatch(self.words[0]) for tools in (_READERS, _FINDERS, _BOOKKEEPERS))
 
     @property
     def leads_up(self) -> bool:
         """It usually stands before the command that the line is about."""
-        return _LEADS_UP.match(str(self)) is not None
+        return compiled(_LEADS_UP).match(str(self)) is not None
 
     @property
     def prepares(self) -> bool:
         """It changes the surroundings, as a test or a check does not."""
-        return self.in_shell and not self.only_looks and _PREPARES.search(" ".join(self.outline)) is not None
+        return self.in_shell and not self.only_looks and compiled(_PREPARES).search(" ".join(self.outline)) is not None
 
     @cached_property
     def head(self) -> tuple[str, ...]:
@@ -75,7 +75,7 @@ class Command:
     @cached_property
     def outline(self) -> tuple[str, ...]:
         """The program, subcommands and flags, without the paths, numbers and texts that differ each time."""
-        return (self.words[0], *filter(_PLAIN_WORD.fullmatch, self.words[1:]))
+        return (self.words[0], *filter(compiled(_PLAIN_WORD).fullmatch, self.words[1:]))
 
     @cached_property
     def terms(self) -> frozenset[str]:
@@ -99,20 +99,20 @@ class Call:
 
     @property
     def is_shell(self) -> bool:
-        return _SHELLS.fullmatch(self.tool) is not None
+        return compiled(_SHELLS).fullmatch(self.tool) is not None
 
     @property
     def edits(self) -> bool:
-        return _EDITORS.fullmatch(self.tool) is not None
+        return compiled(_EDITORS).fullmatch(self.tool) is not None
 
     @property
     def reads(self) -> bool:
-        return _READERS.fullmatch(self.tool) is not None
+        return compiled(_READERS).fullmatch(self.tool) is not None
 
     @property
     def scripted(self) -> list["Call"]:
         """The shell calls in a script, from which Codex runs its commands."""
-        lines = _IN_SCRIPT.findall(self.argument) if self.tool == "exec" else []
+        lines = compiled(_IN_SCRIPT).findall(self.argument) if self.tool == "exec" else []
         return [Call(f"shell: {json.loads(line, strict=False)}") for line in lines]
 
     @cached_property
@@ -124,19 +124,19 @@ class Call:
 
 
 def terms_of(text: str) -> frozenset[str]:
-    return frozenset(_WORD.findall(text.lower()))
+    return frozenset(compiled(_WORD).findall(text.lower()))
 
 
 def short_paths(text: str) -> str:
     """The end of a path is the same in every checkout and worktree."""
-    return _ABSOLUTE_PATH.sub(rf"{GAP}\1", text)
+    return compiled(_ABSOLUTE_PATH).sub(rf"{GAP}\1", text)
 
 
 def _split(line: str) -> list[list[str]]:
     commands: list[list[str]] = [[]]
     redirected = False
-    for token in _TOKEN.findall(_HERE_DOCUMENT.sub(GAP, line)):
-        redirection = _REDIRECTION.fullmatch(token)
+    for token in compiled(_TOKEN).findall(compiled(_HERE_DOCUMENT).sub(GAP, line)):
+        redirection = compiled(_REDIRECTION).fullmatch(token)
         if token in _SEPARATORS:
             commands.append([])
         elif not (redirection or redirected or token[0] == "#" or (token in _KEYWORDS and not commands[-1])):

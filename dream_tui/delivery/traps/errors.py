@@ -7,22 +7,21 @@ from typing import NamedTuple
 from dream_tui.delivery.traps import rules
 from dream_tui.patterns.commands import GAP
 from dream_tui.sessions import delivered
+from dream_tui.text import compiled
 
-_SHELL_PREFIX = re.compile(r"^(?:\S*sh|\(eval\)):(?: line)? ?(?:\d+:)? *")
-_VARYING = re.compile(rf"\s*(?:{GAP}|\.\.\.|<[\w -]+>)\s*|\b[0-9a-f]{{7,}}\b|(?<![\w:.])(?<!port )\d+(?![\w.]|:\d)")
+_SHELL_PREFIX = r"^(?:\S*sh|\(eval\)):(?: line)? ?(?:\d+:)? *"
+_VARYING = rf"\s*(?:{GAP}|\.\.\.|<[\w -]+>)\s*|\b[0-9a-f]{{7,}}\b|(?<![\w:.])(?<!port )\d+(?![\w.]|:\d)"
 """Counts differ each time, but an address, a port or an error's code tells one trap from another."""
 _QUOTES = str.maketrans(dict.fromkeys('`"‘’“”', "'"))
-_COLOUR = re.compile(r"\x1b\[[\d;]*m")
-_ANY_ERRORS_WORDS = re.compile(
+_COLOUR = r"\x1b\[[\d;]*m"
+_ANY_ERRORS_WORDS = (
     r"\b(?:errors?|fatal|fail(?:s|ed|ure)?|permission|access|denied|command|not|found|no|such|file|or|directory|exit"
     r"|code|status|connection|refused|timed?|out|timeout|operation|permitted|tests?|module|unknown|invalid|option|the"
     r"|an?|cannot|find|is|non|zero|\w+error|\w+exception|\d+)\b|\W"
 )
-_SHOWS_RECORDS = re.compile(
-    r"dream(?:-tui)?(?: |$)|(?:journalctl|bat|diff|gh (?:issue|pr) (?:view|diff))\b|.* -*logs?\b"
-)
-_READS_FILES = re.compile(r"(?:cat|grep|rg|head|tail|less|sed|awk|jq)\b")
-_FROM_MEMORY = re.compile(r"<!-- dream:|\bfails with\b|^\s*(?:quote|text) = ")
+_SHOWS_RECORDS = r"dream(?:-tui)?(?: |$)|(?:journalctl|bat|diff|gh (?:issue|pr) (?:view|diff))\b|.* -*logs?\b"
+_READS_FILES = r"(?:cat|grep|rg|head|tail|less|sed|awk|jq)\b"
+_FROM_MEMORY = r"<!-- dream:|\bfails with\b|^\s*(?:quote|text) = "
 _LONGEST_LINE = 2000
 
 
@@ -35,8 +34,8 @@ class Outcome(NamedTuple):
 
 def pieces_of(error: str) -> list[str]:
     """Its parts that are the same each time, in order."""
-    bare = _SHELL_PREFIX.sub("", plain(error)).rstrip(".")
-    return [piece.strip() for piece in _VARYING.split(bare) if piece.strip()]
+    bare = compiled(_SHELL_PREFIX).sub("", plain(error)).rstrip(".")
+    return [piece.strip() for piece in compiled(_VARYING).split(bare) if piece.strip()]
 
 
 def plain(text: str) -> str:
@@ -45,7 +44,7 @@ def plain(text: str) -> str:
 
 def is_telling(pieces: Sequence[str]) -> bool:
     """Whether it names something, as "permission denied" does not."""
-    return len(_ANY_ERRORS_WORDS.sub("", " ".join(pieces))) > 2
+    return len(compiled(_ANY_ERRORS_WORDS).sub("", " ".join(pieces))) > 2
 
 
 def failed_with(outcome: Outcome, pieces: Sequence[str], command: rules.Words, entry: str) -> bool:
@@ -71,8 +70,10 @@ def _wording(pieces: Sequence[str]) -> re.Pattern[str]:
 def _own_lines(output: str, entry: str) -> list[str]:
     """Without those that quote the memory."""
     said = plain(entry)
-    lines = (plain(line[:_LONGEST_LINE]) for line in _COLOUR.sub("", delivered.without_memory(output)).splitlines())
-    return [line for line in lines if not _FROM_MEMORY.search(line) and said not in line]
+    lines = (
+        plain(line[:_LONGEST_LINE]) for line in compiled(_COLOUR).sub("", delivered.without_memory(output)).splitlines()
+    )
+    return [line for line in lines if not compiled(_FROM_MEMORY).search(line) and said not in line]
 
 
 def _hides_status(line: str) -> bool:
@@ -86,7 +87,7 @@ def _comes_from_running(outcome: Outcome, lines: list[str], named: rules.Words) 
     if any(_complains(words, lines, named) for words in commands):
         return True
     if all(map(rules.only_looks, commands)):
-        return bool(outcome.failed) and any(map(_SHELL_PREFIX.match, lines))
+        return bool(outcome.failed) and any(map(compiled(_SHELL_PREFIX).match, lines))
     return bool(outcome.failed) or not any(map(_shows_a_file, commands))
 
 
@@ -99,4 +100,6 @@ def _complains(words: rules.Words, lines: list[str], named: rules.Words) -> bool
 def _shows_a_file(words: rules.Words) -> bool:
     """As `tail build.log` does, and `| tail -20` does not."""
     names_file = any(re.fullmatch(r"[^-'\"]\S*[./]\w\S*", word) for word in words[1:])
-    return bool(_SHOWS_RECORDS.match(" ".join(words)) or (_READS_FILES.match(words[0]) and names_file))
+    return bool(
+        compiled(_SHOWS_RECORDS).match(" ".join(words)) or (compiled(_READS_FILES).match(words[0]) and names_file)
+    )

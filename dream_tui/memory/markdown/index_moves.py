@@ -1,6 +1,5 @@
 """Carry out tidying steps on other people's lines in the index. What leaves it is kept word for word."""
 
-import re
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,10 +12,11 @@ from dream_tui.memory.markdown.index import Size
 from dream_tui.memory.markdown.placement import topic_of
 from dream_tui.memory.markdown.syntax import Block
 from dream_tui.memory.publish.layout import Layout
+from dream_tui.text import compiled
 
 NOTES = "notes"
-_LINK_AND_HINT = re.compile(r"(.*?\]\([^)]*\)(?:\*\*)?)([\s:—–-]*)(.*)", re.S)
-_FIRST_SENTENCE = re.compile(r"[^\n]{1,100}?(?:[.;!?](?=\s)|[。；])")
+_LINK_AND_HINT = r"(?s)(.*?\]\([^)]*\)(?:\*\*)?)([\s:—–-]*)(.*)"
+_FIRST_SENTENCE = r"[^\n]{1,100}?(?:[.;!?](?=\s)|[。；])"
 _SLACK = Size(10, 1000)
 _LINK_ROOM = Size(1, 120)
 _WORTH_A_FILE = 15
@@ -32,12 +32,12 @@ class Part(NamedTuple):
 
 
 def hint_of(line: str) -> str:
-    parts = _LINK_AND_HINT.match(line)
+    parts = compiled(_LINK_AND_HINT).match(line)
     return parts[3] if parts else ""
 
 
 def with_hint(line: str, hint: str) -> str:
-    parts = _LINK_AND_HINT.match(line)
+    parts = compiled(_LINK_AND_HINT).match(line)
     assert parts
     return parts[1] + (parts[2] or " — ") + hint if hint else parts[1]
 
@@ -70,7 +70,7 @@ def shorten(draft: Draft, proposal: Proposal, reason: Reason | None) -> None:
         else:
             hint, topic = hint_of(line), draft.editing(proposal.file)
             syntax.append(topic, syntax.plain_bullet(hint, "", syntax.line_end(topic)))
-            first = _FIRST_SENTENCE.match(hint)
+            first = compiled(_FIRST_SENTENCE).match(hint)
             wording = with_hint(line, first[0] if first else "")
         blocks = draft.editing(INDEX)
         short = syntax.reworded(blocks[position], wording, syntax.line_end(blocks))

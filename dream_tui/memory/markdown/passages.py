@@ -1,12 +1,12 @@
 """Passages: the blocks of a Markdown file that make sense only together."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from dream_tui.memory.markdown import syntax
 from dream_tui.memory.markdown.syntax import Block
+from dream_tui.text import compiled
 
 Shape = Literal["paragraph", "bullet", "step", "exhibit"]
 """A step is a numbered item. An exhibit is code, a table or HTML."""
@@ -14,14 +14,13 @@ Shape = Literal["paragraph", "bullet", "step", "exhibit"]
 _LONGEST_LIST = 800
 _LONGEST_PASSAGE = 1500
 _LONGEST_LEAD_IN = 300
-_SENTENCE_END = re.compile(r"(?<=[.!?]) |(?<=[。！？])(?=.)")
-_TABLE_RULE = re.compile(r"^(?=.*\|)[ \t|:]*-[ \t|:-]*$", re.M)
-_ANNOUNCES = re.compile(r"[:：][*_]*\Z|\A(\*\*|__)[^\n*]+\1\Z")
-_GOES_ON = re.compile(
-    r"[*_]*(?:why|how to apply|reason|because|fix|solution|cause|root cause|workaround|exception|example"
+_SENTENCE_END = r"(?<=[.!?]) |(?<=[。！？])(?=.)"
+_TABLE_RULE = r"(?m)^(?=.*\|)[ \t|:]*-[ \t|:-]*$"
+_ANNOUNCES = r"[:：][*_]*\Z|\A(\*\*|__)[^\n*]+\1\Z"
+_GOES_ON = (
+    r"(?i)[*_]*(?:why|how to apply|reason|because|fix|solution|cause|root cause|workaround|exception|example"
     r"|related|see also|source"
-    r"|原因|为什么|如何应用|解决)s?[*_]*[:：]|(?:then|otherwise)\b|see \[",
-    re.I,
+    r"|原因|为什么|如何应用|解决)s?[*_]*[:：]|(?:then|otherwise)\b|see \["
 )
 
 
@@ -124,7 +123,7 @@ def portions(blocks: Sequence[Block]) -> Iterator[Passage]:
 def as_heading(lead_in: str) -> str:
     """On one line. Of a long one, only the sentence next to the list."""
     line = " ".join(lead_in.split())
-    return line if len(line) <= _LONGEST_LEAD_IN else _SENTENCE_END.split(line)[-1]
+    return line if len(line) <= _LONGEST_LEAD_IN else compiled(_SENTENCE_END).split(line)[-1]
 
 
 def shown(block: Block) -> str:
@@ -197,7 +196,7 @@ def _joins(group: list[Member], member: Member) -> bool:
     if member.block.marked or last.block.marked or "rule" in (member.block.role, last.block.role):
         return False
     if member.shape == "paragraph":
-        return _announces(last) or _is_table(member) or bool(_GOES_ON.match(member.block.text))
+        return _announces(last) or _is_table(member) or bool(compiled(_GOES_ON).match(member.block.text))
     if last.shape == "paragraph":
         return _announces(last) or not (last.attached or _is_table(last))
     # A list goes on. Bullets that nothing leads into stand each for itself.
@@ -212,9 +211,9 @@ def _leader(last: Member, member: Member) -> Block | None:
 
 def _announces(member: Member) -> bool:
     """Whether it promises something that has not come yet."""
-    return not member.attached and bool(_ANNOUNCES.search(member.block.text))
+    return not member.attached and bool(compiled(_ANNOUNCES).search(member.block.text))
 
 
 def _is_table(member: Member) -> bool:
     """The parser takes a table for a paragraph, so it is an entry with an id of its own."""
-    return member.shape == "paragraph" and bool(_TABLE_RULE.search(member.block.text))
+    return member.shape == "paragraph" and bool(compiled(_TABLE_RULE).search(member.block.text))

@@ -1,6 +1,5 @@
 """Work out which block of Markdown is which entry. The Markdown is the truth, and records add what it cannot say."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
@@ -10,12 +9,12 @@ from dream_tui.memory.change import because
 from dream_tui.memory.entry import INDEX, INDEX_TOPIC, Entry, Kind, Origin
 from dream_tui.memory.markdown.syntax import TOPIC_MARK, Block
 from dream_tui.memory.terms import plain
-from dream_tui.text import short_hash
+from dream_tui.text import compiled, short_hash
 
 SECTION = "Remembered by dream"
-_OWN_LINK = re.compile(r"\[[^\]]*\]\([^)]*\) — [\d,]+ entr(?:y|ies)")
-_OWN_LINK_ANYWHERE = re.compile(r"\[([^\]]+)\]\((?:[^)]*/)?\1\.md\) — [\d,]+ entr(?:y|ies)")
-_TYPE = re.compile(r"\stype:\s*[\"']?(\w+)", re.I)
+_OWN_LINK = r"\[[^\]]*\]\([^)]*\) — [\d,]+ entr(?:y|ies)"
+_OWN_LINK_ANYWHERE = r"\[([^\]]+)\]\((?:[^)]*/)?\1\.md\) — [\d,]+ entr(?:y|ies)"
+_TYPE = r"(?i)\stype:\s*[\"']?(\w+)"
 _KINDS: dict[str, Kind] = {"user": "preference", "feedback": "preference", "reference": "fact"}
 
 
@@ -52,7 +51,7 @@ def place(documents: Mapping[str, list[Block]], records: Mapping[str, Entry]) ->
 
 def _declared_kind(blocks: list[Block]) -> Kind:
     frontmatter = "".join(block.raw for block in blocks[:2] if block.role == "other")
-    declared = _TYPE.search(frontmatter)
+    declared = compiled(_TYPE).search(frontmatter)
     return _KINDS.get(declared[1].lower(), "convention") if declared else "convention"
 
 
@@ -148,7 +147,7 @@ class _Placer:
             yield self._index_line(block, in_section) if block.role == "entry" else block
 
     def _index_line(self, block: Block, in_section: bool) -> Block:
-        own_link = _OWN_LINK if in_section else _OWN_LINK_ANYWHERE
+        own_link = compiled(_OWN_LINK if in_section else _OWN_LINK_ANYWHERE)
         if block.id == TOPIC_MARK or own_link.fullmatch(block.text):
             return Block(block.raw, "topic", block.text)
         record = self.placed.entries.get(block.id) or self.records.get(block.id)
