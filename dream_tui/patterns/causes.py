@@ -32,6 +32,13 @@ _REFUSAL = re.compile(
 )
 """The surroundings turned the call away, whatever the code is like."""
 
+_BY_RULE = re.compile(
+    r"(?i)\bhook\b.{0,40}?\b(?:error|denied|blocked)\b|\b(?:blocked|denied) by\b"
+    r"|^<tool_use_error>(?!.*(?:cancel|not been read|modified since|string to replace|matches of|no changes|exist))"
+)
+"""A hook or the agent's own program would not run the call, and never will."""
+_HOOKS_NAME = re.compile(r"^\w+:\w+ hook error: \[.*?\]: (?=\S)")
+
 _ERROR = re.compile(r"(?i)\b(?:errors?|fatal|failed|fails|issues found|aborted|rejected)\b")
 _TROUBLE = re.compile(
     r"(?im)(?<![\d.])[1-9]\d* (?:errors?|fail(?:ed|ing|ures?)?)\b"
@@ -71,6 +78,7 @@ class Cause(NamedTuple):
     refusal: bool
     advice: str
     """What the error itself says to do."""
+    by_rule: bool = False
 
 
 class Look(Enum):
@@ -97,7 +105,7 @@ def causes(output: str, *, failed: bool) -> list[Cause]:
         lines = [(start, line) for start, line in lines if _ANNOUNCED.match(line)]
     found = _matching(lines, _REFUSAL)
     if failed and not found:
-        found = _matching(lines, _ERROR)
+        found = _matching(lines[:1], _BY_RULE) or _matching(lines, _ERROR)
     return found[:_MOST_CAUSES]
 
 
@@ -111,22 +119,31 @@ def _end_lines(output: str, most: int) -> list[tuple[int, str]]:
 
 def _matching(lines: list[tuple[int, str]], wording: re.Pattern[str]) -> list[Cause]:
     by_key: dict[str, Cause] = {}
-    for start, whole in lines:
+    for place, (start, whole) in enumerate(lines):
         if len(whole) > _LONGEST_LINE or not wording.search(whole, 0, _OPENING):
             continue
-        line = _DECORATION.sub("", whole.strip()).strip()
+        line = _HOOKS_NAME.sub("", _DECORATION.sub("", whole.strip()).strip())
+        if line.endswith(":") and wording is _REFUSAL:
+            line += _named_below(lines[place + 1 : place + 2])
         error, advice = _shown(line, wording), _ADVICE.search(line)
         if _NO_CAUSE.search(error) or _NO_CAUSE.match(whole.strip()) or _ADDRESSES_AN_AGENT.search(line):
             continue
         key = _SHELL_PREFIX.sub("", _VARYING.sub("N", error)).lower()
         span = (start, start + min(len(whole), _OPENING))
-        by_key.setdefault(key, Cause(key, error, span, wording is _REFUSAL, advice[0] if advice else ""))
+        cause = Cause(key, error, span, wording is not _ERROR, advice[0] if advice else "", wording is _BY_RULE)
+        by_key.setdefault(key, cause)
     return list(by_key.values())
+
+
+def _named_below(following: list[tuple[int, str]]) -> str:
+    """A complaint that ends in a colon has its subject on the next line."""
+    words = [word for _, line in following for word in line.split()]
+    return f" {words[0]}" if len(words) == 1 else ""
 
 
 def _shown(line: str, wording: re.Pattern[str]) -> str:
     """Up to the end of the sentence that names the cause."""
-    line = _OWN_SUBJECT.sub(" …", short_paths(line))
+    line = _OWN_SUBJECT.sub(" …", short_paths(" ".join(line.split())))
     found = wording.search(line)
     details = _DETAILS.search(line, found.end() if found else 0)
     return line[: details.start() if details else None][:_LONGEST_SHOWN].rstrip(". ").replace("`", "'")

@@ -43,6 +43,8 @@ def describe(sightings: Sequence[Said]) -> Description | None:
         return Description(text, 0.0, ranked)
     merit = _MOOD_MERIT[wording.mood(clearest)] * _agreement(texts, clearest) * _lasting(sightings, core)
     merit *= emphasis(sightings) * _left_after_doubts(clearest, general, len(alike) / len(ranked))
+    if _days(sightings) <= 2 and wording.has_particulars(general):
+        merit /= 3  # The same file or ticket on the same day is one piece of work.
     return Description(text, merit, list(dict.fromkeys([*alike, *ranked])))
 
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import msgspec
 
 from dream_tui.patterns.causes import Cause, causes
-from dream_tui.patterns.commands import Call, Command
+from dream_tui.patterns.commands import Call, Command, terms_of
 from dream_tui.patterns.ways import Sequel, Way, subject_of, way_round
 
 _LOOK_AHEAD = 16
@@ -42,6 +42,7 @@ class Failure(msgspec.Struct, frozen=True):
     """The command that failed."""
     in_shell: bool
     ways: tuple[Way, ...] = ()
+    by_rule: bool = False
 
     @property
     def texts(self) -> list[str]:
@@ -65,7 +66,7 @@ def failures(session: str, attempts: Sequence[Attempt]) -> list[Failure]:
             culprit = _culprit(attempt.call, cause)
             failure = _failure(session, attempt, cause, culprit)
             first = by_cause.setdefault(failure.cause, failure)
-            if way := way_round(culprit, cause, sequels[number + 1 : number + 1 + _LOOK_AHEAD]):
+            if way := way_round(attempt.call, culprit, cause, sequels[number + 1 : number + 1 + _LOOK_AHEAD]):
                 by_cause[failure.cause] = first.with_ways([way])
     return list(by_cause.values())
 
@@ -73,20 +74,25 @@ def failures(session: str, attempts: Sequence[Attempt]) -> list[Failure]:
 def _causes_of(attempt: Attempt) -> list[Cause]:
     """An edit fails when the agent slips, and a search when it guesses. Neither says anything about the project."""
     call = attempt.call
-    if not attempt.output or call.edits or not call.commands:
+    if not attempt.output or not call.commands:
         return []
     if not (call.is_shell or call.reads) and call.commands[0].only_looks:
         return []
-    return causes(attempt.output, failed=attempt.failed)
+    found = causes(attempt.output, failed=attempt.failed)
+    if call.edits:
+        return [cause for cause in found if cause.by_rule and "hook" in attempt.output.partition("\n")[0].lower()]
+    return found
 
 
 def _culprit(call: Call, cause: Cause) -> Command:
     """Of a line of several commands, the one that the error speaks of, or else the first that does any work."""
     subject = subject_of(cause)
+    named = terms_of(cause.error)
 
-    def likelihood(command: Command) -> tuple[bool, bool, int, bool]:
-        complains = f"{command.words[0]}:" in cause.error
-        return complains, not command.only_looks, len(command.terms & subject), not command.leads_up
+    def likelihood(command: Command) -> tuple[bool, bool, int, bool, bool]:
+        program = command.words[0]
+        complains = f"{program}:" in cause.error
+        return complains, not command.only_looks, len(command.terms & subject), program in named, not command.leads_up
 
     return max(call.commands, key=likelihood)
 
@@ -104,6 +110,7 @@ def _failure(session: str, attempt: Attempt, cause: Cause, culprit: Command) -> 
         span=(attempt.offset + start, attempt.offset + end),
         words=culprit.words,
         in_shell=culprit.in_shell,
+        by_rule=cause.by_rule,
     )
 
 
@@ -111,4 +118,6 @@ def _key(call: Call, cause: Cause, culprit: Command) -> str:
     if call.reads:  # Such errors do not name the file. A missing one goes by its name, and a large one by its folder.
         folder, _, name = call.argument.rpartition("/")
         return f"{cause.key} {folder.rpartition('/')[2]}/{'' if 'exceeds' in cause.key else name}"
+    if cause.by_rule:  # One hook may say the same of many programs.
+        return f"{cause.key} {culprit.words[0]}"
     return cause.key if cause.refusal else f"{cause.key} {' '.join(culprit.head)}"

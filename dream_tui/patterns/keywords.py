@@ -47,6 +47,7 @@ _CAMEL_BOUNDARY = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z]{2})")
 _FOLDERS = re.compile(r"(?<!\S)(?:\S*://)?(?:[^\s/]*/){2,}(?=[^\s/])")
 _EXTENSION = re.compile(r"(?<=\w)\.(?:md|txt|json|ya?ml|toml|[jt]sx?|py|go|rs)\b")
 _PULL_REQUEST = re.compile(r"(?i)\b(?:pull[ -]requests?|prs)\b")
+_END_TO_END = re.compile(r"(?i)\bend[ -]to[ -]end\b")
 _LIGHT = 0.4
 _CHINESE_PAIR = 0.7
 
@@ -67,11 +68,13 @@ _ERRANDS = _stems("commit push pull merge pr main master branch git 提交 推�
 PROCESS = _stems(
     """agent approve branch build changelog changeset ci comment commit convention coverage deploy discuss doc document
     format lint memory merge note plan pr push readme rebase recommend regression release review squash subagent
-    summarize summary test ticket todo typecheck verify worktree
+    summarize summary test e2e qa tdd ticket todo typecheck verify worktree
     測試 测试 提交 分支 審查 审查 文件 文档 討論 讨论 計畫 计划 規劃 规划 驗證 验证 發布 发布 合併 合并"""
 )
 """Words about how work is done, which outlast the feature at hand."""
-CHECKS = _stems("changelog changeset coverage doc format lint linter readme review test typecheck verify 測試 测试")
+CHECKS = _stems(
+    "changelog changeset coverage doc format lint linter readme review test e2e qa typecheck verify 測試 测试"
+)
 """What is done to a change before it counts as finished."""
 HANDOVER = _stems("clean close commit delete deploy merge pr publish push rebase release remove tag 提交 推送")
 """What reaches beyond the working copy, or cannot be taken back."""
@@ -81,6 +84,7 @@ HANDOVER = _stems("clean close commit delete deploy merge pr publish push rebase
 def keywords(text: str) -> Weights:
     """Stems with their weights. A path counts by its last part, and Chinese comes as pairs of characters."""
     text = _PULL_REQUEST.sub("PR", _EXTENSION.sub("", _FOLDERS.sub("", text)))
+    text = _END_TO_END.sub("E2E", text)
     weights: dict[str, float] = {}
     for characters, word in _WORD.findall(_CHINESE_FILLER.sub(" ", text)):
         weights.update(_word_weights(word) if word else _pair_weights(characters))

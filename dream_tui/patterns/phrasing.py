@@ -4,8 +4,8 @@ import re
 from collections.abc import Sequence
 from enum import Enum
 
-from dream_tui.patterns.keywords import CHECKS, HANDOVER, VERBS, keywords, share_in
-from dream_tui.patterns.wording import CHINESE, PARTICULAR, Mood, bare, is_rule, mood, shared_words
+from dream_tui.patterns.keywords import CHECKS, HANDOVER, keywords, share_in
+from dream_tui.patterns.wording import CHINESE, PARTICULAR, Mood, bare, is_rule, mood, shared_words, starts_with_verb
 
 _MENTION = re.compile(r"(?<!\S)@(?![a-z][a-z-]*/[a-z][a-z-]*(?![\w/-]|\.\w))")  # but not that of a scoped package
 _NEED = re.compile(r"(?i)^(?:do (?:we|you|i) (?:need|have) to|should (?:we|you|i)) ")
@@ -97,7 +97,7 @@ def _checks(text: str) -> bool:
 
 def _as_clause(sentence: str) -> str:
     first_word = sentence.partition(" ")[0].lower()
-    is_plain_word = first_word in VERBS or first_word.endswith("ly")
+    is_plain_word = first_word.endswith("ly") or starts_with_verb(sentence)
     return (first_word + sentence[len(first_word) :] if is_plain_word else sentence).rstrip(".。")
 
 

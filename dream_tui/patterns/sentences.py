@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from dream_tui.masking import Span
 from dream_tui.patterns.keywords import is_talk, keywords
-from dream_tui.patterns.wording import Mood, forbids, is_condition, mood, starts_with_verb
+from dream_tui.patterns.wording import Mood, bare, forbids, is_condition, mood, starts_with_verb
 
 MOST_PER_TURN = 60
 LONGEST = 320
@@ -33,7 +33,7 @@ _LETTER = re.compile(r"[^\W\d_]")
 def sentences(text: str, borrowed: Sequence[Span] = ()) -> list[Span]:
     """Spans in order, none overlapping. Pastes, output and turns of mere talk give none."""
     pieces = _pieces(_own_text(text, borrowed))
-    spans = [(start, end) for start, end in pieces if end - start <= LONGEST and keywords(text[start:end])]
+    spans = [(start, end) for start, end in pieces if end - start <= LONGEST and keywords(bare(text[start:end]))]
     if len(spans) == 1:
         only = text[slice(*spans[0])]
         return [] if is_talk(keywords(only)) and not forbids(only) else spans

@@ -128,6 +128,8 @@ def _remedy(group: _Group, sessions: int) -> _Remedy | None:
     if len(substitutes := _substitutes(group.main)) > 1:
         examples = dict.fromkeys(_named(_typical([way.words]), way.in_shell) for way in substitutes[-2:])
         return _Remedy(f"What worked instead: {' or '.join(examples)}.", "", merit=1.0)
+    if group.main[0].by_rule:
+        return _Remedy("This is a rule here, so keep to it.", "", merit=1.0)
     if refusal and len(group.main) >= _OFTEN:
         return _Remedy("No way round is known yet.", "", merit=0.5)
     return None

@@ -42,16 +42,18 @@ def subject_of(cause: Cause) -> frozenset[str]:
     return terms_of(" ".join(named)) - _RUNNERS
 
 
-def way_round(culprit: Command, cause: Cause, sequels: Iterable[Sequel]) -> Way | None:
+def way_round(failed: Call, culprit: Command, cause: Cause, sequels: Iterable[Sequel]) -> Way | None:
     worked: list[Command] = []
     for call in _successes(cause, sequels):
         if _follows_advice(culprit, cause, call):
             return Way("advice", (cause.advice,), (f"advice {cause.advice}",))
+        if cause.by_rule:
+            continue  # Whatever else got past a hook is nothing to teach.
         for command in call.commands:
             if cause.refusal and (substitute := _as_substitute(culprit, cause, command)):
                 return substitute
             if _is_retry(culprit, command):
-                return _last_preparation(worked)
+                return _last_preparation(worked) or _change_of_folder(failed, cause, call)
             worked.append(command)
     return None
 
@@ -82,6 +84,14 @@ def _last_preparation(worked: list[Command]) -> Way | None:
     for step in reversed(worked):
         if step.prepares:
             return Way("first", step.words, (f"first {step.head[0]} {step.head[-1]}",))
+    return None
+
+
+def _change_of_folder(failed: Call, cause: Cause, retry: Call) -> Way | None:
+    """An agent's shell stays where an earlier command left it."""
+    first = retry.commands[0]
+    if cause.refusal and first.words[0] == "cd" and failed.commands[0].words[0] != "cd":
+        return Way("first", first.words, ("first cd",))
     return None
 
 

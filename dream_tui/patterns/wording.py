@@ -13,7 +13,7 @@ from dream_tui.text import CJK, one_line
 _LEAD_IN = re.compile(
     r"""(?ix)^(?:
         (?:ok(?:ay)?|yes|yeah|yep|great|good|nice|perfect|cool|thanks|alright|hey|so|now|also|and|but|then|next|first|
-            finally|afterwards|after\ that|actually|honestly|just|please|pls|kindly|maybe|again|btw|if\ so|
+            finally|afterwards|after\ th(?:at|is)|actually|honestly|just|please|pls|kindly|maybe|again|btw|if\ so|
             let'?s|let\ us|go\ ahead(?:\ and)?|feel\ free\ to|try\ to|i\ (?:think|said)|
             (?:can|could|would|will)\ you|(?:can|could)\ we|i(?:\ want|\ need|'d\ like|\ would\ like)\ you\ to|
             keep\ in\ mind(?:\ that)?|we\ (?:also\ )?(?:need|want)\ to|
@@ -132,6 +132,8 @@ def stands_alone(text: str) -> bool:
     body = bare(text)
     if not _says_enough(body) or not _is_whole(body):
         return False
+    if body.lower().endswith((" this", " these")):
+        return False
     pointer = _POINTS.search(body)
     # Late in a sentence, "it" mostly points at something that the sentence has named.
     return pointer is None or len(keywords(body[: pointer.start()])) >= 3 or is_condition(body)
@@ -179,7 +181,8 @@ def _is_label(body: str) -> bool:
     words = body.split()
     is_title = len(words) > 1 and not body.isupper() and all(word.lstrip("(")[:1].isupper() for word in words)
     is_choice = len(words) <= 3 and ("+" in words or words[-1] in ("instead", "first"))
-    return is_title or is_choice or body.startswith("[")
+    is_few_nouns = len(words) <= 4 and body.isascii() and mood(body) is Mood.UNKNOWN
+    return is_title or is_choice or is_few_nouns or body.startswith("[")
 
 
 def shared_words(texts: Sequence[str], share: float) -> Counter[str]:

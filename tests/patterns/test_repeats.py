@@ -167,3 +167,8 @@ def test_rebuilding_without_some_sightings_leaves_none_of_their_words():
     assert "zanzibar" not in stored
     assert b"zanzibar".hex() not in stored
     assert len(repeats.groups()) == 1
+
+
+def test_a_lead_in_alone_is_no_step():
+    [text] = proposed(["Yes go ahead. Run the linter, update the changelog and open a PR"] * 4)
+    assert "(1) Run the linter." in text

@@ -165,3 +165,32 @@ def test_codex_results_find_their_commands_in_calls_and_scripts():
     turns = [("call", "exec_command: ls"), ("result", "shell"), ("call", script), *[("result", "shell")] * 2]
     answered = _with_calls(SimpleNamespace(kind=kind, text=text) for kind, text in turns)
     assert [call.argument for _, call in answered] == ["ls", "make", 'echo "a"']
+
+
+def test_a_hooks_refusal_is_a_rule_and_no_way_past_it_is_taught():
+    session = [broke("git merge main", "Hook PreToolUse:Bash denied this tool"), ran("git -C . merge main")]
+    expected = (
+        "`git merge main` fails with “Hook PreToolUse:Bash denied this tool”. This is a rule here, so keep to it."
+    )
+    assert texts(*[session] * 3) == [expected]
+
+
+def test_an_edit_is_a_trap_only_where_a_hook_refuses_it():
+    refused = broke("notes/a.md", "PreToolUse:Write hook error: [check.py]: Notes need a title.", tool="Write")
+    slipped = broke("app.py", "<tool_use_error>Found 2 blocks to replace.</tool_use_error>", tool="Edit")
+    [text] = texts(*[[refused, slipped]] * 3)
+    assert "“Notes need a title”" in text
+
+
+def test_a_complaint_with_its_subject_on_the_next_line_names_the_right_command():
+    ignored = "The following paths are ignored by one of your .gitignore files:\ndrafts\nhint: Use -f"
+    session = [broke("git add drafts && git commit -m x", ignored), ran("git add -f drafts")]
+    [text] = texts(*[session] * 3)
+    assert text.startswith("`git add drafts` fails")
+    assert text.endswith("files: drafts”. Use `git add -f drafts` instead.")
+
+
+def test_going_back_to_the_right_folder_is_a_way_round():
+    lost = broke("git add web/app.js", "fatal: pathspec 'web/app.js' did not match any files")
+    [text] = texts(*[[lost, ran("cd /code/shop && git add web/app.js")]] * 3)
+    assert text.endswith("Run `cd /code/shop` first.")
