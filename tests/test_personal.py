@@ -89,7 +89,7 @@ def test_the_projects_entry_wins_and_the_switch_holds(shop, blog):
     prepare_again(shop.workspace)
     assert "pnpm" not in given("start", shop.workspace.path) + given("prompt", shop.workspace.path, prompt="pnpm")
     (left_out,) = context.of_agent(shop, "codex").start.left_out
-    assert "says otherwise: Use npm." in left_out.why
+    assert "says “Use npm.”" in left_out.why
     assert "Use pnpm." in given("start", blog.workspace.path)
     settings.change(blog.workspace, "use_memory", False)
     assert not given("start", blog.workspace.path)
@@ -140,6 +140,21 @@ def test_commands_find_a_personal_entry_by_its_id(dream, shop, home):
     assert "already" in dream("memory", "move", key, "--personal", code=1)
     dream("memory", "forget", key)
     assert not texts(shop.personal) and not shop.workspace.has_memory
+
+
+def test_search_lists_personal_entries_before_the_sessions(shop, project, capsys):
+    entries.add(shop.personal, HABIT)
+    assert execute(["-w", str(project), "search", "commit", "messages"]) == 0
+    assert capsys.readouterr().out.startswith("In personal memory as ")
+
+
+def test_a_personal_memory_that_cannot_be_read_stops_no_project(dream, shop):
+    entries.add(shop.personal, HABIT)
+    repository = shop.personal.for_writing.repo
+    repository.commit({".dream/format": b"99\n"}, "From a later version\n", [repository.head()])
+    key = dream("memory", "add", "Deploy with make ship.")["id"]
+    assert dream("memory", "pin", key)["pinned"] and dream("recall", "deploy")[0]["id"] == key
+    assert dreams.run(shop.workspace, Options()).status != "failed"
 
 
 def test_a_purge_follows_the_entry_through_its_moves(dream, shop, blog):

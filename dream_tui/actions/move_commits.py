@@ -1,7 +1,7 @@
 """A move between a project and personal memory is a commit in each. Their trailers lead from one to the other."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from dream_tui.actions.access import Access
@@ -29,17 +29,14 @@ class Move:
 
 def other_half(access: Access, commit: Commit) -> tuple[Access, Commit] | None:
     """Of a move, or of the revert of one. None if this machine does not have it."""
-    if tokens := commit.trailers("Move"):
-        others = _projects(access, [commit]) if access.workspace.is_personal else [access.personal]
-        halves = ((other, each) for other in others for each in _log(other) if each.trailers("Move") == tokens)
-        return next(halves, None)
+    if commit.trailers("Move"):
+        return _with_same_token(access, commit)
     reverted = _reverted_by(commit)
-    earlier = next((each for each in _log(access) if each.id == reverted), None) if reverted else None
-    found = other_half(access, earlier) if earlier else None
-    if not found:
+    earlier = _first(access, lambda each: each.id == reverted) if reverted else None
+    if not (found := earlier and other_half(*earlier)):
         return None
     other, half = found
-    return next(((other, each) for each in _log(other) if _reverted_by(each) == half.id), None)
+    return _first(other, lambda each: _reverted_by(each) == half.id)
 
 
 def as_it_left(project: Memory, entry_id: str) -> Entry | None:
@@ -68,8 +65,15 @@ def _projects(access: Access, commits: Iterable[Commit]) -> list[Access]:
     return [replace(access, workspace=each) for each in stored if each.data.name in names]
 
 
-def _log(access: Access) -> list[Commit]:
-    return history.log(access.for_reading.repo) if access.workspace.has_memory else []
+def _with_same_token(access: Access, commit: Commit) -> tuple[Access, Commit] | None:
+    others = _projects(access, [commit]) if access.workspace.is_personal else [access.personal]
+    return _first(others[0], lambda each: each.trailers("Move") == commit.trailers("Move")) if others else None
+
+
+def _first(access: Access, fits: Callable[[Commit], bool]) -> tuple[Access, Commit] | None:
+    """The newest commit that fits."""
+    commit = next(filter(fits, history.log(access.for_reading.repo)), None)
+    return (access, commit) if commit else None
 
 
 def _reverted_by(commit: Commit) -> str:

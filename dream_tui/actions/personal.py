@@ -1,6 +1,6 @@
 """Move entries between a project's memory and the personal one, and decide about what dreams suggest."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
@@ -15,8 +15,6 @@ from dream_tui.memory.change import Reason
 from dream_tui.memory.draft import Draft, topic_name
 from dream_tui.memory.entry import INDEX_TOPIC, Entry, new_id
 from dream_tui.memory.terms import plain
-
-_HISTORY_KEEPS_IT = "Its quotes stay behind. The history of {project} keeps its text, and `dream sync` shares that."
 
 
 def read(access: Access) -> MemoryView | None:
@@ -33,13 +31,13 @@ def read(access: Access) -> MemoryView | None:
 
 def holder(access: Access, names: Sequence[str]) -> Access:
     """The memory with these entries. An id that the project lacks is looked for in personal memory."""
-    own = read(access) if names else None
-    if not own or not any(_has(own, name) for name in names):
+    personal = _named_in(read(access) if names else None, names)
+    if not personal:
         return access
-    of_project = entries.read(access)
-    elsewhere = [name for name in names if _has(own, name) and not _has(of_project, name)]
-    if elsewhere and any(_has(of_project, name) for name in names):
-        raise UsageError(f"{elsewhere[0]} is personal, and others are not.", "Give each kind in a command of its own.")
+    in_project = _named_in(entries.read(access), names)
+    elsewhere = personal - in_project
+    if elsewhere and in_project:
+        raise UsageError(f"{min(elsewhere)} is personal, and others are not.", "Give it in a command of its own.")
     return access.personal if elsewhere else access
 
 
@@ -78,7 +76,7 @@ def make_personal(project: Access, seen: EntryView, text: str | None = None) -> 
             move.name(arriving, f"Move {arrived.id} here from {project.workspace.name}", is_personal=True)
         _take(leaving, entry)
         move.name(leaving, f"Move {entry.id} to personal memory")
-    told = [_HISTORY_KEEPS_IT.format(project=project.workspace.name), saved(project, leaving, []).reminder]
+    told = [*_what_stays(project, entry), saved(project, leaving, []).reminder]
     return Saved(leaving.commit, saved(own, arriving, [arrived]).entries, " ".join(filter(None, told)))
 
 
@@ -96,14 +94,23 @@ def move_to_project(project: Access, seen: EntryView) -> Saved:
         move.name(leaving, f"Move {entry.id} to {project.workspace.name}", is_personal=True)
     result = saved(project, arriving, [arrived])
     keep_in_project(project, result.entries)
-    told = [f"It now reaches only {project.workspace.name}, and whoever shares that memory.", result.reminder]
+    told = [f"{arrived.id} now reaches only {project.workspace.name}, and whoever shares that memory.", result.reminder]
     told.append(saved(own, leaving, []).reminder)
     return result._replace(reminder=" ".join(filter(None, told)), commit=arriving.commit or leaving.commit)
 
 
-def _has(memory: MemoryView, name: str) -> bool:
-    start = name.strip().lower()
-    return bool(start) and any(key.startswith(start) for key in memory)
+def _what_stays(project: Access, entry: Entry) -> Iterator[str]:
+    name = project.workspace.name
+    yield f"{entry.id} is personal now{', and its quotes stay behind' if entry.evidence else ''}."
+    yield f"The history of {name} keeps its text, and `dream sync` shares that history."
+    if entry.proposal and entry.proposal.targets:
+        yield f"What it would have replaced in {name} stays, and wins there."
+
+
+def _named_in(memory: MemoryView | None, names: Sequence[str]) -> set[str]:
+    """The names that start an id there."""
+    starts = {name.strip().lower() for name in names} - {""}
+    return {start for start in starts if any(key.startswith(start) for key in memory or ())}
 
 
 def _movable(entry: Entry) -> Entry:

@@ -23,6 +23,6 @@ def withheld(memory: Memory, snapshot: Snapshot) -> prepared.Withheld:
     for entry, winner, is_same in precedence.giving_way(own.active, snapshot.active):
         why = "the project's memory says the same"
         if not is_same:
-            why = f"the project's entry {winner.id} says otherwise: {headline(mask(winner.text), 60)}"
+            why = f"the project's entry {winner.id} says “{headline(mask(winner.text), 60)}”"
         found.append((prepared.personal_mark(own, entry.id, mask), why))
     return found

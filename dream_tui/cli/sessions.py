@@ -16,6 +16,7 @@ from dream_tui.actions.sessions import Session, SessionBrowser, SessionFilter, T
 from dream_tui.cli.common import (
     answer,
     command,
+    memory_of,
     read_new_sessions,
     reading_progress,
     say,
@@ -24,7 +25,7 @@ from dream_tui.cli.common import (
     wants_json,
     warn,
 )
-from dream_tui.errors import UsageError
+from dream_tui.errors import DreamError, UsageError, explain
 from dream_tui.text import headline
 from dream_tui.workspace import Workspace
 
@@ -33,6 +34,7 @@ if TYPE_CHECKING:
     from dream_tui.actions.workspaces import Overview
 
 everywhere = click.option("--all", "everywhere", is_flag=True, help="In every workspace.")
+_ENTRIES_SHOWN = 5
 _AGENTS = click.Choice(["claude", "codex", "dsh", "gemini", "opencode", "openclaw"], case_sensitive=False)
 _DAY = click.DateTime(["%Y-%m-%d"])
 _BESIDE_THE_TITLE = 70
@@ -189,7 +191,7 @@ def resume_command(workspace: Workspace, session_id: str) -> int:
 def search_command(
     workspace: Workspace, query: tuple[str, ...], everywhere: bool, limit: int, wait: bool | None
 ) -> None:
-    """Search transcripts for words and "quoted phrases"."""
+    """Search transcripts for words and "quoted phrases". Entries that have the words are listed first."""
     from dream_tui.actions import search
 
     if wait is None:
@@ -206,10 +208,31 @@ def search_command(
         for hit in hits
     ]
     cells = ((short_id(hit.session.id), clock.local(hit.turn.time), hit.turn.role, hit.snippet) for hit in hits)
-    empty = "Nothing found." if everywhere else "Nothing found. Try --all."
-    answer(rows, table(("SESSION", "TIME", "ROLE", "TEXT"), cells, empty))
+    remembered = [] if wants_json() else _remembered(workspace, " ".join(search.query_words(words)))
+    empty = "No session has that." if remembered else "Nothing found."
+    advice = "" if everywhere else " Try --all."
+    answer(rows, [*remembered, *table(("SESSION", "TIME", "ROLE", "TEXT"), cells, empty + advice)])
     if not is_complete:
         warn("This search is incomplete: tool calls are still being read, in the background. Search again to get them.")
+
+
+def _remembered(workspace: Workspace, words: str) -> list[str]:
+    """Lines for the active entries with these words, in the project's memory and in the personal one."""
+    holders = [each for each in (workspace, Workspace.personal()) if words and each.has_memory]
+    if not holders:
+        return []
+    from dream_tui.actions import entries
+
+    lines = []
+    for holder in holders:
+        try:
+            found = [each for each in entries.peek(memory_of(holder)).matching(words) if each.status == "active"]
+        except (DreamError, OSError) as error:
+            warn(f"The entries of {holder.name} were not searched. {explain(error)}")
+            continue
+        place = "personal memory" if holder.is_personal else "memory"
+        lines += [f"In {place} as {each.id}: {headline(each.text, 200)}" for each in found[:_ENTRIES_SHOWN]]
+    return lines
 
 
 def _describer() -> Callable[[Session], dict[str, Any]]:
