@@ -71,13 +71,7 @@ def _exchange(memory: Memory, remote: Remote, scrub: purges.Scrub, consent: Cons
     """Fetch, merge and push once. False if another machine pushed meanwhile."""
     tip = remote.fetch()
     with memory.locked():
-        theirs = _checked(memory, tip) if tip else None
-        with_team = team.Exchange(memory, result) if tip and team.is_shared(memory, tip) else None
-        if theirs and with_team:
-            push = with_team.prepare(theirs, scrub, consent.purges)
-        else:
-            tip_after_purges = _take_in(memory, theirs, scrub, result) if theirs else None
-            push = Push(memory.snapshots.head().commit or "", tip_after_purges)
+        push, with_team = _prepare(memory, tip, scrub, consent, result)
         result.commit = memory.snapshots.head().commit
     result.forced = push.onto != tip
     result.sent = history.count(memory.repo, push.commit, beyond=push.onto)
@@ -90,6 +84,20 @@ def _exchange(memory: Memory, remote: Remote, scrub: purges.Scrub, consent: Cons
         with memory.locked():
             with_team.note_pushed(push.commit)
     return True
+
+
+def _prepare(
+    memory: Memory, tip: str | None, scrub: purges.Scrub, consent: Consent, result: SyncResult
+) -> tuple[Push, team.Exchange | None]:
+    """Take in what was fetched. Gives what to push, and the exchange if that is with a team."""
+    if tip:
+        theirs, with_team = _checked(memory, tip), team.Exchange(memory, result)
+        if with_team.is_with_others(tip):
+            return with_team.prepare(theirs, scrub, consent.purges), with_team
+        tip = _take_in(memory, theirs, scrub, result)
+    head = memory.snapshots.head().commit
+    assert head
+    return Push(head, tip), None
 
 
 def _check_push(memory: Memory, remote: Remote, push: Push, consent: Consent, *, is_forced: bool) -> None:

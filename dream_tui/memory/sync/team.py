@@ -4,6 +4,7 @@ The remote holds what everyone wrote, and the local memory what the user agreed 
 """
 
 from collections.abc import Collection, Mapping
+from functools import cache, partial
 
 import msgspec
 
@@ -43,25 +44,24 @@ class Progress(msgspec.Struct, omit_defaults=True):
     """Teammates' purges that concern nothing here."""
 
 
-def is_shared(memory: Memory, tip: str) -> bool:
-    """Whether the remote has commits by anyone else."""
-    if memory.workspace.is_personal:
-        return False
-    shared, me = Graph(memory.repo, tip), memory.repo.own_email
-    progress = _progress(memory)
-    if progress and shared.find(progress.received):
-        return True
-    if not me:  # A single author is taken to be the user, on another machine.
-        return len(shared.authors()) > 1
-    return bool(shared.authors(but_for=Graph(memory.repo, "HEAD")) - {me})
-
-
 class Exchange:
     """One round with the remote. Its methods need the write lock."""
 
     def __init__(self, memory: Memory, result: SyncResult) -> None:
         self.memory, self.repo, self.result, self.people = memory, memory.repo, result, People.of(memory)
+        self._graph = cache(partial(Graph, memory.repo))
         self._sending: Bookmark | None = None
+
+    def is_with_others(self, tip: str) -> bool:
+        """Whether the remote has commits by anyone else."""
+        if self.memory.workspace.is_personal:
+            return False
+        shared, progress = self._graph(tip), _progress(self.memory)
+        if progress and shared.find(progress.received):
+            return True
+        if not self.people.me:  # A single author is taken to be the user, on another machine.
+            return len(shared.authors()) > 1
+        return bool(shared.authors(but_for=self._local()) - {self.people.me})
 
     def prepare(self, theirs: Snapshot, scrub: purges.Scrub, answers: Mapping[str, bool]) -> Push:
         """Take in what is new, and make the commit to push."""
@@ -73,7 +73,7 @@ class Exchange:
         kept = their_purges.left_undone()
         has_new_purges = purges.purges(memory.snapshots.head()) != purges.purges(theirs) - kept
         tip = purges.align(memory, theirs, scrub, but_for=kept)
-        shared, graph = memory.snapshots.at(tip), Graph(self.repo, tip)
+        shared, graph = memory.snapshots.at(tip), self._graph(tip)
         progress = self._progress_on(graph, shared, kept)
         self._ask(their_purges, progress)
         unsent = self._unsent(progress, graph, shared)
@@ -87,17 +87,18 @@ class Exchange:
     def note_pushed(self, commit: str) -> None:
         assert self._sending
         earlier = _progress(self.memory)
-        received = Graph(self.repo, commit).bookmark(commit)
+        received = self._graph(commit).bookmark(commit)
         _save(self.memory, Progress(self._sending, received, harmless=earlier.harmless if earlier else []))
 
+    def _local(self) -> Graph:
+        return self._graph(self.repo.head() or "HEAD")
+
     def _head(self) -> Bookmark:
-        head = self.memory.snapshots.head().commit
-        assert head
-        return Graph(self.repo, head).bookmark(head)
+        return self._local().bookmark(self._local().tip)
 
     def _progress_on(self, graph: Graph, shared: Snapshot, kept: Collection[Tombstone]) -> Progress:
         progress = _progress(self.memory)
-        if progress and graph.find(progress.received) and Graph(self.repo, "HEAD").find(progress.sent):
+        if progress and graph.find(progress.received) and self._local().find(progress.sent):
             return progress
         common = history.merge_base(self.repo, purges.head_as_if_purged(self.memory, kept, shared), graph.tip)
         parted_at = graph.bookmark(common) if common else None
@@ -115,7 +116,7 @@ class Exchange:
 
     def _unsent(self, progress: Progress, graph: Graph, shared: Snapshot) -> OwnChanges:
         at, changes = self.memory.snapshots.at, OwnChanges()
-        local = Graph(self.repo, self._head().commit)
+        local = self._local()
         previous = local.find(progress.sent)
         assert previous
         if progress.is_new:
