@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any
 
 from dream_tui import clock, settings
-from dream_tui.actions import dreams
-from dream_tui.actions.access import open_memory
+from dream_tui.actions import dreams, patterns, welcome
+from dream_tui.actions.access import Access, open_memory
 from dream_tui.actions.demo.transcripts import Reply, Run, Say, Step, Transcript
 from dream_tui.dreaming.run import runs
 from dream_tui.dreaming.run.runs import Options
@@ -60,7 +60,8 @@ def furnish(home: Path, model: str | None = None, api_base: str | None = None) -
         _write_files(claude_folder.memory_folder(folder), project.get("memory", {}))
     for scene in story["scenes"]:
         with clock.set_back(scene["days_ago"] * clock.DAY):
-            _play(scene, home)
+            _play(scene, story["moments"], home)
+    welcome.begin_now()
     return Workspace(home / "code" / next(iter(story["projects"])))
 
 
@@ -70,16 +71,24 @@ def _write_files(folder: Path, texts: dict[str, str]) -> None:
         (folder / path).write_text(text, encoding="utf-8")
 
 
-def _play(scene: dict[str, Any], home: Path) -> None:
+def _play(scene: dict[str, Any], moments: dict[str, list[dict[str, str]]], home: Path) -> None:
     workspace = Workspace(home / "code" / scene["project"])
     if "turns" in scene:
         start = clock.stamp() - _SESSION_LENGTH
-        Transcript(home, workspace.path, scene["agent"], start, scene["title"]).add(*map(_step, scene["turns"]))
+        turns = [each for turn in scene["turns"] for each in moments.get(turn.get("moment"), [turn])]
+        Transcript(home, workspace.path, scene["agent"], start, scene["title"]).add(*map(_step, turns))
     if "dream" in scene:
         dreams.run(workspace, Options(model=settings.OFFLINE, review=scene["dream"]))
+    for words in scene.get("remember", ()):
+        _remember(Access(workspace), words)
     if "add" in scene:
         with open_memory(workspace).changing() as draft:
             edits.add(draft, scene["add"], topic=scene["topic"])
+
+
+def _remember(access: Access, words: str) -> None:
+    (found,) = [each for each in patterns.listed(access) if words in each.text]
+    patterns.remember(access, found.pattern)
 
 
 def _step(turn: dict[str, Any]) -> Step:
