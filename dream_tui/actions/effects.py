@@ -127,7 +127,9 @@ def counts(effect: Effect) -> str:
     else:
         earlier = f"{before.sessions} of {count(before.of, 'session')}"
         words = f"It came up in {earlier} before, and in {after.sessions} of {after.of} since."
-    if after.sessions and effect.entry:
+    if after.sessions == 1 and effect.entry:
+        words += " That session had been given it." if effect.delivered else " That session may not have had it."
+    elif after.sessions and effect.entry:
         words += f" It had been delivered in {effect.delivered} of those {after.sessions}."
     return f"{words} It is too early to tell." if effect.too_early else words
 

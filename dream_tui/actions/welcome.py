@@ -30,10 +30,14 @@ class Progress(msgspec.Struct, frozen=True):
 
 def stored() -> Progress:
     """A file that cannot be read is left as it is, and the steps are not shown."""
+    return _readable() or Progress(closed=True)
+
+
+def _readable() -> Progress | None:
     try:
         return storage.load_toml(_file(), Progress) or Progress()
     except (DreamError, OSError):
-        return Progress(closed=True)
+        return None
 
 
 def begin_now() -> None:
@@ -42,8 +46,8 @@ def begin_now() -> None:
 
 
 def note_done(*steps: Step) -> None:
-    progress = stored()
-    if not progress.done.issuperset(steps):
+    progress = _readable()
+    if progress and not progress.done.issuperset(steps):
         _save(replace(progress, done=progress.done.union(steps)))
 
 

@@ -20,6 +20,7 @@ class Bare(App):
 Bare().run()
 """
 _A_SESSION = " msg "
+_A_PATTERN = "not in memory"
 _CURSOR = "▌"
 _STARTS = 7
 _KEYS = 40
@@ -53,7 +54,41 @@ def _rows(home: Path) -> Iterator[Row]:
         app.until(_A_SESSION)
         app.settle(1.5)
         yield _keys("App: a key, 20,000 sessions", _key_times(app))
+    yield from _patterns(home.with_name("app-patterns"))
     yield from _giant(home.with_name("app-giant"), home, project)
+
+
+def _patterns(home: Path) -> Iterator[Row]:
+    project = home / "code" / "project"
+    history.make_project(home, project, range(3000), real_sized=False)
+    (project / "MEMORY.md").write_text("- Before you finish a change, update the changelog.\n")
+    _dream(home, project, "sessions")
+    with Terminal(DREAM, home, project) as app:
+        app.until(_A_SESSION)
+        app.press("7").until("counting")
+        slowest = _percentile([app.press("lh"[number % 2]).until("╭") for number in range(20)])
+        app.press("").until(_A_PATTERN, patience=300)
+    yield Row(
+        "App: a key, while patterns are first counted",
+        f"{slowest:.0f} ms at the 95th percentile",
+        "200 ms",
+        slowest < 200,
+    )
+    times = []
+    for _ in range(_STARTS):
+        with Terminal(DREAM, home, project) as app:
+            app.until(_A_SESSION)
+            app.settle(1.5)
+            times.append(app.press("7").until(_A_PATTERN))
+    yield Row("App: open Patterns, 3,000 sessions", f"{1000 * median(times):.0f} ms", "300 ms", median(times) <= 0.3)
+    with Terminal(DREAM, home, project, (200, 50)) as app:
+        app.until(_A_SESSION)
+        app.press("7").until(_A_PATTERN)
+        app.settle(1.5)
+        moved = max(app.press(key).settle() for key in "jjjjjkkkkk")
+        idle = app.press("").settle(3)
+    result = f"at most {moved / 1000:.1f} KB; {idle} bytes when idle"
+    yield Row("App: a cursor move in Patterns at 200x50", result, "10 KB; nothing", moved < 10_000 and idle == 0)
 
 
 def _giant(home: Path, busy_home: Path, busy: Path) -> Iterator[Row]:

@@ -72,7 +72,8 @@ class Proposer:
         wanted = [each for each in self.patterns if self._is_wanted(each, statements)]
         ranked = [_Ranked(pattern.score, entry_for(self.store, pattern)) for pattern in wanted]
         # A pattern has the same words as one of its sightings, and more evidence.
-        keys = {pattern.key for pattern in wanted if pattern.kind != "routine"}
+        entered = [each for each in self.patterns if self.coverage.entry_of(each)]
+        keys = {pattern.key for pattern in (*wanted, *entered) if pattern.kind != "routine"}
         ranked += [_ranked_remark(stored) for stored in remarks if keys.isdisjoint(self.store.keys_of(stored.entry))]
         return sorted(ranked, key=lambda each: (-each.score, -each.entry.last_said))
 

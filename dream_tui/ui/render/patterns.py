@@ -66,9 +66,10 @@ def draw(recurring: Recurring, known: Known, width: int) -> list[Text]:
     sessions = f"{brief(pattern.sessions)}×".rjust(_LEFT - 1) + " "
     first = line((sessions, "muted" if is_dismissed else "bold"), (one_line(recurring.text), "muted" * is_dismissed))
     columns = max(10, min(30, width - _LEFT - _LONGEST_STATUS - 2))
-    (spark,) = timelines.drawn(_bars(recurring, known, columns), "muted" if is_dismissed else "primary")
+    styles = "muted" if is_dismissed else "primary", _style(recurring, known)
+    (spark,) = timelines.drawn(_bars(recurring, known, columns), *styles)
     kind = (pattern.kind.rjust(_LEFT - 1) + " ", "bad" if pattern.kind == "trap" and not is_dismissed else "muted")
-    return [first, line(kind, spark, "  ", _status(recurring, known))]
+    return [first, line(kind, spark, "  ", (_status(recurring, known), _style(recurring, known)))]
 
 
 def _bars(recurring: Recurring, known: Known, width: int) -> timelines.Bars:
@@ -76,19 +77,24 @@ def _bars(recurring: Recurring, known: Known, width: int) -> timelines.Bars:
     return timelines.bars(recurring.starts, recurring.period, mark, width)
 
 
-def _status(recurring: Recurring, known: Known) -> tuple[str, str]:
-    effect, words, style = known.effect, str(recurring.status), _STYLES[recurring.status]
+def _style(recurring: Recurring, known: Known) -> str:
+    effect = known.effect
+    return "warning" if effect and effect.still_recurs and not effect.guarded else _STYLES[recurring.status]
+
+
+def _status(recurring: Recurring, known: Known) -> str:
+    effect, words = known.effect, str(recurring.status)
     if effect and effect.guarded:
         words = "guarded"
     elif effect and effect.still_recurs:
-        words, style = "written down, still recurring", "warning"
+        words = "written down, still recurring"
     if not effect and recurring.remembered is None:
-        return words, style
+        return words
     before, after = (effect or recurring).before, (effect or recurring).after
     if not after.of:
-        return f"{words} · no session since", style
+        return f"{words} · no session since"
     since = f"{after.sessions}/{after.of}"
-    return f"{words} · {before.sessions}/{before.of} → {since}" if before.of else f"{words} · {since} since", style
+    return f"{words} · {before.sessions}/{before.of} → {since}" if before.of else f"{words} · {since} since"
 
 
 def details(recurring: Recurring, known: Known, width: int, height: int) -> list[TextBlock]:
@@ -104,16 +110,16 @@ def details(recurring: Recurring, known: Known, width: int, height: int) -> list
 
 
 def _chart(recurring: Recurring, known: Known, width: int) -> list[TextBlock]:
-    bars = _bars(recurring, known, width)
-    rows = [*timelines.drawn(bars, "primary", height=2), timelines.axis(recurring.period, width)]
+    bars, style = _bars(recurring, known, width), _style(recurring, known)
+    rows = [*timelines.drawn(bars, "primary", style, height=2), timelines.axis(recurring.period, width)]
     if bars.after is not None:
-        rows.insert(0, timelines.caption(bars, "remembered" if recurring.status == "in memory" else "written down"))
+        words = "remembered" if recurring.status == "in memory" else "written down"
+        rows.insert(0, timelines.caption(bars, words, style))
     return [say(row, wrap=False) for row in rows]
 
 
 def _standing(recurring: Recurring, known: Known) -> Text:
-    effect = known.effect
-    style = "warning" if effect and effect.still_recurs else _STYLES[recurring.status]
+    effect, style = known.effect, _style(recurring, known)
     return joined([(effects.standing(recurring, effect), style), effects.counts(effect) if effect else ""], " ")
 
 

@@ -12,6 +12,8 @@ MARK = "┃"
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _LOWEST = 3
 """In eighths of a line, so that a single session stands out from the ground."""
+_HEADROOM = 1
+"""Keeps a bar from touching the text above it."""
 
 
 class Bars(NamedTuple):
@@ -45,28 +47,28 @@ def _counted(times: Iterable[float], start: float, end: float, columns: int) -> 
     return counts
 
 
-def drawn(found: Bars, style: str, height: int = 1) -> list[Text]:
+def drawn(found: Bars, style: str, later_style: str, height: int = 1) -> list[Text]:
     """From the top. Each side has one style, since every change of style costs a slow link some 40 bytes."""
-    most = max(1, *found.before, *(found.after or ()))
+    most, tallest = max(2, *found.before, *(found.after or ())), 8 * height - _HEADROOM
 
     def cells(counts: list[int], floor: int) -> str:
-        eighths = (max(_LOWEST, 8 * height * count // most) if count else 1 for count in counts)
+        eighths = (max(_LOWEST, tallest * count // most) if count else 1 for count in counts)
         return "".join(_EIGHTHS[max(0, min(8, each - 8 * floor))] for each in eighths)
 
     rows = []
     for floor in reversed(range(height)):
         row = line((cells(found.before, floor), style))
         if found.after is not None:
-            row.append(MARK + cells(found.after, floor), "good")
+            row.append(MARK + cells(found.after, floor), later_style)
         rows.append(row)
     return rows
 
 
-def caption(found: Bars, words: str) -> Text:
+def caption(found: Bars, words: str, style: str) -> Text:
     """Stands above the mark, on the side that has room."""
     if len(found.after or ()) > len(words):
-        return line(" " * len(found.before), (f"┏ {words}", "good"))
-    return line((f"{words} ┓".rjust(len(found.before) + 1), "good"))
+        return line(" " * len(found.before), (f"┏ {words}", style))
+    return line((f"{words} ┓".rjust(len(found.before) + 1), style))
 
 
 def axis(period: tuple[float, float], width: int) -> Text:

@@ -197,7 +197,7 @@ class PatternsPage(PageScreen):
 
     def _select_a_quote(self) -> None:
         items = self.details.items()
-        if self.details.has_focus and items and self.details.selected not in items:
+        if self.focused is self.details and items and self.details.selected not in items:
             self.details.reveal(items[0])
 
     async def action_filter(self) -> None:
@@ -216,6 +216,7 @@ class PatternsPage(PageScreen):
         elif not self.details.has_focus:
             self.minimize()
             self.set_focus(self.details)
+            self._select_a_quote()
         elif isinstance(quote, Sighted) and quote.has_transcript:
             await open_quote(self.shell, quote.session, quote.turn, quote.quote.partition("\n")[0])
         elif isinstance(quote, Sighted):
@@ -237,7 +238,7 @@ class PatternsPage(PageScreen):
         assert self.chosen
         pattern = self.chosen.pattern
         saved = await self.shell.change(self.workspace, lambda access: patterns.dismiss(access, pattern))
-        self._just_decided = saved.commit
+        self._just_decided = saved.commit or self._just_decided
         self.shell.tell("Dismissed: no dream will propose it. z undoes that.")
 
     @changing

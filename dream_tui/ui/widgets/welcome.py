@@ -13,6 +13,7 @@ from dream_tui.actions import welcome
 from dream_tui.actions.access import Access
 from dream_tui.actions.sessions import Session
 from dream_tui.actions.workspaces import Overview
+from dream_tui.errors import explain
 from dream_tui.ui.flows import EXPECTED, spawn
 from dream_tui.ui.render import welcome as render
 from dream_tui.ui.render.lines import line
@@ -71,8 +72,11 @@ class Welcome(Pager, can_focus=False):
         if not shown:
             self.workers.cancel_group(self, "loads")
             self._is_look_due = False
-        if not shell_of(self).read_only:
-            welcome.set_closed(not shown)
+        try:
+            if not shell_of(self).read_only:
+                welcome.set_closed(not shown)
+        except EXPECTED as error:
+            shell_of(self).tell(explain(error), "error")
 
     async def _look(self, workspace: Workspace) -> None:
         shell = shell_of(self)
