@@ -38,7 +38,6 @@ def test_memory_leaves_the_actions_masked(access):
         "log": history.log(access),
         "commits of the entry": history.of_entry(access, entry),
         "diff": history.diff(access, commit),
-        "changes": history.changes(access, commit, 10),
         "changed entries": history.changed_entries(access, commit),
         "revert": history.preview_revert(access, commit.id),
         "recall": recall.explain(access, "deploy staging"),

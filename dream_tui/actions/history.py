@@ -20,6 +20,8 @@ from dream_tui.memory.store import Memory
 class ChangedEntry(NamedTuple):
     action: Action
     entry: EntryView
+    was: str = ""
+    """Its text before, if that was another."""
 
 
 class RevertStep(NamedTuple):
@@ -88,16 +90,15 @@ def of_entry(access: Access, seen: EntryView) -> list[Commit]:
     return [_masked(access, commit) for commit in history.of_entry(memory.repo, entry)]
 
 
-def changes(access: Access, commit: Commit, limit: int | None = None) -> list[Change]:
-    before, after = _entries_around(access, commit)
-    return [change.masked(access.mask) for change in changes_between(before, after, commit.by)[:limit]]
-
-
-def changed_entries(access: Access, commit: Commit) -> list[ChangedEntry]:
+def changed_entries(access: Access, commit: Commit, limit: int | None = None) -> list[ChangedEntry]:
     before, after = _entries_around(access, commit)
     latest = before | after
-    found = changes_between(before, after, commit.by)
-    return [ChangedEntry(change.action, view_of(latest[change.entry], access.mask)) for change in found]
+    found = changes_between(before, after, commit.by)[:limit]
+    reworded = {each.id: each.text for each in before.values() if each.text != latest[each.id].text}
+    return [
+        ChangedEntry(each.action, view_of(latest[each.entry], access.mask), access.mask(reworded.get(each.entry, "")))
+        for each in found
+    ]
 
 
 def preview_revert(access: Access, name: str, entry: str = "", overrule: Collection[str] = ()) -> RevertStep:

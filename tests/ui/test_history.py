@@ -17,7 +17,7 @@ async def test_a_revert_shows_its_change_asks_once_and_can_be_reverted(shop):
     store(shop, "Use pnpm.")
     async with using(shop) as user:
         await user.press("5")
-        await user.sees("Dream added: Use pnpm.", "added      Use pnpm.", "+ • Use pnpm.")
+        await user.sees("added Use pnpm.", "added      Use pnpm.", "+ • Use pnpm.")
         await answer(user, "z", "- • Use pnpm.", "n")
         assert entries(shop)
         await answer(user, "z", "y revert", "y")
@@ -25,6 +25,21 @@ async def test_a_revert_shows_its_change_asks_once_and_can_be_reverted(shop):
         await user.is_on("Revert")
         await answer(user, "z", "y revert", "y")
     assert list(entries(shop)) == ["Use pnpm."]
+
+
+async def test_a_commit_reads_as_its_entries_and_its_ids_and_records_are_one_key_away(shop):
+    entry, _ = store(shop, "Use pnpm.", "Use tabs.")
+    with open_memory(shop).changing() as draft:
+        edits.edit(draft, entry, "Use pnpm 9.")
+    ids = commits(shop)[0].id[:8], entry.id, ".toml"
+    async with using(shop, (100, 50)) as user:
+        await user.press("5")
+        await user.sees("edited Use pnpm 9.", "was      Use pnpm.", "+1 more")
+        assert not any(each in user.screen for each in ids)
+        await user.press("i")
+        await user.sees(*ids)
+        await user.press("i", "/", *"tabs", "enter")
+        await user.sees("added      Use tabs.")
 
 
 async def test_one_entry_is_reverted_out_of_a_commit(shop):

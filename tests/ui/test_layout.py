@@ -20,7 +20,7 @@ PAGES = {
     "transcript": ("enter", "✗ failed · No lock"),
     "memory": ("2", "│ History"),
 }
-PAGES |= {"review": ("3", "Dream proposed"), "dream": ("4", "r review"), "history": ("5", ".dream/entries")}
+PAGES |= {"review": ("3", "Dream proposed"), "dream": ("4", "r review"), "history": ("5", "stay as they were")}
 _VARYING = re.compile(r"\d{4}-\d\d-\d\d|\d\d:\d\d(?::\d\d\.\d+)?|\b[0-9a-f]{8}(?:[0-9a-f]{2}|[0-9a-f-]{28})?\b")
 
 

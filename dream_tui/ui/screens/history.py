@@ -2,6 +2,7 @@
 
 import asyncio
 
+from rich.cells import cell_len
 from rich.text import Text
 from textual.app import ComposeResult
 from textual.containers import Container
@@ -12,16 +13,14 @@ from dream_tui.actions.history import Commit
 from dream_tui.actions.views import EntryView
 from dream_tui.errors import DreamError
 from dream_tui.memory import wording
-from dream_tui.memory.wording import without_id
 from dream_tui.text import headline
 from dream_tui.ui.dialogs.picker import Option, Picker
 from dream_tui.ui.dialogs.revert import ask_and_revert
 from dream_tui.ui.flows import changing
 from dream_tui.ui.keys import key
-from dream_tui.ui.render import blocks
+from dream_tui.ui.render import blocks, changes
 from dream_tui.ui.render.blocks import TextBlock, advice, gap, say
-from dream_tui.ui.render.changes import listed
-from dream_tui.ui.render.lines import joined, line, spread
+from dream_tui.ui.render.lines import fitted, line, spread
 from dream_tui.ui.screens.page import PageScreen
 from dream_tui.ui.shell import Shell
 from dream_tui.ui.widgets.pager import Pager
@@ -29,7 +28,6 @@ from dream_tui.ui.widgets.panel import Moved
 from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace
 
-_LISTED = 12
 _AUTHOR_STYLES = {"dream": "primary", "you": "accent", "outside": "info"}
 _EMPTY = advice("Each change to memory is a commit, and there is none yet.", ("d", "Dream now"), ("2", "Add an entry"))
 
@@ -41,6 +39,10 @@ async def show_origin(shell: Shell, workspace: Workspace, entry: EntryView) -> N
     await shell.push(HistoryPage(workspace, commits[-1].id))
 
 
+def _author(commit: Commit) -> str:
+    return headline(commit.teammate, 12) or wording.author(commit.by)
+
+
 class HistoryPage(PageScreen):
     TAB = "history"
     AUTO_FOCUS = "#commits"
@@ -48,7 +50,8 @@ class HistoryPage(PageScreen):
     BINDINGS = [
         key("z", "revert", "revert", "Revert the commit"),
         key("e", "revert_entry", "revert one entry", "Revert one entry of the commit"),
-        key("enter", "open", "diff", "Go into the diff"),
+        key("i", "raw", "ids and TOML", "Show the ids and the whole diff with its TOML records, or the text again"),
+        key("enter", "open", "read", "Go into the commit"),
         key("slash", "filter", "filter", "Filter the commits"),
         key("X", "purge_entry", "", "Purge one entry of the commit from all history, also a forgotten one"),
         key("S", "purge_secrets", "", "Purge all that looks like a secret from all history"),
@@ -61,7 +64,8 @@ class HistoryPage(PageScreen):
         self.workspace, self._wanted_commit = workspace or self.shell.workspace, commit
         self.commits: Rows[Commit] = Rows("History", self._draw, lambda each: each.id, self._words, id="commits")
         self.commits.empty = "No commit yet."
-        self.diff = Pager("Diff", id="diff")
+        self.diff = Pager("What changed", id="diff")
+        self._is_raw, self._author_width = False, 0
 
     def body(self) -> ComposeResult:
         yield Container(self.commits.add_class("lesser"), self.diff.add_class("greater"), classes="main")
@@ -69,11 +73,12 @@ class HistoryPage(PageScreen):
     def applies(self, action: str) -> bool:
         if action == "switch":
             return Workspace.personal().has_memory
-        needs_a_commit = action in ("revert", "revert_entry", "purge_entry", "purge_secrets", "open", "copy")
+        needs_a_commit = action in ("revert", "revert_entry", "purge_entry", "purge_secrets", "open", "copy", "raw")
         return not needs_a_commit or self.commits.current is not None
 
     def labels(self) -> dict[str, str]:
-        return {"switch": "project"} if self.workspace.is_personal else {}
+        labels = {"switch": "project"} if self.workspace.is_personal else {}
+        return labels | {"raw": "as text"} if self._is_raw else labels
 
     def reload(self) -> None:
         self.load("commits", lambda: history.log(self.shell.access(self.workspace)), self._show)
@@ -84,14 +89,17 @@ class HistoryPage(PageScreen):
     def _show(self, commits: list[Commit]) -> None:
         at_top = commits[0].id if commits and self.commits.cursor == 0 else None
         self.commits.title = f"History of {self.workspace.name}"
+        self._author_width = max((cell_len(_author(each)) for each in commits), default=0)
         self.commits.show(commits, self._wanted_commit or at_top)
         self._wanted_commit = None
         if not commits:
             self.diff.show(_EMPTY)
 
     def on_moved(self, message: Moved) -> None:
-        if message.panel is not self.commits:
-            return
+        if message.panel is self.commits:
+            self._show_commit()
+
+    def _show_commit(self) -> None:
         self.redraw_bars()
         if commit := self.commits.current:
             self.load("diff", lambda: self._described(commit), self.diff.show)
@@ -101,26 +109,27 @@ class HistoryPage(PageScreen):
 
     def _described(self, commit: Commit) -> list[TextBlock]:
         access = self.shell.access(self.workspace)
-        author = wording.author(commit.by, commit.teammate)
-        facts = joined([(commit.id[:8], "info"), author, (clock.local(commit.time), "muted")])
-        found = [say((without_id(commit.subject), "bold")), say(facts)]
-        if commit.emptied:
-            found += [gap(), say(("Another program emptied the folder. z brings everything back.", "warning"))]
-        changes = history.changes(access, commit, _LISTED + 1)
-        if changes:
-            found += [gap(), *listed(changes[:_LISTED])]
-        if len(changes) > _LISTED:
-            found.append(say(("…", "muted")))
-        return [*found, gap(), *blocks.diff(history.diff(access, commit))]
+        diff = history.diff(access, commit)
+        if self._is_raw:
+            return [say((commit.id, "info")), *blocks.plain(commit.message.strip()), gap(), *blocks.diff(diff)]
+        changed = history.changed_entries(access, commit, changes.MOST_DESCRIBED + 1)
+        return [*changes.heading(commit), *changes.as_text(changed, diff)]
 
     def _draw(self, commit: Commit, width: int) -> Text:
-        name = headline(commit.teammate, 12) or wording.author(commit.by)
-        author = (f" {name:<13}", _AUTHOR_STYLES.get(commit.by, "muted"))
-        left = line((commit.id[:8], "muted"), author, without_id(commit.subject))
-        return spread(left, line((clock.ago(commit.time), "muted")), width)
+        author = fitted(line((_author(commit), _AUTHOR_STYLES.get(commit.by, "muted"))), self._author_width)
+        summary, others = changes.summary(commit)
+        left = line((f"{commit.id[:8]} " if self._is_raw else "", "muted"), author, "  ", summary)
+        more = f"+{others} more  " if others else ""
+        return spread(left, line((f"{more}{clock.ago(commit.time):>8}", "muted")), width)
 
     def _words(self, commit: Commit) -> str:
-        return f"{commit.id} {wording.author(commit.by, commit.teammate)} {commit.subject}"
+        return f"{commit.id} {wording.author(commit.by, commit.teammate)} {commit.subject} {commit.body}"
+
+    def action_raw(self) -> None:
+        self._is_raw = not self._is_raw
+        self.diff.title = "Diff" if self._is_raw else "What changed"
+        self.commits.filter(self.commits.filter_text)  # Draws the rows anew.
+        self._show_commit()
 
     def action_open(self) -> None:
         self.minimize()
