@@ -9,22 +9,26 @@ from dream_tui.actions import search
 from dream_tui.actions.entries import peek
 from dream_tui.actions.search import Hit, query_words
 from dream_tui.errors import explain
+from dream_tui.text import count
 from dream_tui.ui.dialogs.basic import Prompt
 from dream_tui.ui.flows import EXPECTED, flow
 from dream_tui.ui.keys import key
 from dream_tui.ui.render import blocks, entries
-from dream_tui.ui.render.lines import line, spread
+from dream_tui.ui.render.lines import joined, line, spread
 from dream_tui.ui.render.turns import Turns
 from dream_tui.ui.screens.entry_page import Chosen
 from dream_tui.ui.screens.page import PageScreen
+from dream_tui.ui.widgets.grouped_rows import GroupedRows
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.panel import Moved
-from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace
 
 Found = Hit | Chosen
 _MOST = 200
 _MOST_ENTRIES = 50
+_SPEAKERS = {"human": "you", "assistant": "agent"}
+_PER_SESSION = 3
+"""Matches shown until the session is unfolded."""
 
 
 class SearchPage(PageScreen):
@@ -33,15 +37,21 @@ class SearchPage(PageScreen):
     BINDINGS = [
         key("enter", "open", "open", "Go to the turn or the entry"),
         key("slash,s", "ask", "search", "Change the search"),
+        key("space", "unfold", "all matches", "Show all of the session's matches, or only its best"),
         key("w", "switch", "this workspace/all", "Search this workspace only, or all"),
     ]
 
     def __init__(self) -> None:
         super().__init__()
-        self.rows: Rows[Found] = Rows("Search", self._draw, _key_of, id="results", lines=2)
+        self.rows: GroupedRows[Found] = GroupedRows(
+            "Search", self._draw, _key_of, id="results", group=_group_of, heading=self._heading
+        )
         self.preview = Pager(id="preview")
         self._text = ""
         self._only: Workspace | None = None
+        self._groups: dict[object, list[Found]] = {}
+        self._unfolded: set[object] = set()
+        self._is_cut_off = False
 
     def body(self) -> ComposeResult:
         yield Container(self.rows.add_class("greater"), self.preview.add_class("lesser"), classes="main")
@@ -50,7 +60,14 @@ class SearchPage(PageScreen):
         await self.action_ask()
 
     def applies(self, action: str) -> bool:
-        return action != "open" or self.rows.current is not None
+        result = self.rows.current
+        if action == "unfold":
+            return isinstance(result, Hit) and len(self._groups[_group_of(result)]) > _PER_SESSION
+        return action != "open" or result is not None
+
+    def labels(self) -> dict[str, str]:
+        result = self.rows.current
+        return {"unfold": "fewer"} if result and _group_of(result) in self._unfolded else {}
 
     def reload(self) -> None:
         text, only = self._text, self._only
@@ -78,28 +95,53 @@ class SearchPage(PageScreen):
         self.rows.title = f"Search {self._only.name if self._only else 'all workspaces'}: {self._text}"
         how = 'Type words, or "a phrase", to search all sessions and memory.'
         self.rows.empty = "Nothing matches. / changes the search." if self._text else how
-        self.rows.show(results)
+        self._is_cut_off = sum(isinstance(each, Hit) for each in results) == _MOST
+        self._groups = {}
+        for result in results:  # So a session stands where its best match would.
+            self._groups.setdefault(_group_of(result), []).append(result)
+        self._show_groups()
+
+    def _show_groups(self, select: object = None) -> None:
+        self.rows.show([result for members in self._groups.values() for result in self._shown_of(members)], select)
+        self.redraw_bars()
+
+    def _shown_of(self, members: list[Found]) -> list[Found]:
+        is_folded = isinstance(members[0], Hit) and _group_of(members[0]) not in self._unfolded
+        return members[:_PER_SESSION] if is_folded else members
 
     def _search_for(self, text: str) -> None:
         if text != self._text:
             self._text = text
+            self._unfolded.clear()
             self.rows.move_to(0)
             self.reload()
 
-    def _draw(self, result: Found, width: int) -> list[Text]:
+    def _heading(self, first: Found, width: int) -> Text:
+        members = self._groups[_group_of(first)]
+        if not isinstance(first, Hit):
+            return spread(line(("Memory", "heading")), line((first.workspace.name, "muted")), width)
+        session, shown = first.session, len(self._shown_of(members))
+        matches = count(len(members), "match", "matches")
+        if shown < len(members):
+            matches = f"{shown} of {len(members)}{'+' if self._is_cut_off else ''} matches"
+        place = "" if self._only else Workspace.containing(session.workspace).name
+        facts = joined((fact, "muted") for fact in (matches, place, str(clock.day(session.ended))))
+        return spread(line((session.title or "(untitled)", "heading")), facts, width)
+
+    def _draw(self, result: Found, width: int) -> Text:
         if isinstance(result, Hit):
-            place = f"{Workspace.containing(result.session.workspace).name} · {clock.day(result.turn.time)}"
-            source = line(("you", "accent") if result.turn.role == "human" else (result.turn.role, "primary"))
-            source, text = line(source, (f" · {result.session.title}", "muted")), line("  ", result.snippet)
+            role = result.turn.role
+            speaker = (f"  {_SPEAKERS.get(role, role):<8}", "accent" if role == "human" else "muted")
+            text = line(result.snippet)
         else:
-            place, source = result.workspace.name, line(("memory", "good"), (f" · {result.entry.topic}", "muted"))
-            text = entries.summary(result.entry)
+            speaker, text = ("  ", ""), line(entries.summary(result.entry), (f" · {result.entry.topic}", "muted"))
         text.highlight_words(query_words(self._text), "key", case_sensitive=False)
-        return [spread(source, line((place, "muted")), width), text]
+        return line(speaker, text)
 
     def on_moved(self, message: Moved) -> None:
         if message.panel is not self.rows:
             return
+        self.redraw_bars()
         result = self.rows.current
         self.preview.marked = query_words(self._text)
         if isinstance(result, Hit):
@@ -108,11 +150,17 @@ class SearchPage(PageScreen):
             self.preview.show(turns.around(result.turn.key), turns.more)
             self.preview.reveal(result.turn)
         elif result:
-            self.preview.title = f"Entry {result.entry.id}"
+            self.preview.title = f"In the memory of {result.workspace.name}"
             self.preview.show(entries.details(result.entry, result.memory))
         else:
             self.preview.title = ""
             self.preview.show([blocks.gap()])
+
+    def action_unfold(self) -> None:
+        assert self.rows.current
+        group = _group_of(self.rows.current)
+        self._unfolded ^= {group}
+        self._show_groups(None if group in self._unfolded else _key_of(self._groups[group][0]))
 
     def action_switch(self) -> None:
         self._only = None if self._only else self.shell.workspace
@@ -136,6 +184,10 @@ class SearchPage(PageScreen):
             if not result.workspace.is_personal:
                 self.shell.select(result.workspace)
             await self.shell.push(MemoryPage(result.entry.id))
+
+
+def _group_of(result: Found) -> object:
+    return result.session.key if isinstance(result, Hit) else result.workspace
 
 
 def _key_of(result: Found) -> object:
