@@ -1,24 +1,21 @@
 """Change an entry's text in the user's own editor."""
 
 import os
-import signal
 import subprocess
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
 from dream_tui.actions import entries
 from dream_tui.actions.access import Access
 from dream_tui.actions.entries import Saved
+from dream_tui.actions.foreground import keys_left_to_child
 from dream_tui.actions.views import EntryView
 from dream_tui.errors import DreamError
 
 _AT_ONCE = 1.5
 """Nobody reads an entry and quits within so many seconds."""
-_FROM_KEYBOARD = (signal.SIGINT, signal.SIGQUIT)
 
 
 class Edited(NamedTuple):
@@ -35,7 +32,7 @@ def run(access: Access, entry: EntryView) -> Edited:
     with tempfile.NamedTemporaryFile(suffix=".md", prefix="dream-entry-", delete=False) as written:
         written.write(before)
     file, started = Path(written.name), time.monotonic()
-    with _keys_left_to_editor():
+    with keys_left_to_child():
         # The trap keeps the shell that stands between us alive too.
         done = subprocess.run(["sh", "-c", f'trap : INT QUIT; {editor} "$1"', "sh", file], check=False)
     is_changed = file.is_file() and file.read_bytes() != before
@@ -60,14 +57,3 @@ def save(access: Access, edited: Edited) -> Saved:
         raise DreamError(cause, f"What you wrote is in {edited.file}.") from None
     edited.file.unlink()
     return saved
-
-
-@contextmanager
-def _keys_left_to_editor() -> Iterator[None]:
-    """Ctrl+C reaches every process of the terminal. If we ignored the signal, the editor would inherit that."""
-    handlers = {number: signal.signal(number, lambda *_: None) for number in _FROM_KEYBOARD}
-    try:
-        yield
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler)

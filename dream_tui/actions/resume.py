@@ -4,10 +4,10 @@ import os
 import shlex
 import shutil
 import subprocess
-from contextlib import suppress
 from typing import NamedTuple
 
 from dream_tui import settings, workspace
+from dream_tui.actions.foreground import keys_left_to_child
 from dream_tui.actions.sessions import Session, SessionBrowser
 from dream_tui.errors import DreamError
 
@@ -55,8 +55,6 @@ def check(wanted: Resumption) -> None:
 def run(wanted: Resumption) -> int:
     """Give the terminal to the agent until it ends. Gives its exit code."""
     check(wanted)
-    with subprocess.Popen(wanted.command, cwd=wanted.cwd, env=os.environ | {"PWD": wanted.cwd}) as agent:
-        while agent.returncode is None:
-            with suppress(KeyboardInterrupt):  # The agent gets Ctrl+C too, and decides what it means.
-                agent.wait()
+    with keys_left_to_child():
+        agent = subprocess.run(wanted.command, cwd=wanted.cwd, env=os.environ | {"PWD": wanted.cwd}, check=False)
     return agent.returncode if agent.returncode >= 0 else 128 - agent.returncode

@@ -44,18 +44,27 @@ def reply(text: str, limit: int) -> str:
 
 
 def call(text: str, limit: int) -> str:
+    return shorten(bare_call(text), limit)
+
+
+def bare_call(text: str) -> str:
     bare = _CHANGE_OF_FOLDER.sub("", text.strip().replace(" 2>&1", ""), count=1)
-    return shorten(_FOLDERS.sub("…/", bare), limit)
+    return _FOLDERS.sub("…/", bare)
 
 
 def error(output: str) -> str:
+    chosen = error_lines(output)
+    room = _ERROR_LINE * 2 if len(chosen) == 1 else _ERROR_LINE
+    return "\n".join(shorten(line, room) for line in chosen)
+
+
+def error_lines(output: str) -> list[str]:
     """The first lines that say what went wrong, or else the first that say anything."""
     stripped = (line.strip() for line in shorten(output, _OUTPUT_SEARCHED).splitlines())
     lines = list(dict.fromkeys(line for line in stripped if not _SAYS_NOTHING.match(line)))
     telling = sorted(filter(_TELLS_OF_ERROR.search, lines), key=lambda line: bool(_ASIDE.match(line)))
     chosen = (telling or lines or [output.strip()])[:_ERROR_LINES]
-    room = _ERROR_LINE * 2 if len(chosen) == 1 else _ERROR_LINE
-    return "\n".join(shorten(_FOLDERS.sub("…/", line), room) for line in chosen)
+    return [_FOLDERS.sub("…/", line) for line in chosen]
 
 
 def is_routine(output: str) -> bool:

@@ -30,13 +30,13 @@ def work_of(catalog: Catalog, session: Session) -> Work:
     """Its subagents' files and commits are its own too."""
     family = [session, *catalog.subagents(session)]
     paths = [path for each in family for path in catalog.changed_files(each)]
-    files = {_within(session.cwd, path) for path in paths}
+    files = {within(session.cwd, path) for path in paths}
     commits = {commit.id: commit for each in family for commit in _commits(catalog, each)}
     inside_first = sorted(files, key=lambda file: (file.startswith("/"), file))
     return Work(catalog.branches(session), inside_first, list(commits.values()))
 
 
-def _within(folder: str, file: str) -> str:
+def within(folder: str, file: str) -> str:
     path = PurePosixPath(file)
     return str(path.relative_to(folder)) if path.is_relative_to(folder) else file
 

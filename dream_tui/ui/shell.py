@@ -1,8 +1,8 @@
 """What screens, dialogs and widgets may ask of the app. They know it only by this Protocol."""
 
 import asyncio
-from collections.abc import Callable
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from typing import Any, Protocol, TypeVar, cast
 
 from textual.dom import DOMNode
@@ -66,6 +66,8 @@ class Shell(Protocol):
     def suspend(self) -> AbstractContextManager[Any]:
         """Lend the terminal to another program."""
 
+    def copy_to_clipboard(self, text: str) -> None: ...
+
     def access(self, workspace: Workspace) -> Access:
         """What an action needs to reach the workspace's memory. For one thread and one task."""
 
@@ -81,3 +83,13 @@ class Shell(Protocol):
 
 def shell_of(node: DOMNode) -> Shell:
     return cast(Shell, node.app)
+
+
+@contextmanager
+def terminal_lent(shell: Shell) -> Iterator[None]:
+    lent = ExitStack()
+    lent.enter_context(shell.suspend())
+    try:
+        yield
+    finally:
+        lent.close()  # In a `with` block, an error would keep Textual from taking the terminal back.

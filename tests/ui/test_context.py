@@ -23,8 +23,8 @@ async def test_the_page_shows_the_hooks_words_for_each_agent_and_what_a_prompt_a
         assert "1 left out because the agent loads it from ~/code/shop/AGENTS.md" in user.screen
         await user.press("p", *"how are invoices rounded")
         await user.sees("┃ - Invoices are rounded")
-        await user.press("escape", "[")
-        await user.sees("What Claude Code is told", "┃ - Deploy on Mondays.")
+        await user.press("escape", "a", "a")
+        await user.sees("What Gemini CLI is told", "┃ - Deploy on Mondays.")
         assert "Invoices" not in user.screen
 
 

@@ -1,7 +1,6 @@
 """The forms in which an entry is written."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
 from typing import cast
 
 from dream_tui.actions import editor, entries
@@ -11,7 +10,7 @@ from dream_tui.actions.views import EntryView
 from dream_tui.memory.entry import INDEX_TOPIC, KINDS, Evidence, Kind
 from dream_tui.text import one_line
 from dream_tui.ui.dialogs.form import Field, Form
-from dream_tui.ui.shell import Shell
+from dream_tui.ui.shell import Shell, terminal_lent
 from dream_tui.workspace import Workspace
 
 _LONGEST_QUOTE = 1000
@@ -63,12 +62,8 @@ async def edit(shell: Shell, workspace: Workspace, entry: EntryView) -> None:
 
 
 async def edit_outside(shell: Shell, workspace: Workspace, entry: EntryView) -> None:
-    lent = ExitStack()
-    lent.enter_context(shell.suspend())
-    try:
+    with terminal_lent(shell):
         edited = editor.run(shell.access(workspace), entry)
-    finally:
-        lent.close()  # In a `with` block, an error would keep Textual from taking the terminal back.
     await shell.change(workspace, lambda access: editor.save(access, edited))
 
 

@@ -5,6 +5,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import AsyncGenerator
+from contextlib import suppress
 
 import msgspec
 
@@ -36,11 +37,14 @@ async def reports(module: str, *arguments: str) -> AsyncGenerator[Report, None]:
 def begin() -> None:
     """In the child."""
     os.nice(5)
+    os.set_blocking(1, False)
     threading.Thread(target=_exit_with_the_app, daemon=True).start()
 
 
 def say(report: Report) -> None:
-    os.write(1, msgspec.json.encode(report) + b"\n")
+    """The app reads nothing while it has lent the terminal, and waiting for it could keep the catalog locked."""
+    with suppress(BlockingIOError):
+        os.write(1, msgspec.json.encode(report) + b"\n")
 
 
 def _exit_with_the_app() -> None:

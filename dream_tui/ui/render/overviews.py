@@ -5,21 +5,22 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
+from rich.cells import cell_len
 from rich.text import Text
 
 from dream_tui import clock, paths
-from dream_tui.actions.sessions import Session, SessionBrowser, stores
+from dream_tui.actions.sessions import Session, stores
 from dream_tui.actions.switches import is_on
 from dream_tui.actions.workspaces import DUE, Overview, Standing
 from dream_tui.dreaming.run.narration import model_label
 from dream_tui.text import count
-from dream_tui.ui.render import blocks
 from dream_tui.ui.render.blocks import TextBlock, advice, gap, say
 from dream_tui.ui.render.lines import brief, fitted, joined, line, sparkline, spread, tail
 
 _STATUS_STYLES = {"new": "accent", "grown": "accent", "failed": "bad", "dreamed": "muted", "skipped": "muted"}
 _AGENT_STYLES = {"claude": "warning", "codex": "good", "dsh": "info"}
-_SPEAKER_STYLES = {"user": "key", "assistant": "primary", "failed command": "bad"}
+_TITLE, _BRANCH, _ALWAYS_SHOWN = 54, 14, 21
+"""In cells: what a title keeps, the least that is worth giving a branch, and the counts, age and status."""
 _WARN_DAYS = 7
 SIGNS = {
     "3 new": "Sessions that no dream has read",
@@ -27,6 +28,8 @@ SIGNS = {
     "☾": "The last dream",
     "12/40": "A session's messages and tool calls",
     "!2d left": "Its agent deletes it in two days, undreamed",
+    "❯ ●": "In the digest: you, and the agent",
+    "[…]": "Sentences that the digest leaves out",
 }
 
 
@@ -35,6 +38,14 @@ class Fold(NamedTuple):
 
     size: int
     open: bool
+
+
+class Names(NamedTuple):
+    """What a list's agents and branches need of its width."""
+
+    agent_width: int
+    agents_differ: bool
+    branch_width: int
 
 
 class Standings(NamedTuple):
@@ -93,28 +104,59 @@ def _last_dream(overview: Overview) -> tuple[str, str]:
     return f"☾ {clock.ago(run.ended)}", "muted"
 
 
-def draw_session(session: Session, standings: Standings, agent_width: int, width: int) -> Text:
+def names_in(sessions: list[Session]) -> Names:
+    agents = {each.agent for each in sessions}
+    branch_width = max(map(cell_len, {each.branch for each in sessions}), default=0)
+    return Names(max(map(len, agents), default=0), len(agents) > 1, branch_width)
+
+
+def draw_session(session: Session, standings: Standings, names: Names, width: int) -> Text:
     status, left = standings.of(session).status, standings.days_left(session)
     state, style = (status, _STATUS_STYLES[status]) if left is None else (f"!{left}d left", "bad")
-    agent = fitted(line((session.agent, _AGENT_STYLES.get(session.agent, "primary"))), agent_width)
-    title = line(agent, " ", session.title or ("(untitled)", "muted"))
-    facts = _size(session, width) + _date(session, width)
+    extras = _extras(names, width)
+    title = line(session.title or ("(untitled)", "muted"))
+    if names.agents_differ or "agent" in extras:
+        agent = line((session.agent, _AGENT_STYLES.get(session.agent, "primary")))
+        title = line(fitted(agent, names.agent_width), " ", title)
+    facts = _branch(session.branch, extras.get("branch", 0)) + _size(session, extras) + _date(session, extras)
     return spread(title, line((facts, "muted"), " ", (f"{state:>7}", style)), width)
 
 
-def _size(session: Session, width: int) -> str:
+def _extras(names: Names, width: int) -> dict[str, int]:
+    """The details that leave the titles their share of the width, and the cells that each takes."""
+    agent = names.agent_width + 1
+    spare = width - max(_TITLE, width // 2) - _ALWAYS_SHOWN - (agent if names.agents_differ else 0)
+    branch = min(names.branch_width + 2, max(_BRANCH, min(spare, width // 6))) if names.branch_width else 0
+    wishes = {"branch": branch, "agent": 0 if names.agents_differ else agent, "day": 6, "time": 6, "words": 13}
+    granted = {}
+    for name, cells in wishes.items():
+        spare -= cells
+        if spare >= 0:
+            granted[name] = cells
+    return granted
+
+
+def _branch(branch: str, cells: int) -> str:
+    room = cells - 2
+    if room <= 0:
+        return ""
+    name = branch if cell_len(branch) <= room else branch.rpartition("/")[2]
+    return f" {fitted(line(name), room).plain} "
+
+
+def _size(session: Session, extras: dict[str, int]) -> str:
     messages, calls = brief(session.messages), brief(session.tool_calls)
-    if width < 76:
-        return f"{messages}/{calls:<2} "
-    return f"{messages:>3} msg {calls:>4} {'tool ' if calls == '1' else 'tools'}  "
+    if "words" in extras:
+        return f"{messages:>4} msg {calls:>4} {'tool ' if calls == '1' else 'tools'}  "
+    return f"{messages:>3}/{calls:<3} "
 
 
-def _date(session: Session, width: int) -> str:
-    if width >= 100:
+def _date(session: Session, extras: dict[str, int]) -> str:
+    if "time" in extras:
         return clock.local(session.ended)
-    if width >= 64:
+    if "day" in extras:
         return str(clock.day(session.ended))
-    return clock.ago(session.ended).removesuffix(" ago").replace("just ", "").rjust(3)
+    return clock.ago(session.ended).removesuffix(" ago").replace("just ", "").rjust(4)
 
 
 def about(overview: Overview, sessions: list[Session], schedule: str, width: int) -> list[TextBlock]:
@@ -138,24 +180,9 @@ def _activity(sessions: list[Session], width: int) -> list[TextBlock]:
     return [say(bars, wrap=False), say(caption, wrap=False)]
 
 
-def digest_of(browser: SessionBrowser, session: Session, standings: Standings, limit: int) -> list[TextBlock]:
-    found = _digest_heading(session, standings)
-    for excerpt in browser.digest(session, limit):
-        speaker = say((excerpt.speaker, _SPEAKER_STYLES.get(excerpt.speaker, "info")))
-        if excerpt.speaker == "user":
-            found += [gap(), speaker, *blocks.plain(excerpt.shown, lead=("┃ ", "accent"))]
-        else:
-            found += [speaker, *blocks.plain(excerpt.shown, "muted", lead="  ")]
-    if 0 < limit < session.messages + session.tool_calls:
-        found += [gap(), say(("This is its start. Enter opens the whole session.", "muted"))]
-    return found
-
-
-def _digest_heading(session: Session, standings: Standings) -> list[TextBlock]:
+def remarks(session: Session, standings: Standings) -> list[TextBlock]:
     (status, reason), left = standings.of(session), standings.days_left(session)
-    counts = count(session.messages, "message"), count(session.tool_calls, "tool call")
-    found = [say((session.title or "(untitled)", "bold"), wrap=False)]
-    found.append(say(joined((fact, "muted") for fact in (clock.local(session.ended), *counts)), wrap=False))
+    found = []
     if reason:
         found.append(say((status, _STATUS_STYLES[status]), f": {reason}"))
     if not is_on(session.id, "use"):

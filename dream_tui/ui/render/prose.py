@@ -1,14 +1,13 @@
 """Markdown for text that nobody vouches for: tags stay visible, line breaks stay, and nothing is a link."""
 
-from markdown_it import MarkdownIt
 from pygments.token import Token  # type: ignore[import-untyped]
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.markdown import CodeBlock, Heading, Markdown
 from rich.padding import Padding
 from rich.syntax import ANSISyntaxTheme, Syntax
 
-_PARSER = MarkdownIt("commonmark", {"html": False, "maxNesting": 12}).enable(["table", "strikethrough"])
-_PARSER.disable(["image", "reference", "lheading"])
+from dream_tui.ui.render.gist import PARSER
+
 _TOKEN_STYLES = {
     Token.Comment: "muted",
     Token.Keyword: "primary",
@@ -40,7 +39,7 @@ class Prose(Markdown):
 
     def __init__(self, source: str, style: str) -> None:
         super().__init__("", hyperlinks=False, justify="default", style=style)
-        self.parsed = _PARSER.parse(source)
+        self.parsed = PARSER.parse(source)
         for token in (child for parent in self.parsed for child in parent.children or ()):
             if token.type == "softbreak":
                 token.type = "hardbreak"

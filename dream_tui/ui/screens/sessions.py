@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.containers import Container, Vertical
+from textual.containers import Container, Horizontal, Vertical
 
 from dream_tui import paths
 from dream_tui.actions import stamps, workspaces
-from dream_tui.actions.sessions import Session, SessionBrowser, retention
+from dream_tui.actions.sessions import Session, SessionBrowser, SessionFilter, retention
 from dream_tui.actions.switches import is_on
 from dream_tui.actions.workspaces import Overview, Standing
 from dream_tui.errors import DreamError, explain
@@ -19,7 +19,7 @@ from dream_tui.ui.keys import key
 from dream_tui.ui.render import overviews
 from dream_tui.ui.render.blocks import TextBlock, advice, say
 from dream_tui.ui.render.overviews import Fold, Standings
-from dream_tui.ui.screens.workspace_actions import WorkspaceActions
+from dream_tui.ui.screens.session_actions import SessionActions
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.ui.widgets.panel import Moved
 from dream_tui.ui.widgets.rows import Rows
@@ -37,9 +37,11 @@ class _Listing(NamedTuple):
     standings: Standings
     schedule: str
     """When the next automatic dream is due, in words."""
+    passing: list[Session] | None = None
+    """Those that meet the filter, if there is one."""
 
 
-class SessionsPage(WorkspaceActions):
+class SessionsPage(SessionActions):
     TAB = "sessions"
     AUTO_FOCUS = "#sessions"
     PREVIEW = "#digest"
@@ -47,12 +49,17 @@ class SessionsPage(WorkspaceActions):
     BINDINGS = [
         key("enter", "open", "open", "Open the session, or go into the workspace"),
         key("D", "demo", "demo", "Try the demo"),
+        key("r", "resume", "resume", "Resume the session in its agent and folder"),
         key("d", "dream", "dream", "Dream about this workspace's new sessions"),
-        key("h,left", "side(-1)", "workspaces", "The pane to the left, or above"),
         key("right_square_bracket", "turn(1)", "", "Select the next workspace"),
         key("left_square_bracket", "turn(-1)", "", "Select the previous workspace"),
         key("slash", "filter", "filter", "Filter the list"),
         key("s", "go('search')", "search", "Search all sessions and memory"),
+        key("f", "narrow", "show…", "Show only the sessions of one agent, branch, file or date"),
+        key("h,left", "side(-1)", "workspaces", "The pane to the left, or above"),
+        key("c", "work", "changes", "List the session's commits and changed files"),
+        key("V", "go('context')", "agent's view", "What the agent is told in its next session"),
+        key("y", "copy_resume", "", "Copy the command that resumes the session"),
         key("M", "pick_model", "model", "Pick the model"),
         key("w", "welcome", "", "Show or hide the first steps"),
     ]
@@ -64,7 +71,8 @@ class SessionsPage(WorkspaceActions):
         )
         self.sessions: Rows[Session] = Rows("Sessions", self._draw_session, lambda s: s.id, self._words, id="sessions")
         self.digest, self._about = Pager("Digest", id="digest"), Pager(id="about")
-        self._about.can_focus = False
+        self._work = Pager("Changes", id="work")
+        self._about.can_focus = self._work.can_focus = False
         self._welcome = Welcome()
         self._known: list[Overview] = []
         self._filled: dict[Workspace, tuple[object, Overview]] = {}
@@ -73,17 +81,25 @@ class SessionsPage(WorkspaceActions):
         """None until the user chooses: it is then open if all sessions lie within."""
         self._listed: Workspace | None = None
         self._all: list[Session] = []
-        self._agent_width = 0
+        self._names_listed = overviews.names_in([])
         self._standings, self._schedule = _UNKNOWN, ""
         self._previewed: object = None
 
     def body(self) -> ComposeResult:
-        main = Container(self.sessions, self.digest, classes="main")
+        main = Container(self.sessions, Horizontal(self.digest, self._work), classes="main")
         yield Container(Vertical(self._welcome, self.spaces, self._about, classes="side"), main, classes="columns")
 
     @property
     def session(self) -> Session | None:
         return self.sessions.current
+
+    def listed_sessions(self) -> list[Session]:
+        return self._all
+
+    def show_only(self, only: SessionFilter) -> None:
+        self.only, self.sessions.cursor = only, 0
+        self.focus_first()
+        self._load_sessions()
 
     def applies(self, action: str) -> bool:
         if action == "open":
@@ -121,6 +137,7 @@ class SessionsPage(WorkspaceActions):
 
     def on_resize(self) -> None:
         self.call_after_refresh(self._show_about)
+        self.call_after_refresh(self._show_digest)
 
     def on_moved(self, message: Moved) -> None:
         row = self.spaces.current
@@ -187,6 +204,7 @@ class SessionsPage(WorkspaceActions):
         """Show the first sessions at once."""
         self.shell.select(workspace)
         self._listed, self._schedule, self.sessions.cursor = workspace, "", 0
+        self.only = SessionFilter()
         standings = _UNKNOWN
         with suppress(DreamError):
             standings = Standings(workspaces.standings_in(workspace), self._standings.retention)
@@ -199,29 +217,34 @@ class SessionsPage(WorkspaceActions):
             self._load_sessions()
 
     def _load_sessions(self) -> None:
-        workspace = self._listed or self.shell.workspace
+        workspace, only = self._listed or self.shell.workspace, self.only
 
         def fetch() -> _Listing:
             from dream_tui.actions import schedule
 
             with SessionBrowser() as browser:
                 sessions = browser.sessions(workspace)
+                passing = browser.sessions(workspace, only=only) if any(only) else None
             try:
                 standings = Standings(workspaces.standings_in(workspace), retention())
-                return _Listing(sessions, standings, schedule.status(workspace).text)
+                return _Listing(sessions, standings, schedule.status(workspace).text, passing)
             except EXPECTED as error:
-                return _Listing(sessions, _UNKNOWN, explain(error))
+                return _Listing(sessions, _UNKNOWN, explain(error), passing)
 
         self.load("sessions", fetch, self._show_sessions)
 
     def _show_sessions(self, fetched: _Listing) -> None:
-        self._all, self._standings, self._schedule = fetched
-        self._agent_width = max(map(len, {each.agent for each in self._all}), default=0)
-        reading = self.shell.reading
-        self.sessions.title = "Sessions" + (f" · reading {reading:.0%}" if reading else "")
-        self.sessions.empty = "Looking for sessions…" if reading is not None else "No sessions here."
-        newest = self._all[0].id if self._all and self.sessions.cursor == 0 else None
-        self.sessions.show(self._all, newest)
+        self._all, self._standings, self._schedule, passing = fetched
+        self._names_listed = overviews.names_in(self._all)
+        shown, reading = self._all if passing is None else passing, self.shell.reading
+        progress = [f"reading {reading:.0%}"] if reading else []
+        if passing is None:
+            self.sessions.title = " · ".join(["Sessions", *progress])
+            self.sessions.empty = "Looking for sessions…" if reading is not None else "No sessions here."
+        else:
+            self.sessions.title = " · ".join([f"{len(passing):,} of {len(self._all):,}", *self.conditions(), *progress])
+            self.sessions.empty = "No session matches. Esc clears the filter."
+        self.sessions.show(shown, shown[0].id if shown and self.sessions.cursor == 0 else None)
         self._show_about()
         self._show_digest()
 
@@ -236,22 +259,27 @@ class SessionsPage(WorkspaceActions):
         session, standings = self.session, self._standings
         self.redraw_bars()
         if not session:
-            self.digest.note = ""
+            self.digest.title, self.digest.note = "Digest", ""
             self._previewed = None
             self.drop_load("digest")
             self.digest.show(self._without_sessions())
+            self._work.show([])
             return
         limit = -1 if self.digest.has_focus and session.messages < 5000 else _PREVIEWED_TURNS
-        wanted = session, standings.of(session), standings.days_left(session), is_on(session.id, "use"), limit
+        beside = self._work.inner_width if self._work.display else 0
+        wanted = session, standings.of(session), standings.days_left(session), is_on(session.id, "use"), limit, beside
         same = isinstance(self._previewed, tuple) and self._previewed[0].id == session.id
 
-        def fetch() -> list[TextBlock]:
-            with SessionBrowser() as browser:
-                return overviews.digest_of(browser, session, standings, limit)
+        def fetch() -> tuple[list[TextBlock], list[TextBlock]]:
+            from dream_tui.ui.render import digests
 
-        def show(blocks: list[TextBlock]) -> None:
-            self.digest.note = (session.id, "muted")
-            self.digest.show(blocks, keep_place=same)
+            with SessionBrowser() as browser:
+                return digests.preview(browser, session, overviews.remarks(session, standings), limit, beside)
+
+        def show(panes: tuple[list[TextBlock], list[TextBlock]]) -> None:
+            self.digest.title, self.digest.note = session.title or "(untitled)", (session.id, "muted")
+            self.digest.show(panes[0], keep_place=same)
+            self._work.show(panes[1])
 
         if wanted != self._previewed:
             self._previewed = wanted
@@ -285,10 +313,10 @@ class SessionsPage(WorkspaceActions):
         return overviews.draw_workspace(row, name or str(path), width)
 
     def _draw_session(self, session: Session, width: int) -> Text:
-        return overviews.draw_session(session, self._standings, self._agent_width, width)
+        return overviews.draw_session(session, self._standings, self._names_listed, width)
 
     def _words(self, session: Session) -> str:
-        return f"{session.title} {session.agent} {session.id} {self._standings.of(session).status}"
+        return f"{session.title} {session.agent} {session.branch} {session.id} {self._standings.of(session).status}"
 
     def action_turn(self, step: int) -> None:
         self.spaces.action_move(step)

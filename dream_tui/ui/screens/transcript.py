@@ -49,6 +49,7 @@ class TranscriptPage(PageScreen):
         key("slash", "find", "find", "Find text in this session"),
         key("m", "remember", "remember", "Save the turn as a memory"),
         key("y", "copy", "copy", "Copy the turn"),
+        key("r", "resume", "resume", "Resume the session in its agent and folder"),
         key("u", "subagent", "subagents", "Open a subagent's session"),
         key("f", "follow", "follow", "Follow the session as it grows, or stop"),
     ]
@@ -182,6 +183,12 @@ class TranscriptPage(PageScreen):
             self.app.copy_to_clipboard(text)
             rest = f" The whole turn is in `dream show {self.session.id}`." if text != whole else ""
             self.shell.tell(f"Sent {count(len(text), 'character')} to your terminal's clipboard.{rest}")
+
+    @changing
+    async def action_resume(self) -> None:
+        from dream_tui.ui.dialogs.resume import resume_session
+
+        await resume_session(self.shell, self.session)
 
     @flow
     async def action_find(self) -> None:
