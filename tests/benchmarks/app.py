@@ -19,7 +19,7 @@ class Bare(App):
         yield Static("first frame")
 Bare().run()
 """
-_A_SESSION = " msg "
+_A_SESSION = "    new"
 _A_PATTERN = "not in memory"
 _CURSOR = "▌"
 _STARTS = 7

@@ -127,7 +127,7 @@ def _extras(names: Names, width: int) -> dict[str, int]:
     agent = names.agent_width + 1
     spare = width - max(_TITLE, width // 2) - _ALWAYS_SHOWN - (agent if names.agents_differ else 0)
     branch = min(names.branch_width + 2, max(_BRANCH, min(spare, width // 6))) if names.branch_width else 0
-    wishes = {"branch": branch, "agent": 0 if names.agents_differ else agent, "day": 6, "time": 6, "words": 13}
+    wishes = {"branch": branch, "day": 6, "agent": 0 if names.agents_differ else agent, "time": 6, "words": 13}
     granted = {}
     for name, cells in wishes.items():
         spare -= cells
