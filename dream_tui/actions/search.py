@@ -47,10 +47,10 @@ def _workspaces_in(catalog: Catalog) -> list[Workspace]:
 
 
 def _excluded(workspaces: list[Workspace], notify: Callable[[str], None]) -> frozenset[str]:
-    found = set()
+    found, by_default = set(), settings.load().excluded
     for workspace in workspaces:
         try:
-            if settings.load(workspace).excluded:
+            if settings.stored(workspace).get("excluded", by_default):
                 found.add(str(workspace.path))
         except (DreamError, OSError) as error:
             notify(f"{workspace.name} was not searched. {explain(error)}")

@@ -38,6 +38,8 @@ _COMMANDS = {
     "doctor": ("doctor",),
 }
 """Command names by module. Each is the module's attribute of that name, or of that name with `_command`."""
+_COLLECTION_THRESHOLDS = 10_000, 2, 2
+"""Python's own collect young objects dozens of times during imports. Old ones are collected about as often."""
 
 
 class _Commands(click.Group):
@@ -100,6 +102,7 @@ def _usage_message(error: click.UsageError) -> str:
 
 def main() -> None:
     gc.freeze()  # What was imported lives on, and collecting it would cost 15 ms of each start.
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
     _use_utf8()
     code = execute(sys.argv[1:])
     gc.freeze()  # Python would collect once more as it exits.

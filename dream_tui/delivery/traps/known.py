@@ -10,6 +10,7 @@ from dream_tui.delivery.traps.rules import Rule, Words
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.store import Memory
 from dream_tui.patterns import saved
+from dream_tui.patterns.causes import causes
 from dream_tui.patterns.commands import GAP
 from dream_tui.patterns.pattern import Pattern
 from dream_tui.patterns.trap_text import Told, covers, told_by
@@ -61,8 +62,6 @@ def _quoted_errors(entry: Entry) -> Iterator[str]:
     """A test that failed is no trap's error, so only refusals count."""
     for evidence in entry.evidence:
         if evidence.speaker in _OF_A_COMMAND:
-            from dream_tui.patterns.causes import causes  # Slow to load, and most memories never need it.
-
             yield from (cause.error for cause in causes(evidence.quote, failed=True) if cause.refusal)
 
 

@@ -22,6 +22,10 @@ _SETTLE_EVERY = 15_000
 """Turns. In steps of this size, the work is done while the workers read, and not after them."""
 _INSERT = f"INSERT OR IGNORE INTO turns (session, file, {', '.join(COLUMNS)}) VALUES "
 _ROW = f"(?1, ?2{', ?' * len(COLUMNS)})"
+_NEWLY_COPIED = """SELECT new.id FROM turns AS new WHERE new.key > :settled
+    AND EXISTS (SELECT 1 FROM turns WHERE id = new.id AND session != new.session)"""
+_ALL_COPIED = "SELECT id FROM turns GROUP BY id HAVING count() > 1"
+"""One walk through the index costs far less than looking up each turn."""
 
 
 class Recorder:
@@ -149,12 +153,9 @@ class Recorder:
         copies = self.db.execute(
             f"""
             SELECT turns.key, turns.id, workspace, session, duplicate FROM turns JOIN sessions ON session = sessions.key
-            WHERE turns.id IN (
-                SELECT new.id FROM turns AS new WHERE new.key > ?
-                AND EXISTS (SELECT 1 FROM turns WHERE id = new.id AND session != new.session) {recheck}
-            )
+            WHERE turns.id IN ({_NEWLY_COPIED if self.settled else _ALL_COPIED} {recheck})
             ORDER BY turns.id, workspace, subagent, rewound, inherited, created, modified, sessions.id""",
-            (self.settled,),
+            {"settled": self.settled},
         )
         changes, previous = [], None
         for key, turn, root, session, was_duplicate in copies:
