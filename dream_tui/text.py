@@ -2,7 +2,9 @@
 
 import hashlib
 import re
+from collections.abc import Callable
 from functools import cache
+from typing import AnyStr
 
 CJK = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uac00-\ud7af\uf900-\ufaff"
 
@@ -11,7 +13,7 @@ _CONTROL = "[\x00-\x08\x0b-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u
 _PLAIN_ASCII = b"\t\n" + bytes(range(0x20, 0x7F))
 _SURROGATE = "[\ud800-\udfff]"
 
-compiled = cache(re.compile)
+compiled: Callable[[AnyStr], re.Pattern[AnyStr]] = cache(re.compile)
 """On first use, since most commands need few of the patterns that they import."""
 
 

@@ -1,11 +1,11 @@
 """workspaces, sessions, show, resume and search."""
 
 import os
-import shutil
 import sys
 from collections.abc import Callable, Iterator
 from datetime import datetime, timedelta
 from functools import cache
+from itertools import chain
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -124,6 +124,8 @@ def _session_filter(
 
 
 def _session_cells(session: Session, status: str, reason: str) -> tuple[object, ...]:
+    import shutil  # It loads three compression libraries, which a search has no time for.
+
     title = headline(session.title, max(50, shutil.get_terminal_size().columns - _BESIDE_THE_TITLE))
     if reason:
         title += f" ({reason})"
@@ -211,7 +213,7 @@ def search_command(
     remembered = [] if wants_json() else _remembered(workspace, " ".join(search.query_words(words)))
     empty = "No session has that." if remembered else "Nothing found."
     advice = "" if everywhere else " Try --all."
-    answer(rows, [*remembered, *table(("SESSION", "TIME", "ROLE", "TEXT"), cells, empty + advice)])
+    answer(rows, chain(remembered, table(("SESSION", "TIME", "ROLE", "TEXT"), cells, empty + advice)))
     if not is_complete:
         warn("This search is incomplete: tool calls are still being read, in the background. Search again to get them.")
 
