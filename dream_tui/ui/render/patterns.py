@@ -40,6 +40,7 @@ _NEXT_STEPS: dict[NextStep, tuple[str, str]] = {
 _LEFT = 8
 _LONGEST_STATUS = 47
 _ROOM_FOR_A_CHART = 16
+_PREVIEWED_LENGTH = 140
 
 
 class Weaker(NamedTuple):
@@ -149,7 +150,7 @@ def _next_steps(recurring: Recurring, known: Known) -> list[TextBlock]:
     return [say(meaning, lead=(f"{key}  ", "key")) for key, meaning in steps]
 
 
-def sightings(found: list[Sighted], total: int, *, spaced: bool) -> list[TextBlock]:
+def sightings(found: list[Sighted], total: int, *, spaced: bool, whole: bool) -> list[TextBlock]:
     """Each can be selected."""
     shown = section("Where it came up") if spaced else []
     for each in found:
@@ -157,7 +158,7 @@ def sightings(found: list[Sighted], total: int, *, spaced: bool) -> list[TextBlo
         source = joined([str(clock.day(each.time)), each.agent, place], " · ")
         source.stylize("muted")
         shown.append(say(source, item=each, wrap=False))
-        shown += blocks.plain(each.quote, "", each, "┃ ")
+        shown += blocks.plain(each.quote if whole else headline(each.quote, _PREVIEWED_LENGTH), "", each, "┃ ")
     if total > len(found):
         shown.append(say((f"Enter shows all {total:,}.", "muted")))
     return shown

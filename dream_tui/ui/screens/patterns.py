@@ -28,7 +28,7 @@ from dream_tui.ui.widgets.rows import Rows
 from dream_tui.workspace import Workspace
 
 _TITLE = "What keeps coming up"
-_PREVIEWED = 6
+_PREVIEWED = 5
 """Sightings, until their pane has the focus."""
 
 
@@ -186,7 +186,7 @@ class PatternsPage(PageScreen):
 
         def show(fetched: tuple[list[Sighted], int]) -> None:
             width, height = self.details.inner_width, self.details.inner_height
-            quotes = render.sightings(*fetched, spaced=height > 10)
+            quotes = render.sightings(*fetched, spaced=height > 10, whole=limit is None)
             self.details.title = f"{chosen.pattern.kind.title()} {chosen.id}"
             keep_place = self.details.has_focus and before[:1] == (chosen.id,)
             self.details.show([*render.details(chosen, known, width, height), *quotes], keep_place=keep_place)
