@@ -1,5 +1,7 @@
 import json
+import sqlite3
 import time
+from contextlib import closing
 
 import pytest
 
@@ -11,6 +13,7 @@ from dream_tui.actions.demo.transcripts import Reply, Transcript
 from dream_tui.actions.sessions import catch_up
 from dream_tui.cli import execute
 from dream_tui.dreaming.run.runs import Options
+from dream_tui.patterns.store import FILE, PatternStore
 from dream_tui.workspace import Workspace
 
 DEMAND = "Never commit before I have seen the diff."
@@ -59,6 +62,26 @@ def test_a_hand_written_note_counts_from_the_commit_that_brought_it(dream, proje
         dream("memory", "list")
     (found,) = dream("patterns")
     assert (found["before"], found["after"]) == ({"sessions": 2, "of": 2}, {"sessions": 1, "of": 1})
+
+
+def test_a_list_agrees_with_itself_while_another_process_counts(dream, project, monkeypatch):
+    dream("patterns")
+    workspace, starts = Workspace(project), PatternStore.starts
+
+    def starts_and_then_a_rival(store):
+        found = starts(store)
+        if store._db.in_transaction:
+            with closing(sqlite3.connect(workspace.data / FILE, timeout=0)) as rival:
+                rival.execute("DELETE FROM said")
+                with pytest.raises(sqlite3.OperationalError, match="locked"):
+                    rival.commit()
+            rivals.append(rival)
+        return found
+
+    rivals = []
+    monkeypatch.setattr(PatternStore, "starts", starts_and_then_a_rival)
+    (found,) = patterns.as_counted(Access(workspace))
+    assert rivals and len(found.starts) == 3
 
 
 def test_the_demo_has_a_trap_that_became_rare_and_more_to_decide(home):

@@ -128,7 +128,7 @@ def counts(effect: Effect) -> str:
         earlier = f"{before.sessions} of {count(before.of, 'session')}"
         words = f"It came up in {earlier} before, and in {after.sessions} of {after.of} since."
     if after.sessions == 1 and effect.entry:
-        words += " That session had been given it." if effect.delivered else " That session may not have had it."
+        words += f" That session {'had been given it' if effect.delivered else 'is not known to have had it'}."
     elif after.sessions and effect.entry:
         words += f" It had been delivered in {effect.delivered} of those {after.sessions}."
     return f"{words} It is too early to tell." if effect.too_early else words
@@ -157,13 +157,18 @@ def sentences(effect: Effect) -> list[str]:
 
 class _Counter:
     def __init__(self, access: Access, store: PatternStore, without_entry: list[Recurring]) -> None:
-        self._access, self._store = access, store
-        self._starts, self._agents = store.starts(), store.agents()
+        self._access = access
+        with store.held_still():
+            self._starts, self._agents = store.starts(), store.agents()
         self._timeline = Timeline(self._starts)
-        self._without_entry = [store.sessions_of(each.pattern.key) for each in without_entry]
+        self._without_entry = list(map(self._sessions_of, without_entry))
+
+    def _sessions_of(self, recurring: Recurring) -> list[str]:
+        """One may have been switched off since the pattern was listed."""
+        return [session for session in recurring.starts if session in self._starts]
 
     def effect_of(self, recurring: Recurring) -> Effect:
-        sessions = self._store.sessions_of(recurring.pattern.key)
+        sessions = self._sessions_of(recurring)
         entry, moment = recurring.entry, recurring.remembered
         if entry is None or moment is None:
             file, moment = self._origin_of(recurring.instruction)

@@ -20,6 +20,7 @@ from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.git import history
 from dream_tui.memory.git.history import Commit
+from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
 from dream_tui.patterns.counts import Share, Timeline
 from dream_tui.patterns.coverage import Coverage
@@ -50,8 +51,8 @@ class Recurring(NamedTuple):
     after: Share
     is_personal: bool
     """Its entry is in personal memory."""
-    starts: list[float]
-    """Of the sessions in which it came up."""
+    starts: dict[str, float]
+    """Of the sessions in which it came up, by their ids."""
     period: tuple[float, float]
     """The starts of the workspace's first and last session."""
 
@@ -115,8 +116,11 @@ def as_counted(access: Access) -> list[Recurring]:
     with opened(memory.workspace, memory.notify) as store:
         store.follow_masking(memory.settings)
         store.follow_switches(switches.contributing_now())
-        standings = _Standings(access, store)
-        return [standings.of(pattern) for pattern in store.patterns()]
+        snapshot = access.caught_up()
+        coverage = _coverage(memory, store, snapshot.entries, _instructions(access))
+        with store.held_still():
+            standings = _Standings(access, store, snapshot, coverage)
+            return [standings.of(pattern) for pattern in store.patterns()]
 
 
 def find(access: Access, id_start: str) -> Recurring:
@@ -214,10 +218,8 @@ def _coverage(memory: Memory, store: PatternStore, entries: dict[str, Entry], in
 
 
 class _Standings:
-    def __init__(self, access: Access, store: PatternStore) -> None:
-        self._access, self._store = access, store
-        self._snapshot = access.caught_up()
-        self._coverage = _coverage(access.for_reading, store, self._snapshot.entries, _instructions(access))
+    def __init__(self, access: Access, store: PatternStore, snapshot: Snapshot, coverage: Coverage) -> None:
+        self._access, self._store, self._snapshot, self._coverage = access, store, snapshot, coverage
         self._starts = store.starts()
         self._timeline = Timeline(self._starts)
         dated = list(filter(None, self._starts.values()))
@@ -239,7 +241,7 @@ class _Standings:
             before=before,
             after=after,
             is_personal=is_personal,
-            starts=[self._starts[session] for session in sessions],
+            starts={session: self._starts[session] for session in sessions},
             period=self._period,
         )
 

@@ -25,7 +25,7 @@ class Sighted(NamedTuple):
 
 def of(access: Access, seen: Pattern, limit: int | None = None) -> tuple[list[Sighted], int]:
     """The newest, and how many there are in all."""
-    with opened(access.workspace, access.notify) as store:
+    with opened(access.workspace, access.notify) as store, store.held_still():
         stored, agents = store.sightings(key_now(store, seen)), store.agents()
     turns = [list(parts) for _, parts in groupby(stored, lambda each: (each.session, each.turn))]
     with Catalog(access.for_reading.settings) as catalog:

@@ -103,10 +103,23 @@ class PatternStore:
         for done in range(0, len(due), _SESSIONS_PER_COMMIT):
             with self._writing():
                 self._count(catalog, _telling(progress, due, done), purged)
+                if done + _SESSIONS_PER_COMMIT >= len(due):
+                    self._describe_traps()  # In the same commit, since no later count may be due.
         if self._meta("traps") == "due":
             with self._writing():
-                self._traps.describe()
-                self._set_meta("traps", "")
+                self._describe_traps()
+
+    def _describe_traps(self) -> None:
+        if self._meta("traps") == "due":
+            self._traps.describe()
+            self._set_meta("traps", "")
+
+    @contextmanager
+    def held_still(self) -> Iterator[None]:
+        """For reads that must agree, while another process may be counting. That one waits meanwhile."""
+        self._db.execute("BEGIN")
+        with self._db:
+            yield
 
     def uncounted(self, sessions: Iterable[Session], contributes: Callable[[str], bool]) -> list[Session]:
         """Oldest first."""

@@ -67,7 +67,7 @@ def _patterns(home: Path) -> Iterator[Row]:
         app.until(_A_SESSION)
         app.press("7").until("counting")
         slowest = _percentile([app.press("lh"[number % 2]).until("╭") for number in range(20)])
-        app.press("").until(_A_PATTERN, patience=300)
+    _dream(home, project, "patterns")
     yield Row(
         "App: a key, while patterns are first counted",
         f"{slowest:.0f} ms at the 95th percentile",

@@ -19,7 +19,7 @@ async def test_it_leads_from_the_first_insight_to_installing_and_then_goes_away(
         session = Transcript(home, shop.path, start=time.time() - days * clock.DAY, title="Fix the build")
         session.add("Hello.", Reply("Done."), "Never commit before I have seen the diff.")
     async with using(shop, (80, 24)) as user:
-        await user.sees("Found 3 sessions in 1", "You said this in 3", "Never commit before", "Fix the build")
+        await user.sees("Found 3 sessions in 1", "Said in 3 sessions", "Never commit before", "Fix the build")
         await user.press("7", "1")
         await user.sees("✓ See what you keep saying", "It reads your sessions")
         dreams.run(shop, Options())

@@ -75,7 +75,7 @@ def draw(recurring: Recurring, known: Known, width: int) -> list[Text]:
 
 def _bars(recurring: Recurring, known: Known, width: int) -> timelines.Bars:
     mark = known.effect.since if known.effect else recurring.remembered
-    return timelines.bars(recurring.starts, recurring.period, mark, width)
+    return timelines.bars(recurring.starts.values(), recurring.period, mark, width)
 
 
 def _style(recurring: Recurring, known: Known) -> str:

@@ -82,9 +82,9 @@ def _insight(found: Found, insight: Insight, roomy: bool) -> list[TextBlock]:
     if not insight.patterns:
         return [_note("patterns", "Nothing has come up in three sessions here yet.")]
     top, *others = insight.patterns
-    verb = "This failed" if top.pattern.kind == "trap" else "You said this"
+    verb, short_verb = ("This failed", "Failed") if top.pattern.kind == "trap" else ("You said this", "Said")
     shown = [
-        _note("patterns", f"{verb} in {count(top.pattern.sessions, 'session')}:"),
+        _note("patterns", f"{verb if roomy else short_verb} in {count(top.pattern.sessions, 'session')}:"),
         _note("patterns", headline(top.text, 150 if roomy else 80), "accent"),
     ]
     if others and roomy:

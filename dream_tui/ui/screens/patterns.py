@@ -76,7 +76,7 @@ class PatternsPage(PageScreen):
         if not chosen:
             return action not in ("remember", "dismiss_pattern", "undo", "guard", "skill")
         return {
-            "dismiss_pattern": chosen.status in ("not in memory", "needs review", "written down"),
+            "dismiss_pattern": chosen.status in ("not in memory", "needs review"),
             "undo": chosen.status in ("in memory", "dismissed"),
             "guard": chosen.pattern.kind == "trap",
         }.get(action, True)
@@ -119,8 +119,10 @@ class PatternsPage(PageScreen):
 
     def _show_progress(self, share: float | None) -> None:
         self._share = share
-        work, share = ("reading sessions", self.shell.reading) if share is None else ("counting", share)
-        self.rows.title = line(_TITLE, f" · {work} {share:.0%} ", gauge(share, 12, "accent")) if share else _TITLE
+        work, share = ("reading sessions", self.shell.reading or None) if share is None else ("counting", share)
+        self.rows.title = _TITLE
+        if share is not None:
+            self.rows.title = line(_TITLE, f" · {work} {share:.0%} ", gauge(share, 12, "accent"))
         self.rows.empty = self._why_empty()
         self.rows.redraw()
 

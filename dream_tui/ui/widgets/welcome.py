@@ -48,8 +48,8 @@ class Welcome(Pager, can_focus=False):
         if not self.display:
             return
         if shell.workspace != self._workspace:
-            self.workers.cancel_group(self, "loads")
-            self._workspace, self._insight, self._is_look_due = shell.workspace, Insight(), False
+            self._stop_looking()
+            self._workspace, self._insight = shell.workspace, Insight()
         agents = Counter(session.agent for session in sessions)
         self._found = Found(
             sessions=sum(each.sessions for each in known),
@@ -70,13 +70,16 @@ class Welcome(Pager, can_focus=False):
         self.display = shown
         self._make_room()
         if not shown:
-            self.workers.cancel_group(self, "loads")
-            self._is_look_due = False
+            self._stop_looking()
         try:
             if not shell_of(self).read_only:
                 welcome.set_closed(not shown)
         except EXPECTED as error:
             shell_of(self).tell(explain(error), "error")
+
+    def _stop_looking(self) -> None:
+        self.workers.cancel_group(self, "loads")
+        self._is_look_due = False
 
     async def _look(self, workspace: Workspace) -> None:
         shell = shell_of(self)
@@ -108,6 +111,8 @@ class Welcome(Pager, can_focus=False):
             self._take(welcome.stored())
 
     def _show_share(self, share: float) -> None:
+        if not self.screen.is_current:
+            self._stop_looking()  # The Patterns page or a dream goes on with the count, and would wait for this one.
         self._insight = self._insight._replace(share=share)
         self._draw()
 
