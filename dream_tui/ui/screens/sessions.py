@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from rich.text import Text
 from textual.app import ComposeResult
-from textual.containers import Container, Horizontal, Vertical
+from textual.containers import Container, Vertical
 
 from dream_tui import paths
 from dream_tui.actions import stamps, workspaces
@@ -86,7 +86,7 @@ class SessionsPage(SessionActions):
         self._previewed: object = None
 
     def body(self) -> ComposeResult:
-        main = Container(self.sessions, Horizontal(self.digest, self._work), classes="main")
+        main = Container(self.sessions, self.digest, self._work, classes="main")
         yield Container(Vertical(self._welcome, self.spaces, self._about, classes="side"), main, classes="columns")
 
     @property

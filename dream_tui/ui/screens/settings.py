@@ -2,6 +2,7 @@
 
 from rich.text import Text
 from textual.app import ComposeResult
+from textual.containers import Container
 
 from dream_tui import settings
 from dream_tui.actions.settings import GROUP_OF, Setting, listed
@@ -38,12 +39,11 @@ class SettingsPage(PageScreen):
             "", self._draw, lambda each: each.key, _words, id="settings", group=_group, heading=_heading
         )
         self._meaning = Pager(id="meaning")
-        self._meaning.styles.height, self._meaning.can_focus = 6, False
+        self._meaning.can_focus = False
         self._level: Workspace | None = self.shell.workspace
 
     def body(self) -> ComposeResult:
-        yield self.rows
-        yield self._meaning
+        yield Container(self.rows, self._meaning, classes="main")
 
     def reload(self) -> None:
         level = self._level
