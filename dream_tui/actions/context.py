@@ -51,6 +51,8 @@ class Context(NamedTuple):
     for_prompt: Told | None
     own_files: list[OwnFile]
     """What the agent loads by itself."""
+    own_index: str
+    """The memory's index, masked, if it is one of those files."""
     on_demand: int
     """The active entries outside the index, which come only with a prompt that fits."""
     not_active: int
@@ -77,6 +79,7 @@ def of_agent(access: Access, agent: str, prompt: str | None = None) -> Context:
         start=at_start,
         for_prompt=for_prompt,
         own_files=[OwnFile(path, tokens(text)) for path, text in own.texts.items()],
+        own_index=access.mask(own.texts[f"{start['published']}/MEMORY.md"]) if own.has_index else "",
         on_demand=sum(len(each.placed.where.keys() - each.indexed) for each in snapshots),
         not_active=sum(len(each.entries) - len(each.active) for each in snapshots),
     )

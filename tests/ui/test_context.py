@@ -2,6 +2,7 @@ from dream_tui import settings
 from dream_tui.actions import context
 from dream_tui.actions.access import Access
 from dream_tui.actions.demo.transcripts import Transcript
+from tests.memory.helpers import KEY
 from tests.ui.driving import store, using
 
 
@@ -16,7 +17,7 @@ async def test_the_page_shows_the_hooks_words_for_each_agent_and_what_a_prompt_a
     async with using(shop, (200, 50)) as user:
         await user.press("V")
         await user.sees(
-            f"What Codex is told · about {expected.tokens} tokens", "not installed", "1 entry is not active"
+            f"What Codex is told · about {expected.tokens} tokens from dream", "not installed", "1 entry is not active"
         )
         assert all(word[:40] in user.screen for word in expected.text.split())
         assert "**tabs**" in user.screen and "Invoices" not in user.screen and "Never rebase" not in user.screen
@@ -26,6 +27,14 @@ async def test_the_page_shows_the_hooks_words_for_each_agent_and_what_a_prompt_a
         await user.press("escape", "a", "a")
         await user.sees("What Gemini CLI is told", "┃ - Deploy on Mondays.")
         assert "Invoices" not in user.screen
+
+
+async def test_the_index_that_claude_loads_by_itself_is_shown_masked(shop, talk):
+    (talk.path.parent / "memory").mkdir()
+    (talk.path.parent / "memory" / "MEMORY.md").write_text(f"- Deploy with {KEY} only.\n")
+    async with using(shop, (140, 40)) as user:
+        await user.press("V")
+        await user.sees("about 0 tokens from dream", "loads the memory index by itself", "┃ - Deploy with [masked]")
 
 
 async def test_it_says_why_nothing_is_sent(shop):

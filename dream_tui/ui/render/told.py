@@ -13,7 +13,8 @@ _LEFT_OUT_LENGTH = 200
 
 def size(found: Context) -> str:
     added = found.for_prompt.tokens if found.for_prompt else 0
-    return _tokens(found.start.tokens + added)
+    from_hooks, own = found.start.tokens + added, sum(file.tokens for file in found.own_files)
+    return f"about {from_hooks:,} tokens from dream, {own:,} from files" if own else _tokens(from_hooks)
 
 
 def given(found: Context, prompt: str) -> list[TextBlock]:
@@ -25,8 +26,10 @@ def given(found: Context, prompt: str) -> list[TextBlock]:
     if not found.for_prompt:
         shown += [gap(), say("Type a prompt, to see what recall would add.", lead=("p  ", "key"))]
     if found.own_files:
-        shown += section(f"{found.agent.title} also loads these files by itself")
+        shown += section(f"{found.agent.title} loads these files by itself")
         shown += [say(with_tilde(path), (f" · {_tokens(tokens)}", "muted")) for path, tokens in found.own_files]
+    if found.own_index:
+        shown += [*section("The memory index that it loads"), *blocks.plain(found.own_index.rstrip(), lead=_BAR)]
     return shown[1:]
 
 
@@ -37,7 +40,7 @@ def _warning(found: Context) -> list[TextBlock]:
     elif found.agent.delivers:
         return []
     elif found.agent.state in ("absent", "not installed"):
-        text = f"Dream is not installed in {title}, so it gets none of this yet. Press I to install."
+        text = f"Dream is not installed in {title}, so it gets only the files that it loads. Press I to install."
     else:
         text = f"Dream's hooks in {title} are {found.agent.state}, so it may get none of this. Press I to fix that."
     return [gap(), say((text, "warning"))]
@@ -51,6 +54,8 @@ def _part(when: str, told: Told, instead: str) -> list[TextBlock]:
 
 
 def _why_nothing(found: Context) -> str:
+    if found.own_index:
+        return f"Dream adds nothing, because {found.agent.title} loads the memory index by itself."
     if found.switched_off or found.start.left_out or found.on_demand or found.not_active:
         return "Dream adds nothing. The reasons are under “Left out”."
     return "Dream adds nothing, because memory is empty. Press d to dream, or 2 to add an entry."
@@ -66,7 +71,7 @@ def left_out(found: Context) -> list[TextBlock]:
         shown += [gap(), say(f"{entries} outside the index, and sent only with a prompt that fits.")]
     if found.not_active:
         entries = count(found.not_active, "entry is", "entries are")
-        shown += [gap(), say(f"{entries} not active, and never sent. Review (3) has the proposals.")]
+        shown += [gap(), say(f"{entries} not active, and never sent. Press 2 and see “Not active”.")]
     return shown[1:] or [say(("Nothing is left out.", "muted"))]
 
 
