@@ -34,7 +34,7 @@ async def test_the_index_that_claude_loads_by_itself_is_shown_masked(shop, talk)
     (talk.path.parent / "memory" / "MEMORY.md").write_text(f"- Deploy with {KEY} only.\n")
     async with using(shop, (140, 40)) as user:
         await user.press("V")
-        await user.sees("about 0 tokens from dream", "loads the memory index by itself", "┃ - Deploy with [masked]")
+        await user.sees("· 0 tokens from dream", "loads the memory index by itself", "┃ - Deploy with [masked]")
 
 
 async def test_it_says_why_nothing_is_sent(shop):

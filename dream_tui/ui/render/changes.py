@@ -66,9 +66,10 @@ def heading(commit: Commit) -> list[TextBlock]:
     return shown
 
 
-def as_text(changed: list[ChangedEntry], diff: str) -> list[TextBlock]:
+def as_text(commit: Commit, changed: list[ChangedEntry], diff: str) -> list[TextBlock]:
     """Each entry with its reason and its latest quote, and then the Markdown. `changed` may hold one too many."""
-    news_first = sorted(changed[:MOST_DESCRIBED], key=lambda each: each.action == "reinforce")
+    as_in_message = sorted(changed[:MOST_DESCRIBED], key=lambda each: commit.message.find(each.entry.id))
+    news_first = sorted(as_in_message, key=lambda each: each.action == "reinforce")
     shown = [block for each in news_first for block in _described(each)]
     if len(changed) > MOST_DESCRIBED:
         shown += [gap(), say(("More entries changed. i shows all of the commit.", "muted"))]

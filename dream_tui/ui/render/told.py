@@ -14,7 +14,7 @@ _LEFT_OUT_LENGTH = 200
 def size(found: Context) -> str:
     added = found.for_prompt.tokens if found.for_prompt else 0
     from_hooks, own = found.start.tokens + added, sum(file.tokens for file in found.own_files)
-    return f"about {from_hooks:,} tokens from dream, {own:,} from files" if own else _tokens(from_hooks)
+    return f"{_tokens(from_hooks)} from dream, {own:,} from files" if own else _tokens(from_hooks)
 
 
 def given(found: Context, prompt: str) -> list[TextBlock]:

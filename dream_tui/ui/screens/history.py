@@ -113,7 +113,7 @@ class HistoryPage(PageScreen):
         if self._is_raw:
             return [say((commit.id, "info")), *blocks.plain(commit.message.strip()), gap(), *blocks.diff(diff)]
         changed = history.changed_entries(access, commit, changes.MOST_DESCRIBED + 1)
-        return [*changes.heading(commit), *changes.as_text(changed, diff)]
+        return [*changes.heading(commit), *changes.as_text(commit, changed, diff)]
 
     def _draw(self, commit: Commit, width: int) -> Text:
         author = fitted(line((_author(commit), _AUTHOR_STYLES.get(commit.by, "muted"))), self._author_width)

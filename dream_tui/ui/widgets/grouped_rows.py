@@ -57,7 +57,7 @@ class GroupedRows(Rows[T]):
         place = lines.index(_Line(self.cursor))
         if place == self._top and lines[place - 1].is_heading and self._room > 1:
             self._top -= 1
-        self._scroll_to(place)
+        self._bring_into_view(place)
         return [(self._strip(each), each == lines[place]) for each in lines[self._top : self._top + self._room]]
 
     def _strip(self, shown: _Line) -> Strip:

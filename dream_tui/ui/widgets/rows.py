@@ -127,12 +127,12 @@ class Rows(Panel, Generic[T], can_focus=True):
         if not self.items:
             message = "Nothing matches. Esc clears the filter." if self._all else self.empty
             return [(strip, False) for strip in self.painter.wrap(line((message, "muted")), self.inner_width)]
-        self._scroll_to(self.cursor)
+        self._bring_into_view(self.cursor)
         shown = range(self._top, min(len(self.items), self._top + self._room))
         width = self.inner_width
         return [(strip, index == self.cursor) for index in shown for strip in self._strips(index, width)]
 
-    def _scroll_to(self, place: int) -> None:
+    def _bring_into_view(self, place: int) -> None:
         if not self._top <= place < self._top + self._room:
             self._top = place - self._room // 2  # By half a page, so that most moves repaint two lines.
         self._top = max(0, min(self._top, self._length - self._room))
