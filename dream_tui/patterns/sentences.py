@@ -26,6 +26,8 @@ _SENTENCE_END = re.compile(r"(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)(?:[.!?]+(?=\s|$)|[�
 _JOINT = re.compile(
     r"(?i)(?:[,;]\s+(?:and\s+|but\s+)?|\s+(?:and|but)\s+|\s+(?=then\s))(?:(?:then|afterwards)\s+)?|[，,]\s*(?=然[後后]|再|最[後后])"
 )
+_HOW_OFTEN = re.compile(r"(?i)^(?:always|never)\s+")
+"""Without a verb of its own, as in "use pnpm, never npm", what follows only narrows the request before it."""
 _ENCLOSED = re.compile(r"`[^`\n]*`|\"[^\"\n]*\"|\([^()\n]*\)")
 _LETTER = re.compile(r"[^\W\d_]")
 
@@ -102,7 +104,7 @@ def _steps_of(sentence: str) -> list[Span]:
         if is_condition(before) or forbids(before) or mood(before) is Mood.QUESTION:
             break
         goes_on_telling = mood(before) is Mood.REMARK and "," not in joint[0]
-        asks_anew = starts_with_verb(after) or not joint[0].isascii()
+        asks_anew = starts_with_verb(_HOW_OFTEN.sub("", after)) or not joint[0].isascii()
         if keywords(before) and asks_anew and not goes_on_telling:
             spans.append((start, joint.start()))
             start = joint.end()
