@@ -95,7 +95,7 @@ def preview_uninstall(names: Sequence[str]) -> list[AgentChanges]:
 def install(names: Sequence[str], chosen: dict[str, object], workspace: Workspace) -> list[AgentChanges]:
     """The files are read again, since an agent may have written to them during the preview. `chosen` is global."""
     with receipts.changing() as stored:
-        planned = _readable(_to_install(stored, names))
+        planned = _unless_all_unreadable(_to_install(stored, names))
         unsaved = _save(chosen)
         stored.begin()
         for plan in planned:
@@ -123,7 +123,7 @@ def _save(chosen: dict[str, object]) -> ManualStep | None:
 
 def uninstall(names: Sequence[str]) -> list[AgentChanges]:
     with receipts.changing() as stored:
-        planned = _readable(_to_uninstall(stored, names))
+        planned = _to_uninstall(stored, names)
         for plan in planned:
             plan.apply()
         for plan in reversed(planned):
@@ -150,10 +150,11 @@ def upgrade_notice() -> str:
     return f"The hooks for failed commands and guards are missing in {titles}. Run `dream install {names}`."
 
 
-def _readable(planned: list[InstallPlan]) -> list[InstallPlan]:
-    for plan in planned:
-        if plan.problem:
-            raise DreamError(plan.problem.cause, f"{plan.problem.fix} Nothing was changed.")
+def _unless_all_unreadable(planned: list[InstallPlan]) -> list[InstallPlan]:
+    """Then not even the model is set."""
+    problems = [plan.problem for plan in planned if plan.problem]
+    if problems and len(problems) == len(planned):
+        raise DreamError(" ".join(each.cause for each in problems), f"{problems[0].fix} Nothing was changed.")
     return planned
 
 
@@ -201,17 +202,24 @@ def _status_of(name: str, receipt: Receipt) -> AgentStatus:
         return AgentStatus(name, title, "unreadable", explain(problem))
     if not there.needed and not agents.is_present(name):
         return AgentStatus(name, title, "absent")
-    again = f"Run `dream install {name}`."
-    if missing.by_hand:
-        again = f"`dream install {name}` shows what to add by hand to read-only files."
     if not there.needed:
-        return AgentStatus(name, title, "not installed", again)
+        return AgentStatus(name, title, "not installed", _how_to_finish(missing))
+    return _status_of_install(missing)
+
+
+def _status_of_install(missing: InstallPlan) -> AgentStatus:
+    name, again = missing.receipt.agent, _how_to_finish(missing)
     if plans.add_only_tool_hooks(missing.needed):
-        return AgentStatus(name, title, "older", again)
+        return AgentStatus(name, AGENTS[name].title, "older", again)
     stale = f"Missing or out of date: {', '.join(paths.with_tilde(change.file) for change in missing.needed)}. {again}"
     if missing.changes or not all(change.is_optional for change in missing.by_hand):
-        return AgentStatus(name, title, "outdated", stale)
-    return _status_with_hooks(receipt, stale if missing.by_hand else "")
+        return AgentStatus(name, AGENTS[name].title, "outdated", stale)
+    return _status_with_hooks(missing.receipt, stale if missing.by_hand else "")
+
+
+def _how_to_finish(missing: InstallPlan) -> str:
+    command = f"`dream install {missing.receipt.agent}`"
+    return f"{command} shows what to add by hand to read-only files." if missing.by_hand else f"Run {command}."
 
 
 def _status_with_hooks(receipt: Receipt, left: str) -> AgentStatus:

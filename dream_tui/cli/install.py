@@ -47,7 +47,7 @@ def install_command(
     if dry_run:
         answer(_as_json(plans), [*_by_hand(plans), "Nothing was changed."])
         return 0
-    if interactive() and not yes and not any(plan.problem for plan in plans):
+    if interactive() and not yes and not all(plan.problem for plan in plans):
         _ask_to_go_on(plans)
         _ask_for_model(workspace, chosen)
     plans = install.install(names, chosen, workspace)

@@ -129,13 +129,18 @@ def test_uninstall_keeps_later_edits_even_without_its_receipt(home):
         (".gemini/settings.json", "{"),
     ],
 )
-def test_an_unreadable_file_is_named_and_nothing_changes(home, capsys, name, text):
-    file = write(home / name, text)
+def test_an_unreadable_file_is_named_and_stops_only_its_own_agent(home, capsys, name, text):
+    file, broken = write(home / name, text), name.split("/")[0].split(".")[1]
+    other = "codex" if broken == "gemini" else "gemini"
     before = tree(home)
-    assert execute(["install", *AGENTS, "--model", "openai/x"]) == 1
+    assert execute(["install", broken, "--model", "openai/x"]) == 1
     assert str(file) in capsys.readouterr().err
-    assert tree(home) == before
-    assert dream_settings.load().model == "offline"
+    assert (tree(home), dream_settings.load().model) == (before, "offline")
+    assert execute(["install", broken, other]) == 1
+    assert str(file) in capsys.readouterr().err
+    assert (file.read_text(), [each.parent.name for each in home.glob(".*/dream-hook")]) == (text, [f".{other}"])
+    execute(["uninstall", broken, other, "--yes"])
+    assert not list(home.glob(".*/dream-hook"))
 
 
 def test_the_users_own_command_and_server_stay(home, capsys):

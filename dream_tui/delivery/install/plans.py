@@ -169,13 +169,15 @@ def ignored_hooks(receipt: Receipt) -> str:
 
 def add_only_tool_hooks(changes: list[FileChange]) -> bool:
     """Whether they renew an install that is whole, and only from before there were hooks for tool calls."""
-    script = next((change.before for change in changes if change.file.name == LAUNCHER), None)
-    if not script or "if_cued" in script or f"python={shlex.quote(sys.executable)}\n" not in script:
-        return False
-    if any(change.action == "create" for change in changes):
+    if not any(map(_is_launcher_without_tool_hooks, changes)) or any(change.action == "create" for change in changes):
         return False
     in_settings = [line for change in changes if SIGNATURE not in (change.before or "") for line in change.summary]
     return all(launcher.step_of(line) in ("before", "after") for line in in_settings)
+
+
+def _is_launcher_without_tool_hooks(change: FileChange) -> bool:
+    script = (change.before or "") if change.file.name == LAUNCHER else ""
+    return f"python={shlex.quote(sys.executable)}\n" in script and "if_cued" not in script
 
 
 def remove_empty_folders(receipt: Receipt) -> None:
