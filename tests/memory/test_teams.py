@@ -173,6 +173,8 @@ def test_their_purge_asks_once(machine, pair, remote, capsys, answer):
     assert [each["author"] for each in result["purges"]] == [ANN] and "--purges" in told
     assert "quince" in bob.delivered()
     assert run(bob, capsys, "sync", "--purges", answer)[0]["purges"] == []
+    purged = [row for row in run(bob, capsys, "log")[0] if row["subject"].startswith("Purge")]
+    assert [(row["by"], row["teammate"]) for row in purged] == [("sync", ANN)] * (answer == "accept")
     if answer == "keep":
         bob.do(edits.edit, bob.entry("quince"), "The vault opens with quince, mostly.")
     assert [each.sync().purges for each in (bob, desk, ann)] == [[], [], []]
@@ -191,6 +193,27 @@ def test_their_purge_reaches_a_line_that_still_waits(pair):
     (question,) = bob.sync().purges
     bob.sync(purges={question.id: True})
     assert traces(bob.workspace.data, "quince") == []
+
+
+def test_a_team_moves_to_an_empty_remote_without_anyones_private_history(machine, pair, home):
+    ann, bob = pair
+    desk = machine("desk", BOB)
+    ann.add("Use tabs.")
+    meet(ann, bob)
+    bob.do(review.reject, bob.entry("tabs"), "Ann is wrong as usual")
+    bob.add("Ask Kim.")
+    meet(bob, desk)
+    run_git(home, "init", "--bare", "new.git")
+    for each in bob, desk, ann:
+        settings.change(each.workspace, "remote", str(home / "new.git"))
+    meet(bob, desk)
+    sent = run_git(home / "new.git", "log", "-p", "--all")
+    assert "Ask Kim." in sent and not any(words in sent for words in ("as usual", "tabs", "pnpm"))
+    meet(ann, bob, desk)
+    assert [each.text for each in ann.waiting()] == ["Ask Kim."]
+    for each in bob, desk:
+        assert (each.texts(), each.texts("pending")) == (["Ask Kim.", "Use pnpm."], [])
+    assert not any(each.sync().sent for each in (ann, bob, desk))
 
 
 def test_quotes_are_named_before_the_first_push_only(machine, remote, capsys):

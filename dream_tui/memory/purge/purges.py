@@ -1,6 +1,6 @@
 """Take an entry out of the memory and out of all its history."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -93,8 +93,17 @@ def _purge(memory: Memory, mark: Tombstone, scrub: Scrub) -> int:
     return rewritten
 
 
-def align(memory: Memory, theirs: Snapshot, scrub: Scrub, but_for: Collection[Tombstone] = ()) -> str:
-    """Do each purge that only one of two memories has seen in both. Gives the fetched tip as it is afterwards."""
+def align(
+    memory: Memory,
+    theirs: Snapshot,
+    scrub: Scrub,
+    but_for: Collection[Tombstone] = (),
+    teammates: Mapping[Tombstone, str] | None = None,
+) -> str:
+    """Do each purge that only one of two memories has seen in both. Gives the fetched tip as it is afterwards.
+
+    `teammates` has the authors of the purges that are not the user's own.
+    """
     ours, tip = memory.snapshots.head(), theirs.commit
     assert tip
     marks = (purges(ours) ^ purges(theirs)).difference(but_for)
@@ -110,8 +119,10 @@ def align(memory: Memory, theirs: Snapshot, scrub: Scrub, but_for: Collection[To
     there.trace(fetched.files())
     tip = fetched.rewrite(there).get(tip, tip)
     if elsewhere := marks - purges(ours):
-        _carry_out(memory, elsewhere, here, scrub)
-        memory.notify(f"Another machine purged {_names(elsewhere)}. That is now gone from this one too.")
+        authors = sorted({author for mark, author in (teammates or {}).items() if mark in elsewhere})
+        _carry_out(memory, elsewhere, here, scrub, authors)
+        who = ", ".join(authors) or "Another machine"
+        memory.notify(f"{who} purged {_names(elsewhere)}. That is now gone from this machine too.")
     return tip
 
 
@@ -134,13 +145,15 @@ def head_as_if_purged(memory: Memory, marks: Collection[Tombstone], theirs: Snap
     return _SCRATCH
 
 
-def _carry_out(memory: Memory, marks: Collection[Tombstone], redaction: Redaction, scrub: Scrub) -> int:
+def _carry_out(
+    memory: Memory, marks: Collection[Tombstone], redaction: Redaction, scrub: Scrub, teammates: Sequence[str] = ()
+) -> int:
     """Each mark records one purge, and is the same on every machine that has done it. Needs the write lock."""
     redaction.trace(HistoryExport(memory.repo, _OWN_REFS).files())
     # Before the history goes, since that is where the words to look for come from if this has to be done again.
     scrub(redaction, {})
     if marks:
-        _forget(memory, marks, redaction)
+        _forget(memory, marks, redaction, teammates)
     _redact_bases(memory, redaction)
     with memory.moving_head():
         renamed = HistoryExport(memory.repo, _OWN_REFS).rewrite(redaction)
@@ -192,8 +205,9 @@ def _names(marks: Collection[Tombstone]) -> str:
     return ", ".join(sorted({mark.entry for mark in marks}))
 
 
-def _forget(memory: Memory, marks: Collection[Tombstone], redaction: Redaction) -> None:
-    with memory.changing() as draft:
+def _forget(memory: Memory, marks: Collection[Tombstone], redaction: Redaction, teammates: Sequence[str]) -> None:
+    with memory.changing("sync" if teammates else "you") as draft:
+        draft.trailers += [("From", author) for author in teammates]
         # What plain git commands undid is known from commits whose ids are about to change.
         for tombstone in (*tombstones.all_of(memory.snapshots, draft.base), *marks):
             draft.bury(tombstone)

@@ -90,10 +90,10 @@ def _prepare(
     memory: Memory, tip: str | None, scrub: purges.Scrub, consent: Consent, result: SyncResult
 ) -> tuple[Push, team.Exchange | None]:
     """Take in what was fetched. Gives what to push, and the exchange if that is with a team."""
-    if tip:
-        theirs, with_team = _checked(memory, tip), team.Exchange(memory, result)
-        if with_team.is_with_others(tip):
-            return with_team.prepare(theirs, scrub, consent.purges), with_team
+    theirs, with_team = _checked(memory, tip) if tip else None, team.Exchange(memory, result)
+    if with_team.is_with_others(tip):
+        return with_team.prepare(theirs, scrub, consent.purges) if theirs else with_team.prepare_first(scrub), with_team
+    if theirs:
         tip = _take_in(memory, theirs, scrub, result)
     head = memory.snapshots.head().commit
     assert head

@@ -9,9 +9,11 @@ from functools import cache, partial
 import msgspec
 
 from dream_tui import storage
+from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Tombstone
-from dream_tui.memory.git import history
+from dream_tui.memory.git import history, message
 from dream_tui.memory.git.graph import Bookmark, Graph
+from dream_tui.memory.git.repository import FETCHED
 from dream_tui.memory.purge import purges
 from dream_tui.memory.snapshot import Snapshot
 from dream_tui.memory.store import Memory
@@ -28,6 +30,7 @@ _NO_EMAIL = (
     "Several people share this memory, and git has no email address for you, so all of them take your changes for"
     " their own. Run `git config --global user.email ADDRESS`."
 )
+_ONLY_OWN = "The empty remote gets only what you wrote. Teammates' entries get there when they sync with it."
 
 
 class Progress(msgspec.Struct, omit_defaults=True):
@@ -52,13 +55,16 @@ class Exchange:
         self._graph = cache(partial(Graph, memory.repo))
         self._sending: Bookmark | None = None
 
-    def is_with_others(self, tip: str) -> bool:
-        """Whether the remote has commits by anyone else."""
+    def is_with_others(self, tip: str | None) -> bool:
+        """Whether the remote has commits by anyone else, or an earlier one had."""
         if self.memory.workspace.is_personal:
             return False
-        shared, progress = self._graph(tip), _progress(self.memory)
-        if progress and shared.find(progress.received):
+        # The local history then holds the user's decisions, and what teammates wrote for another remote.
+        if _progress(self.memory) or any(entry.author for entry in self.memory.snapshots.head().entries.values()):
             return True
+        if not tip:
+            return False
+        shared = self._graph(tip)
         if not self.people.me:  # A single author is taken to be the user, on another machine.
             return len(shared.authors()) > 1
         return bool(shared.authors(but_for=self._local()) - {self.people.me})
@@ -72,7 +78,7 @@ class Exchange:
         their_purges.record(answers)
         kept = their_purges.left_undone()
         has_new_purges = purges.purges(memory.snapshots.head()) != purges.purges(theirs) - kept
-        tip = purges.align(memory, theirs, scrub, but_for=kept)
+        tip = purges.align(memory, theirs, scrub, but_for=kept, teammates=their_purges.teammates)
         shared, graph = memory.snapshots.at(tip), self._graph(tip)
         progress = self._progress_on(graph, shared, kept)
         self._ask(their_purges, progress)
@@ -83,6 +89,15 @@ class Exchange:
         if has_new_purges:
             purges.erase_leftovers(memory, keep=commit)
         return Push(commit, tip)
+
+    def prepare_first(self, scrub: purges.Scrub) -> Push:
+        """For an empty remote, which gets a history of its own."""
+        self.repo.run("update-ref", "-d", FETCHED)
+        draft = Draft(Snapshot())
+        draft.subject = "Start the shared memory"
+        start = self.repo.commit(draft.files(), message.compose(draft, draft.files(), "sync"), [], FETCHED)
+        self.memory.notify(_ONLY_OWN)
+        return self.prepare(self.memory.snapshots.at(start), scrub, {})._replace(onto=None)
 
     def note_pushed(self, commit: str) -> None:
         assert self._sending

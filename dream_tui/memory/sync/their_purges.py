@@ -32,7 +32,9 @@ class TheirPurges:
     def __init__(self, memory: Memory, shared: Snapshot, people: People) -> None:
         self.memory, self.shared, self.people = memory, shared, people
         undone = purges.purges(shared) - purges.purges(memory.snapshots.head())
-        self.authors = {mark: author for mark in undone if (author := self._untrusted_author(mark))}
+        self.teammates = {mark: author for mark in undone if (author := self._teammate_behind(mark))}
+        self.authors = {mark: author for mark, author in self.teammates.items() if people.needs_review(author)}
+        """Of the purges that need an answer."""
 
     def record(self, answers: Mapping[str, bool]) -> None:
         """As tombstones, which reach the user's other machines, and mean nothing to anyone else."""
@@ -61,10 +63,12 @@ class TheirPurges:
             )
         return PurgeQuestion(mark.name, self.authors[mark], mark.entry, text)
 
-    def _untrusted_author(self, mark: Tombstone) -> str:
+    def _teammate_behind(self, mark: Tombstone) -> str:
+        """One who is not trusted, if there is one."""
         assert self.shared.commit
         found = history.authors_of(self.memory.repo, self.shared.commit, f"{TOMBSTONES}{mark.name}.toml")
-        return next(filter(self.people.needs_review, found), "")
+        others = [each for each in found if not self.people.is_me(each)]
+        return max(others, key=self.people.needs_review, default="")
 
     def _key(self, mark: Tombstone, agreed: bool) -> str:
         return short_hash(self.people.me, mark.name, agreed)
