@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from typing import Literal, NamedTuple
 
 import msgspec
-from rapidfuzz.fuzz import ratio
 
 from dream_tui.patterns.causes import Cause
 from dream_tui.patterns.commands import Call, Command, terms_of
@@ -111,6 +110,8 @@ def _as_substitute(culprit: Command, cause: Cause, command: Command) -> Way | No
 
 
 def _other_file(culprit: Command, command: Command) -> list[str]:
+    from rapidfuzz.fuzz import ratio  # Listing what was counted does not need it.
+
     if command.words[0] != culprit.words[0] or ratio(str(culprit), str(command)) < _SAME_FILE_NAME:
         return []
     return [f"use {command.words[0]} {command.words[-1].rpartition('/')[2]}"]

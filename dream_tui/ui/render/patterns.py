@@ -100,8 +100,8 @@ def _status(recurring: Recurring, known: Known) -> str:
 
 def details(recurring: Recurring, known: Known, width: int, height: int) -> list[TextBlock]:
     pattern = recurring.pattern
-    how_often = f"{_OPENINGS[pattern.kind]} in {count(pattern.sessions, 'session')}"
-    text, how_often = say((recurring.text, "bold")), (f"{how_often}, last on {clock.day(pattern.last)}.", "muted")
+    sessions = f"{_OPENINGS[pattern.kind]} in {count(pattern.sessions, 'session')}"
+    text, how_often = say((recurring.text, "bold")), (f"{sessions}, last on {clock.day(pattern.last)}.", "muted")
     if height < _ROOM_FOR_A_CHART:
         steps = _next_steps(recurring, known) if known.effect else []  # The key bar has the plain ones.
         return [text, say(how_often, " ", _standing(recurring, known)), *steps]
@@ -134,20 +134,27 @@ def _background(recurring: Recurring, known: Known) -> list[TextBlock]:
 
 
 def _next_steps(recurring: Recurring, known: Known) -> list[TextBlock]:
-    effect, steps = known.effect, []
+    steps = [_step_in_memory(recurring, known.effect), _skill_step(recurring, known.skill)]
+    return [say(meaning, lead=(f"{key}  ", "key")) for key, meaning in filter(None, steps)]
+
+
+def _step_in_memory(recurring: Recurring, effect: Effect | None) -> tuple[str, str] | None:
     if recurring.status in ("not in memory", "needs review"):
-        steps.append(("m", "Remember it, so that your agents are told"))
-    elif effect and effect.guarded:
-        steps.append(("B", "Its command is stopped before it runs. Switch that off"))
-    elif effect and effect.file and effect.next_step == "reword":
-        return [say((f"Reword that line of {effect.file}, so that it says when it applies and what to do.", "muted"))]
-    elif effect and effect.next_step:
-        steps.append(_NEXT_STEPS[effect.next_step])
-    if known.skill:
-        steps.append(("S", f"Update the skill {known.skill}, or roll it back"))
-    elif recurring.pattern.kind == "routine" and recurring.status != "dismissed":
-        steps.append(("S", "Make a skill of it"))
-    return [say(meaning, lead=(f"{key}  ", "key")) for key, meaning in steps]
+        return "m", "Remember it, so that your agents are told"
+    if not effect:
+        return None
+    if effect.guarded:
+        return "B", "Its command is stopped before it runs. Switch that off"
+    if effect.file and effect.next_step == "reword":
+        return "→", f"Reword that line of {effect.file}, so that it says when it applies and what to do"
+    return _NEXT_STEPS[effect.next_step] if effect.next_step else None
+
+
+def _skill_step(recurring: Recurring, skill: str) -> tuple[str, str] | None:
+    if skill:
+        return "S", f"Update the skill {skill}, or roll it back"
+    is_suitable = recurring.pattern.kind == "routine" and recurring.status != "dismissed"
+    return ("S", "Make a skill of it") if is_suitable else None
 
 
 def sightings(found: list[Sighted], total: int, *, spaced: bool, whole: bool) -> list[TextBlock]:

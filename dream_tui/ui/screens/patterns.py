@@ -92,7 +92,6 @@ class PatternsPage(PageScreen):
         self.workspace = self.shell.workspace
         self._show_rows()
         self.reload()
-        self.catalog_changed()
         if not self.shell.read_only:
             self.load("welcome", lambda: welcome.note_done("patterns"), lambda _: None)
 
@@ -134,7 +133,9 @@ class PatternsPage(PageScreen):
         return "Nothing has come up in three or more sessions yet."
 
     def _take(self, listed: list[Recurring]) -> None:
-        self._listed = listed
+        is_first, self._listed = self._listed is None, listed
+        if is_first:  # What was counted before is shown without delay.
+            self.catalog_changed()
         self._show_rows()
         self.load("known", lambda: self._fetch_known(listed), self._take_known)
 
@@ -251,8 +252,11 @@ class PatternsPage(PageScreen):
         pattern = self.chosen.pattern
         commit = await asyncio.to_thread(patterns.last_decision, self.shell.access(self.workspace), pattern)
         what = [say(without_id(commit.subject)), say((f"Decided on {clock.local(commit.time)}.", "muted"))]
-        if commit.id == self._just_decided or await self.shell.ask(Question("Undo this?", what, {YES: "undo"})):
-            await self.shell.change(self.workspace, lambda access: patterns.undo(access, commit))
+        if commit.id != self._just_decided:
+            answer = await self.shell.ask(Question("Undo this?", what, {YES: "undo"}))
+            if not answer:
+                return
+        await self.shell.change(self.workspace, lambda access: patterns.undo(access, commit))
 
     @changing
     async def action_guard(self) -> None:

@@ -18,7 +18,7 @@ from dream_tui.ui.flows import EXPECTED, spawn
 from dream_tui.ui.render import welcome as render
 from dream_tui.ui.render.lines import line
 from dream_tui.ui.render.welcome import Found, Insight
-from dream_tui.ui.shell import shell_of
+from dream_tui.ui.shell import Shell, shell_of
 from dream_tui.ui.widgets.pager import Pager
 from dream_tui.workspace import Workspace
 
@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 
 _LINGER = 0.2
 """A workspace that the cursor only passes is not counted."""
+_NARROW, _WIDE = 32, 42
 _ROOMY, _TALL = 32, 42
 """The heights of a screen on which all steps are explained, and on which the workspace's pane has room too."""
 
@@ -50,17 +51,7 @@ class Welcome(Pager, can_focus=False):
         if shell.workspace != self._workspace:
             self._stop_looking()
             self._workspace, self._insight = shell.workspace, Insight()
-        agents = Counter(session.agent for session in sessions)
-        self._found = Found(
-            sessions=sum(each.sessions for each in known),
-            projects=sum(each.sessions > 0 for each in known),
-            name=shell.workspace.name,
-            here=next((each.sessions for each in known if each.workspace == shell.workspace), 0),
-            agents=tuple(agent for agent, _ in agents.most_common()),
-            reading=shell.reading,
-            waiting=sum(each.pending for each in known),
-            dreaming=shell.dreaming,
-        )
+        self._found = _found(shell, known, sessions)
         self._draw()
         if not self._is_look_due and self.screen.is_current:
             self._is_look_due = True
@@ -122,18 +113,31 @@ class Welcome(Pager, can_focus=False):
         self._make_room()
 
     def _make_room(self) -> None:
-        self.screen.set_class(self.display, "-welcoming")
-        self.screen.set_class(self.display and self.app.size.height < _TALL, "-cramped")
-        if self.size.width:
-            self.styles.height = 2 + self.lines_needed(self.size.width, self.app.size.height)
-
-    def on_resize(self) -> None:
-        self._draw()
+        """Without style classes or a second layout, either of which would delay the first frame."""
+        columns, rows = self.app.size
+        width = _WIDE if columns >= 110 else _NARROW
+        self.screen.query_one(".side").styles.width = width if self.display else None
+        self.screen.query_one("#about").display = not self.display or rows >= _TALL
+        self.styles.height = 2 + self.lines_needed(width, rows)
 
     async def on_click(self, event: events.Click) -> None:
         event.prevent_default()
         if isinstance(pressed := self.item_at(event.y), str):
             self.app.simulate_key(pressed)
+
+
+def _found(shell: Shell, known: Sequence[Overview], sessions: Sequence[Session]) -> Found:
+    agents = Counter(session.agent for session in sessions)
+    return Found(
+        sessions=sum(each.sessions for each in known),
+        projects=sum(each.sessions > 0 for each in known),
+        name=shell.workspace.name,
+        here=next((each.sessions for each in known if each.workspace == shell.workspace), 0),
+        agents=tuple(agent for agent, _ in agents.most_common()),
+        reading=shell.reading,
+        waiting=sum(each.pending for each in known),
+        dreaming=shell.dreaming,
+    )
 
 
 def _worth_seeing(access: Access) -> "list[Recurring]":
