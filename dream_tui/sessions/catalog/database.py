@@ -48,6 +48,7 @@ CREATE INDEX turns_by_session ON turns (session);
 CREATE INDEX duplicate_turns ON turns (id) WHERE duplicate;
 CREATE VIRTUAL TABLE words USING fts5(text, tags, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2');
 INSERT INTO words (words, rank) VALUES ('hashsize', {8 << 20});
+INSERT INTO words (words, rank) VALUES ('automerge', 16);
 PRAGMA user_version = {FORMAT};
 COMMIT;
 """
