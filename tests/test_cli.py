@@ -71,7 +71,7 @@ def test_dream_review_and_revert(dream, session):
     assert (result["status"], result["calls"], result["pending"]) == ("changed", 0, 1)
     (pending,) = dream("review")
     assert pending["evidence"][0].items() >= {"session": session.id}.items() and pending["status"] == "pending"
-    assert "rule-based" in dream("watch", as_json=False)
+    assert "with no model" in dream("watch", as_json=False)
     assert json.loads(dream("watch", result["run"], "--json", as_json=False).splitlines()[-1])["status"] == "changed"
     dream("review", "accept", pending["id"][:5])
     assert [each["status"] for each in dream("memory", "list")] == ["active"]

@@ -91,7 +91,7 @@ def run_locked(workspace: Workspace, run_id: str, options: Options, stopper: Sto
             pending = len(review.queue(setup.memory.snapshot()))
         status = "changed" if result.commit else "unchanged"
     except Cancelled:
-        status, message = "cancelled", "What was not committed is still due."
+        status, message = "cancelled", "The next dream reads what this one did not save."
     except AlreadyRunning as error:
         report.emit(events.Finished("cancelled", str(error)))
         raise
@@ -102,7 +102,7 @@ def run_locked(workspace: Workspace, run_id: str, options: Options, stopper: Sto
             dream.note_ending(status, message)
     if result.calls:  # Once more, so that the totals stand in the file's last lines.
         report.emit(events.Usage(result.calls, result.input_tokens, result.output_tokens, result.cost))
-    report.emit(events.Finished(status, message, result.commit, pending))
+    report.emit(events.Finished(status, message, result.commit, pending, report.tally))
     with suppress(DreamError, OSError):
         hold_stop_hook(workspace)
     return result
@@ -111,7 +111,7 @@ def run_locked(workspace: Workspace, run_id: str, options: Options, stopper: Sto
 def _note_model(report: Reporter, model: str) -> None:
     """`auto` is known to stand for a model only once the catalog is up to date."""
     if model != report.result.model:
-        report.note(f"{report.result.model} stands for {model_label(model)}.")
+        report.note(f"Here, {report.result.model} means {model_label(model)}.")
         report.result.model = model
 
 

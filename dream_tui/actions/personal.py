@@ -62,6 +62,14 @@ def keep_in_project(access: Access, seen: Sequence[EntryView]) -> None:
     suggestions.decline(access.for_writing, (entry.id for entry in seen))
 
 
+def suggest_again(access: Access, reasons: dict[str, Reason]) -> Saved:
+    """Undo `keep_in_project`. `reasons` are as `suggested` gave them before."""
+    from dream_tui.dreaming.personal import suggestions
+
+    suggestions.restore(access.for_writing, reasons)
+    return Saved(None, [])
+
+
 def make_personal(project: Access, seen: EntryView, text: str | None = None) -> Saved:
     """A commit in each memory, and reverting either reverts both. Gives the entry as personal memory has it."""
     own, move = project.personal, move_commits.Move(project.workspace)

@@ -184,8 +184,8 @@ def _scrub_run(file: Path, redaction: Redaction, renamed: dict[str, str]) -> Non
     events = _events(file.read_bytes())
     redacted = [_cleaned(redaction, {}, _without_entry(event, redaction)) for event in events]
     if redacted != events:
-        # A model's stream words the entry in its own ways, so none of it can stay.
-        redacted = [event for event in redacted if event.get("event") not in ("thought", "dive")]
+        # A model's stream words the entry in its own ways, and a title may be a part of its quote. None can stay.
+        redacted = [event for event in redacted if event.get("event") not in ("thought", "dive", "reading")]
     with_new_commits = _cleaned(redaction, renamed, redacted)
     if with_new_commits != events:
         storage.write_atomically(file, msgspec.json.Encoder().encode_lines(with_new_commits))

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 
 from dream_tui.actions.access import Access
-from dream_tui.actions.entries import Refusal, Saved, new_wording, saved
+from dream_tui.actions.entries import Refusal, Saved, new_wording, reminder, saved
 from dream_tui.actions.views import EntryView, real_entry
 from dream_tui.errors import DreamError
 from dream_tui.memory import review
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry
 from dream_tui.memory.review import Resolution as Resolution
+from dream_tui.memory.review import place_in_queue as place_in_queue
 
 
 def count_waiting(access: Access) -> int:
@@ -43,6 +44,22 @@ def reopen(access: Access, seen: Sequence[EntryView], *, leave_refused: bool = F
 def resolve(access: Access, seen: EntryView, how: Resolution, text: str = "", reason: str = "") -> Saved:
     """End a dispute: keep this side, replace all sides by `text`, or drop them all."""
     return _decide_each(access, [seen], lambda draft, entry: review.resolve(draft, entry, how, text, reason))
+
+
+def undo(access: Access, commit: str) -> Saved:
+    """Take a decision back. Unlike a plain revert, it leaves the matter as open as it was before."""
+    from dream_tui.actions import history, move_commits
+    from dream_tui.memory.undo import Request, preview, revert
+
+    decision = history.find(access, commit)
+    halves = [(access, decision), *filter(None, [move_commits.other_half(access, decision)])]
+    requests = [(holder.for_writing, Request(half, retry=True)) for holder, half in halves]
+    for memory, request in requests:
+        if conflicts := preview(memory, request).conflicts:
+            cause = f"The entry {conflicts[0].id} was reworded after that decision, so the decision stays."
+            raise DreamError(cause, f"History can revert the commit {commit[:8]} all the same.")
+    made = [revert(memory, request).commit for memory, request in requests]
+    return Saved(made[0], [], reminder(access))
 
 
 def _decide_each(

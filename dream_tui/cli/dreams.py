@@ -6,6 +6,7 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
+from msgspec.structs import replace
 
 from dream_tui import settings
 from dream_tui.actions import runs
@@ -30,7 +31,9 @@ from dream_tui.workspace import Workspace
 if TYPE_CHECKING:
     from dream_tui.actions.dreams import Estimate
 
-model_option = click.option("--model", metavar="NAME", help="A litellm name, auto or offline. Default: the setting.")
+model_option = click.option(
+    "--model", metavar="NAME", help="A litellm name, auto, or offline for no model. Default: the setting."
+)
 api_base_option = click.option("--api-base", metavar="URL", help="The model's endpoint.")
 
 
@@ -39,7 +42,7 @@ api_base_option = click.option("--api-base", metavar="URL", help="The model's en
 @model_option
 @api_base_option
 @click.option(
-    "--review", type=click.Choice(settings.CHOICES["review"], case_sensitive=False), help="What waits for you."
+    "--review", type=click.Choice(settings.CHOICES["review"], case_sensitive=False), help="Which findings need review."
 )
 @click.option("--dry-run", is_flag=True, help="Estimate, and call no model.")
 @click.option("--detach", is_flag=True, help="Go on in the background.")
@@ -50,7 +53,7 @@ api_base_option = click.option("--api-base", metavar="URL", help="The model's en
 def run(
     workspace: Workspace, everywhere: bool, dry_run: bool, detach: bool, if_due: bool, since: str, **given: Any
 ) -> None:
-    """Dream: read what is new in the sessions, and commit what lasts."""
+    """Dream: read what is new in the sessions, and save what is worth keeping."""
     given |= checked_options(model=given["model"], api_base=given["api_base"])
     options = Options(**given, since=runs.start_of_day(since))
     if if_due and (dry_run or detach or options != Options()):
@@ -118,8 +121,9 @@ def watch(workspace: Workspace, run_id: str | None) -> None:
     if not run_id and not runs.latest(workspace):
         say("No dream has run here yet. Try `dream run`.")
         return
+    narrator = narration.Narrator()
     for event in runs.watch(workspace, run_id):
-        answer(events.as_json(event), narration.describe(event))
+        answer(events.as_json(event), narrator.tell(event))
 
 
 @command()
@@ -129,8 +133,8 @@ def stop(workspace: Workspace) -> None:
     if told is None:
         answer({"run": None, "status": None}, "No dream is running here.")
     elif told:
-        last = told[-1]
-        answer(last if isinstance(last, events.Finished) else None, narration.describe(last))
+        *_, closing_lines = map(narration.Narrator().tell, told)
+        answer(told[-1] if isinstance(told[-1], events.Finished) else None, filter(None, closing_lines))
 
 
 @command()
@@ -152,7 +156,7 @@ def demo(_: Workspace, model: str | None, api_base: str | None) -> None:
 def _dream_and_show_commit(workspace: Workspace) -> None:
     from dream_tui.actions import dreams, history
 
-    result = dreams.run(workspace, Options(), _tell)
+    result = dreams.run(workspace, Options(), _Teller().tell)
     answer(_as_json(result, workspace))
     if result.status != "changed" and result.message:
         raise DreamError(result.message)
@@ -167,7 +171,7 @@ def _dream_and_show_commit(workspace: Workspace) -> None:
 def _run_if_due(workspace: Workspace) -> Result:
     from dream_tui.actions.schedule import run_if_due
 
-    outcome = run_if_due(workspace, _tell)
+    outcome = run_if_due(workspace, _Teller().tell)
     if isinstance(outcome, Result):
         return outcome
     say(f"{workspace.name}: {outcome}")
@@ -184,7 +188,7 @@ def _start(workspace: Workspace, options: Options, detach: bool) -> Result:
         return Result(run_id)
     from dream_tui.actions import dreams
 
-    return dreams.run(workspace, options, _tell)
+    return dreams.run(workspace, options, _Teller().tell)
 
 
 def _offer_recent_weeks(workspace: Workspace, options: Options) -> Options:
@@ -222,17 +226,26 @@ def _in_words(found: "Estimate") -> str:
 def _as_json(result: Result, workspace: Workspace) -> dict[str, Any]:
     keys = ("commit", "calls", "input_tokens", "output_tokens", "cost", "message", "pending", "model")
     opening = {"run": result.run or None, "status": result.status or "running", "workspace": str(workspace.path)}
-    return opening | {key: getattr(result, key) for key in keys}
+    summary = narration.summary(result.status, result.tally) if result.tally else None
+    return opening | {key: getattr(result, key) for key in keys} | {"summary": summary, "tally": result.tally}
 
 
-def _tell(event: events.Event) -> None:
-    is_warning = isinstance(event, events.Note) and event.warning
-    if wants_json() and not (sys.stderr.isatty() or is_warning):
-        return
-    if isinstance(event, events.Finished) and event.status in ("failed", "cancelled"):
-        return  # It is told as a warning.
-    try:
-        say(narration.describe(event))
-    except OSError:  # The terminal is gone, and the dream goes on.
-        for stream in (sys.stdout, sys.stderr):
-            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
+class _Teller:
+    """Narrates a dream that runs in this process."""
+
+    def __init__(self) -> None:
+        self._narrator = narration.Narrator()
+
+    def tell(self, event: events.Event) -> None:
+        if isinstance(event, events.Finished) and event.status in ("failed", "cancelled"):
+            event = replace(event, message="")  # The cause is told as a warning.
+        lines = self._narrator.tell(event)
+        is_warning = isinstance(event, events.Note) and event.warning
+        if wants_json() and not (sys.stderr.isatty() or is_warning):
+            return
+        try:
+            for line in lines:
+                say(line)
+        except OSError:  # The terminal is gone, and the dream goes on.
+            for stream in (sys.stdout, sys.stderr):
+                os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

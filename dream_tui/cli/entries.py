@@ -47,11 +47,12 @@ def brief(entry: EntryView) -> str:
 
 def in_full(entry: EntryView, diff: str = "") -> Iterator[str]:
     """A diff takes the place of the list of what a proposal changes."""
-    details = [wording.sentence(entry.reason), wording.sentence(entry.flag)]
+    details = [wording.plain_sentence(entry.reason), wording.sentence(entry.flag)]
     if entry.disputes:
         details.append(f"Conflicts with {', '.join(entry.disputes)}.")
     if not diff:
-        details += [f"Changes {key}: {text}" for key, text in _targets(entry).items()]
+        effect = wording.would(entry.proposal.action if entry.proposal and not entry.is_tidy_step else "")
+        details += [f"{effect} {key}: {text}" for key, text in _targets(entry).items()]
     elif entry.proposal and entry.proposal.keeps:
         details.append(f"Keeps {entry.proposal.keeps}: {_targets(entry).get(entry.proposal.keeps, '')}")
     details += map(_quote, entry.evidence)

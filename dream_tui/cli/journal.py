@@ -8,6 +8,7 @@ from dream_tui import clock
 from dream_tui.actions import journal
 from dream_tui.actions.access import Access
 from dream_tui.cli.common import answer, command
+from dream_tui.dreaming.run import narration
 from dream_tui.memory import wording
 from dream_tui.workspace import Workspace
 
@@ -46,9 +47,9 @@ def _list_pages(pages: list[journal.Page], empty: str) -> None:
 
 
 def _lines(page: journal.Page) -> Iterator[str]:
-    yield "  ".join(filter(None, [clock.local(clock.seconds(page.time)), page.by, page.model, page.cost]))
+    facts = [clock.local(clock.seconds(page.time)), page.by, *narration.model_and_cost(page.model, page.cost)]
+    yield "  ".join(filter(None, facts))
     yield f"    {page.reflection}"
     yield from (f"    Lesson: {lesson}" for lesson in page.lessons)
-    yield from (f"    Change: {wording.journal_line(change)}" for change in page.changes)
-    yield from (f"    Refused: {wording.journal_line(change)}" for change in page.refused)
+    yield from (f"    {wording.finding_line(change)}" for change in page.changes + page.refused)
     yield ""

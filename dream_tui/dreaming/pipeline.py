@@ -1,5 +1,6 @@
 """One dream, through its five phases."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -8,6 +9,7 @@ from dream_tui.dreaming.dreamers.protocol import Distilled, Dreamer
 from dream_tui.dreaming.ledger import Ledger
 from dream_tui.dreaming.personal import suggestions
 from dream_tui.dreaming.read import windows
+from dream_tui.dreaming.read.progress import ReadingProgress
 from dream_tui.dreaming.read.windows import Reading, Window
 from dream_tui.dreaming.run import events
 from dream_tui.dreaming.run.reporter import Reporter
@@ -18,14 +20,20 @@ from dream_tui.dreaming.tidy.model_steps import Advice, ModelTidying
 from dream_tui.dreaming.write.batch import Batch, show_changes
 from dream_tui.dreaming.write.proposals import PER_DREAM, Proposer
 from dream_tui.dreaming.write.writer import apply
-from dream_tui.memory.draft import Draft
+from dream_tui.memory.draft import Draft, differences
 from dream_tui.memory.git import history
+from dream_tui.patterns.pattern import PatternKind
 from dream_tui.patterns.store import PatternStore
 from dream_tui.sessions.catalog.queries import Session
 from dream_tui.text import count
 
 _BATCH = {"rules": 400, "small": 10, "large": 8}
 """Windows per commit."""
+_PATTERN_NAMES: dict[PatternKind, str] = {
+    "demand": "repeated request",
+    "trap": "recurring failure",
+    "routine": "routine",
+}
 
 
 @dataclass
@@ -41,6 +49,7 @@ class Dream:
     unread: list[Distilled] = field(default_factory=list)
     """What got no answer, of the windows that are done."""
     dreamer: Dreamer = field(init=False)
+    progress: ReadingProgress = field(init=False)
 
     def __post_init__(self) -> None:
         self.dreamer = OfflineDreamer()
@@ -53,13 +62,11 @@ class Dream:
             with memory.changing():
                 pass
         with self.stopper.stoppable():
-            active = memory.snapshot().active
-            topics = count(len({entry.topic for entry in active}), "topic")
-            report.note(f"Memory holds {count(len(active), 'entry', 'entries')} in {topics}.")
             report.phase("read")
             self.reading = setup.plan(lambda done, total: report.phase("read", done, total))
             self._tell_of_reading()
             self._count_patterns()
+        self.progress = ReadingProgress(report, self.reading.windows, hurried=setup.by_rules)
         try:
             return self._work_through()
         finally:
@@ -70,8 +77,7 @@ class Dream:
         if status == "failed":
             self.ledger.note(self.at_work, "failed", message)
         if self.reading.windows:
-            ending = "was stopped" if status == "cancelled" else status
-            self.report.write_journal(len(self.reading.sessions), f"It {ending}. {message}")
+            self.report.write_journal(status, message)
 
     @property
     def ledger(self) -> Ledger:
@@ -82,8 +88,9 @@ class Dream:
             if session.problem and self.ledger.is_due(session, self.setup.profile.model):
                 self.report.note(session.problem, warning=True)
         turns = {each.turn.key for window in self.reading.windows for each in window if each.turn.kind == "human"}
-        found = f"{count(len(turns), 'new turn')} of yours in {count(len(self.reading.sessions), 'session')}."
-        self.report.note(found if self.reading.windows else "No session has anything new.")
+        if self.reading.windows:
+            sessions = count(len(_sessions_in(self.reading.windows)), "session")
+            self.report.note(f"To read: {count(len(turns), 'new message')} of yours in {sessions}.")
 
     def _count_patterns(self) -> None:
         """Also in the sessions that earlier dreams have read."""
@@ -92,6 +99,13 @@ class Dream:
             self.patterns.follow_masking(setup.settings)
             progress = partial(self.report.phase, "read")
             self.patterns.catch_up(setup.catalog, setup.sessions, setup.contributes, setup.purged, progress)
+            self._tell_of_patterns()
+
+    def _tell_of_patterns(self) -> None:
+        kinds = Counter(pattern.kind for pattern in self.patterns.patterns() if pattern.worth_proposing)
+        counts = [count(kinds[kind], name) for kind, name in _PATTERN_NAMES.items() if kinds[kind]]
+        if counts:
+            self.report.note(f"Counted over all sessions: {', '.join(counts)}.", see="patterns")
 
     def _work_through(self) -> str:
         setup, all_windows = self.setup, self.reading.windows
@@ -112,7 +126,7 @@ class Dream:
     def _suggest_personal(self) -> None:
         if new := suggestions.renew(self.setup.memory):
             found = count(new, "entry", "entries")
-            self.report.note(f"Suggested for your personal memory: {found}. `dream review suggestions` lists them.")
+            self.report.note(f"Suggested for your personal memory: {found}.", see="review suggestions")
 
     def _what_is_left(self, spent: str) -> str:
         cause = spent or next((each.problem for each in self.unread), "")
@@ -153,15 +167,8 @@ class Dream:
         return tidying.ask(self.setup.editor(self.report.emit), partial(self.report.note, warning=True))
 
     def _distill(self, batch: list[Window]) -> tuple[list[list[Distilled]], str]:
-        done, total = self.windows_done, len(self.reading.windows)
-
-        def progress() -> None:
-            nonlocal done
-            done += 1
-            self.report.phase("distill", done, total)
-
-        self.report.phase("distill", done, total)
-        return self.dreamer.distill(batch, progress)
+        self.progress.resume(self.windows_done)
+        return self.dreamer.distill(batch, self.progress)
 
     def _index(self, batch: Batch, advice: Advice | None) -> None:
         """`advice` comes with the last batch, which is the one that tidies."""
@@ -169,8 +176,15 @@ class Dream:
         if batch.changes_memory or advice is not None:
             self._commit(batch, advice)
         batch.remember()
+        self.report.sessions_read = self._count_read()
         if self.windows_done or self.report.page.commits:
-            self.report.write_journal(len(_sessions_in(self.reading.windows[: self.windows_done])))
+            self.report.write_journal()
+
+    def _count_read(self) -> int:
+        """The sessions of which the dreamer has taken in at least a part."""
+        unread = {excerpt.turn.key for each in self.unread for excerpt in each.window}
+        begun = (each for window in self.reading.windows[: self.windows_done] for each in window)
+        return len({each.session.id for each in begun if each.turn.key not in unread})
 
     def _commit(self, batch: Batch, advice: Advice | None) -> None:
         report, memory = self.report, self.setup.memory
@@ -186,11 +200,12 @@ class Dream:
             if decision.change != step.foreseen:
                 report.emit(decision)
         for decision in closing:
-            report.emit(decision)
+            report.emit(decision.about(draft.entries.get(decision.change.entry)))
         after = ((old, draft.entries.get(key)) for key, old in untidied.items())
         show_changes(report, ((old, new) for old, new in after if old is not new))
         if draft.commit:
-            report.committed(draft.commit, history.find(memory.repo, draft.commit).subject, written + closing)
+            subject = history.find(memory.repo, draft.commit).subject
+            report.committed(draft.commit, subject, written + closing, differences(draft.base.entries, draft.entries))
 
     def _propose(self, draft: Draft) -> list[events.Decision]:
         setup = self.setup
@@ -204,7 +219,7 @@ class Dream:
         decisions = proposer.propose(max(0, PER_DREAM - waiting))
         if proposer.left:
             self.report.note(
-                f"Stored for later: {count(proposer.left, 'proposal')}. `dream review more` shows the next."
+                f"Ranked lower and stored for later: {count(proposer.left, 'proposal')}.", see="review more"
             )
         return decisions
 

@@ -28,6 +28,19 @@ from dream_tui.text import headline, one_line, short_hash
 
 Resolution = Literal["prefer", "merge", "drop"]
 _MOST_EVIDENCE = 40
+_DOUBTS: tuple[ReasonCode, ...] = (
+    "unfounded",
+    "opposite",
+    "pasted_words",
+    "not_taken_back",
+    "unrelated_entry",
+    "few_own_words",
+    "assistant_words",
+    "command_output",
+    "scripted_run",
+    "daily_log",
+)
+"""The user's own words do not bear the entry out."""
 _RESOLVED: dict[Resolution, ReasonCode] = {
     "prefer": "other_side_preferred",
     "merge": "sides_merged",
@@ -42,8 +55,14 @@ def queue(snapshot: Snapshot) -> list[Entry]:
 
 
 def best_first(entries: Iterable[Entry]) -> list[Entry]:
-    """What came up in the most sessions leads. The rest keep their order."""
-    return sorted(entries, key=lambda entry: -max(1, entry.sessions))
+    """Entries of equal merit keep their order."""
+    return sorted(entries, key=place_in_queue)
+
+
+def place_in_queue(entry: Entry) -> tuple[bool, int]:
+    """What is well founded leads, and of that what came up in the most sessions."""
+    is_doubtful = entry.reason is not None and entry.reason.code in _DOUBTS
+    return is_doubtful, -max(1, entry.sessions)
 
 
 def joined(*groups: tuple[Evidence, ...]) -> tuple[Evidence, ...]:

@@ -2,20 +2,24 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable
+from typing import Literal
 
 from dream_tui.memory.change import Action, Author, Change, Reason, ReasonCode
 from dream_tui.text import headline
 
+Fate = Literal["remembered", "reworded", "retracted", "seen again", "tidied", "needs review", "withdrawn", "dropped"]
+
 SENTENCES: dict[ReasonCode, str] = {
-    "no_such_turn": "It cites turn {turn}, which there is not.",
+    "no_such_turn": "It cites turn {turn}, which does not exist.",
     "no_quote": "It has no quote.",
     "quote_not_found": "Its quote is not in the turn that it cites.",
     "bad_length": "The statement is empty, or far too long for an entry.",
     "secret": "It is about a secret.",
     "unfounded": "The cited turns do not mention {words}.",
-    "only_pasted": "It stands only in pasted text.",
-    "only_tool_output": "It stands only in tool output.",
-    "only_pasted_or_tool_output": "It stands only in pasted text or tool output.",
+    "only_pasted": "It appears only in pasted text.",
+    "only_tool_output": "It appears only in tool output.",
+    "only_pasted_or_tool_output": "It appears only in pasted text or tool output.",
     "words_known": "Memory has already dealt with these words.",
     "words_undone": "You undid what was learned from these words.",
     "lesson_undone": "You undid this lesson after it was said.",
@@ -23,7 +27,7 @@ SENTENCES: dict[ReasonCode, str] = {
     "in_instructions": "The project's instructions already say so.",
     "in_personal": "Your personal memory already says so.",
     "already_superseded": "A later statement has superseded it.",
-    "later_stands": "A later statement stands: {other}",
+    "later_stands": "Something else was said later: {other}",
     "new": "New, from the {speaker}.",
     "revises": "It revises: {other}",
     "supersedes": "It supersedes: {other}",
@@ -130,11 +134,28 @@ _OUTCOMES: dict[Action, str] = {
     "remove": "dropped",
     "retire": "dropped",
 }
+_FATES: dict[Action, Fate] = {
+    "propose": "needs review",
+    "dispute": "needs review",
+    "reinforce": "seen again",
+    "revise": "reworded",
+    "retire": "retracted",
+    "remove": "withdrawn",
+    "drop": "dropped",
+}
+_PLAINER: dict[ReasonCode, str] = {"by_rules": "It was found by its wording, and no model has confirmed it."}
+"""Where scripts know the sentence from `--json`, and people need another."""
+_PROPOSED = {"retire": "retract", "revise": "reword", "supersede": "replace"}
 _AUTHORS: dict[Author, str] = {"outside": "outside edit", "git": "you, with git"}
 
 
 def sentence(reason: Reason | None) -> str:
     return fill(SENTENCES[reason.code], reason) if reason else ""
+
+
+def plain_sentence(reason: Reason | None) -> str:
+    """For a screen or a narration."""
+    return _PLAINER[reason.code] if reason and reason.code in _PLAINER else sentence(reason)
 
 
 def fill(template: str, reason: Reason) -> str:
@@ -155,7 +176,7 @@ def author(by: Author, teammate: str = "") -> str:
 
 
 def outcome(change: Change) -> str:
-    """A dream's change in one word: kept, merged, held, dropped or tidied."""
+    """A dream's change as run files, journal pages and `--json` name it: kept, merged, held, dropped or tidied."""
     if change.action == "propose":
         return "held"
     if change.tidying:
@@ -163,9 +184,33 @@ def outcome(change: Change) -> str:
     return _OUTCOMES.get(change.action, "kept")
 
 
-def why(change: Change) -> str:
+def fate(change: Change) -> Fate:
+    """What became of a dream's finding, for people."""
+    if change.tidying and change.action != "propose":
+        return "tidied"
+    return _FATES.get(change.action, "remembered")
+
+
+def would(action: str) -> str:
+    """What accepting a lesson does to the entries that its proposal names."""
+    return f"Would {_PROPOSED.get(action, 'change')}"
+
+
+def explanation(change: Change) -> str:
+    return why(change, plain_sentence)
+
+
+def finding_line(change: Change) -> str:
+    """A journal page's change, for people. A line that someone typed there stays as it is."""
+    if change.action == "update" and not change.tidying:
+        return change.text
+    reasons = explanation(change)
+    return f"{fate(change).capitalize()}: {change.text}" + (f" ({reasons})" if reasons else "")
+
+
+def why(change: Change, in_words: Callable[[Reason | None], str] = sentence) -> str:
     """All that a dream has to say for a change."""
-    sentences = [sentence(change.reason), sentence(change.hold)]
+    sentences = [in_words(change.reason), in_words(change.hold)]
     # A tidying step's text says what it does. These have only the entry's own text.
     if change.action == "flag" or (change.reason and change.reason.code in ("expired", "unconfirmed", "unknown_day")):
         sentences.insert(0, f"{verb(change.action).capitalize()}.")
@@ -185,6 +230,7 @@ def without_id(subject: str) -> str:
 
 
 def journal_line(change: Change) -> str:
+    """As a page's file and `--json` have it."""
     explained = f"{change.text} ({why(change)})" if change.reason else change.text
     if change.action == "drop" or not (change.entry or change.tidying or change.reason):
         return explained

@@ -14,6 +14,7 @@ from dream_tui.actions.entries import Saved
 from dream_tui.actions.sessions import SessionBrowser
 from dream_tui.errors import DreamError
 from dream_tui.text import headline
+from dream_tui.ui.decisions import Decisions
 from dream_tui.ui.flows import READ_ONLY, spawn
 from dream_tui.ui.live.watcher import Watcher
 from dream_tui.ui.screens.page import PageScreen, page_class
@@ -48,6 +49,7 @@ class DreamApp(TerminalApp[Literal["demo"]]):
         self.dreaming = False
         self.reading: float | None = 0.0 if keep_catalog else None
         self.awaited: set[Workspace] = set()
+        self.decisions = Decisions(self.change)
         self.watcher = Watcher(self)
         self._writing = asyncio.Lock()
 

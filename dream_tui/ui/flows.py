@@ -13,6 +13,7 @@ from dream_tui.errors import DreamError, explain
 Steps = Callable[..., Coroutine[Any, Any, None]]
 EXPECTED = (DreamError, OSError, sqlite3.Error)
 READ_ONLY = "The app is read-only. Start it without --read-only to change anything."
+DOUBLED = "The key came twice in a row, and counted once."
 
 
 def spawn(owner: DOMNode, steps: Steps, group: str) -> None:
@@ -52,4 +53,18 @@ def changing(steps: Steps) -> Steps:
             await allowed(screen, *arguments)
 
     start.__dict__["changes"] = True
+    return start
+
+
+def deliberate(steps: Steps) -> Steps:
+    """A changing flow that takes something away without asking. A doubled key would hit the next entry, unread."""
+    allowed = changing(steps)
+
+    @wraps(allowed)
+    async def start(screen: Any, *arguments: Any) -> None:
+        if screen.app.key_doubled and not screen.app.read_only:
+            screen.app.tell(DOUBLED, "warning")
+        else:
+            await allowed(screen, *arguments)
+
     return start

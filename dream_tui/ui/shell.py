@@ -13,6 +13,7 @@ from dream_tui.actions.access import Access
 from dream_tui.actions.entries import Saved
 from dream_tui.actions.sessions import SessionBrowser
 from dream_tui.settings import Settings
+from dream_tui.ui.decisions import Decisions
 from dream_tui.ui.render.painter import Painter
 from dream_tui.workspace import Workspace
 
@@ -39,6 +40,11 @@ class Shell(Protocol):
     """Set after the first frame, which nothing in the background should hold up."""
     key_arrived: float
     """When the key that was last handled came in, by the monotonic clock."""
+    key_repeats: bool
+    """That key was the same as the one before it."""
+    key_doubled: bool
+    """It repeated the one before it too soon for anyone to have read what that one brought up."""
+    decisions: Decisions
 
     def select(self, workspace: Workspace) -> None: ...
 

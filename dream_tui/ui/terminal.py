@@ -23,6 +23,8 @@ from dream_tui.ui.view import View
 
 T = TypeVar("T")
 _SECONDS_SHOWN = {"information": 3, "warning": 8, "error": 12}
+TIME_TO_READ = 0.5
+"""In seconds. A key that repeats sooner has bounced, is held down, or was pressed again over a slow link."""
 
 
 class Notice(NamedTuple):
@@ -52,6 +54,8 @@ class TerminalApp(App[T]):
         self._depth = depth
         self.drawn = asyncio.Event()
         self.key_arrived = 0.0
+        self.key_repeats = self.key_doubled = False
+        self._last_key = ""
         self.notices: list[Notice] = []
         self._told: set[str] = set()
         self._theme_problem = ""
@@ -123,7 +127,7 @@ class TerminalApp(App[T]):
         if not isinstance(event, events.Key | events.Paste) or event.is_forwarded:
             await super().on_event(event)
             return
-        self.key_arrived = event.time
+        self._note_arrival(event)
         await self._ready_for_keys()
         focused_before = self.focused
         if isinstance(event, events.Key):
@@ -135,6 +139,12 @@ class TerminalApp(App[T]):
             await _caught_up(focused_before)
             await _caught_up(self.focused)
         await _caught_up(self.screen)
+
+    def _note_arrival(self, event: events.Key | events.Paste) -> None:
+        key = event.key if isinstance(event, events.Key) else ""
+        self.key_repeats = bool(key) and key == self._last_key
+        self.key_doubled = self.key_repeats and event.time - self.key_arrived < TIME_TO_READ
+        self._last_key, self.key_arrived = key, event.time
 
     async def _ready_for_keys(self) -> None:
         while isinstance(self.screen, View) and not self.screen.ready.is_set():

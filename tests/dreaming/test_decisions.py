@@ -30,12 +30,13 @@ def test_an_event_line_has_the_released_keys_and_reads_the_same_without_its_chan
     event = events.Decision(change, "a quote", "s", "t")
     assert events.decode(Path(), events.encode(event)) == [event]
     line = json.loads(events.encode(event))
-    del line["change"]
+    for later_key in "change", "waits", "would", "targets":
+        del line[later_key]
     worded = {"outcome": outcome, "text": change.text, "why": why, "entry": change.entry}
     assert line == {"event": "decision", "time": event.time, "quote": "a quote", "session": "s", "turn": "t"} | worded
     for added in {}, {"change": {"action": "a later version's"}}:
         [read] = events.decode(Path(), json.dumps(line | added).encode())
-        assert narration.describe(read) == narration.describe(event)
+        assert narration.Narrator().tell(read) == narration.Narrator().tell(event)
 
 
 def test_a_journal_page_reads_the_same_without_its_typed_changes(tmp_path):

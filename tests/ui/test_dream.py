@@ -33,7 +33,7 @@ async def test_the_first_dream_asks_for_a_model_and_ends_on_accept_and_revert(sh
         await user.press("d")
         await user.sees("Before the first dream")
         await user.press(*"offline", "enter")
-        await user.sees("✓ Index", "rule-based", "held", "r review", "A accept all", "z revert")
+        await user.sees("no model", "Needs review", "memory is unchanged", "r review", "A accept all", "z revert")
         await user.press("r")
         await user.is_on(RULE)
         await user.press("escape")
@@ -55,13 +55,13 @@ async def test_a_paid_dream_asks_first_outlives_the_app_and_is_readable(shop, ta
         await user.sees("1 session: about 1 call", "tokens in", "$0.0", "127.0.0.1", "Fix the build")
         assert not server.requests and not runs.ids(shop)
         await user.press("y")
-        await user.sees("● Distill", "x stop")
+        await user.sees("● Reading session 1 of 1: Fix the build", "x stop")
         await user.press("q")
     async with using(shop, (120, 40)) as user:
         await user.sees("4 Dream ●", "● dreaming")
         await user.press("4")
         gate.set()
-        await user.sees("A lasting rule.", "kept", "+ Always use pnpm.", "Memory changed", "$0.0")
+        await user.sees("A lasting rule.", "Remembered", "+ Always use pnpm.", "added 1 entry to memory", "$0.0")
         assert '"quote"' not in user.screen
         await user.press("k", "enter")
         await user.is_on("in memory")
@@ -73,7 +73,7 @@ async def test_a_dream_is_stopped(shop, talk, server):
     async with using(shop) as user:
         await user.press("4")
         await user.press("x")
-        await user.sees("Stopped.")
+        await user.sees("The dream was stopped; memory is unchanged.")
     gate.set()
     assert not statuses(shop)
 
@@ -84,7 +84,7 @@ async def test_a_dream_that_fails_out_of_view_is_announced_and_says_what_next(sh
     runs.start_detached(shop, Options())
     async with using(shop) as user:
         await user.press("4")
-        await user.sees("● Distill")
+        await user.sees("● Reading session")
         await user.press("1")
         gate.set()
         await user.is_told("The dream about shop has failed")
@@ -132,13 +132,13 @@ async def test_a_past_dream_replays_step_by_step(shop, talk):
     dreams.run(shop, Options())
     async with using(shop) as user:
         await user.press("4")
-        await user.sees("Nothing changed")
+        await user.sees("Read no new session")
         await user.press("p", "down", "enter")
-        await user.sees("Memory changed")
+        await user.sees("queued 1 proposal")
         await user.press("R")
-        assert "Replay" in user.screen and "Memory changed" not in user.screen
+        assert "Replay" in user.screen and "queued 1 proposal" not in user.screen
         await user.press("R")
-        await user.sees("Memory changed")
+        await user.sees("queued 1 proposal")
 
 
 async def test_a_dream_whose_process_died_says_so(shop):
@@ -148,4 +148,4 @@ async def test_a_dream_whose_process_died_says_so(shop):
     file.write_bytes(b"".join(map(events.encode, told)))
     async with using(shop) as user:
         await user.press("4")
-        await user.sees("✗ Distill 1/4", "Diving: turns 3 to 9", "HTTP 429", "process ended before it finished")
+        await user.sees("✗ The dream failed", "see more: turns 3 to 9", "HTTP 429", "process ended before it finished")

@@ -10,6 +10,7 @@ import pytest
 from dream_tui import clock
 from dream_tui.actions.demo.transcripts import Reply, Run, Transcript
 from dream_tui.dreaming.run import events, runs
+from dream_tui.dreaming.run.tally import Tally
 from dream_tui.memory.change import Change, because
 from dream_tui.memory.entry import Evidence, Proposal
 from tests.ui.driving import store, using
@@ -30,19 +31,22 @@ def furnished(home, shop):
     session.add("Why does it fail?", Run("npm ci", "No lockfile.", failed=True), Reply("Use:\n\n```sh\npnpm i\n```"))
     said = (Evidence(session.id, "t", "we use pnpm", time=clock.iso(session.time), agent="codex"),)
     (old,) = store(shop, "Install with npm.", topic="tools", evidence=said)
-    store(
+    (new,) = store(
         shop, "Install with pnpm.", status="pending", evidence=said, proposal=Proposal("supersede", {old.id: old.text})
     )
     told = [
         events.Started("1", str(shop.path), "acme/small", "risky", 0),
         *map(events.Phase, events.PHASES[:3]),
+        events.Reading(session.id, "Fix the build", "codex", session.time, 1, 1),
         events.Thought("The user names a tool.", reasoning=True),
         events.Phase("write"),
-        events.Decision(Change("propose", "", "Install with pnpm.", "dream", because("protected_text"))),
-        events.Diff("tools.md", ["Install with pnpm."], ["Install with npm."]),
+        events.Decision(Change("propose", new.id, new.text, "dream", because("protected_text")), "we use pnpm").about(
+            new
+        ),
         events.Phase("index"),
         events.Usage(1, 1200, 80, 0.002),
-        events.Finished("changed", pending=1),
+        events.Committed("0" * 40, "Dream"),
+        events.Finished("changed", pending=1, tally=Tally(sessions=1, proposed=1)),
     ]
     (shop.data / "runs").mkdir()
     runs.file_of(shop, "1").write_bytes(b"".join(map(events.encode, told)))

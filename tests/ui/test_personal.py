@@ -33,5 +33,5 @@ async def test_review_moves_only_what_is_asked_for(shop):
         await user.press("r")
         await user.sees("Review 1")
         await user.press("P")
-        await user.sees("Nothing here waits")
+        await user.sees("Nothing here needs review")
     assert [*statuses(shop).values(), *statuses(Workspace.personal()).values()] == ["active", "active"]

@@ -1,8 +1,10 @@
 import pytest
 
+from dream_tui.actions import dreams
 from dream_tui.actions.access import open_memory
 from dream_tui.actions.demo.transcripts import Reply, Transcript
 from dream_tui.actions.sessions import catch_up
+from dream_tui.dreaming.run.runs import Options
 from dream_tui.memory import edits, review
 from dream_tui.memory.change import because
 from dream_tui.memory.entry import Evidence, Proposal
@@ -29,7 +31,7 @@ async def test_a_proposal_stands_beside_its_quote_and_what_it_replaces(shop):
         await user.press("3")
         await user.sees("Review 1", "pnpm now", "in CI", "the docs", "Would replace", "- Use npm.")
         await user.press("e", *" 9.", "enter")
-        await user.sees("Nothing here waits")
+        await user.sees("Nothing here needs review")
     assert statuses(shop) == {"Use npm.": "retired", "Use pnpm 9.": "active"}
 
 
@@ -41,7 +43,7 @@ async def test_a_tidying_step_shows_its_diff_and_can_be_settled_the_other_way(sh
         await user.press("3")
         await user.sees("Accepting it changes", "- • Use npm.")
         await user.press("O")
-        await user.sees("Nothing here waits")
+        await user.sees("Nothing here needs review")
     assert statuses(shop) == {"Use npm.": "active", "Use pnpm.": "retired"}
 
 
@@ -51,7 +53,7 @@ async def test_a_burst_of_keys_decides_one_entry_each_across_workspaces(shop, bl
     async with using(shop) as user:
         await user.press("3")
         await user.press("a", "r", "a")
-        await user.sees("Nothing here waits")
+        await user.sees("Nothing here needs review")
         await user.idle()
         assert statuses(shop) | statuses(blog) == {"One.": "active", "Two.": "rejected", "Three.": "active"}
         await user.press("f", *"rejected", "enter", "o")
@@ -98,7 +100,7 @@ async def test_a_dispute_is_resolved_with_a_reason(shop, keys, active):
         await user.press("3")
         await user.sees("Disputed by")
         await user.press(*keys, *"we voted", "enter")
-        await user.sees("Nothing here waits")
+        await user.sees("Nothing here needs review")
     found = entries(shop)
     assert sum(each.status == "active" for each in found.values()) == active
     assert all(each.reason.details == {"note": "we voted"} for each in found.values() if each.status != "active")
@@ -121,3 +123,59 @@ async def test_more_proposals_come_on_request(shop, home):
     async with using(shop) as user:
         await user.press("3", "n")
         await user.sees("Review 1", "You said this in 3 sessions.")
+
+
+async def test_a_quote_is_shown_in_its_conversation_and_is_not_in_memory_yet(shop, talk):
+    dreams.run(shop, Options())
+    async with using(shop) as user:
+        await user.press("3")
+        await user.sees("in 1 session", "pnpm install", "┃ You    From now on, always use pnpm", "Claude Understood.")
+        await user.press("enter", "enter")
+        await user.is_on("◆ needs review")
+        await user.press("s", *"always pnpm", "enter")
+        await user.sees("? Needs review · ")
+        assert "in memory" not in user.screen
+        await user.press("2")
+        await user.sees("Not active")
+        assert "in memory" not in user.screen
+
+
+async def test_the_best_lead_across_workspaces_and_a_retraction_says_so(shop, blog):
+    (old,) = store(shop, "Use npm.")
+    often = tuple(Evidence(session, session, "so") for session in "abcd")
+    propose(shop, "Doubtful.", reason=because("opposite"), evidence=often)
+    propose(shop, "Forget npm.", proposal=Proposal("retire", {old.id: old.text}))
+    propose(blog, "Often said.", reason=because("repeated", sessions=3))
+    async with using(shop) as user:
+        await user.press("3")
+        await user.sees("3 to review", "blog · 3 sessions")
+        places = [user.screen.index(f"? {text}") for text in ("Often said.", "Would retract: Use npm.", "Doubtful.")]
+        assert places == sorted(places)
+        await user.press("j")
+        await user.sees("Would retract this entry, and add nothing")
+
+
+async def test_decisions_are_undone_in_turn_and_leave_no_trace(shop, blog):
+    (old,) = store(shop, "Use npm.")
+    propose(shop, "Use pnpm.", proposal=Proposal("revise", {old.id: old.text}))
+    propose(shop, "Be brief.", evidence=(Evidence("s", "t", "be brief", (0, 8), "2026-02-01T00:00:00Z"),))
+    propose(blog, "Sign posts.")
+    before = entries(shop) | entries(blog)
+    async with using(shop) as user:
+        await user.press("3")
+        await user.press("a", "space", "space", "r")
+        await user.sees("Nothing here needs review")
+        await user.press("2")
+        await user.press("3", "z")
+        await user.sees("2 to review")
+        assert statuses(shop) | statuses(blog) == {
+            "Use pnpm.": "active",
+            "Be brief.": "pending",
+            "Sign posts.": "pending",
+        }
+        await user.press("z")
+        await user.is_on("Would reword an entry: Use pnpm.")
+        await user.press("j", "P", "z", "z")
+        await user.is_told("No decision is left")
+    assert entries(shop) | entries(blog) == before
+    assert not open_memory(shop).snapshot().tombstones and not entries(Workspace.personal())

@@ -175,7 +175,7 @@ def _dreams(workspace: Workspace) -> Iterator[Check]:
     if last and last.status == "failed":
         yield warning("dreams", f"The last dream failed: {last.message}", "Mend that, then run `dream run`.")
     elif last and last.status:
-        yield ok("dreams", f"The last dream was {clock.ago(last.started)}: {last.status}.")
+        yield ok("dreams", f"The last dream was {clock.ago(last.started)}.")
 
 
 def _model(workspace: Workspace, chosen: Settings, catalog: Catalog, test: bool) -> Iterator[Check]:

@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING, TypeVar
 
-from dream_tui.dreaming.dreamers.protocol import Distilled
+from dream_tui.dreaming.dreamers.protocol import Distilled, Progress
 from dream_tui.dreaming.read import windows
 from dream_tui.dreaming.read.windows import Window
 from dream_tui.dreaming.run import events
@@ -35,7 +35,7 @@ class ModelCaller:
         self._runner = asyncio.Runner()
 
     def read_all(
-        self, batch: Sequence[Window], read: ReadWindow, progress: Callable[[], None]
+        self, batch: Sequence[Window], read: ReadWindow, progress: Progress
     ) -> tuple[list[list[Distilled]], str]:
         """The results of the windows that were begun, and why the reading halted, if it did.
 
@@ -47,9 +47,10 @@ class ModelCaller:
 
         async def read_next() -> None:
             number, window = waiting.pop(0)
+            progress.begin(window)
             results[number] = await self._read_in_parts(window, read)
             if not self.halted:
-                progress()
+                progress.finish()
 
         async def read_rest() -> None:
             while waiting and not self.halted:
@@ -93,12 +94,15 @@ class ModelCaller:
             return [Distilled(window, unread=True)]
         except Overflow as overflow:
             problem, parts = str(overflow), windows.halves(window)
-            splitting = "That was too long for the model. Splitting it."
+            splitting = "The text was too long for the model, so it is sent in parts."
         except Refusal as refusal:
             problem, parts = str(refusal), _halves_by_session(window)
-            splitting = "The model refused to read that. Splitting it, to find the session that it refuses."
+            splitting = (
+                "The model refused to read these sessions. They are sent in parts, to find the one that it refuses."
+            )
         if not parts:
-            self.emit(events.Note(f"Session {window[0].session.id}: {problem}", warning=True))
+            session = window[0].session.id
+            self.emit(events.Note(f"Session {session} was not read. {problem}", warning=True, session=session))
             return [Distilled(window, unread=True, problem=problem)]
         self.emit(events.Note(splitting))
         return [result for part in parts for result in await self._read_in_parts(part, read)]

@@ -1,6 +1,6 @@
 """Dream with a model that reads whole windows beside the memory, and may ask to see more."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import msgspec
 
@@ -8,7 +8,7 @@ from dream_tui.dreaming.dreamers import prompts
 from dream_tui.dreaming.dreamers.answers import Answer, Request, finding_of, label, labelled
 from dream_tui.dreaming.dreamers.caller import ModelCaller
 from dream_tui.dreaming.dreamers.findings import Question, Verdict
-from dream_tui.dreaming.dreamers.protocol import Distilled
+from dream_tui.dreaming.dreamers.protocol import Distilled, Progress
 from dream_tui.dreaming.read import windows
 from dream_tui.dreaming.read.briefing import LONGEST_ENTRY, Briefer, Briefing, numbered
 from dream_tui.dreaming.read.dives import Diver
@@ -46,7 +46,7 @@ class ModelDreamer:
         self.emit = caller.emit
         self.mask = diver.catalog.mask
 
-    def distill(self, batch: Sequence[Window], progress: Callable[[], None]) -> tuple[list[list[Distilled]], str]:
+    def distill(self, batch: Sequence[Window], progress: Progress) -> tuple[list[list[Distilled]], str]:
         self.briefer.look_again()
         return self.caller.read_all(batch, self._read, progress)
 

@@ -1,6 +1,6 @@
 """What a dream asks of a dreamer. There are three: `offline`, `model` and `small_model`."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Protocol
 
@@ -26,11 +26,18 @@ class Distilled:
     """Why it is unread, where the cause lies in the window's own text."""
 
 
+class Progress(Protocol):
+    def begin(self, window: Window) -> None: ...
+
+    def finish(self) -> None:
+        """One more window is done."""
+
+
 class Dreamer(Protocol):
-    def distill(self, batch: Sequence[Window], progress: Callable[[], None]) -> tuple[list[list[Distilled]], str]:
+    def distill(self, batch: Sequence[Window], progress: Progress) -> tuple[list[list[Distilled]], str]:
         """The results of the leading windows, and why the reading ended before the others.
 
-        A window has several results if it had to be split. `progress` is called after each window.
+        A window has several results if it had to be split.
         """
 
     def compare(self, questions: Sequence[Question]) -> dict[str, Verdict]:

@@ -1,7 +1,7 @@
 """Dream with a small model. Asked to extract, it keeps every task. Asked to label one sentence, it does well."""
 
 import tomllib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 import msgspec
@@ -12,7 +12,7 @@ from dream_tui.dreaming.dreamers.findings import Finding, Question, Verdict
 from dream_tui.dreaming.dreamers.offline.plain import plain_statements
 from dream_tui.dreaming.dreamers.offline.statements import quote_of
 from dream_tui.dreaming.dreamers.prompts import advice, one_of, prompt, record
-from dream_tui.dreaming.dreamers.protocol import Distilled
+from dream_tui.dreaming.dreamers.protocol import Distilled, Progress
 from dream_tui.dreaming.read.windows import Window
 from dream_tui.dreaming.run import events
 from dream_tui.memory.entry import Kind
@@ -57,7 +57,7 @@ class SmallModelDreamer:
         self.caller = caller
         self.opening = opening
 
-    def distill(self, batch: Sequence[Window], progress: Callable[[], None]) -> tuple[list[list[Distilled]], str]:
+    def distill(self, batch: Sequence[Window], progress: Progress) -> tuple[list[list[Distilled]], str]:
         return self.caller.read_all(batch, self._read, progress)
 
     def compare(self, questions: Sequence[Question]) -> dict[str, Verdict]:

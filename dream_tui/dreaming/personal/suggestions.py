@@ -81,6 +81,14 @@ def decline(memory: Memory, entry_ids: Iterable[str]) -> None:
         storage.save_toml(memory.workspace.data / _FILE, _Stored(suggested, declined))
 
 
+def restore(memory: Memory, declined: dict[str, Reason]) -> None:
+    """Suggest again what was declined, for the same reasons."""
+    with memory.locked():
+        stored = _load(memory.workspace)
+        others = [key for key in stored.declined if key not in declined]
+        storage.save_toml(memory.workspace.data / _FILE, _Stored(stored.suggested | declined, others))
+
+
 def _sounds_personal(entry: Entry) -> bool:
     """By its own words, or by those that it quotes."""
     texts = [entry.text, *(each.quote for each in entry.evidence if each.speaker == "user")]

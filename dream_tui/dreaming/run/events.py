@@ -6,8 +6,10 @@ from typing import Any, Literal
 import msgspec
 
 from dream_tui import clock, storage
+from dream_tui.dreaming.run.tally import Tally
 from dream_tui.memory import released, wording
 from dream_tui.memory.change import Change
+from dream_tui.memory.entry import Entry
 
 FORMAT = 1
 PHASES = ("orient", "read", "distill", "write", "index")
@@ -34,11 +36,26 @@ class Phase(_Event):
     total: int = 0
 
 
+class Reading(_Event):
+    """The dream has come to this session."""
+
+    session: str
+    title: str
+    agent: str
+    started: float
+    number: int
+    total: int
+
+
 class Note(_Event):
     text: str
     warning: bool = False
     resumes: float = 0
     """In a note on a usage limit: when it resets."""
+    session: str = ""
+    """The id of the session that the text names."""
+    see: str = ""
+    """The command that shows what the text speaks of."""
 
 
 class Thought(_Event):
@@ -66,6 +83,21 @@ class Decision(_Event):
     quote: str = ""
     session: str = ""
     turn: str = ""
+    waits: bool = False
+    """Its entry awaits review."""
+    would: str = ""
+    """The action by which accepting it changes other entries."""
+    targets: list[str] = []
+    """The texts of those entries."""
+
+    def about(self, entry: Entry | None) -> "Decision":
+        """With what the entry is now."""
+        if not (entry and entry.awaits_review):
+            return self
+        if not entry.proposal or entry.is_tidy_step:
+            return msgspec.structs.replace(self, waits=True)
+        targets = list(entry.proposal.targets.values())
+        return msgspec.structs.replace(self, waits=True, would=entry.proposal.action, targets=targets)
 
 
 class _DecisionLine(_Event, tag="decision"):
@@ -79,6 +111,9 @@ class _DecisionLine(_Event, tag="decision"):
     session: str = ""
     turn: str = ""
     change: dict[str, Any] = {}
+    waits: bool = False
+    would: str = ""
+    targets: list[str] = []
 
 
 class Diff(_Event):
@@ -108,9 +143,11 @@ class Finished(_Event):
     message: str = ""
     commit: str | None = None
     pending: int = 0
+    tally: Tally | None = None
+    """None in the first release's files, and where the process died."""
 
 
-_WrittenAsItIs = Started | Phase | Note | Thought | Dive | Retry | Diff | Usage | Committed | Finished
+_WrittenAsItIs = Started | Phase | Reading | Note | Thought | Dive | Retry | Diff | Usage | Committed | Finished
 Event = _WrittenAsItIs | Decision
 _decode = msgspec.json.Decoder(_WrittenAsItIs | _DecisionLine).decode
 
@@ -130,6 +167,9 @@ def as_json(event: Event) -> msgspec.Struct:
         session=event.session,
         turn=event.turn,
         change=msgspec.to_builtins(change),
+        waits=event.waits,
+        would=event.would,
+        targets=event.targets,
     )
 
 
@@ -161,4 +201,4 @@ def decode(path: Path, lines: bytes) -> list[Event]:
 def _decision(line: _DecisionLine) -> Decision:
     typed = released.known_changes([line.change])
     change = typed[0] if typed else released.change_in_event(line.outcome, line.entry, line.text, line.why)
-    return Decision(change, line.quote, line.session, line.turn, time=line.time)
+    return Decision(change, line.quote, line.session, line.turn, line.waits, line.would, line.targets, time=line.time)

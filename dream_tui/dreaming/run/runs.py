@@ -22,6 +22,7 @@ import msgspec
 from dream_tui import storage
 from dream_tui.dreaming.run import events
 from dream_tui.dreaming.run.events import Event, Outcome
+from dream_tui.dreaming.run.tally import Tally
 from dream_tui.errors import AlreadyRunning, DreamError
 from dream_tui.settings import Policy
 from dream_tui.workspace import Workspace
@@ -75,6 +76,7 @@ class Result(msgspec.Struct):
     """Its process ended without telling how the dream went."""
     resumes: float = 0.0
     """When the usage limit that ended it resets."""
+    tally: Tally | None = None
 
     def take(self, event: Event) -> None:
         self.ended = event.time
@@ -91,7 +93,7 @@ class Result(msgspec.Struct):
                 self.commit = event.commit
             case events.Finished():
                 self.status, self.message, self.pending = event.status, event.message, event.pending
-                self.commit = event.commit or self.commit
+                self.commit, self.tally = event.commit or self.commit, event.tally
 
 
 class _Holder(NamedTuple):

@@ -253,7 +253,7 @@ def apply(draft: Draft, layout: Layout, step: WriteStep) -> Decision:
             draft.remove(guess.id)
     evidence = step.entry.evidence[-1]
     change = _change(draft, layout, _against_today(draft, step))
-    return Decision(change, evidence.quote, evidence.session, evidence.turn)
+    return Decision(change, evidence.quote, evidence.session, evidence.turn).about(draft.entries.get(change.entry))
 
 
 def _against_today(draft: Draft, step: WriteStep) -> WriteStep:

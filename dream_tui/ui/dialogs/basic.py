@@ -78,6 +78,8 @@ class Question(Dialog[str]):
 
     def on_key(self, event: events.Key) -> None:
         """The answers may come after the question is open, which is too late for bindings."""
+        if self.shell.key_doubled:  # The key that brought the question up does not also answer it.
+            return
         for binding in self._answers:
             if event.key in binding.key.split(","):
                 event.stop()

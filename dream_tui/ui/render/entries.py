@@ -7,13 +7,14 @@ from typing import TYPE_CHECKING
 from rich.text import Text
 
 from dream_tui import clock
+from dream_tui.actions.conversations import Conversation
 from dream_tui.actions.views import EntryView, MemoryView
 from dream_tui.memory import wording
 from dream_tui.memory.change import Reason
-from dream_tui.memory.entry import Evidence
+from dream_tui.memory.entry import Evidence, Proposal
 from dream_tui.memory.wording import without_id
-from dream_tui.text import headline
-from dream_tui.ui.render import blocks
+from dream_tui.text import count, headline
+from dream_tui.ui.render import blocks, conversation
 from dream_tui.ui.render.blocks import TextBlock, field, gap, say, section
 from dream_tui.ui.render.lines import joined, line
 
@@ -28,7 +29,15 @@ _STATUS_SIGNS = {
     "retired": ("-", "muted"),
     "rejected": ("✗", "muted"),
 }
-SIGNS = {symbol: status.capitalize() for status, (symbol, _) in _STATUS_SIGNS.items()}
+_STANDINGS = {
+    "active": "in memory",
+    "pending": "needs review",
+    "disputed": "disputed",
+    "stale": "paused",
+    "retired": "retired",
+    "rejected": "rejected",
+}
+SIGNS = {symbol: _STANDINGS[status].capitalize() for status, (symbol, _) in _STATUS_SIGNS.items()}
 SIGNS |= {"★": "Pinned", "↻": "Said again after it was saved"}
 _ORIGINS = {
     "learned": "learned by a dream",
@@ -44,7 +53,7 @@ _THEIR_ORIGINS = {
     "agent": "proposed by an agent of {}",
     "tidy": "a change by {}",
 }
-_EFFECTS = {
+_STEP_EFFECTS = {
     "revise": "Would reword",
     "supersede": "Would replace",
     "pause": "Would pause",
@@ -63,8 +72,42 @@ def sign(entry: EntryView) -> tuple[str, str]:
     return f"{symbol} ", style
 
 
+def standing(entry: EntryView) -> tuple[str, str]:
+    """Its status in words, and their style. Only what agents get is in memory."""
+    _, style = _STATUS_SIGNS[entry.status]
+    return _STANDINGS[entry.status], style
+
+
 def summary(entry: EntryView) -> Text:
-    return line(sign(entry), headline(entry.text, 300))
+    return line(sign(entry), _gist(entry))
+
+
+def row(entry: EntryView) -> Text:
+    """For a list that also has entries in memory."""
+    words, style = standing(entry)
+    return line(sign(entry), "" if entry.status == "active" else (f"{words.capitalize()} · ", style), _gist(entry))
+
+
+def _gist(entry: EntryView) -> Text:
+    """A proposal about another entry says so first, since a row may be cut short."""
+    if not (proposal := _displacing(entry)):
+        return line(headline(entry.text, 300))
+    effect, old = wording.would(proposal.action), next(iter(proposal.targets.values()))
+    if proposal.action == "retire":
+        return line((f"{effect}: ", "warning"), headline(old, 300))
+    others = "an entry" if len(proposal.targets) == 1 else f"{len(proposal.targets)} entries"
+    return line((f"{effect} {others}: ", "warning"), headline(entry.text, 300))
+
+
+def displaces(entry: EntryView) -> bool:
+    """Whether accepting it changes or removes text that is in memory."""
+    return entry.status == "disputed" or entry.is_tidy_step or _displacing(entry) is not None
+
+
+def _displacing(entry: EntryView) -> Proposal | None:
+    """A tidying step's own text says what it does."""
+    is_open_lesson = entry.status == "pending" and not entry.is_tidy_step
+    return entry.proposal if is_open_lesson and entry.proposal and entry.proposal.targets else None
 
 
 def repetition(entry: EntryView) -> str:
@@ -91,11 +134,14 @@ def details(
     commits: Sequence["Commit"] = (),
     counts: Sequence[str] = (),
     suggested: Reason | None = None,
+    around: Conversation | None = None,
 ) -> list[TextBlock]:
     """Its quotes and commits can be selected."""
     found = [*blocks.markdown(entry.text), _traits(entry, memory), *_facts(entry), *_proposal(entry, memory)]
     if suggested:
         found += [*section("Make it personal?"), say(f"{wording.sentence(suggested)} With P it reaches every project.")]
+    if around:
+        found += conversation.shown(around)
     if counts:
         found += [*section("Does it help?"), *map(say, counts)]
     if passage := memory.passage_of(entry.id):
@@ -104,7 +150,8 @@ def details(
     found += _related("Disputed by", entry.disputes, memory)
     found += _related("Replaced by", [entry.replaced_by], memory)
     for evidence in reversed(entry.evidence):
-        found += [gap(), *_quote(evidence)]
+        if not (around and evidence == around.evidence):
+            found += [gap(), *_quote(evidence)]
     if commits:
         found += [*section("History"), *map(_commit, commits)]
     return found
@@ -118,8 +165,7 @@ def _traits(entry: EntryView, memory: MemoryView) -> TextBlock:
         traits.append("pinned")
     if entry.id in memory.indexed:
         traits.append("in the index")
-    _, style = _STATUS_SIGNS[entry.status]
-    return say(joined([(entry.status, style), *((trait, "muted") for trait in traits)]))
+    return say(joined([standing(entry), *((trait, "muted") for trait in traits)]))
 
 
 def _origin(entry: EntryView) -> str:
@@ -130,7 +176,8 @@ def _facts(entry: EntryView) -> list[TextBlock]:
     facts = {
         "When": entry.condition,
         "Except": entry.exceptions,
-        "Why": wording.sentence(entry.reason),
+        "Why": wording.plain_sentence(entry.reason),
+        "Came up": _how_often(entry),
         "Flagged": wording.sentence(entry.flag),
     }
     if entry.said_again:
@@ -142,6 +189,14 @@ def _facts(entry: EntryView) -> list[TextBlock]:
     return [field(name, value) for name, value in facts.items() if value]
 
 
+def _how_often(entry: EntryView) -> str:
+    """Empty where the reason has counted already."""
+    is_counted = entry.reason is not None and "sessions" in entry.reason.details
+    if is_counted or not entry.awaits_review or entry.is_tidy_step or not entry.sessions:
+        return ""
+    return f"in {count(entry.sessions, 'session')}"
+
+
 def _proposal(entry: EntryView, memory: MemoryView) -> list[TextBlock]:
     if entry.id in memory and (diff := memory.diff_of(entry.id)):
         kept = _related("It keeps", [entry.proposal.keeps] if entry.proposal else [], memory)
@@ -149,12 +204,20 @@ def _proposal(entry: EntryView, memory: MemoryView) -> list[TextBlock]:
     proposal = entry.proposal
     if not proposal or not proposal.targets:
         return []
-    found = section(_EFFECTS.get(proposal.action, "Would change"))
+    found = section(_effect(entry, proposal))
     for text in proposal.targets.values():
         found += blocks.changed_line(f"-{text}")
     if proposal.action == "revise":
         found += blocks.changed_line(f"+{proposal.wording or entry.text}")
     return found
+
+
+def _effect(entry: EntryView, proposal: Proposal) -> str:
+    if entry.is_tidy_step:
+        return _STEP_EFFECTS.get(proposal.action, "Would change")
+    if proposal.action == "retire":
+        return f"{wording.would(proposal.action)} this entry, and add nothing"
+    return wording.would(proposal.action)
 
 
 def _related(title: str, ids: Sequence[str], memory: MemoryView) -> list[TextBlock]:

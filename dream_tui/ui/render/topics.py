@@ -72,6 +72,8 @@ def _part(part: FilePart, position: int) -> list[TextBlock]:
 
 
 def _entry(entry: EntryView) -> list[TextBlock]:
+    if entry.status != "active":
+        return [say(entries.row(entry), item=entry.id)]
     return blocks.markdown(entry.text, entry.id, entries.sign(entry), bar=False)
 
 

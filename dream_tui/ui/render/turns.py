@@ -56,7 +56,8 @@ class Turns:
     def __init__(self, browser: SessionBrowser, session: Session) -> None:
         self.browser, self.session = browser, session
         self.unfolded: set[str] = set()
-        self.cited: set[str] = set()
+        self.cited: dict[str, tuple[str, str]] = {}
+        """By turn, the standing of the entry that cites it, and its style."""
         self.glimpses: dict[str, str] = {}
         """By turn, the start of what is folded. It takes a read of the transcript, so it comes later."""
         self._edges = {-1: 0, 1: 0}
@@ -79,7 +80,8 @@ class Turns:
         return self.browser.texts([turn])[turn.key]
 
     def blocks(self, turn: Turn) -> list[TextBlock]:
-        cited = ("◆ in memory" if turn.id in self.cited else "", "good")
+        standing, style = self.cited.get(turn.id, ("", ""))
+        cited = (f"◆ {standing}", style) if standing else ""
         return self._foldable(turn, cited) if is_foldable(turn) else self._message(turn, cited)
 
     def _message(self, turn: Turn, cited: LinePart) -> list[TextBlock]:

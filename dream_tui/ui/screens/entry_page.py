@@ -4,14 +4,15 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from dream_tui.actions import history, personal
-from dream_tui.actions.entries import copy
+from dream_tui.actions import conversations, history, personal
+from dream_tui.actions.entries import Saved, copy
 from dream_tui.actions.views import EntryView, MemoryView
 from dream_tui.errors import DreamError
 from dream_tui.memory.change import Reason
 from dream_tui.memory.entry import Evidence
+from dream_tui.ui.decisions import Action
 from dream_tui.ui.dialogs.picker import Option, Picker
-from dream_tui.ui.flows import changing, flow
+from dream_tui.ui.flows import changing, deliberate, flow
 from dream_tui.ui.keys import key
 from dream_tui.ui.render import entries
 from dream_tui.ui.render.blocks import TextBlock
@@ -90,7 +91,10 @@ class EntryPage(PageScreen):
     def _described(
         self, chosen: Chosen, commits: Sequence[history.Commit] = (), counts: Sequence[str] = ()
     ) -> list[TextBlock]:
-        return entries.details(chosen.entry, chosen.memory, commits, counts, self.suggested.get(chosen.key))
+        entry, around = chosen.entry, None
+        if entry.awaits_review and not entry.is_tidy_step:
+            around = conversations.around_first(self.shell.browser, reversed(entry.evidence))
+        return entries.details(entry, chosen.memory, commits, counts, self.suggested.get(chosen.key), around)
 
     def _add_past(self, chosen: Chosen) -> None:
         def is_shown() -> bool:
@@ -142,15 +146,18 @@ class EntryPage(PageScreen):
         if chosen := self.chosen:
             await show_origin(self.shell, chosen.workspace, chosen.entry)
 
-    @changing
+    @deliberate
     async def action_rehome(self) -> None:
         if not (chosen := self.chosen):
             return
         if chosen.workspace.is_personal:
-            saved = await self.shell.change(self.shell.workspace, partial(personal.move_to_project, seen=chosen.entry))
+            saved = await self.decide(self.shell.workspace, partial(personal.move_to_project, seen=chosen.entry))
         else:
-            saved = await self.shell.change(chosen.workspace, partial(personal.make_personal, seen=chosen.entry))
+            saved = await self.decide(chosen.workspace, partial(personal.make_personal, seen=chosen.entry))
         self.reveal(saved.entries[0])
+
+    async def decide(self, workspace: Workspace, action: Action) -> Saved:
+        return await self.shell.change(workspace, action)
 
     def reveal(self, entry: EntryView) -> None:
         """Select an entry that is new or has moved, on a page that lists it."""

@@ -145,13 +145,12 @@ def _whole_page(page: journal.Page) -> list[TextBlock]:
         _facts(page),
         *blocks.markdown(page.reflection),
         *_bullets("Lessons", page.lessons),
-        *_bullets("What changed", [wording.journal_line(change) for change in page.changes]),
-        *_bullets("Refused", [wording.journal_line(change) for change in page.refused]),
+        *_bullets("Findings", [wording.finding_line(change) for change in page.changes + page.refused]),
     ]
 
 
 def _facts(page: journal.Page) -> TextBlock:
-    facts = [clock.local(clock.seconds(page.time)), page.by, narration.model_label(page.model), page.cost]
+    facts = [clock.local(clock.seconds(page.time)), page.by, *narration.model_and_cost(page.model, page.cost)]
     return say(joined((fact, "muted") for fact in facts))
 
 

@@ -12,7 +12,7 @@ from dream_tui.actions.views import EntryView, MemoryView
 from dream_tui.memory.change import Reason
 from dream_tui.ui.dialogs import entry_forms
 from dream_tui.ui.dialogs.basic import YES, Prompt, Question
-from dream_tui.ui.flows import changing, flow
+from dream_tui.ui.flows import changing, deliberate, flow
 from dream_tui.ui.keys import key
 from dream_tui.ui.render import topics
 from dream_tui.ui.render.blocks import TextBlock, advice, gap, say, section
@@ -264,7 +264,7 @@ class MemoryPage(EntryPage):
         entry = self._entry
         await self.shell.change(self._holder, lambda access: entries.rate(access, entry, useful))
 
-    @changing
+    @deliberate
     async def action_reopen(self) -> None:
         entry = self._entry
         await self.shell.change(self._holder, lambda access: review.reopen(access, [entry]))

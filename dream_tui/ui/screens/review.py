@@ -1,4 +1,4 @@
-"""One queue, over all workspaces, of what waits for a decision."""
+"""One queue, over all workspaces, of what needs review. The best proposals come first."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -15,11 +15,13 @@ from dream_tui.actions.views import EntryView
 from dream_tui.errors import DreamError, explain
 from dream_tui.memory.change import Reason
 from dream_tui.memory.entry import AWAITING_REVIEW, Status
-from dream_tui.text import count
+from dream_tui.text import count, headline
+from dream_tui.ui.decisions import Action, Made
+from dream_tui.ui.dialogs.accept import ask_to_accept
 from dream_tui.ui.dialogs.basic import YES, Question
 from dream_tui.ui.dialogs.form import Field, Form
 from dream_tui.ui.dialogs.picker import Option, Picker
-from dream_tui.ui.flows import EXPECTED, changing, flow
+from dream_tui.ui.flows import DOUBLED, EXPECTED, changing, deliberate, flow
 from dream_tui.ui.keys import key
 from dream_tui.ui.render import entries
 from dream_tui.ui.render.blocks import TextBlock, advice, say
@@ -33,7 +35,7 @@ _FACETS: dict[str, Callable[[Chosen], str]] = {
     "workspace": lambda each: each.workspace.shown,
     "topic": lambda each: each.entry.topic,
     "kind": lambda each: each.entry.kind,
-    "status": lambda each: each.entry.status,
+    "status": lambda each: entries.standing(each.entry)[0],
 }
 _DECIDED: tuple[Status, ...] = ("rejected", "retired")
 _WHY = {"prefer": "Why this side?", "merge": "Why?", "drop": "Why drop all sides?"}
@@ -47,12 +49,13 @@ class ReviewPage(EntryPage):
         REHOME,
         key("e", "edit", "edit", "Edit the entry and accept it"),
         key("r", "reject", "reject", "Reject the entry or the marked ones"),
+        key("z", "undo", "undo", "Undo the last decision, and then the one before it"),
         key("O", "other_side", "other side", "Settle the contradiction the other way round"),
         key("m", "resolve('merge')", "merge", "Merge the sides of the dispute"),
         key("x", "resolve('drop')", "drop both", "Drop all sides of the dispute"),
         key("o", "reopen", "reopen", "Reopen the entry, against today's memory"),
         key("space", "mark", "mark", "Mark the entry for a batch"),
-        key("A", "accept_all", "all", "Accept all pending entries in the list"),
+        key("A", "accept_all", "all", "Accept all proposals in the list"),
         key("n", "more", "more", "Add the next stored proposals to the queue"),
         key("f", "narrow", "show…", "Show one workspace, topic, kind or status, rejected entries too"),
         key("slash", "filter", "filter", "Filter the list by text"),
@@ -68,6 +71,9 @@ class ReviewPage(EntryPage):
         self._only = {"workspace": workspace.shown} if workspace else {}
         self._marks: set[tuple[Workspace, str]] = set()
         self._underway: set[tuple[Workspace, str]] = set()
+        self._has_decided = False
+        self._come_back_to: tuple[Workspace, str] | None = None
+        self._in_several_places = False
 
     def body(self) -> ComposeResult:
         yield Container(self.queue, self.details, classes="main")
@@ -78,11 +84,12 @@ class ReviewPage(EntryPage):
 
     def without_entry(self) -> tuple[str, list[TextBlock]]:
         steps = (
+            *([("z", "Undo the last decision")] if self.shell.decisions else []),
             ("n", "Look for more proposals"),
             ("f", "Change what is shown; rejected entries can be reopened"),
             ("d", "Dream about new sessions"),
         )
-        return "Entry", [] if self._everything is None else advice("Nothing here waits for you.", *steps)
+        return "Entry", [] if self._everything is None else advice("Nothing here needs review.", *steps)
 
     def applies(self, action: str) -> bool:
         if action == "reject" and self.chosen and self._is_only_suggested(self.chosen):
@@ -107,7 +114,7 @@ class ReviewPage(EntryPage):
                 suggested.update({(workspace, key): why for key, why in reasons.items()})
                 found += [Chosen(workspace, entry, memory) for entry in memory.queue() + memory.settled()]
                 in_use += [Chosen(workspace, memory[key], memory) for key in reasons if memory[key].status == "active"]
-            return found + in_use
+            return sorted(found, key=lambda each: review.place_in_queue(each.entry)) + in_use
 
         def show(found: list[Chosen]) -> None:
             self.suggested = suggested
@@ -128,12 +135,13 @@ class ReviewPage(EntryPage):
         return bool(self._marks) or super().narrowed()
 
     def labels(self) -> dict[str, str]:
+        labels = super().labels() | ({} if self.shell.decisions else {"undo": ""})
         if self._marks:
-            return super().labels() | {name: f"{name} {len(self._marks)}" for name in ("accept", "reject")}
+            return labels | {name: f"{name} {len(self._marks)}" for name in ("accept", "reject")}
         if self.chosen and self._is_only_suggested(self.chosen):
-            return super().labels() | {"reject": "keep in project"}
+            return labels | {"reject": "keep in project"}
         is_disputed = self.chosen is not None and self.chosen.entry.status == "disputed"
-        return super().labels() | ({"accept": "prefer"} if is_disputed else {})
+        return labels | ({"accept": "prefer"} if is_disputed else {})
 
     def _order(self, workspace: Workspace) -> tuple[bool, str]:
         return workspace != self.shell.workspace, str(workspace.path)
@@ -144,8 +152,13 @@ class ReviewPage(EntryPage):
         self._marks &= {each.key for each in shown}
         scope = self._only.values() or ["all workspaces"]
         marked = f"{len(self._marks)} marked" if self._marks else ""
-        self.queue.title = joined([f"Review {len(shown):,}", *scope, marked])
-        self.queue.show(shown)
+        listed = count(len(shown), "entry", "entries") if "status" in self._only else f"{len(shown):,} to review"
+        self.queue.title = joined([listed, *scope, marked])
+        self._in_several_places = len({each.workspace for each in shown}) > 1
+        is_back = any(each.key == self._come_back_to for each in shown)
+        self.queue.show(shown, self._come_back_to if is_back else None)
+        if is_back:
+            self._come_back_to = None
         self.show_details()
 
     def _within(self, only: dict[str, str]) -> list[Chosen]:
@@ -158,15 +171,19 @@ class ReviewPage(EntryPage):
         mark: LinePart = ""
         if self._marks:
             mark = ("✓ ", "key") if each.key in self._marks else "  "
-        place = each.workspace.name[:16]
-        if width > 90:
-            place = f"{each.entry.kind} · {place}"
-        if each.key in self.suggested:
-            place = f"personal? · {place}"
-        return spread(line(mark, entries.summary(each.entry)), line((place, "muted")), width)
+        entry, is_elsewhere = each.entry, self._in_several_places or each.workspace != self.shell.workspace
+        facts = [
+            "personal?" if each.key in self.suggested else "",
+            entry.kind if width > 110 else "",
+            each.workspace.name[:16] if is_elsewhere else "",
+            count(entry.sessions, "session") if entry.sessions > 1 and not entry.is_tidy_step else "",
+        ]
+        return spread(line(mark, entries.summary(entry)), joined((fact, "muted") for fact in facts), width)
 
     def _words(self, each: Chosen) -> str:
-        return " ".join([each.entry.text, *(facet(each) for facet in _FACETS.values())])
+        return " ".join(
+            [each.entry.text, entries.summary(each.entry).plain, *(facet(each) for facet in _FACETS.values())]
+        )
 
     def action_mark(self) -> None:
         if self.chosen:
@@ -186,7 +203,7 @@ class ReviewPage(EntryPage):
 
     @flow
     async def action_narrow(self) -> None:
-        options: list[Option[dict[str, str]]] = [Option({}, "everything that waits")]
+        options: list[Option[dict[str, str]]] = [Option({}, "everything that needs review")]
         everything = self._everything or []
         for name, facet in _FACETS.items():
             others = {other: value for other, value in self._only.items() if other != name}
@@ -199,30 +216,48 @@ class ReviewPage(EntryPage):
 
     @changing
     async def action_accept(self) -> None:
-        if not self._marks and self.chosen and self.chosen.entry.status == "disputed":
+        batch = self._batch()
+        if self.shell.key_doubled and any(entries.displaces(each.entry) for each in batch):
+            self.shell.tell(DOUBLED, "warning")
+        elif not self._marks and self.chosen and self.chosen.entry.status == "disputed":
             await self.action_resolve("prefer")
         else:
-            await self._decide(self._batch(), review.accept)
+            await self._decide(batch, review.accept)
 
-    @changing
+    @deliberate
     async def action_reject(self) -> None:
         batch = self._batch()
-        await self._decide([each for each in batch if self._is_only_suggested(each)], _keep_in_project)
-        await self._decide([each for each in batch if each.entry.status != "active"], review.reject)
+        # The same key leads here from a dream. However late it comes again, it may not be meant for this page.
+        if self.shell.key_repeats and not self._has_decided:
+            listing = [say(entries.summary(each.entry)) for each in batch]
+            if not await self.shell.ask(Question("Reject this proposal?", listing, {YES: "reject"})):
+                return
+        await self._decide(batch, review.reject)
 
-    @changing
+    @deliberate
     async def action_reopen(self) -> None:
         await self._decide(self._batch(), review.reopen)
+
+    @changing
+    async def action_undo(self) -> None:
+        undone = await self.shell.decisions.undo_last()
+        if not undone:
+            self.shell.tell("No decision is left to undo. History (5) reverts those from before the app was started.")
+            return
+        restored = [(part.workspace, entry) for part in undone for entry in part.saved.entries]
+        workspace, first = restored[0]
+        self._come_back_to = workspace, first.id
+        what = f"“{headline(first.text, 60)}”" if len(restored) == 1 else f"{len(restored)} entries"
+        self.shell.tell(f"Undid the decision about {what}.")
+        self.reload()
 
     @changing
     async def action_accept_all(self) -> None:
         pending = [each for each in self.queue.items if each.entry.status == "pending"]
         if not pending:
-            raise DreamError("Nothing in the list is pending. Disputed and stale entries are decided one by one.")
+            raise DreamError("The list has no proposal. Disputed and paused entries are decided one by one.")
         places = count(len({each.workspace for each in pending}), "workspace")
-        title = f"Accept {count(len(pending), 'entry', 'entries')} in {places}?"
-        listing = [say(entries.summary(each.entry), wrap=False) for each in pending]
-        if await self.shell.ask(Question(title, listing, {YES: "accept"})):
+        if await ask_to_accept(self.shell, [each.entry for each in pending], places):
             await self._decide(pending, review.accept)
 
     @changing
@@ -238,7 +273,7 @@ class ReviewPage(EntryPage):
         workspace, entry, _ = self.chosen
 
         async def save(text: str) -> None:
-            await self.shell.change(workspace, lambda access: review.accept_reworded(access, entry, text))
+            await self.decide(workspace, lambda access: review.accept_reworded(access, entry, text))
 
         field = Field("Edit and accept", text_for_form(entry), long=True)
         await self.shell.ask(Form([field], save, verb="accept"))
@@ -250,7 +285,7 @@ class ReviewPage(EntryPage):
 
         async def save(*values: str) -> None:
             text, reason = values if how == "merge" else ("", *values)
-            await self.shell.change(workspace, lambda access: review.resolve(access, entry, how, text, reason))
+            await self.decide(workspace, lambda access: review.resolve(access, entry, how, text, reason))
 
         fields = [Field(_WHY[how], hint="Optional")]
         if how == "merge":
@@ -258,12 +293,12 @@ class ReviewPage(EntryPage):
             fields.insert(0, Field("The text that replaces all sides", " ".join(sides), long=True))
         await self.shell.ask(Form(fields, save, verb=how))
 
-    @changing
+    @deliberate
     async def action_other_side(self) -> None:
         assert self.chosen and self.chosen.entry.proposal
         workspace, _, memory = self.chosen
         side = memory.find(self.chosen.entry.proposal.changes[0])
-        await self.shell.change(workspace, lambda access: review.resolve(access, side, "prefer"))
+        await self.decide(workspace, lambda access: review.resolve(access, side, "prefer"))
         self.reload()
 
     def _batch(self) -> list[Chosen]:
@@ -276,20 +311,37 @@ class ReviewPage(EntryPage):
         """The entries leave the list at once, so that the next key is for the next entry."""
         if not batch:
             return
-        keys = {each.key for each in batch}
+        keys, self._has_decided = {each.key for each in batch}, True
         self._underway |= keys
         self._show(self._everything)
         try:
-            for workspace in dict.fromkeys(each.workspace for each in batch):
-                seen = [each.entry for each in batch if each.workspace == workspace]
-                await self.shell.change(workspace, partial(decide, seen=seen, leave_refused=True))
+            async with self.shell.decisions.one() as parts:
+                for workspace in dict.fromkeys(each.workspace for each in batch):
+                    await self._decide_in(workspace, batch, decide, parts)
         finally:
             self._everything = [each for each in self._everything or () if each.key not in keys]
             self._underway -= keys
             self.reload()
 
+    async def _decide_in(
+        self, workspace: Workspace, batch: list[Chosen], decide: Callable[..., Saved], parts: list[Made]
+    ) -> None:
+        """To reject an entry that is only suggested for personal memory is to keep it in its project."""
+        here = [each for each in batch if each.workspace == workspace]
+        kept = {each.key: each.entry for each in here if decide is review.reject and self._is_only_suggested(each)}
+        if kept:
+            undo = partial(
+                personal.suggest_again, reasons={entry.id: self.suggested[key] for key, entry in kept.items()}
+            )
+            await self.shell.decisions.make(parts, workspace, partial(_keep_in_project, seen=[*kept.values()]), undo)
+        if seen := [each.entry for each in here if each.key not in kept]:
+            await self.shell.decisions.make(parts, workspace, partial(decide, seen=seen, leave_refused=True))
 
-def _keep_in_project(access: Access, seen: list[EntryView], leave_refused: bool) -> Saved:
+    async def decide(self, workspace: Workspace, action: Action) -> Saved:
+        return await self.shell.decisions.change(workspace, action)
+
+
+def _keep_in_project(access: Access, seen: list[EntryView]) -> Saved:
     personal.keep_in_project(access, seen)
     return Saved(None, seen)
 

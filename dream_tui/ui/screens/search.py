@@ -134,7 +134,7 @@ class SearchPage(PageScreen):
             speaker = (f"  {_SPEAKERS.get(role, role):<8}", "accent" if role == "human" else "muted")
             text = line(result.snippet)
         else:
-            speaker, text = ("  ", ""), line(entries.summary(result.entry), (f" · {result.entry.topic}", "muted"))
+            speaker, text = ("  ", ""), line(entries.row(result.entry), (f" · {result.entry.topic}", "muted"))
         text.highlight_words(query_words(self._text), "key", case_sensitive=False)
         return line(speaker, text)
 

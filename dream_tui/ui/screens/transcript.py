@@ -13,6 +13,7 @@ from dream_tui.errors import DreamError
 from dream_tui.text import count
 from dream_tui.ui.flows import changing, flow
 from dream_tui.ui.keys import key
+from dream_tui.ui.render.entries import standing
 from dream_tui.ui.render.lines import joined
 from dream_tui.ui.render.turns import SIGNS, Turns, glimpses, is_foldable
 from dream_tui.ui.screens.page import PageScreen
@@ -90,8 +91,8 @@ class TranscriptPage(PageScreen):
     def reload(self) -> None:
         def citing() -> dict[str, EntryView]:
             memory = entries.peek(self.shell.access(self.workspace))
-            quoting = [entry for entry in memory.values() if entry.status != "rejected"]
-            quoting.sort(key=lambda entry: entry.status == "active")  # Of several, an active one counts.
+            quoting = [entry for entry in memory.values() if entry.status != "rejected" and not entry.is_tidy_step]
+            quoting.sort(key=lambda entry: (entry.status == "active", entry.awaits_review))  # The last one counts.
             return {each.turn: entry for entry in quoting for each in entry.evidence}
 
         self.load("citations", citing, self._mark)
@@ -280,8 +281,10 @@ class TranscriptPage(PageScreen):
         self.load("glimpses", fetch, show)
 
     def _mark(self, citing: dict[str, EntryView]) -> None:
-        changed, self._citing = citing.keys() ^ self._citing.keys(), citing
-        self.turns.cited.symmetric_difference_update(changed)
+        cited, standings = self.turns.cited, {turn: standing(entry) for turn, entry in citing.items()}
+        changed, self._citing = {turn for turn, _ in cited.items() ^ standings.items()}, citing
+        cited.clear()
+        cited.update(standings)
         self.pager.redo(turn for turn in self.pager.items() if isinstance(turn, Turn) and turn.id in changed)
         self.outline.show(self.outline.items)
         self._describe()

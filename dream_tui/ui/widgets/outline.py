@@ -22,7 +22,7 @@ def headings(browser: SessionBrowser, session: Session, after: int) -> list[Head
 
 
 class Outline(Rows[Heading]):
-    def __init__(self, cited: set[str]) -> None:
+    def __init__(self, cited: dict[str, tuple[str, str]]) -> None:
         super().__init__("Your prompts", self._row, lambda heading: heading.key, id="outline")
         self._cited = cited
 
@@ -31,4 +31,5 @@ class Outline(Rows[Heading]):
         return max(0, bisect_right(self.items, key, key=lambda heading: heading.key) - 1)
 
     def _row(self, heading: Heading, _width: int) -> Text:
-        return line(("◆ ", "good") if heading.turn in self._cited else ("❯ ", "muted"), heading.text)
+        standing, style = self._cited.get(heading.turn, ("", "muted"))
+        return line(("◆ " if standing else "❯ ", style), heading.text)

@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from dream_tui.settings import OFFLINE
 from dream_tui.ui.render.lines import fitted, joined, line
 from dream_tui.ui.shell import Shell
 from dream_tui.ui.widgets.bars import Label, Labels
@@ -53,7 +54,7 @@ def _state(shell: Shell, room: int) -> Text:
     state = line((shell.workspace.name, "bold"))
     if shell.read_only:
         state = joined([("read-only", "warning"), state])
-    with_model = joined([state, (shell.settings.model, "muted")])
+    with_model = joined([state, ("no model" if shell.settings.model == OFFLINE else shell.settings.model, "muted")])
     if with_model.cell_len <= room:
         return with_model
     return fitted(state, min(room, state.cell_len))
