@@ -158,7 +158,10 @@ def last_decision(access: Access, seen: Pattern) -> Commit:
     """The last commit that remembered or dismissed the pattern, of those that were not undone."""
     memory = access.for_reading
     with opened(memory.workspace, memory.notify) as store:
-        entry = _coverage(memory, store, memory.snapshot().entries).entry_of(_as_it_is_now(store, seen))
+        coverage = _coverage(memory, store, memory.snapshot().entries)
+        entry = coverage.entry_of(_as_it_is_now(store, seen))
+    if entry and coverage.is_personal(entry):
+        raise DreamError(f"Its entry {entry.id} is in your personal memory now.", "Forget it there, or move it back.")
     commits = history.of_entry(memory.repo, entry) if entry else []
     for commit in commits:
         is_undone = any(f"This reverts commit {commit.id}" in later.message for later in commits)

@@ -63,8 +63,31 @@ async def test_pages_look_as_they_did(furnished, size):
             await user.press(key)
             await user.sees(last_to_load, "Review 1")
             await user.idle()
-            steady = _VARYING.sub(lambda found: re.sub(r"\w", "0", found[0]), user.screen)
-            screens.append("".join(f"{row.rstrip()}\n" for row in [name, *steady.splitlines()]))
+            screens.append(_steady(name, user.screen))
+    _compare(file, screens)
+
+
+async def test_the_first_steps_and_the_patterns_look_as_they_did(home, shop):
+    for days in 9.5, 6.5, 3.5:
+        session = Transcript(home, shop.path, "codex", time.time() - days * clock.DAY, "Fix the build")
+        session.add("Hello.", Reply("Hello."), "Never commit before I have seen the diff.")
+    async with using(shop, (80, 24)) as user:
+        await user.press("w")
+        await user.sees("Said in 3 sessions")
+        await user.idle()
+        screens = [_steady("first steps", user.screen)]
+        await user.press("7")
+        await user.sees("codex · Fix the build")
+        screens.append(_steady("patterns", user.screen))
+    _compare(SNAPSHOTS / "patterns-80x24.txt", screens)
+
+
+def _steady(name, screen):
+    steady = _VARYING.sub(lambda found: re.sub(r"\w", "0", found[0]), screen)
+    return "".join(f"{row.rstrip()}\n" for row in [name, *steady.splitlines()])
+
+
+def _compare(file, screens):
     if os.environ.get("UPDATE_SNAPSHOTS"):
         file.write_text("\n".join(screens), encoding="utf-8")
     assert "\n".join(screens) == file.read_text(encoding="utf-8")
