@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from dream_tui import checkouts, joins, paths, settings
-from dream_tui.actions import worktrees
+from dream_tui.actions import purge, worktrees
 from dream_tui.actions.relink import relink
 from dream_tui.cli import execute
 from dream_tui.delivery.hooks import files
@@ -250,7 +250,10 @@ def test_claude_codes_own_notes_of_a_deleted_worktree_are_carried_over(home, pro
     tree.write("MEMORY.md", "- Use pnpm.\n")
     session(project), session(tree.workspace.path)
     dream("sessions")
-    assert Desk(project).texts() == ["Use pnpm."]
+    main = Desk(project)
+    assert main.texts() == ["Use pnpm."]
+    purge.purge(main.memory, main.entry("pnpm"))
+    assert any(f"{tree.file()} still holds what was purged" in notice for notice in main.notices)
 
 
 def test_an_excluded_worktree_is_not_joined(home, project):

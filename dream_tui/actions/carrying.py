@@ -97,6 +97,10 @@ def merge_memory(data: Path, origin: Workspace, memory: Memory) -> None:
     if other.head():
         subject = f"Carry over the memory of {paths.with_tilde(origin.path)}"
         remote.merge_from(memory, other, partial(scrub, memory), remote.Label(subject, ((_TRAILER, origin.data.name),)))
+    if former := storage.load_toml(data / state.STATE_FILE, state.PublishState):
+        with memory.locked():
+            memory.publisher.state.note_left(former)
+            memory.publisher.save()
 
 
 def take_settings(

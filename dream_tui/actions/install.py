@@ -7,8 +7,9 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 
 from dream_tui import agent_settings, masking, paths, settings, storage
+from dream_tui.actions import upgrades
 from dream_tui.actions.settings import settings_changed
-from dream_tui.delivery.install import agents, plans, receipts
+from dream_tui.delivery.install import agents, opencode_plugin, plans, receipts
 from dream_tui.delivery.install.agents import AGENTS
 from dream_tui.delivery.install.parts import LAUNCHER
 from dream_tui.delivery.install.plans import FileChange, InstallPlan
@@ -209,6 +210,8 @@ def _status_of(name: str, receipt: Receipt) -> AgentStatus:
 
 def _status_of_install(missing: InstallPlan) -> AgentStatus:
     name, again = missing.receipt.agent, _how_to_finish(missing)
+    if name == "opencode" and opencode_plugin.is_for_version_1_alone() and (unfit := upgrades.unfit_plugin()):
+        return AgentStatus(name, AGENTS[name].title, "outdated", f"{unfit.cause} {again}")
     if plans.add_only_tool_hooks(missing.needed):
         return AgentStatus(name, AGENTS[name].title, "older", again)
     stale = f"Missing or out of date: {', '.join(paths.with_tilde(change.file) for change in missing.needed)}. {again}"

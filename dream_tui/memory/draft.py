@@ -78,7 +78,7 @@ class Draft:
         self.entries[entry.id] = entry
         if is_placed and old and entry.status == "active" and entry.topic == old.topic:
             if entry.text != old.text:
-                blocks, position = self._locate(entry.id)
+                blocks, position = self.locate(entry.id)
                 blocks[position] = syntax.reworded(blocks[position], entry.text, syntax.line_end(blocks))
             return
         block = self._take(entry.id) if is_placed else None
@@ -200,12 +200,13 @@ class Draft:
         self.entries[entry.id] = entry.but(topic=topic_of(path), text=block.text)
         self.where[entry.id] = path
 
-    def _locate(self, entry_id: str) -> tuple[list[Block], int]:
+    def locate(self, entry_id: str) -> tuple[list[Block], int]:
+        """The blocks of an active entry's file, to be changed in place, and its position among them."""
         blocks = self.editing(self.where[entry_id])
         return blocks, next(n for n, block in enumerate(blocks) if block.id == entry_id and block.role == "entry")
 
     def _take(self, entry_id: str) -> Block:
-        blocks, position = self._locate(entry_id)
+        blocks, position = self.locate(entry_id)
         block, path = blocks.pop(position), self.where.pop(entry_id)
         if len(blocks) < 5 and "".join(each.raw for each in blocks).split() == own_frontmatter(path).split():
             del self.documents[path]

@@ -9,7 +9,7 @@ from dream_tui.memory.change import because
 from dream_tui.memory.draft import Draft, topic_name
 from dream_tui.memory.entry import INDEX_TOPIC, Entry, Evidence, Kind, Origin, new_id
 from dream_tui.memory.terms import plain
-from dream_tui.memory.tombstones import for_text, for_undoing
+from dream_tui.memory.tombstones import for_undoing
 from dream_tui.text import printable
 
 _LONGEST = 10_000
@@ -80,11 +80,10 @@ def edit(
 
 def forget(draft: Draft, seen: Entry) -> None:
     entry = draft.current(seen)
+    notes.take_code(draft, entry.id)
     draft.remove(entry.id)
     draft.bury(for_undoing(entry))
-    if entry.origin == "hand" and entry.status not in ("retired", "rejected"):
-        for line in notes.drop_if_empty(draft, f"{entry.topic}.md"):
-            draft.bury(for_text(entry.id, line))
+    notes.drop_for_good(draft, entry)
     release_opponents(draft, entry)
     draft.subject = f"Forget {entry.id}"
 

@@ -1,17 +1,18 @@
 """A Claude Code note is a file and its line in the index together."""
 
+import re
 from collections.abc import Sequence
 from urllib.parse import unquote
 
-from dream_tui.memory.draft import Draft
+from dream_tui.memory.draft import Draft, own_frontmatter
 from dream_tui.memory.entry import INDEX, Entry
-from dream_tui.memory.markdown import syntax
+from dream_tui.memory.markdown import passages, syntax
 from dream_tui.memory.markdown.placement import topic_of
 from dream_tui.memory.markdown.syntax import Block
 from dream_tui.memory.publish.layout import TOPIC_FOLDERS
-from dream_tui.text import headline
+from dream_tui.memory.tombstones import for_text
 
-_MOST_IDS_NAMED = 6
+_FIELD = r"(?im)^{}:[ \t]*(?:[>|][-+]?)?(.*(?:\n[ \t]+.*)*)"
 
 
 def links_to(block: Block, path: str) -> bool:
@@ -48,12 +49,39 @@ def drop_if_empty(draft: Draft, path: str) -> list[str]:
     return [line.text for line in lines]
 
 
+def drop_if_unused(draft: Draft, gone: Entry) -> list[str]:
+    """As `drop_if_empty`, for an entry's note. It stays for as long as a paused entry may come back to it."""
+    others = (each for each in draft.entries.values() if each.topic == gone.topic and each.origin == "hand")
+    if gone.origin != "hand" or not gone.is_live or any(each.is_live for each in others):
+        return []
+    return drop_if_empty(draft, f"{gone.topic}.md")
+
+
+def drop_for_good(draft: Draft, undone: Entry) -> None:
+    """After an entry was forgotten or rejected, its note's line must not come back with an older copy of the index."""
+    for line in drop_if_unused(draft, undone):
+        draft.bury(for_text(undone.id, line))
+
+
+def take_code(draft: Draft, entry_id: str) -> list[Block]:
+    """Take out the code that an entry leads into. It has no id, so nothing else could reach it."""
+    if entry_id not in draft.where:
+        return []
+    blocks, position = draft.locate(entry_id)
+    code = passages.code_after(blocks, position)
+    del blocks[position + 1 : position + 1 + len(code)]
+    return code
+
+
 def move(draft: Draft, entry: Entry) -> None:
-    """Put a hand-written entry in its new topic. If it was all of a note, the note's file and line follow it."""
+    """Put a hand-written entry and its code in a new topic. If it was all of a note, the file and its line follow."""
     source = draft.where[entry.id]
     draft.put(entry.but(topic=topic_of(source)))
     whole, existing = list(draft.documents[source]), set(draft.documents)
+    code = take_code(draft, entry.id)
     draft.put(entry)
+    blocks, position = draft.locate(entry.id)
+    blocks[position + 1 : position + 1] = code
     target = draft.where[entry.id]
     if target == source or not _is_emptied_note(draft, source):
         return
@@ -65,25 +93,21 @@ def move(draft: Draft, entry: Entry) -> None:
     drop_if_empty(draft, source)
 
 
-def what_remains(draft: Draft) -> list[str]:
-    """For each note that lost an entry and stays, a sentence that says so."""
-    removed = [old for old, new in draft.changed() if old and not new]
-    paths = {draft.base.placed.where.get(entry.id, INDEX) for entry in removed if entry.origin == "hand"}
-    sentences = (_remainder(draft, path) for path in sorted(paths - {INDEX}))
-    return [sentence for sentence in sentences if sentence]
+def name_and_description(draft: Draft, path: str) -> tuple[str, str]:
+    """By the frontmatter that its author gave it."""
+    blocks = draft.documents[path][:2]
+    frontmatter = "".join(block.raw for number, block in enumerate(blocks) if syntax.is_frontmatter(block, number))
+    if frontmatter.split() == own_frontmatter(path).split():
+        return "", ""
+    return _field(frontmatter, "name"), _field(frontmatter, "description")
 
 
-def _remainder(draft: Draft, path: str) -> str:
-    line = next((each for each in draft.documents.get(INDEX, ()) if each.role == "link" and links_to(each, path)), None)
-    if path not in draft.documents:
-        return f"{INDEX} still lists {path} in a line with other links. Edit that line." if line else ""
-    if not line and not has_frontmatter(draft.documents[path]):
-        return ""
-    listed = f", and so does its line in {INDEX}: “{headline(line.text, 120)}”" if line else "."
-    others = [key for key, file in draft.where.items() if file == path]
-    if 0 < len(others) <= _MOST_IDS_NAMED:
-        return f"The rest of {path} stays{listed} `dream memory forget {' '.join(others)}` removes the whole note."
-    return f"The rest of {path} stays{listed}"
+def _field(frontmatter: str, name: str) -> str:
+    found = re.search(_FIELD.format(name), frontmatter)
+    value = " ".join(found[1].split()) if found else ""
+    if quoted := re.fullmatch(r"([\"'])(.*)\1", value):
+        return quoted[2].replace('\\"', '"').replace("''", "'")
+    return value
 
 
 def _is_emptied_note(draft: Draft, path: str) -> bool:

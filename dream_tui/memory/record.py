@@ -19,25 +19,46 @@ _PROPOSAL_TEXT = {
     "supersede": "keeps",
 }
 """The field that a stored proposal's `text` stands for, by its action."""
+_FIRST_RELEASE = {
+    "entry": "id text kind topic status origin pinned reworded condition exceptions created confirmed expires evidence"
+    " reason proposal replaced_by disputes flag useful not_applicable",
+    "evidence": "session turn quote span time speaker agent again indexed",
+    "proposal": "action targets text key",
+}
+"""The keys that it knows. It drops all others when it writes a record again."""
 
 
-def encode(entry: Entry, *, codes: bool = True) -> bytes:
-    """Without `codes`, the bytes are those that the first release writes."""
-    table = msgspec.to_builtins(entry)
-    if not codes:
-        table.pop("about", None)
+def encode(entry: Entry) -> bytes:
+    return msgspec.toml.encode(_table(entry))
+
+
+def encode_as_first_release(entry: Entry) -> bytes:
+    table = _known("entry", _table(entry))
+    if entry.evidence:
+        table["evidence"] = [_known("evidence", each) for each in table["evidence"]]
+    if entry.proposal:
+        table["proposal"] = _known("proposal", table["proposal"])
+    return msgspec.toml.encode(table)
+
+
+def _known(part: str, table: dict[str, Any]) -> dict[str, Any]:
+    known = _FIRST_RELEASE[part].split()
+    return {key: value for key, value in table.items() if key in known}
+
+
+def _table(entry: Entry) -> dict[str, Any]:
+    table: dict[str, Any] = msgspec.to_builtins(entry)
     for key in _REASONS:
         reason: Reason | None = getattr(entry, key)
         if reason:
             table[key] = released.sentence(reason)
-        if reason and codes:
             table[f"{key}_code"] = reason.code
             if reason.details and reason.code != "verbatim":
                 table[f"{key}_details"] = reason.details
     if entry.proposal:
         field = _PROPOSAL_TEXT.get(entry.proposal.action)
         table["proposal"] = {"text" if key == field else key: value for key, value in table["proposal"].items()}
-    return msgspec.toml.encode(table)
+    return table
 
 
 def decode(name: object, content: bytes) -> Entry:

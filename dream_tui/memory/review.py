@@ -5,7 +5,7 @@ from typing import Literal
 
 from dream_tui import clock
 from dream_tui.errors import DreamError, UsageError
-from dream_tui.memory import edits, topics, wording
+from dream_tui.memory import edits, notes, topics, wording
 from dream_tui.memory.change import Reason, ReasonCode, because
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import (
@@ -213,6 +213,7 @@ def _targets(draft: Draft, proposal: Proposal) -> list[Entry]:
 def supersede(draft: Draft, old: Entry, new: Entry, reason: Reason | None = None) -> None:
     reason = reason or because("superseded", day=clock.day(new.last_said or clock.seconds(clock.now())))
     draft.put(old.but(status="retired", replaced_by=new.id, reason=reason, proposal=None, disputes=(), pinned=False))
+    notes.drop_if_unused(draft, old)
     for other in filter(None, map(draft.entries.get, old.disputes)):
         if other.status == "disputed" and other.id != new.id:
             supersede(draft, other.but(disputes=()), new, reason)
@@ -231,6 +232,7 @@ def reject(draft: Draft, seen: Entry, reason: str = "") -> None:
     why = because("verbatim", text=reason) if reason else because("rejected")
     draft.put(entry.but(status="rejected", reason=why, disputes=()))
     draft.bury(for_undoing(entry))
+    notes.drop_for_good(draft, entry)
     edits.release_opponents(draft, entry)
 
 
@@ -266,6 +268,7 @@ def resolve(draft: Draft, seen: Entry, how: Resolution, text: str = "", reason: 
         for side in (entry, *others):
             draft.put(side.but(status="rejected", reason=why, disputes=()))
             draft.bury(for_undoing(side))
+            notes.drop_for_good(draft, side)
     elif how == "merge":
         _replace_sides(draft, [*others, entry], _merger(entry, others, text), why)
     else:

@@ -7,7 +7,7 @@ from functools import cached_property
 from dream_tui import paths, storage
 from dream_tui.errors import DreamError, explain
 from dream_tui.masking import masker
-from dream_tui.memory import notes, tombstones
+from dream_tui.memory import leftovers, tombstones
 from dream_tui.memory.change import Author
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.git import message
@@ -103,7 +103,7 @@ class Memory:
             if self._commit(draft, by):
                 self._publish()
                 self.repo.pack()
-                for notice in notes.what_remains(draft) if by == "you" else ():
+                for notice in leftovers.notices(draft) if by == "you" else ():
                     self.notify(masker(self.settings)(notice))
 
     @contextmanager

@@ -59,7 +59,7 @@ SENTENCES: dict[ReasonCode, str] = {
     "left_out": "It is missing from what looks like an older copy of its file. Accept it to bring it back.",
     "reopened": "You reopened it.",
     "successor_reverted": "What had replaced it was reverted.",
-    "undone_elsewhere": "One machine learned it from words that were undone on another.",
+    "undone_elsewhere": "It was forgotten, rejected or reverted on one machine, while another still had it.",
     "teammate_added": "{author} added it.",
     "teammate_reworded": "{author} reworded an entry that you use.",
     "teammate_replaced": "{author} replaced an entry that you use.",

@@ -21,11 +21,11 @@ def test_every_code_has_a_sentence():
     assert set(wording.SENTENCES) == set(get_args(ReasonCode))
 
 
-@pytest.mark.parametrize("codes", [True, False])
-def test_every_reason_comes_back_from_a_record_with_or_without_its_code(codes):
+@pytest.mark.parametrize("encode", [record.encode, record.encode_as_first_release])
+def test_every_reason_comes_back_from_a_record_with_or_without_its_code(encode):
     for reason in *map(example, wording.SENTENCES), because("sides_merged", note="we voted: twice."):
         entry = Entry("a", "Use pnpm.", reason=reason, flag=example("unknown_day"))
-        assert record.decode("a", record.encode(entry, codes=codes)) == entry
+        assert record.decode("a", encode(entry)) == entry
 
 
 def test_rewording_a_reason_changes_neither_what_is_read_nor_what_is_written(monkeypatch):

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 import pytest
 
 from dream_tui.actions import doctor, install
+from dream_tui.delivery.install import opencode_plugin
 from tests.delivery.test_install_elsewhere import greeting
 from tests.upgrade import story
 
@@ -76,6 +77,13 @@ def test_missing_tool_hooks_are_a_warning_until_the_next_install(released, dream
     dream("install", "claude", "codex", "dsh", "opencode", "--yes")
     assert about_claude().status == "ok"
     assert install.upgrade_notice() == ""
+
+
+@pytest.mark.parametrize(("version", "delivers"), [(1, True), (2, False)])
+def test_the_opencode_plugin_delivers_only_under_version_1(released, monkeypatch, version, delivers):
+    monkeypatch.setattr(opencode_plugin, "program_version", lambda: version)
+    (status,) = [each for each in install.status() if each.agent == "opencode"]
+    assert status.delivers == delivers and "dream install opencode" in status.mend
 
 
 def test_stop_starts_a_dream(released, dream):

@@ -57,7 +57,7 @@ def unlisted_topics(draft: Draft, layout: Layout) -> Iterator[TidyStep]:
     for path in sorted(draft.documents.keys() - {INDEX}):
         if path not in listed and any(block.raw.strip() for block in draft.documents[path]):
             lines -= 1
-            characters -= index.Size.of([index.link_line(path, draft, layout, 1000)]).characters
+            characters -= index.Size.of([index.listing_line(path, draft, layout)]).characters
             if lines < 0 or characters < 0:
                 return
             yield step("list", [], f"List {path} in {INDEX}", because("unlisted_topic"), file=path)

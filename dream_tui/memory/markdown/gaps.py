@@ -25,15 +25,14 @@ def closing(draft: Draft, entry_ids: Iterable[str]) -> Iterator[None]:
 
 def place_of(draft: Draft, entry_id: str) -> str:
     """Names the text that the entry follows."""
-    blocks = draft.documents[draft.where[entry_id]]
-    above = [block for block in blocks[: _position(blocks, entry_id)] if not block.raw.isspace()]
+    blocks, position = draft.locate(entry_id)
+    above = [block for block in blocks[:position] if not block.raw.isspace()]
     return _name(above[-1]) if above else _TOP
 
 
 def put_back(draft: Draft, entry_id: str, place: str) -> None:
     """Move an entry from the end of its file to its old place, if that is still there."""
-    blocks = draft.editing(draft.where[entry_id])
-    position = _position(blocks, entry_id)
+    blocks, position = draft.locate(entry_id)
     found = [0] if place == _TOP else [n + 1 for n, block in enumerate(blocks[:position]) if _name(block) == place]
     if found and any(block.raw.strip() for block in blocks[found[0] : position]):
         above, below = blocks[: found[0]], blocks[found[0] : position]
@@ -44,10 +43,6 @@ def put_back(draft: Draft, entry_id: str, place: str) -> None:
         while below[-1].raw.isspace():
             below.pop()
         blocks[:] = above + below
-
-
-def _position(blocks: list[Block], entry_id: str) -> int:
-    return next(number for number, block in enumerate(blocks) if block.id == entry_id and block.role == "entry")
 
 
 def _name(block: Block) -> str:

@@ -5,18 +5,20 @@ from itertools import pairwise
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from dream_tui.memory import notes
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import INDEX, Entry
 from dream_tui.memory.markdown import passages, syntax
 from dream_tui.memory.markdown.placement import SECTION, is_section, topic_of
 from dream_tui.memory.markdown.syntax import TOPIC_MARK, Block
 from dream_tui.memory.publish.layout import Layout
-from dream_tui.text import count
+from dream_tui.text import count, headline
 
 LINE_LIMIT = 200
 MOST_RULES = 80
 """Leaves room for the agent's own lines. The other entries are recalled per task."""
 _LONGEST_RULE = 1500
+_LONGEST_NAME, _LONGEST_HINT = 60, 150
 OWN = ("rule", "topic")
 
 
@@ -47,10 +49,38 @@ def linked_file(block: Block, layout: Layout) -> str | None:
 
 
 def link_line(path: str, draft: Draft, layout: Layout, entries: int) -> Block:
-    title = topic_of(path).replace("[", "(").replace("]", ")")
-    target = "".join(each if each.isalnum() else quote(each) for each in layout.link_prefix + path)
-    text = f"[{title}]({target}) — {count(entries, 'entry', 'entries')}"
+    text = f"{_link(topic_of(path), path, layout)} — {count(entries, 'entry', 'entries')}"
     return syntax.marked_bullet(text, TOPIC_MARK, syntax.line_end(draft.documents.get(INDEX, [])), "topic")
+
+
+def listing_line(path: str, draft: Draft, layout: Layout) -> Block:
+    """A note that describes itself gets the line that Claude Code would have written, which is then not dream's."""
+    name, description = notes.name_and_description(draft, path)
+    if not (name or description):
+        return link_line(path, draft, layout, len(draft.documents[path]))
+    link = _link(headline(name or topic_of(path), _LONGEST_NAME), path, layout)
+    text = " — ".join(filter(None, [link, headline(description, _LONGEST_HINT)])).replace("<!--", "<\\!--")
+    return Block(f"- {text}{syntax.line_end(draft.documents.get(INDEX, []))}", "link", text)
+
+
+def add_link(blocks: list[Block], line: Block) -> None:
+    """After the other links, and outside dream's section."""
+    section = _section_in(blocks)
+    end = section.start if section else len(blocks)
+    lists = [each for each in passages.split(blocks[:end]) if each.members[-1].block.role == "link"]
+    position = lists[-1].span.stop if lists else end
+    while position and blocks[position - 1].raw.isspace():
+        position -= 1
+    above, below = blocks[:position], blocks[position:]
+    syntax.append(above, line, apart=not lists)
+    if below and below[0].role == "heading":
+        above.append(Block(syntax.line_end(blocks)))
+    blocks[:] = above + below
+
+
+def _link(title: str, path: str, layout: Layout) -> str:
+    target = "".join(each if each.isalnum() else quote(each) for each in layout.link_prefix + path)
+    return f"[{title.replace('[', '(').replace(']', ')')}]({target})"
 
 
 def rules(draft: Draft) -> list[Entry]:

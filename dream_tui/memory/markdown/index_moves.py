@@ -43,8 +43,11 @@ def with_hint(line: str, hint: str) -> str:
 
 
 def list_topic(draft: Draft, layout: Layout, path: str) -> None:
-    """Rebuilding the index puts the line in its place, with the right count."""
-    draft.editing(INDEX).append(index.link_line(path, draft, layout, 0))
+    line = index.listing_line(path, draft, layout)
+    if line.role == "link":
+        index.add_link(draft.editing(INDEX), line)
+    else:
+        draft.editing(INDEX).append(line)  # Rebuilding the index puts it in its place, with the right count.
 
 
 def unlink(draft: Draft, layout: Layout, proposal: Proposal, reason: Reason | None) -> None:

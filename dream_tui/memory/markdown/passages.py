@@ -16,6 +16,7 @@ _LONGEST_PASSAGE = 1500
 _LONGEST_LEAD_IN = 300
 _SENTENCE_END = r"(?<=[.!?]) |(?<=[。！？])(?=.)"
 _TABLE_RULE = r"(?m)^(?=.*\|)[ \t|:]*-[ \t|:-]*$"
+_CODE = r" {0,3}(?:```|~~~)|(?: {4}|\t)[ \t]*\S"
 _ANNOUNCES = r"[:：][*_]*\Z|\A(\*\*|__)[^\n*]+\1\Z"
 _GOES_ON = (
     r"(?i)[*_]*(?:why|how to apply|reason|because|fix|solution|cause|root cause|workaround|exception|example"
@@ -105,6 +106,17 @@ def surroundings(blocks: Sequence[Block]) -> dict[int, Surroundings]:
         for passage in split(blocks)
         for member in passage.members
     }
+
+
+def code_after(blocks: Sequence[Block], position: int) -> list[Block]:
+    """The code blocks that hand-written text leads into, each with the blank lines before it."""
+    end = position
+    for later, block in enumerate(blocks[position + 1 :], position + 1):
+        if block.role == "other" and compiled(_CODE).match(block.raw):
+            end = later
+        elif not block.raw.isspace():
+            break
+    return [] if blocks[position].marked else list(blocks[position + 1 : end + 1])
 
 
 def portions(blocks: Sequence[Block]) -> Iterator[Passage]:

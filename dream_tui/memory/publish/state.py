@@ -34,6 +34,12 @@ class PublishState(msgspec.Struct):
     left: list[LeftFolder] = []
     """Earlier layouts. On a return, only what changed in their folders since counts as an edit."""
 
+    def note_left(self, former: "PublishState") -> None:
+        """The folders of a memory that has become this one keep their copies, which a purge has to name."""
+        known = [self.layout, *(each.layout for each in self.left)]
+        theirs = [former.layout, *(each.layout for each in former.left)]
+        self.left = [*self.left, *(LeftFolder(each, {}) for each in theirs if each.folder and each not in known)]
+
 
 Claims = Callable[[], dict[str, set[Path]]]
 
@@ -106,7 +112,9 @@ def follow_move(old: Workspace, new: Workspace) -> None:
     if _is_taken(layout, new):
         layout, bases = Layout(), {}
     chosen_by = [*state.chosen_by[:-1], str(new.path)]
-    storage.save_toml(new.data / STATE_FILE, PublishState(layout, chosen_by, bases, left=state.left))
+    moved = PublishState(layout, chosen_by, bases, left=state.left)
+    moved.note_left(state)
+    storage.save_toml(new.data / STATE_FILE, moved)
 
 
 def _is_default(layout: Layout) -> bool:

@@ -9,17 +9,17 @@ import msgspec
 from dream_tui import clock
 from dream_tui.errors import DreamError
 from dream_tui.masking import Mask, masker
-from dream_tui.memory import edits, notes, tombstones
+from dream_tui.memory import edits, notes, record, tombstones
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import Entry, Tombstone, new_id
 from dream_tui.memory.git import history
-from dream_tui.memory.git.repository import FETCHED
+from dream_tui.memory.git.repository import FETCHED, Files
 from dream_tui.memory.publish.layout import Layout
 from dream_tui.memory.purge import secrets
 from dream_tui.memory.purge.history_rewrite import HistoryExport
 from dream_tui.memory.purge.redaction import PURGED, Redaction
 from dream_tui.memory.purge.secrets import SECRETS, Match
-from dream_tui.memory.snapshot import Snapshot
+from dream_tui.memory.snapshot import RECORDS, Snapshot
 from dream_tui.memory.store import Memory
 from dream_tui.settings import Settings
 from dream_tui.text import count
@@ -155,13 +155,30 @@ def _carry_out(
     if marks:
         _forget(memory, marks, redaction, teammates)
     _redact_bases(memory, redaction)
+    whole_records = _whole_records(memory.snapshots.latest, redaction)
     with memory.moving_head():
         renamed = HistoryExport(memory.repo, _OWN_REFS).rewrite(redaction)
     memory.settle()
+    if whole_records:
+        with memory.changing() as draft:
+            draft.extra |= whole_records
+            draft.subject = "Complete the records that a purge rewrote"
     scrub(redaction, renamed)
     for notice in _what_remains(memory, redaction):
         memory.notify(notice)
     return len(renamed)
+
+
+def _whole_records(head: Snapshot, redaction: Redaction) -> Files:
+    """The history is rewritten as the first release does it, which drops keys such as an entry's author."""
+    files: Files = {}
+    for entry in head.records.values():
+        redacted = redaction.record(entry)
+        if redacted == entry or redaction.covers(entry):
+            continue
+        if record.decode(entry.id, record.encode_as_first_release(redacted)) != redacted:
+            files[f"{RECORDS}{entry.id}.toml"] = record.encode(redacted)
+    return files
 
 
 def _redact_bases(memory: Memory, redaction: Redaction) -> None:
@@ -175,6 +192,11 @@ def _redact_bases(memory: Memory, redaction: Redaction) -> None:
 
 def _what_remains(memory: Memory, redaction: Redaction) -> Iterator[str]:
     head = memory.snapshots.latest
+    for path in sorted(redaction.with_code):
+        yield (
+            f"The history of {path} keeps the code that followed the purged text."
+            " If that holds a secret, add it to mask_patterns, and run `dream memory purge --secrets`."
+        )
     for path in head.parsed:
         if redaction.is_repeated_in((head.content(path) or b"").decode(errors="replace")):
             yield (

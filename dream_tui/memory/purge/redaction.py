@@ -47,6 +47,8 @@ class Redaction:
         """The secrets."""
         self.notes: set[str] = set()
         """The files that once held nothing but the entries."""
+        self.with_code: set[str] = set()
+        """The files in which code once followed one of them."""
         self._settings = settings
         self._secret_marks = [mark for mark in marks if mark.entry == SECRETS]
         self._spared = secrets.spared(tombstones)
@@ -67,6 +69,7 @@ class Redaction:
         self._trace_other_ids(records)
         for path, blocks in documents:
             self._trace_note(path, blocks)
+            self._trace_code(path, blocks)
         if self._secret_marks:
             self._trace_secrets(files, wordings)
 
@@ -87,6 +90,11 @@ class Redaction:
             self._index_lines.update(block for block in blocks if block.link)
         elif any(self._is_entry(block) and not block.id for block in blocks) and notes.is_empty(self._kept(blocks)):
             self.notes.add(path)
+
+    def _trace_code(self, path: str, blocks: list[Block]) -> None:
+        for position, block in enumerate(blocks):
+            if self._is_entry(block) and passages.code_after(blocks, position):
+                self.with_code.add(path)
 
     def _trace_other_ids(self, records: list[Entry]) -> None:
         """The same words may have been written by hand, waited for review, or stand in a tidying step's summary."""
@@ -146,9 +154,9 @@ class Redaction:
             record = record_file.decode(path, content)
             if self.covers(record):
                 return None
-            redacted = self._record(record)
+            redacted = self.record(record)
             # Every version must write the same bytes, or two machines that purge would get different commits.
-            return content if redacted == record else record_file.encode(redacted, codes=False)
+            return content if redacted == record else record_file.encode_as_first_release(redacted)
         if path.startswith(TOMBSTONES):
             tombstone = storage.decode_toml(path, content, Tombstone)
             if self._spared_by_mistake(tombstone):
@@ -220,7 +228,7 @@ class Redaction:
             return False  # It is a lesson of its own.
         return bool(record.proposal and not self.ids.isdisjoint(record.proposal.targets))
 
-    def _record(self, record: Entry) -> Entry:
+    def record(self, record: Entry) -> Entry:
         """Another entry keeps its own text, but not a copy of the purged words."""
         replace, proposal = msgspec.structs.replace, record.proposal
         if proposal:

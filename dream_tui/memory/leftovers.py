@@ -1,0 +1,61 @@
+"""Tell the user what stays of a passage or a note, when they have taken an entry out of it."""
+
+from collections.abc import Iterable, Iterator
+
+from dream_tui.memory import notes
+from dream_tui.memory.draft import Draft
+from dream_tui.memory.entry import INDEX
+from dream_tui.memory.markdown import passages
+from dream_tui.memory.markdown.passages import Member, Passage
+from dream_tui.text import headline
+
+_MOST_IDS_NAMED = 6
+
+
+def notices(draft: Draft) -> list[str]:
+    before = draft.base.placed
+    changed = [(old, new) for old, new in draft.changed() if old and old.origin == "hand" and old.id in before.where]
+    left = {old.id for old, _ in changed if draft.where.get(old.id) != before.where[old.id]}
+    found: list[str] = []
+    for path in sorted({before.where[key] for key in left} & draft.documents.keys()):
+        for passage in passages.split(before.documents[path]):
+            if not left.isdisjoint(passage.entry_ids):
+                found += _of_passage(draft, path, passage, left)
+    shrunk = {before.where[old.id] for old, new in changed if not new}
+    found += filter(None, (_of_note(draft, path) for path in sorted(shrunk - {INDEX})))
+    return found
+
+
+def _of_passage(draft: Draft, path: str, passage: Passage, left: set[str]) -> Iterator[str]:
+    for member in passage.members:
+        items = [each for each in passage.members if each.leader is member.block]
+        staying = [each.block.id for each in items if each.block.id not in left and each.block.role == "entry"]
+        words = f"“{headline(member.block.text, 60)}”"
+        if member.block.id not in left:
+            if items and left.issuperset(each.block.id for each in items):
+                yield f"{words} stays in {path}, without what it led into.{_forgetting([member.block.id], 'it')}"
+        elif staying:
+            yield f"What {words} led into stays in {path}, and may mislead without it.{_forgetting(staying, 'that')}"
+        elif _keeps_exhibit(draft, path, member):
+            yield f"The code or table after {words} stays in {path}, and agents still get it. Edit that file."
+
+
+def _keeps_exhibit(draft: Draft, path: str, member: Member) -> bool:
+    return any(block is each for block in draft.documents[path] for each in member.attached)
+
+
+def _of_note(draft: Draft, path: str) -> str:
+    links = (each for each in draft.documents.get(INDEX, ()) if each.role == "link")
+    line = next((each for each in links if notes.links_to(each, path)), None)
+    if path not in draft.documents:
+        return f"{INDEX} still lists {path} in a line with other links. Edit that line." if line else ""
+    if not line and not notes.has_frontmatter(draft.documents[path]):
+        return ""
+    listed = f", and so does its line in {INDEX}: “{headline(line.text, 120)}”" if line else "."
+    others = (key for key, file in draft.where.items() if file == path)
+    return f"The rest of {path} stays{listed}{_forgetting(others, 'the whole note')}"
+
+
+def _forgetting(entry_ids: Iterable[str], what: str) -> str:
+    named = list(entry_ids)
+    return f" `dream memory forget {' '.join(named)}` removes {what}." if 0 < len(named) <= _MOST_IDS_NAMED else ""
