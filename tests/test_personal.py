@@ -12,7 +12,7 @@ from dream_tui.actions.demo.transcripts import Transcript
 from dream_tui.actions.settings import prepare_again
 from dream_tui.actions.sync import sync
 from dream_tui.cli import execute
-from dream_tui.dreaming.personal import precedence, suggestions
+from dream_tui.dreaming.personal import precedence, signs, suggestions
 from dream_tui.dreaming.run.runs import Options
 from dream_tui.errors import DreamError
 from dream_tui.memory.entry import Entry, Evidence
@@ -191,6 +191,8 @@ def test_suggestions_come_from_a_model_from_signs_and_from_other_workspaces(shop
     shared = learn(shop, HABIT)
     learn(shop, "I prefer small modules in this repo.")
     learn(shop, "The API must respond in JSON.")
+    learn(shop, "Before you finish a change, run `bun run verify`.")
+    learn(blog, "Before you finish a change, verify everything.", id="a" * 10)
     learn(blog, "Do not add co-author lines to commit messages.", id="b" * 10)
     assert suggestions.renew(shop.for_writing) == 3
     codes = {key: why.code for key, why in suggestions.of(shop.workspace).items()}
@@ -199,6 +201,38 @@ def test_suggestions_come_from_a_model_from_signs_and_from_other_workspaces(shop
     personal.keep_in_project(shop, [by_model])
     suggestions.renew(shop.for_writing)
     assert list(suggestions.of(shop.workspace)) == [by_signs.id]
+    personal.suggest_again(shop, [by_model])
+    assert suggestions.of(shop.workspace).keys() == {by_signs.id, by_model.id}
+
+
+@pytest.mark.parametrize(
+    ("text", "is_personal"),
+    [
+        ("always reply to me in german", True),
+        ("請用繁體中文回答。", True),
+        ("No preamble, and don't be sycophantic.", True),
+        ("My shell is fish, so never give me bash syntax.", True),
+        ("I’m on Windows, so use PowerShell commands.", True),
+        ("Write commit messages in English.", False),
+        ("The chatbot must respond in French.", False),
+        ("The state machine must never skip a state.", False),
+        ("Keep responses under 1 MB.", False),
+    ],
+)
+def test_plain_signs_of_a_personal_lesson(text, is_personal):
+    assert signs.sounds_personal(Entry("", text)) == is_personal
+
+
+def test_a_pattern_of_another_workspace_counts_unless_it_was_turned_down_there(dream, shop, blog, home):
+    for task in ("Fix the footer.", "Why is search slow?", "Rename the cart module."):
+        Transcript(home, blog.workspace.path).add(task, HABIT)
+    dream("sessions")
+    (recurring,) = patterns.listed(blog)
+    learn(shop, HABIT)
+    assert not texts(blog) and suggestions.renew(shop.for_writing) == 1
+    patterns.dismiss(blog, recurring.pattern)
+    suggestions.renew(shop.for_writing)
+    assert not suggestions.of(shop.workspace)
 
 
 @pytest.mark.parametrize("policy", ["none", "risky"])

@@ -62,11 +62,11 @@ def keep_in_project(access: Access, seen: Sequence[EntryView]) -> None:
     suggestions.decline(access.for_writing, (entry.id for entry in seen))
 
 
-def suggest_again(access: Access, reasons: dict[str, Reason]) -> Saved:
-    """Undo `keep_in_project`. `reasons` are as `suggested` gave them before."""
+def suggest_again(access: Access, seen: Sequence[EntryView]) -> Saved:
+    """Undo `keep_in_project`."""
     from dream_tui.dreaming.personal import suggestions
 
-    suggestions.restore(access.for_writing, reasons)
+    suggestions.reconsider(access.for_writing, (entry.id for entry in seen))
     return Saved(None, [])
 
 

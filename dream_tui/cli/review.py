@@ -180,14 +180,19 @@ def reject(workspace: Workspace, ids: tuple[str, ...], everything: bool, reason:
 
 @command(group=review_command)
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
-def keep(workspace: Workspace, ids: tuple[str, ...]) -> None:
+@click.option("--undo", is_flag=True, help="Let dreams suggest them again.")
+def keep(workspace: Workspace, ids: tuple[str, ...], undo: bool) -> None:
     """Keep entries in the project, so that no dream suggests making them personal."""
     access = memory_of(workspace)
     chosen = entries.read(access).find_each(ids)
-    personal.keep_in_project(access, chosen)
-    answer(
-        {"ids": [entry.id for entry in chosen]}, f"Kept {count(len(chosen), 'entry', 'entries')} in {workspace.name}."
-    )
+    how_many = count(len(chosen), "entry", "entries")
+    if undo:
+        personal.suggest_again(access, chosen)
+        done = f"{how_many} can be suggested again. `dream review suggestions` lists what is."
+    else:
+        personal.keep_in_project(access, chosen)
+        done = f"Kept {how_many} in {workspace.name}. The same command with --undo takes that back."
+    answer({"ids": [entry.id for entry in chosen]}, done)
 
 
 @command(group=review_command)

@@ -330,9 +330,7 @@ class ReviewPage(EntryPage):
         here = [each for each in batch if each.workspace == workspace]
         kept = {each.key: each.entry for each in here if decide is review.reject and self._is_only_suggested(each)}
         if kept:
-            undo = partial(
-                personal.suggest_again, reasons={entry.id: self.suggested[key] for key, entry in kept.items()}
-            )
+            undo = partial(personal.suggest_again, seen=[*kept.values()])
             await self.shell.decisions.make(parts, workspace, partial(_keep_in_project, seen=[*kept.values()]), undo)
         if seen := [each.entry for each in here if each.key not in kept]:
             await self.shell.decisions.make(parts, workspace, partial(decide, seen=seen, leave_refused=True))
