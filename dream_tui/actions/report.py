@@ -35,7 +35,7 @@ def of(access: Access) -> Report:
     listed = patterns.listed(access)
     measured = effects.measured(access, listed)
     written_down = [effect.recurring for effect in measured]
-    unremembered = [each for each in listed if each not in written_down]
+    unremembered = [each for each in listed if each not in written_down and each.pattern.worth_proposing]
     return Report(access.workspace, measured, unremembered, _spending(access.workspace), _tokens(access))
 
 

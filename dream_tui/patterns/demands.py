@@ -17,11 +17,9 @@ _MOOD_MERIT = {Mood.REQUEST: 1.0, Mood.QUESTION: 0.8, Mood.UNKNOWN: 0.7, Mood.RE
 
 
 def features(said: Said) -> Weights:
-    """What is forbidden has words of its own, so that "never push" does not count as "push"."""
     words = keywords(said.text)
-    if wording.holds_back(said.text):
-        return {f"-{word}": weight for word, weight in words.items()}
-    return words if len(words) > 1 or telling(words) else {}
+    says_something = len(words) > 1 or telling(words) or wording.holds_back(said.text)
+    return wording.signed_keywords(said.text) if says_something else {}
 
 
 def describe(sightings: Sequence[Said]) -> Description | None:

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from dream_tui.patterns.keywords import Weights, dot, keywords, share_in, unit
 from dream_tui.patterns.phrasing import unframed
 from dream_tui.patterns.said import Said
-from dream_tui.patterns.wording import holds_back, is_rule
+from dream_tui.patterns.wording import is_rule, signed_keywords
 
 GroupKind = Literal["demand", "routine"]
 
@@ -56,7 +56,6 @@ class _Gist(NamedTuple):
     """What two entries are compared by."""
 
     words: Weights
-    holds_back: bool
     is_rule: bool
 
 
@@ -75,7 +74,7 @@ def distinct(ranked: Sequence[Group]) -> Iterator[Group]:
 def says_the_same(text: str, other: str) -> bool:
     """Whether an entry with `text` would add little to the entry `other`."""
     gist, other_gist = _gist(text), _gist(other)
-    if gist.holds_back != other_gist.holds_back or gist.words.keys().isdisjoint(other_gist.words):
+    if gist.words.keys().isdisjoint(other_gist.words):
         return False
     likeness = dot(gist.words, other_gist.words)
     return likeness >= _SAME or (likeness >= _AKIN and share_in(gist.words, other_gist.words) >= _REWORDED)
@@ -84,7 +83,7 @@ def says_the_same(text: str, other: str) -> bool:
 @lru_cache(maxsize=2048)
 def _gist(text: str) -> _Gist:
     own_words = unframed(text)
-    return _Gist(unit(keywords(own_words)), holds_back(own_words), is_rule(own_words))
+    return _Gist(unit(signed_keywords(own_words)), is_rule(own_words))
 
 
 def _is_step(demand: Group, routine: Group) -> bool:
@@ -92,6 +91,6 @@ def _is_step(demand: Group, routine: Group) -> bool:
     if is_often_said_elsewhere or (demand.worth_proposing and not routine.worth_proposing):
         return False
     gist = _gist(demand.text)
-    if share_in(gist.words, _gist(routine.text).words) < _CONTAINED:
+    if share_in(keywords(unframed(demand.text)), keywords(routine.text)) < _CONTAINED:
         return False
     return not gist.is_rule or says_the_same(demand.text, routine.text)

@@ -60,9 +60,11 @@ _COMMON = _stems(
     """add after all always apply before best both change check code complete continue create current done each error
     file find finish first fix generate give implement issue last latest look make new next one only open option
     problem proceed put read ready recent remove retry right run same set show start step take time two update use work
-    analyse analyze investigate suggest explain debug bug npm npx pnpm yarn bun uv cargo
+    analyse analyze investigate suggest explain debug bug
     修改 更新 新增 使用 問題 问题 功能 目前 需要"""
 )
+_RUNNERS = _stems("npm npx pnpm yarn bun uv cargo")
+"""They open many commands, so they weigh little. Which one to use is still a lesson."""
 _ERRANDS = _stems("commit push pull merge pr main master branch git 提交 推送")
 """With nothing more said, these only tell the agent that their moment has come."""
 PROCESS = _stems(
@@ -98,7 +100,7 @@ def _word_weights(word: str) -> Weights:
     # In any language, most of the shortest words are articles and the like.
     if len(word) <= 3 and not word.isupper() and PROCESS.isdisjoint(stems):
         return dict.fromkeys(stems, _LIGHT)
-    return {each: _LIGHT if each in _COMMON else 1.0 for each in stems}
+    return {each: _LIGHT if each in _COMMON or each in _RUNNERS else 1.0 for each in stems}
 
 
 def _pair_weights(characters: str) -> Weights:

@@ -8,7 +8,7 @@ from dream_tui.patterns.keywords import CHECKS, HANDOVER, keywords, share_in
 from dream_tui.patterns.wording import CHINESE, PARTICULAR, Mood, bare, is_rule, mood, shared_words, starts_with_verb
 
 _MENTION = re.compile(r"(?<!\S)@(?![a-z][a-z-]*/[a-z][a-z-]*(?![\w/-]|\.\w))")  # but not that of a scoped package
-_NEED = re.compile(r"(?i)^(?:do (?:we|you|i) (?:need|have) to|should (?:we|you|i)) ")
+_NEED = re.compile(r"(?i)^(?:do (?:we|you|i) (?:need|have) to|should (?:we|you|i)|did you) ")
 _WISH = re.compile(r"(?i)^(?:(?:we|you) (?:should|must)( not|n['’]?t)?|i prefer (?:that )?you) (?!be |have )")
 _DEMONSTRATIVE = re.compile(r"(?i)\b(?:these|those|this)(?= \w)")
 _QUALIFIED = re.compile(r"(?i)\b(?:if|where|as) (?:necessary|needed|applicable|relevant|possible)\b")

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from enum import Enum
 from functools import lru_cache
 
-from dream_tui.patterns.keywords import PROCESS, VERBS, keywords, share_in, telling
+from dream_tui.patterns.keywords import PROCESS, VERBS, Weights, keywords, share_in, telling
 from dream_tui.text import CJK, one_line
 
 _LEAD_IN = re.compile(
@@ -31,13 +31,18 @@ _ASKS_ABOUT_EVENTS = re.compile(
 )
 _CONDITION = re.compile(r"(?i)^(?:before|after|when|whenever|once|if|unless|for (?:each|every))\b")
 _FORBIDS = re.compile(
-    r"(?i)\b(?:(?<!\bi )(?:do not|don['’]?t)|never|(?:should|must)(?: not|n['’]?t))\b|不要|不用|不准|禁止"
+    r"(?i)\b(?:(?<!\bi )(?:do not|don['’]?t)|never|(?:should|must)(?: not|n['’]?t)|^stop \w+ing)\b|不要|不用|不准|禁止"
 )
 _RULE = re.compile(
     r"(?i)\b(?:always|(?<!-)only|must|should|make sure|ensure|each|every|before|after|when|whenever|once"
-    r"|unless|until|without|^if|prefer|avoid|^follow|^keep|^use)\b|一律|必[須须]|每次|[記记]得|之前|之[後后]|[應应][該该]"
+    r"|unless|until|without|^if|prefer|avoid|^follow|^keep|^use|^be"
+    r"|^(?:answer|reply|respond|write) in)\b|一律|必[須须]|每次|[記记]得|之前|之[後后]|[應应][該该]"
 )
 _RESTRICTS = re.compile(r"(?i)\b(?:only (?:if|when)|unless)\b")
+_NO_NOUN = re.compile(r"(?i)no (?:more )?([\w-]+)")
+_CHOICE = re.compile(r"(?i)(.*\b(?:use|prefer)\b.+?),? (?:not|never|instead of|rather than) (.+)")
+_REVERSE_CHOICE = re.compile(r"(?i)(.+?)[,;] (?:but |just )?((?:use|prefer) .+)")
+_MANNER = re.compile(r"(?i)(?:use|be|keep it) (?:more |less )?[\w.+-]+")
 _MODAL = re.compile(r"(?i)\b(?:should|must|always|never|needs? to|ha(?:ve|s) to|prefer)\b")
 _ENGLISH = re.compile(r"(?i)\b(?:i|we|you|it|the|this|that|there|is|are|was|has|have|not|of|for|from|with|and|to)\b")
 _STATES = re.compile(r"(?i)\b(?:i|we|you|is|are|has|have|does|will|can)\b")
@@ -87,7 +92,7 @@ def starts_with_verb(text: str) -> bool:
         words = words[1:]
     if not words:
         return False
-    if words[0].rstrip(",") in VERBS or words[0] in ("always", "never", "don't") or words == ["do", "not"]:
+    if words[0].rstrip(",") in VERBS or words[0] in ("always", "never", "don't", "be") or words == ["do", "not"]:
         return True
     return bool(_VERB_AND_OBJECT.fullmatch(" ".join(words)) and keywords(words[0]))
 
@@ -109,7 +114,28 @@ def mood(text: str) -> Mood:
 
 
 def forbids(text: str) -> bool:
-    return bool(_FORBIDS.search(bare(text))) and not text.endswith(("?", "？"))
+    body = bare(text)
+    return bool(_FORBIDS.search(body) or _wants_none(body)) and not text.endswith(("?", "？"))
+
+
+def _wants_none(body: str) -> bool:
+    """True for "no emojis", and false for "no I meant" and "no use the other"."""
+    found = _NO_NOUN.match(body)
+    return bool(found and found[1].lower() not in VERBS and found[1].endswith("s") and telling(keywords(found[1])))
+
+
+def signed_keywords(text: str) -> Weights:
+    """What is unwanted has words of its own, so that "never push" does not count as "push"."""
+    wanted, unwanted = _wanted_and_unwanted(text)
+    return {**keywords(wanted), **{f"-{word}": weight for word, weight in keywords(unwanted).items()}}
+
+
+def _wanted_and_unwanted(text: str) -> tuple[str, str]:
+    if (choice := _CHOICE.fullmatch(text)) and not forbids(choice[1]):
+        return choice[1], choice[2]
+    if (choice := _REVERSE_CHOICE.fullmatch(text)) and forbids(choice[1]):
+        return choice[2], choice[1]
+    return ("", text) if holds_back(text) else (text, "")
 
 
 def holds_back(text: str) -> bool:
@@ -130,11 +156,13 @@ def is_inquiry(text: str) -> bool:
 def stands_alone(text: str) -> bool:
     """Whether it can be understood without the conversation."""
     body = bare(text)
+    if _MANNER.fullmatch(body):
+        return bool(telling(keywords(body.rpartition(" ")[2])))
     if not _says_enough(body) or not _is_whole(body):
         return False
     if body.lower().endswith((" this", " these")):
         return False
-    pointer = _POINTS.search(body)
+    pointer = _POINTS.search(body.replace(" here", "") if holds_back(body) else body)
     # Late in a sentence, "it" mostly points at something that the sentence has named.
     return pointer is None or len(keywords(body[: pointer.start()])) >= 3 or is_condition(body)
 

@@ -187,3 +187,11 @@ def test_a_pattern_can_be_remembered_or_dismissed_without_a_dream(world, dream):
     patterns.remember(access, found["demand"], "Keep the changelog current.")
     assert "Keep the changelog current." in world.texts()
     assert review.count_waiting(access) == 0
+
+
+def test_of_two_opposite_demands_only_the_later_is_proposed(world):
+    for days_ago in range(20, 12, -1):
+        choice = "Use npm, not pnpm." if days_ago > 15 else "Use pnpm, not npm."
+        world.session("hi", Reply("Hello."), choice, Reply("Done."), days_ago=days_ago)
+    world.dream()
+    assert world.texts("pending") == ["Use pnpm, not npm."]

@@ -172,3 +172,15 @@ def test_rebuilding_without_some_sightings_leaves_none_of_their_words():
 def test_a_lead_in_alone_is_no_step():
     [text] = proposed(["Yes go ahead. Run the linter, update the changelog and open a PR"] * 4)
     assert "(1) Run the linter." in text
+
+
+@pytest.mark.parametrize(
+    "typed", ["Use pnpm, not npm.", "We use pnpm here, never npm.", "Use uv.", "No emojis.", "Be concise."]
+)
+def test_a_short_choice_or_manner_is_a_demand(typed):
+    assert proposed([typed] * 4) == [typed]
+
+
+def test_a_choice_counts_in_any_order_but_not_with_its_opposite():
+    same = ["use pnpm not npm", "No, use pnpm instead of npm", "don't use npm, use pnpm"]
+    assert [group.sessions for group in history([*same, "Use npm, not pnpm."]).groups()] == [3]

@@ -68,7 +68,8 @@ class Proposer:
     def _ranked(self) -> list[_Ranked]:
         remarks = [stored for stored in self.remarks if self._is_news(stored.entry)]
         standing = [entry for entry in self.draft.entries.values() if entry.status in ("active", "pending")]
-        statements = Neighbours([*standing, *(stored.entry for stored in remarks)])
+        demands = [_as_statement(pattern) for pattern in self.patterns if pattern.kind == "demand"]
+        statements = Neighbours([*standing, *demands, *(stored.entry for stored in remarks)])
         wanted = [each for each in self.patterns if self._is_wanted(each, statements)]
         ranked = [_Ranked(pattern.score, entry_for(self.store, pattern)) for pattern in wanted]
         # A pattern has the same words as one of its sightings, and more evidence.
@@ -83,7 +84,8 @@ class Proposer:
         if pattern.kind != "demand":
             return True
         later = [each for each in statements.nearest(pattern.text, _NEAREST) if each.last_said > pattern.last]
-        return not any(offline.overturns(each.text, Entry("", pattern.text)) for each in later)
+        others = (each for each in later if each.text != pattern.text)
+        return not any(offline.overturns(each.text, _as_statement(pattern)) for each in others)
 
     def _is_news(self, entry: Entry) -> bool:
         """Memory may have got it, or lost it on purpose, since it was stored."""
@@ -128,6 +130,10 @@ def entry_for(store: PatternStore, pattern: Pattern) -> Entry:
         evidence=store.evidence_for(pattern),
         reason=_why(pattern),
     )
+
+
+def _as_statement(pattern: Pattern) -> Entry:
+    return Entry(f"pattern {pattern.number}", pattern.text, created=clock.iso(pattern.last))
 
 
 def _why(pattern: Pattern) -> Reason:
