@@ -16,6 +16,7 @@ _ARGUMENT = re.compile(r"[\w-]+")
 _QUOTING = re.compile(r"""["'\\]""")
 _SUBJECT = re.compile(r"""['"]([^'"]+)['"]|(?::|named|--) (\S+)$|([^\s:]+): (?:command )?not found""")
 _RUNNERS = terms_of("run exec git npx")
+_WRAPPERS = ("npx", "bunx", "uvx", "env", "xvfb-run")
 
 
 class Way(msgspec.Struct, frozen=True, array_like=True):
@@ -154,11 +155,19 @@ def _shares_job(culprit: Command, cause: Cause, command: Command) -> bool:
     """It names what the error missed, or keeps most of what the failed command was about."""
     if command.leads_up and not culprit.leads_up:
         return False
-    if subject_of(cause) & terms_of(" ".join(command.outline[1:])):
+    if _is_wrapped(culprit, command) or subject_of(cause) & terms_of(" ".join(command.outline[1:])):
         return True
     job = terms_of(" ".join(culprit.outline[1:])) - _RUNNERS
     kept = job & terms_of(" ".join(command.outline))
     return 2 * len(kept) > len(job)
+
+
+def _is_wrapped(culprit: Command, command: Command) -> bool:
+    """Another program runs it, as in `uv run pytest`."""
+    if culprit.words[0] not in command.words[1:]:
+        return False
+    wrapper = command.words[: command.words.index(culprit.words[0], 1)]
+    return wrapper[0] in _WRAPPERS or wrapper[-1] in ("run", "exec", "-m", "--")
 
 
 def _arguments(command: Command) -> set[str]:

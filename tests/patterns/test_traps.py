@@ -43,6 +43,10 @@ def texts(*sessions):
     ("session", "entry"),
     [
         (
+            [broke("pytest", "ImportError: No module named 'shop'"), ran("pip show pytest"), ran("uv run pytest")],
+            "`pytest` fails with “ImportError: No module named 'shop'”. Use `uv run pytest` instead.",
+        ),
+        (
             [broke("python -m pytest -q", "zsh: command not found: python"), ran("poetry run pytest -q")],
             "`python -m pytest -q` fails with “zsh: command not found: python”. Use `poetry run pytest -q` instead.",
         ),
