@@ -47,6 +47,8 @@ def preview(access: Access, seen: EntryView, name: str | None = None) -> SkillPr
     entry = real_entry(access.for_reading.snapshot().entries, seen)
     if entry.is_tidy_step or entry.status in ("rejected", "retired"):
         raise DreamError(f"{entry.id} is no entry in use, so it makes no skill.", "`dream memory list` shows those.")
+    if entry.is_offer:
+        raise DreamError(f"{entry.id} is by {entry.author}, and you have not reviewed it.", "Accept it first.")
     skills, folders = listed(access), _folders(access)
     if name is None:
         name = next((skill.name for skill in skills if skill.entry == entry.id), document.suggested_name(seen))

@@ -4,7 +4,7 @@ import random
 import pytest
 
 from dream_tui import settings
-from dream_tui.actions import purge
+from dream_tui.actions import entries, purge, skills
 from dream_tui.actions.sync import sync
 from dream_tui.cli import execute
 from dream_tui.errors import DreamError
@@ -214,6 +214,22 @@ def test_a_team_moves_to_an_empty_remote_without_anyones_private_history(machine
     for each in bob, desk:
         assert (each.texts(), each.texts("pending")) == (["Ask Kim.", "Use pnpm."], [])
     assert not any(each.sync().sent for each in (ann, bob, desk))
+
+
+def test_making_their_entry_personal_stays_on_my_side(pair, capsys):
+    ann, bob = pair
+    run(bob, capsys, "memory", "move", bob.entry("pnpm").id, "--personal")
+    assert meet(bob, ann, bob).pending == 0
+    assert (ann.texts(), ann.waiting(), bob.entries()) == (["Use pnpm."], [], [])
+
+
+def test_their_entry_makes_no_skill_before_review(pair):
+    ann, bob = pair
+    ann.add("To release, tag the commit.")
+    meet(ann, bob)
+    access = access_to(bob)
+    with pytest.raises(DreamError, match="Accept it first"):
+        skills.preview(access, entries.read(access).pending()[0])
 
 
 def test_quotes_are_named_before_the_first_push_only(machine, remote, capsys):

@@ -9,7 +9,7 @@ from functools import cache, partial
 import msgspec
 
 from dream_tui import storage
-from dream_tui.memory.draft import Draft
+from dream_tui.memory.draft import Draft, differences
 from dream_tui.memory.entry import Tombstone
 from dream_tui.memory.git import history, message
 from dream_tui.memory.git.graph import Bookmark, Graph
@@ -140,10 +140,18 @@ class Exchange:
                 if entry.author:  # It came through another remote.
                     changes.fields.pop(entry.id, None)
         for commit in (each.commit for each in local.made_since(previous)):
-            if not history.trailers(self.repo.message(commit), _RECEIVED):
+            if self._is_to_be_sent(previous, commit):
                 changes.note(at(previous), at(commit), shared)
             previous = commit
         return changes
+
+    def _is_to_be_sent(self, previous: str, commit: str) -> bool:
+        """Taking a teammate's entry into one's personal memory is no request that the team drop it."""
+        described, at = self.repo.message(commit), self.memory.snapshots.at
+        if history.trailers(described, "Move"):
+            pairs = differences(at(previous).entries, at(commit).entries)
+            return not any(old and not new and old.author and not old.is_offer for old, new in pairs)
+        return not history.trailers(described, _RECEIVED)
 
     def _take_in(self, progress: Progress, graph: Graph, unsent: OwnChanges) -> None:
         start = graph.find(progress.received)
