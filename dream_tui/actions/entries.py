@@ -148,13 +148,15 @@ def copy(source: Access, seen: EntryView, target: Access) -> Saved:
 
 def saved(access: Access, draft: Draft, touched: Iterable[Entry]) -> Saved:
     afterwards = [view_of(draft.entries.get(entry.id, entry), access.mask) for entry in touched]
-    return Saved(draft.commit, afterwards, reminder(access) if draft.commit else "")
+    changed = {old.id for old, _ in draft.changed() if old}
+    return Saved(draft.commit, afterwards, reminder(access, changed) if draft.commit else "")
 
 
-def reminder(access: Access) -> str:
-    """Of the skills, and the block in AGENTS.md, that are out of date."""
+def reminder(access: Access, changed: set[str] | None = None) -> str:
+    """Of the skills, and the block in AGENTS.md, that are out of date. `changed` narrows the skills by entry id."""
     from dream_tui.actions import skills
     from dream_tui.delivery.bridge import bridge
 
-    reminders = [bridge.out_of_date(access.for_writing), *skills.out_of_date(skills.listed(access))]
+    concerned = [skill for skill in skills.listed(access) if changed is None or skill.entry in changed]
+    reminders = [bridge.out_of_date(access.for_writing), *skills.out_of_date(concerned)]
     return " ".join(filter(None, reminders))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from dream_tui.actions import move_commits
+from dream_tui.actions import move_commits, skills
 from dream_tui.actions.access import Access
 from dream_tui.actions.views import EntryView, view_of
 from dream_tui.errors import DreamError
@@ -135,6 +135,8 @@ def revert_commits(
             outcomes.append(revert(other.for_writing, undo.Request(half, overrule=overrule)))
         made = next((each.commit for each in outcomes if each.commit), made)
         kept += [conflict.id for each in outcomes for conflict in each.conflicts]
+    for sentence in skills.out_of_date(skills.listed(access)) if made else ():
+        access.notify(sentence)
     return Reverted(made, kept)
 
 

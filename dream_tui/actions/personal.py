@@ -75,6 +75,7 @@ def make_personal(project: Access, seen: EntryView, text: str | None = None) -> 
     own, move = project.personal, move_commits.Move(project.workspace)
     if own is project:
         raise DreamError(f"{seen.id} is personal already.")
+    about_its_guard = _guard_ends(project, seen)
     # The project's lock is always taken first. The entry arrives before it leaves, so that a crash loses nothing.
     with project.for_writing.changing(project.by) as leaving:
         entry = _movable(real_entry(leaving.entries, seen))
@@ -84,13 +85,14 @@ def make_personal(project: Access, seen: EntryView, text: str | None = None) -> 
             move.name(arriving, f"Move {arrived.id} here from {project.workspace.name}", is_personal=True)
         _take(leaving, entry)
         move.name(leaving, f"Move {entry.id} to personal memory")
-    told = [*_what_stays(project, entry), saved(project, leaving, []).reminder]
+    told = [*_what_stays(project, entry), about_its_guard, saved(project, leaving, []).reminder]
     return Saved(leaving.commit, saved(own, arriving, [arrived]).entries, " ".join(filter(None, told)))
 
 
 def move_to_project(project: Access, seen: EntryView) -> Saved:
     """An entry that came from this project gets its quotes back. Gives the entry as the project has it."""
     own, move = project.personal, move_commits.Move(project.workspace)
+    about_its_guard = _guard_ends(own, seen)
     with project.for_writing.locked(), own.for_writing.changing(own.by) as leaving:
         entry = _movable(real_entry(leaving.entries, seen))
         with project.for_writing.changing(project.by) as arriving:
@@ -103,8 +105,15 @@ def move_to_project(project: Access, seen: EntryView) -> Saved:
     result = saved(project, arriving, [arrived])
     keep_in_project(project, result.entries)
     told = [f"{arrived.id} now reaches only {project.workspace.name}, and whoever shares that memory.", result.reminder]
-    told.append(saved(own, leaving, []).reminder)
+    told += [about_its_guard, saved(own, leaving, []).reminder]
     return result._replace(reminder=" ".join(filter(None, told)), commit=arriving.commit or leaving.commit)
+
+
+def _guard_ends(holder: Access, entry: EntryView) -> str:
+    from dream_tui.delivery.traps import guards
+
+    had_one = entry.id in guards.switched_on(holder.workspace)
+    return f"Its guard is off now. `dream memory guard {entry.id}` switches it on again." if had_one else ""
 
 
 def _what_stays(project: Access, entry: Entry) -> Iterator[str]:

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
-from dream_tui import instructions, storage
+from dream_tui import checkouts, instructions, paths, storage
 from dream_tui.actions import instruction_files, move_commits, personal
 from dream_tui.actions.access import Access
 from dream_tui.actions.preparing import prepare
@@ -28,6 +28,7 @@ from dream_tui.memory.purge.secrets import Match
 from dream_tui.memory.store import Memory
 from dream_tui.patterns import store
 from dream_tui.text import count, headline, one_line
+from dream_tui.workspace import Workspace
 
 _COMMIT = re.compile(r"\b[0-9a-f]{40}\b")
 _NO_FREE_TEXT = ("event", "outcome", "status", "name", "run", "id", "by", "time", "review", "workspace", "model")
@@ -161,23 +162,35 @@ def scrub(memory: Memory, redaction: Redaction, renamed: dict[str, str]) -> None
         patterns.purge(redaction.log, memory.graveyard().purged_spans())
     records.drop_earlier_blocks(workspace)
     instruction_files.drop_copies(workspace)
-    _scrub_skills(memory)
+    drop_earlier_versions(workspace.data)
     prepare(memory)
-    bridged = records.LocalState.load(workspace).path
-    for name in dict.fromkeys([*instructions.of_project(str(workspace.checkout)), bridged]):
+    _name_instruction_files(memory, redaction)
+    _name_skills(memory)
+
+
+def _name_instruction_files(memory: Memory, redaction: Redaction) -> None:
+    names = [name for top in _checkouts(memory.workspace) for name in instructions.of_project(str(top))]
+    for name in dict.fromkeys([*names, records.LocalState.load(memory.workspace).path]):
         text = instructions.read(name)
         if redaction.text(text) != text:
             memory.notify(f"{name} still holds it. Edit that file, or run `dream bridge --apply`.")
 
 
-def _scrub_skills(memory: Memory) -> None:
-    workspace = memory.workspace
-    drop_earlier_versions(workspace.data)
-    for skill in SkillFolders.of(workspace, workspace.path).skills(memory.snapshot().entries):
-        if skill.state in ("entry_changed", "entry_gone"):
-            memory.notify(
-                f"The skill {skill.name} may still hold it. Run `dream skill --name {skill.name} --rollback`."
-            )
+def _name_skills(memory: Memory) -> None:
+    entries = memory.snapshot().entries
+    for top in _checkouts(memory.workspace):
+        for skill in SkillFolders.of(memory.workspace, top).skills(entries):
+            if skill.state in ("entry_changed", "entry_gone"):
+                where = "" if memory.workspace.is_personal else f" in {paths.with_tilde(top)}"
+                rollback = f"`dream skill --name {skill.name} --rollback`"
+                memory.notify(f"The skill {skill.name} may still hold it. Run {rollback}{where}.")
+
+
+def _checkouts(workspace: Workspace) -> list[Path]:
+    """Skills and bridge blocks are written in whichever worktree the user was in."""
+    shared = "" if workspace.is_personal else checkouts.git_folder(str(workspace.checkout))
+    linked = map(Path, checkouts.worktrees(shared)) if shared else ()
+    return list(dict.fromkeys([workspace.checkout, *linked]))
 
 
 def _scrub_run(file: Path, redaction: Redaction, renamed: dict[str, str]) -> None:

@@ -119,8 +119,18 @@ def test_a_skill_goes_to_the_worktree_that_the_user_is_in(dream, project, home):
     git = ["git", "-C", project, "-c", "user.name=x", "-c", "user.email=x@example.com"]
     for words in ["init"], ["commit", "--allow-empty", "-m", "Start"], ["worktree", "add", home / "tree"]:
         subprocess.run([*git, *words], check=True, capture_output=True)
-    dream("skill", add(project), "--name", "release", "--apply", "-w", home / "tree")
+    dream("skill", entry := add(project), "--name", "release", "--apply", "-w", home / "tree")
     assert all(file.exists() for file in files(home / "tree"))
+    dream("memory", "purge", entry, "--yes")
+    assert "--rollback` in ~/tree" in dream.errors
+
+
+def test_only_a_change_to_its_entry_brings_up_a_skill(dream, project):
+    dream("skill", add(project), "--name", "release", "--apply")
+    dream("revert", "HEAD", "--yes")
+    assert "skill release is out of date" in dream.errors
+    dream("memory", "add", "Use pnpm.")
+    assert "skill" not in dream.errors
 
 
 def test_a_purge_drops_earlier_versions_and_names_the_skill(dream, project):

@@ -31,7 +31,7 @@ async def test_review_moves_only_what_is_asked_for(shop):
         await user.sees("keep in project")
         assert not Workspace.personal().has_memory
         await user.press("r")
-        await user.sees("Review 1")
+        await user.sees("1 to review")
         await user.press("P")
         await user.sees("Nothing here needs review")
     assert [*statuses(shop).values(), *statuses(Workspace.personal()).values()] == ["active", "active"]

@@ -107,6 +107,6 @@ def _requests(entry: Entry, mask: Mask) -> Iterator[str]:
     sessions = count(len({each.session for each in typed}), "session")
     yield from ("", "## Where this comes from", "", f"Memory cites {sessions}. The user's words are only examples:", "")
     turns = [list(quotes) for _, quotes in groupby(typed, lambda each: each.turn)]
-    for quotes in turns[-_REQUESTS_SHOWN:]:
-        said = headline(mask(" … ".join(each.quote for each in quotes)), 300)
-        yield one_line(f"- “{said}” {quotes[0].time[:10]}")
+    days = {" … ".join(each.quote for each in quotes): quotes[0].time[:10] for quotes in turns}
+    for said, day in list(days.items())[-_REQUESTS_SHOWN:]:
+        yield one_line(f"- “{headline(mask(said), 300)}” {day}")
