@@ -17,7 +17,7 @@ from dream_tui.delivery import holds, switches
 from dream_tui.delivery.hooks import files
 from dream_tui.delivery.install import receipts
 from dream_tui.dreaming import due_work, schedule
-from dream_tui.dreaming.ledger import DUE, Ledger
+from dream_tui.dreaming.ledger import Ledger
 from dream_tui.dreaming.run import runs
 from dream_tui.dreaming.run.events import Event
 from dream_tui.dreaming.schedule import Neighbour, ScheduleStatus, Work
@@ -184,7 +184,7 @@ def _with_work(
 ) -> Sequence[str]:
     """The ids of those that have what the schedule waits for."""
     standing = standings(workspace, chosen)
-    due = [session for session in sessions if session.prompts and standing(session).status in DUE]
+    due = [session for session in sessions if session.prompts and standing(session).is_due]
     if not due:
         return []
     select = due_work.new_sessions if chosen.schedule == "daily" else due_work.finished_tasks

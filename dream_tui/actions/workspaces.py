@@ -13,7 +13,6 @@ from dream_tui.actions import notices, worktrees
 from dream_tui.actions.switches import withheld
 from dream_tui.actions.worktrees import Joined
 from dream_tui.delivery import switches
-from dream_tui.dreaming.ledger import DUE as DUE
 from dream_tui.dreaming.ledger import Ledger
 from dream_tui.dreaming.ledger import Standing as Standing
 from dream_tui.dreaming.run import runs
@@ -83,7 +82,7 @@ def filled_in(overview: Overview) -> Overview:
             overview.layout = state.load_state(workspace, overview.settings, has_claude, overview.claims).layout
             sessions = catalog.sessions(workspace)
         standing = standings(workspace, overview.settings)
-        overview.undreamed = sum(standing(session).status in DUE for session in sessions)
+        overview.undreamed = sum(standing(session).is_due for session in sessions)
         overview.pending = len(review.queue(Memory(workspace, overview.settings).snapshots.head()))
         overview.last_run = next(iter(runs.past(workspace, 1)), None)
     except (DreamError, OSError) as error:
@@ -97,7 +96,7 @@ def standings(workspace: Workspace, chosen: Settings) -> Callable[[Session], Sta
 
     def standing(session: Session) -> Standing:
         found = ledger.status(session, chosen.model)
-        reason = withheld(chosen, session.id, contributes) if found.status in DUE else ""
+        reason = withheld(chosen, session.id, contributes) if found.is_due else ""
         return Standing("skipped", reason) if reason else found
 
     return standing

@@ -47,6 +47,7 @@ api_base_option = click.option("--api-base", metavar="URL", help="The model's en
 @click.option("--dry-run", is_flag=True, help="Estimate, and call no model.")
 @click.option("--detach", is_flag=True, help="Go on in the background.")
 @click.option("--again", is_flag=True, help="Reread turns that were dreamed.")
+@click.option("--retry-failed", is_flag=True, help="Also try the sessions that this model could not read.")
 @click.option("--since", metavar="YYYY-MM-DD", default="", help="Leave earlier turns for later.")
 @click.option("--budget", type=click.FloatRange(0), metavar="DOLLARS", help="For this run.")
 @click.option("--if-due", is_flag=True, help="Only if the schedule says so. For cron.")

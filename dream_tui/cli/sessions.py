@@ -246,7 +246,7 @@ def _describer() -> Callable[[Session], dict[str, Any]]:
     def describe(session: Session) -> dict[str, Any]:
         row = {key: getattr(session, key) for key in ("id", "agent", "workspace", "title", "messages", "tool_calls")}
         row |= {"started": _iso(session.started), "ended": _iso(session.ended), "parent": session.parent or None}
-        status, reason = standings_of(session.workspace)(session)
+        status, reason, _ = standings_of(session.workspace)(session)
         return row | {"branch": session.branch or None, "status": status, "reason": reason}
 
     return describe

@@ -10,13 +10,16 @@ from typing import Literal, NamedTuple
 
 from dream_tui import storage
 from dream_tui.errors import DreamError
+from dream_tui.models.choice import AUTO
 from dream_tui.sessions.catalog.queries import Session
 from dream_tui.settings import OFFLINE
+from dream_tui.text import short_hash
 from dream_tui.workspace import Workspace
 
 FORMAT = 1
 SessionStatus = Literal["new", "grown", "dreamed", "skipped", "failed"]
-DUE: tuple[SessionStatus, ...] = ("new", "grown", "failed")
+_DUE: tuple[SessionStatus, ...] = ("new", "grown", "failed")
+TRIED_AGAIN = "It is tried again when it grows, with another model, or by `dream run --retry-failed`."
 _SCHEMA = f"""
 BEGIN;
 CREATE TABLE IF NOT EXISTS turns (id TEXT PRIMARY KEY, session TEXT, by_model INTEGER, run TEXT) WITHOUT ROWID;
@@ -30,6 +33,12 @@ COMMIT;
 class Standing(NamedTuple):
     status: SessionStatus
     reason: str
+    set_aside: bool = False
+    """The model refused it, or it overflowed, and nothing has changed since. The same call would fail again."""
+
+    @property
+    def is_due(self) -> bool:
+        return self.status in _DUE and not self.set_aside
 
 
 class _Row(NamedTuple):
@@ -40,7 +49,7 @@ class _Row(NamedTuple):
 
     def standing_of(self, session: Session, model: str) -> Standing:
         """The session may have grown, and the model may have changed, since this row was written."""
-        if self.status in DUE:
+        if self.status in _DUE:
             return Standing(self.status, self.reason)
         if _last_turn(self.mark) != _last_turn(session.mark):
             return Standing("grown", self.reason if self.status == "skipped" else "It has turns since its last dream.")
@@ -52,6 +61,10 @@ class _Row(NamedTuple):
 def _last_turn(mark: str) -> str:
     """Without the count of prompts before it, which changes when a newer reader tells them apart differently."""
     return mark.partition(":")[2]
+
+
+def _unreadable(session: Session, model: str) -> str:
+    return short_hash("unreadable", session.id, _last_turn(session.mark), model)
 
 
 class LedgerDamaged(DreamError):
@@ -76,15 +89,19 @@ class Ledger:
             return Standing("skipped", "Nothing was typed.")
         if row is None:
             return Standing("new", self.damage or session.problem)
-        return row.standing_of(session, model)
+        standing = row.standing_of(session, model)
+        if standing.is_due and row.status != "new" and _unreadable(session, model) in self._judged:
+            return Standing("failed", f"{row.reason or 'The model could not read it.'} {TRIED_AGAIN}", set_aside=True)
+        return standing
 
     def is_due(self, session: Session, model: str) -> bool:
-        return self.status(session, model).status in DUE
+        return self.status(session, model).is_due
 
     def read_turns(self, model: str) -> set[str]:
         return {row[0] for row in self._select("SELECT id FROM turns WHERE by_model >= ?", model != OFFLINE)}
 
-    def judged_pairs(self) -> set[str]:
+    def judged(self) -> set[str]:
+        """Keys for what a model need not be shown again."""
         return {row[0] for row in self._select("SELECT pair FROM judged")}
 
     def advance(
@@ -109,6 +126,15 @@ class Ledger:
         with self._writing() as db:
             rows = ((session.id, session.mark, status, reason) for session in sessions)
             db.executemany("INSERT OR REPLACE INTO sessions VALUES (?, ?, 0, ?, ?)", rows)
+
+    def set_aside(self, session: Session, model: str, reason: str) -> None:
+        """Until it grows, or another model reads it. `auto` is resolved only by a dream, so it counts as any model."""
+        with self._writing() as db:
+            db.execute(
+                "INSERT OR REPLACE INTO sessions VALUES (?, ?, 0, 'failed', ?)", (session.id, session.mark, reason)
+            )
+            keys = [(_unreadable(session, name),) for name in (model, AUTO)]
+            db.executemany("INSERT OR IGNORE INTO judged VALUES (?)", keys)
 
     def make_due(self, run: str, turns: Iterable[str]) -> None:
         """Forget that a run's turns, and the given ones, were read."""
@@ -154,6 +180,14 @@ class Ledger:
             self.damage = str(error)
             return {}
 
+    @cached_property
+    def _judged(self) -> set[str]:
+        try:
+            return self.judged()
+        except LedgerDamaged as error:
+            self.damage = str(error)
+            return set()
+
     def _select(self, query: str, *values: object) -> list[tuple[str, ...]]:
         if not self.file.exists():
             return []
@@ -175,7 +209,8 @@ class Ledger:
                 yield db
         except sqlite3.DatabaseError as error:
             raise DreamError(f"The ledger {self.file} cannot be written: {error}.", "Check the disk.") from None
-        self.__dict__.pop("_sessions", None)
+        for cached in "_sessions", "_judged":
+            self.__dict__.pop(cached, None)
 
     def _has_tables(self, db: sqlite3.Connection) -> bool:
         (found,) = db.execute("PRAGMA user_version").fetchone()

@@ -1,6 +1,7 @@
 """One dream, through its five phases."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
@@ -9,12 +10,12 @@ from dream_tui.dreaming.dreamers.protocol import Distilled, Dreamer
 from dream_tui.dreaming.ledger import Ledger
 from dream_tui.dreaming.personal import suggestions
 from dream_tui.dreaming.read import windows
-from dream_tui.dreaming.read.progress import ReadingProgress
+from dream_tui.dreaming.read.progress import ReadingProgress, Untold
 from dream_tui.dreaming.read.windows import Reading, Window
 from dream_tui.dreaming.run import events
 from dream_tui.dreaming.run.reporter import Reporter
-from dream_tui.dreaming.run.stopper import Stopper
-from dream_tui.dreaming.setup import Setup
+from dream_tui.dreaming.run.stopper import Cancelled, Stopper
+from dream_tui.dreaming.setup import PATTERNS_SHOWN, Setup
 from dream_tui.dreaming.tidy import tidy
 from dream_tui.dreaming.tidy.model_steps import Advice, ModelTidying
 from dream_tui.dreaming.write.batch import Batch, show_changes
@@ -27,8 +28,6 @@ from dream_tui.patterns.store import PatternStore
 from dream_tui.sessions.catalog.queries import Session
 from dream_tui.text import count
 
-_BATCH = {"rules": 400, "small": 10, "large": 8}
-"""Windows per commit."""
 _PATTERN_NAMES: dict[PatternKind, str] = {
     "demand": "repeated request",
     "trap": "recurring failure",
@@ -48,6 +47,10 @@ class Dream:
     windows_done: int = 0
     unread: list[Distilled] = field(default_factory=list)
     """What got no answer, of the windows that are done."""
+    for_patterns: Window = field(default_factory=list)
+    """Stands in for turns, where a model is asked about patterns alone."""
+    wind_up: Callable[[], None] | None = None
+    """Ends a model's calls."""
     dreamer: Dreamer = field(init=False)
     progress: ReadingProgress = field(init=False)
 
@@ -109,18 +112,21 @@ class Dream:
 
     def _work_through(self) -> str:
         setup, all_windows = self.setup, self.reading.windows
-        size = self._batch_size()
+        size = setup.batch_size
         tidying = setup.model_tidying(reads_sessions=bool(all_windows))
         self.at_work = _sessions_in(all_windows[:size])
         with self.stopper.stoppable():
-            if not setup.by_rules and (all_windows or tidying):
+            self.for_patterns = self._window_for_patterns()
+            if not setup.by_rules and (all_windows or tidying or self.for_patterns):
                 self.dreamer = setup.model_dreamer(self.report.emit, self.patterns)
+                self.wind_up = setup.caller(self.report.emit).client.stop
         while True:
             spent = self._dream_batch(all_windows[self.windows_done : self.windows_done + size], tidying)
             if spent or self.windows_done == len(all_windows):
                 # Closing the dreamer raises a failure that halted it, which then falls on these.
                 self.at_work = _sessions_in([each.window for each in self.unread if not each.problem])
                 self._suggest_personal()
+                self._tell_of_set_aside()
                 return self._what_is_left(spent)
 
     def _suggest_personal(self) -> None:
@@ -134,31 +140,65 @@ class Dream:
         return f"{cause} Still due: {count(len(due), 'session')}." if due else cause
 
     def _still_due(self) -> list[Session]:
-        return _sessions_in([each.window for each in self.unread] + self.reading.windows[self.windows_done :])
+        """Without those that are unread only because the model cannot read them."""
+        halted = [each.window for each in self.unread if not each.problem]
+        return _sessions_in(halted + self.reading.windows[self.windows_done :])
 
-    def _batch_size(self) -> int:
-        if self.setup.by_rules:
-            return _BATCH["rules"]
-        return _BATCH["small" if self.setup.profile.small else "large"]
+    def _tell_of_set_aside(self) -> None:
+        model = self.setup.profile.model
+        if number := sum(self.ledger.status(session, model).set_aside for session in self.setup.sessions):
+            left_out = f"Left out, because {model} could not read them: {count(number, 'session')}."
+            self.report.note(f"{left_out} `dream run --retry-failed` tries again.", warning=True)
 
     def _dream_batch(self, batch: list[Window], tidying: ModelTidying | None) -> str:
-        """Gives the reason if the budget ran out."""
+        """Gives the reason if the reading was halted. After a stop, the answers so far are still committed."""
         self.at_work = _sessions_in(batch)
-        with self.stopper.stoppable():
+        with self.stopper.stoppable(self.wind_up):
             results, spent = self._distill(batch)
             self.windows_done += len(results)
             is_last = bool(spent) or self.windows_done == len(self.reading.windows)
             parts = [each for parts in results for each in parts]
             self.unread += [each for each in parts if each.unread]
+            parts += self._ask_about_patterns()
             written = Batch(self.setup, self.patterns, self.report, parts)
             written.write(self.dreamer.compare)
-            advice = self._advice(None if spent else tidying) if is_last else None
+            advice = self._advice(None if spent else tidying) if is_last and not self.stopper.asked else None
+        was_stopped = self.stopper.asked
         self._index(written, advice)
-        self._advance(batch[: len(results)], advice.seen if advice else [])
-        for each in parts:
-            if each.problem:
-                self.ledger.note(_sessions_in([each.window]), "failed", each.problem)
+        judged = [*(advice.seen if advice else []), *([PATTERNS_SHOWN] if written.had_briefings else [])]
+        self._advance(batch[: len(results)], judged)
+        self._mark_unreadable()
+        if was_stopped:
+            raise Cancelled
         return spent
+
+    def _window_for_patterns(self) -> Window:
+        setup = self.setup
+        if not setup.owes_patterns(self.reading):
+            return []
+        if setup.briefer(self.patterns).has_patterns():
+            return windows.without_turns(setup.catalog, setup.sessions)
+        self.ledger.advance(self.report.result.run, setup.profile.model, [], [], [PATTERNS_SHOWN])
+        return []
+
+    def _ask_about_patterns(self) -> list[Distilled]:
+        if not self.for_patterns:
+            return []
+        self.report.note("Asking the model about the patterns of the sessions that it read before.")
+        results, halted = self.dreamer.distill([self.for_patterns], Untold())
+        if halted:
+            self.report.note(halted, warning=True)
+        return [each for parts in results for each in parts if not each.unread]
+
+    def _mark_unreadable(self) -> None:
+        """A session is set aside only when nothing else of it waits."""
+        due = {session.id for session in self._still_due()}
+        for each in self.unread:
+            session = each.window[0].session
+            if each.problem and session.id in due:
+                self.ledger.note([session], "failed", each.problem)
+            elif each.problem:
+                self.ledger.set_aside(session, self.setup.profile.model, each.problem)
 
     def _advice(self, tidying: ModelTidying | None) -> Advice:
         if not tidying:
@@ -243,7 +283,8 @@ class Dream:
     def _finished_sessions(self) -> list[Session]:
         """Those whose last window has been read since the ledger was last told."""
         reading = self.reading
-        waiting = {session.id for session in self._still_due()}
+        unread = _sessions_in([each.window for each in self.unread])
+        waiting = {session.id for session in (*unread, *self._still_due())}
         return [each for each in reading.sessions if each.id in reading.leftovers and each.id not in waiting]
 
 

@@ -1,5 +1,6 @@
 """What a dream works with, and what it would cost."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -16,7 +17,7 @@ from dream_tui.dreaming.read.briefing import Briefer
 from dream_tui.dreaming.read.dives import Diver
 from dream_tui.dreaming.run import events
 from dream_tui.dreaming.run.runs import Options
-from dream_tui.dreaming.tidy.editor import Editor
+from dream_tui.dreaming.tidy.editor import Editor, likely_request
 from dream_tui.dreaming.tidy.model_steps import ModelTidying
 from dream_tui.dreaming.tidy.remarks import Remarks
 from dream_tui.errors import DreamError
@@ -34,6 +35,12 @@ from dream_tui.settings import OFFLINE, Settings, checked
 from dream_tui.text import headline
 from dream_tui.workspace import Workspace
 
+PATTERNS_SHOWN = "patterns"
+"""The ledger's key for having shown patterns to a model."""
+_BATCH = {"rules": 400, "small": 10, "large": 8}
+"""Windows per commit."""
+_COMPARED, _VERDICTS = 150, 50
+"""The tokens that a window's findings usually add to the comparing call, and to its answer."""
 _LONGEST_DIVE = 8000
 _PERSONAL_SHOWN = 40
 _LABEL_TOKENS = 8
@@ -98,6 +105,12 @@ class Setup:
         """A large model is shown the patterns, and words them itself."""
         return self.by_rules or self.profile.small
 
+    @property
+    def batch_size(self) -> int:
+        if self.by_rules:
+            return _BATCH["rules"]
+        return _BATCH["small" if self.profile.small else "large"]
+
     @cached_property
     def instructions(self) -> str:
         return prompts.project_instructions(self.workspace.checkout, self.catalog.mask)
@@ -124,17 +137,15 @@ class Setup:
         return windows.plan(self.catalog, self.ledger, self.sessions, self.profile, self.options, self.purged, progress)
 
     def estimate(self) -> Estimate:
-        """Of reading. The call that compares findings with memory comes on top."""
+        """Whether findings need a call to compare them shows only later, so only its likely tokens are counted."""
         reading, profile = self.plan(), self.profile
-        questions = self._questions(reading)
-        schema = small_model.SCHEMA if profile.small else prompts.DISTILL_SCHEMA
-        answer_tokens = _LABEL_TOKENS if profile.small else USUAL_ANSWER
-        calls = len(questions)
-        sent = calls * request_tokens(self._opening(), schema) + sum(map(tokens, questions))
-        if not self.proposes_by_rules:
-            active = self.memory.snapshot().active
-            sent += sum(briefing.likely_tokens(active, tokens(each), profile.window) for each in questions)
-        written = calls * answer_tokens
+        requests = [*self._reading_requests(reading), *self._tidying_requests(reading)]
+        calls, sent = len(requests), sum(requests)
+        written = calls * (_LABEL_TOKENS if profile.small else USUAL_ANSWER)
+        if not self.proposes_by_rules and len(reading.windows) > 1:
+            batches = math.ceil(len(reading.windows) / self.batch_size)
+            sent += batches * tokens(prompts.prompt("compare.md")) + len(reading.windows) * _COMPARED
+            written += len(reading.windows) * _VERDICTS
         cost = profile.cost(sent, written)
         over = sent + written > self.settings.token_budget if cost is None else cost > self.settings.budget
         figures = (calls, sent, written, cost, over)
@@ -145,17 +156,24 @@ class Setup:
             return small_model.SmallModelDreamer(self.caller(emit), self._opening())
         room = min(_LONGEST_DIVE, self.profile.window)
         diver = Diver(self.catalog, self.workspace, self.memory.snapshot(), self.allowed, self.purged, room)
+        return ModelDreamer(self.caller(emit), self._opening(), self.briefer(patterns), diver)
+
+    def briefer(self, patterns: PatternStore) -> Briefer:
         due = {session.id for session in self.sessions if self.ledger.is_due(session, self.profile.model)}
-        briefer = Briefer(
-            self.memory, patterns, self.already_told, self.catalog.mask, self.profile.window, due, self.options.again
-        )
-        return ModelDreamer(self.caller(emit), self._opening(), briefer, diver)
+        mask, room = self.catalog.mask, self.profile.window
+        return Briefer(self.memory, patterns, self.already_told, mask, room, due, self.options.again)
+
+    def owes_patterns(self, reading: windows.Reading) -> bool:
+        """After an upgrade, a model may have read every session and seen no pattern. That takes a call of its own."""
+        if self.proposes_by_rules or reading.windows or self.options.sessions or not self.settings.contribute:
+            return False
+        return PATTERNS_SHOWN not in self.ledger.judged() and bool(self.ledger.read_turns(self.profile.model))
 
     def model_tidying(self, *, reads_sessions: bool) -> ModelTidying | None:
         """None where a model has nothing to look at. A limit on calls is meant for reading sessions."""
         if self.proposes_by_rules or self.options.max_calls:
             return None
-        memory, seen = self.memory, self.ledger.judged_pairs()
+        memory, seen = self.memory, self.ledger.judged()
         tidying = ModelTidying(memory.snapshot(), memory.layout, self.workspace.checkout, seen)
         return tidying if tidying.choose_pages(self.profile.window, reads_sessions) else None
 
@@ -188,10 +206,26 @@ class Setup:
         runs_here = profile.local and (profile.small or profile.model.startswith("ollama"))
         return ModelCaller(client, 1 if runs_here else settings.concurrency, emit)
 
-    def _questions(self, reading: windows.Reading) -> list[str]:
-        """The text that each call would send after the opening."""
+    def _reading_requests(self, reading: windows.Reading) -> list[int]:
+        """The tokens of each."""
         if self.by_rules:
             return []
+        opening = request_tokens(self._opening(), small_model.SCHEMA if self.profile.small else prompts.DISTILL_SCHEMA)
+        sizes = list(map(tokens, self._questions(reading)))
+        if self.profile.small:
+            return [opening + size for size in sizes]
+        active, room = self.memory.snapshot().active, self.profile.window
+        if self.owes_patterns(reading):
+            return [opening + briefing.likely_tokens(active, room, room)]
+        return [opening + size + briefing.likely_tokens(active, size, room) for size in sizes]
+
+    def _tidying_requests(self, reading: windows.Reading) -> list[int]:
+        tidying = self.model_tidying(reads_sessions=bool(reading.windows))
+        pages = tidying.pages if tidying else []
+        return [likely_request(page, self.profile.window, has_remarks=bool(self.sessions)) for page in pages]
+
+    def _questions(self, reading: windows.Reading) -> list[str]:
+        """The text that each call would send after the opening."""
         read = reading.windows[: self.options.max_calls or None]
         if not self.profile.small:
             return [windows.render(window) for window in read]

@@ -4,15 +4,13 @@ import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
-from dream_tui.models.no_answer import BudgetSpent
+from dream_tui.models.no_answer import BudgetSpent, TooDear
 from dream_tui.models.notices import NoticeListener, Spent
 from dream_tui.models.prices import money
 from dream_tui.models.profile import Profile
 
 USUAL_ANSWER = 250
 """In tokens."""
-_INPUT_MARGIN = 1.5
-"""Tokenizers differ, and writing to a provider's cache costs a quarter more."""
 
 
 class Meter:
@@ -40,41 +38,43 @@ class Meter:
         self._questions += 1
 
     @asynccontextmanager
-    async def reserving(self, estimated_input: int, cap: int) -> AsyncIterator[int]:
+    async def reserving(self, most_input: int, cap: int) -> AsyncIterator[int]:
         """Set aside a call's worst case, and give its cap on output tokens.
 
         A call that does not fit waits for those under way. Once it is alone, it gets the cap that is still covered.
         """
-        while self._reserved and self._affordable_output(estimated_input) < cap:
+        while self._reserved and self._affordable_output(most_input) < cap:
             await next(iter(self._reserved)).wait()
-        covered = int(min(cap, self._affordable_output(estimated_input)))
+        covered = int(min(cap, self._affordable_output(most_input)))
         if covered < min(cap, USUAL_ANSWER):
-            raise self.spent()
+            raise TooDear(self.why_spent)
         ended = asyncio.Event()
-        self._reserved[ended] = self._price(self._worst_input(estimated_input), covered)
+        self._reserved[ended] = self._price(self._worst_input(most_input), covered)
         try:
             yield covered
         finally:
             del self._reserved[ended]
             ended.set()
 
-    def count(self, input_tokens: int, output_tokens: int, estimated_input: int) -> None:
+    def count(self, input_tokens: int, output_tokens: int, most_input: int) -> None:
         self.calls += 1
         self.input_tokens += input_tokens
         self.output_tokens += output_tokens
-        self._unforeseen_input += max(0, input_tokens - self._worst_input(estimated_input))
+        self._unforeseen_input += max(0, input_tokens - self._worst_input(most_input))
         self.notify(self.usage)
 
-    def spent(self) -> BudgetSpent:
+    @property
+    def why_spent(self) -> str:
         limit = f"{money(self.limit)} (`budget`)" if self.in_dollars else f"{self.limit:,} tokens (`token_budget`)"
-        return BudgetSpent(f"The next call could pass the budget of {limit}.")
+        return f"The next call could pass the budget of {limit}."
 
-    def _worst_input(self, estimate: int) -> int:
-        return int(estimate * _INPUT_MARGIN) + self._unforeseen_input
+    def _worst_input(self, most_input: int) -> int:
+        """A program or a gateway may add a prompt of its own."""
+        return most_input + self._unforeseen_input
 
-    def _affordable_output(self, estimated_input: int) -> float:
+    def _affordable_output(self, most_input: int) -> float:
         left = self.limit - self._price(self.input_tokens, self.output_tokens) - sum(self._reserved.values())
-        return (left - self._price(self._worst_input(estimated_input), 0)) / (self._price(0, 1) or 1e-12)
+        return (left - self._price(self._worst_input(most_input), 0)) / (self._price(0, 1) or 1e-12)
 
     def _price(self, input_tokens: int, output_tokens: int) -> float:
         cost = self.profile.cost(input_tokens, output_tokens)

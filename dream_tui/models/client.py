@@ -6,6 +6,7 @@ import os
 import time
 import warnings
 from collections.abc import Sequence
+from contextlib import suppress
 from itertools import count
 from typing import Any, NamedTuple, TypeVar
 
@@ -14,8 +15,8 @@ from dream_tui.models import routes
 from dream_tui.models.agent_cli import programs
 from dream_tui.models.budget import Meter
 from dream_tui.models.faults import Fault, fault_of
-from dream_tui.models.messages import Message, Schema, request_tokens, tokens
-from dream_tui.models.no_answer import Overflow, Refusal
+from dream_tui.models.messages import Message, Schema, most_tokens, request_tokens, tokens
+from dream_tui.models.no_answer import BudgetSpent, Overflow, Refusal, Stopped
 from dream_tui.models.notices import Adapting, NoticeListener, Repairing, Retrying, Streamed
 from dream_tui.models.profile import Profile
 from dream_tui.models.replies import Malformed, Narrator, is_refusal, parse
@@ -54,9 +55,33 @@ class Client:
         self._calls = count(1)
         self._negotiator = Negotiator(profile)
         self._paused_until = 0.0
+        self._is_stopped = False
+        self._under_way: dict[asyncio.Timeout, asyncio.AbstractEventLoop] = {}
 
     async def ask(self, messages: Sequence[Message], schema: Schema, shape: type[T]) -> T:
-        """A reply that is malformed or cut off gets one repair. Raises `NoAnswer`, or `DreamError` for a failure."""
+        """Raises `NoAnswer`, or `DreamError` for a failure."""
+        with suppress(TimeoutError):
+            async with asyncio.timeout(None) as deadline:
+                self._under_way[deadline] = asyncio.get_running_loop()
+                try:
+                    if not self._is_stopped:
+                        return await self._ask(messages, schema, shape)
+                finally:
+                    del self._under_way[deadline]
+        raise Stopped
+
+    def stop(self) -> None:
+        """End the calls and waits that are under way, and start no more. A signal handler may call this."""
+        self._is_stopped = True
+        for deadline, loop in list(self._under_way.items()):
+            loop.call_soon_threadsafe(self._end, deadline)
+
+    def _end(self, deadline: asyncio.Timeout) -> None:
+        if deadline in self._under_way:
+            deadline.reschedule(0)
+
+    async def _ask(self, messages: Sequence[Message], schema: Schema, shape: type[T]) -> T:
+        """A reply that is malformed or cut off gets one repair."""
         self.meter.begin_question()
         reply = await self._call(messages, schema)
         try:
@@ -85,15 +110,16 @@ class Client:
 
     async def _call(self, messages: Sequence[Message], schema: Schema) -> _Reply:
         """Only a fault that passes with time is met with the same call again."""
-        estimate, retries = request_tokens(messages, schema), Retries(self.profile, self.meter)
+        estimate, most = request_tokens(messages, schema), most_tokens(messages, schema)
+        retries = Retries(self.profile, self.meter)
         while True:
             await asyncio.sleep(self._paused_until - time.monotonic())
             if self._negotiator.is_too_long(estimate):
                 raise self._overflow()
             terms = self._negotiator.terms(estimate)
-            async with self.meter.reserving(estimate, terms.cap) as cap:
+            async with self.meter.reserving(most, terms.cap) as cap:
                 try:
-                    outcome: _Reply | Fault = await self._stream(terms.request(messages, schema), estimate, cap)
+                    outcome: _Reply | Fault = await self._stream(terms.request(messages, schema), estimate, most, cap)
                 except Exception as error:
                     outcome = fault_of(error, self.profile.model)
             if isinstance(outcome, Fault):
@@ -101,7 +127,7 @@ class Client:
             elif outcome.finish != "length":
                 return outcome
             elif cap < terms.cap:
-                raise self.meter.spent()
+                raise BudgetSpent(self.meter.why_spent)
             elif outcome.mostly_thought:
                 self._curb_thinking(terms, estimate)
             else:
@@ -143,7 +169,7 @@ class Client:
             raise DreamError(f"{self.profile.model} {used_up}", "Pick a model that thinks less.")
         self.notify(Adapting(f"The model {used_up} Asking it to think less, within {terms.cap:,}."))
 
-    async def _stream(self, request: dict[str, Any], estimate: int, cap: int) -> _Reply:
+    async def _stream(self, request: dict[str, Any], estimate: int, most: int, cap: int) -> _Reply:
         call = next(self._calls)
         narrator = Narrator(lambda text, reasoning: self.notify(Streamed(text, call, reasoning)))
         stream = await litellm.acompletion(max_tokens=cap, **request, **self._options())
@@ -158,9 +184,9 @@ class Client:
         finally:
             await stream.aclose()
             if usage:
-                self.meter.count(usage.prompt_tokens, usage.completion_tokens, estimate)
+                self.meter.count(usage.prompt_tokens, usage.completion_tokens, most)
             elif written := narrator.reasoning + narrator.content:  # A stream that broke off is paid for too.
-                self.meter.count(estimate, tokens(written), estimate)
+                self.meter.count(estimate, tokens(written), most)
         narrator.feed("", "", last=True)
         # Some providers hide the thinking, and only count it.
         output = max(usage.completion_tokens if usage else 0, tokens(narrator.reasoning + narrator.content))

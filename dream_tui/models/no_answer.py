@@ -9,8 +9,17 @@ class Halted(NoAnswer):
     """This run makes no more calls. What it has read is kept, and the rest stays due."""
 
 
+class Stopped(Halted):
+    def __init__(self) -> None:
+        super().__init__("The dream was stopped.")
+
+
 class BudgetSpent(Halted):
     pass
+
+
+class TooDear(BudgetSpent):
+    """What is left of the budget does not cover this request, but may cover a shorter one."""
 
 
 class LimitReached(Halted):

@@ -7,8 +7,9 @@ from contextlib import closing
 import pytest
 
 from dream_tui import clock, paths
-from dream_tui.actions import purge
+from dream_tui.actions import dreams, purge
 from dream_tui.actions.demo.transcripts import Reply, Run
+from dream_tui.dreaming.run.runs import Options
 from dream_tui.memory import edits, review
 from dream_tui.patterns import store
 from tests.model_server import answer, finding
@@ -201,6 +202,30 @@ def test_proposals_that_a_rereading_model_does_not_confirm_are_withdrawn(world):
     world.dream()
     world.dream(model="offline")
     assert not world.memory.snapshot().entries
+
+
+def test_proposals_that_a_rereading_small_model_labels_as_passing_are_withdrawn(world):
+    world.session("From now on, always sign release tags.", "Never push to the main branch.")
+    world.dream(model="offline")
+    assert len(world.texts("pending")) == 2
+    world.server.default = lambda request: {"label": "task" if "sign" in request.texts[-1] else "rule"}
+    for again in False, True:
+        world.dream(model="openai/tiny-1b", again=again)
+        assert [each.text for each in world.memory.snapshot().entries.values()] == ["Never push to the main branch."]
+
+
+def test_patterns_from_before_an_upgrade_are_asked_about_once_without_their_sessions(world):
+    repeat(world, DEMAND)
+    world.dream()
+    (world.workspace.data / store.FILE).unlink()
+    with closing(sqlite3.connect(world.workspace.data / "ledger")) as db, db:
+        db.execute("DELETE FROM judged")
+    world.server.script = [wording("Update the changelog with every fix.", turn=1, quote=DEMAND)]
+    assert dreams.estimate(world.workspace, Options()).calls == world.dream().calls == 1
+    assert "changelog" in briefing(world) and "footer" not in world.server.requests[-1].text
+    (entry,) = world.entries()
+    assert (entry.text, entry.sessions) == ("Update the changelog with every fix.", 3)
+    assert world.dream().calls == 0
 
 
 def test_a_session_is_not_sent_again_because_its_prompts_are_counted_differently(world):

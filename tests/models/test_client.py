@@ -81,7 +81,7 @@ def test_a_lasting_fault_fails_the_run_and_loses_nothing(either, quick_retries, 
     result = either.dream()
     assert (result.status, result.commit, len(either.server.requests)) == ("failed", None, tries)
     assert mend in result.message and "Error: " not in result.message
-    assert either.standings() == [("failed", result.message)]
+    assert either.standings() == [("failed", result.message, False)]
     assert not either.memory.layout.index.exists()
     assert either.dream().status == "changed"
 

@@ -8,10 +8,13 @@ import threading
 import pytest
 
 from dream_tui import settings
-from dream_tui.actions import models
+from dream_tui.actions import dreams, models
 from dream_tui.dreaming.run import events
+from dream_tui.dreaming.run.runs import Options
 from dream_tui.errors import UsageError
+from dream_tui.memory import edits
 from dream_tui.models.budget import Meter
+from dream_tui.models.messages import tokens
 from dream_tui.models.profile import Profile, profile
 from dream_tui.settings import Settings
 from tests.model_server import Reply, answer
@@ -38,6 +41,27 @@ def test_calls_that_each_spend_their_whole_cap_stay_within_the_budget(world):
     result = world.dream(max_turns=1)
     assert result.status == "unchanged" and "budget" in result.message
     assert 0.35 < result.cost <= 0.4
+
+
+@pytest.mark.parametrize("words", ["以后先跑测试再提交代码。", "9f86d081884c7d659a2feaa0c55ad015 "])
+def test_the_budget_holds_where_each_byte_is_a_token_and_a_small_one_still_reads(world, words):
+    world.set(budget=0.1, model_prices=["openai/gpt-4o=2.5/0.1"])
+    for number in range(8):
+        world.session(f"Task {number}: {words * 150}")
+    world.server.default = lambda request: Reply(answer(), usage=(len(request.text.encode()), 20))
+    result = world.dream()
+    assert 0.05 < result.cost <= 0.1 and "budget" in result.message
+    assert {*world.statuses()} == {"dreamed", "new"}
+
+
+def test_the_estimate_counts_chinese_hashes_and_tidying(world):
+    assert (tokens("以后先跑测试再提交"), tokens("9f86d081884c7d659a2feaa0c55ad015")) == (9, 19)
+    with world.memory.changing() as draft:
+        for number in range(30):
+            edits.add(draft, f"The service number {number} listens on its own port, behind the shared proxy.")
+    estimate, result = dreams.estimate(world.workspace, Options()), world.dream()
+    assert estimate.calls == result.calls == 1
+    assert estimate.input_tokens == pytest.approx(result.input_tokens, rel=0.2)
 
 
 async def test_a_call_that_does_not_fit_waits_for_the_others():

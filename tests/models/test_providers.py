@@ -102,8 +102,21 @@ def test_what_a_model_will_not_read_costs_only_its_session(world, model, fault, 
     assert world.statuses() == ["dreamed", "failed", "dreamed"] and words in world.standings()[1].reason
     world.server.default = KEEP
     world.server.requests.clear()
-    world.dream()
+    assert (world.dream().calls, world.statuses()[1]) == (0, "failed") and "--retry-failed" in notes(world)
+    world.dream(retry_failed=True)
     assert world.texts() == sorted(RULES[:3]) and RULES[0] not in world.server.requests[0].turns
+    assert world.statuses() == ["dreamed"] * 3
+
+
+def test_a_refused_session_waits_until_it_grows_or_the_model_changes(world):
+    session = world.session(RULE)
+    world.server.default = Reply(refused=True)
+    assert world.dream().calls == 1 and not world.standings()[0].is_due
+    world.dream(model="offline")
+    assert world.dream().calls == dreams.estimate(world.workspace, Options()).calls == 0
+    assert [world.dream(model="openai/gpt-4o-mini").calls for _ in range(2)] == [1, 0]
+    session.add(RULES[1])
+    assert [world.dream().calls for _ in range(2)] == [1, 0]
 
 
 def test_a_failure_keeps_the_answers_on_both_sides_of_it(world):
@@ -204,8 +217,11 @@ def test_a_reset_time_is_read(text, moment):
     assert wait > 0 and time.strftime("%m-%d %H:%M", time.gmtime(time.time() + wait + 1)).endswith(moment)
 
 
-def test_a_long_wait_is_shown_and_can_be_stopped(world):
-    work(world, RULE)
+@pytest.mark.parametrize("model", ["openai/gpt-4o", "openai/tiny-1b"])
+def test_a_long_wait_is_shown_and_a_stop_keeps_the_answers_before_it(world, model):
+    world.set(model=model)
+    work(world, "Always name tables in the plural.", "Always indent with tabs.")
+    world.server.script = [{"label": "rule"} if "tiny" in model else keeping("Always name tables in the plural.")]
     world.server.default = Failure(429, headers={"retry-after": "1800"})
     waits = []
 
@@ -214,8 +230,22 @@ def test_a_long_wait_is_shown_and_can_be_stopped(world):
             waits.append(event.wait)
             threading.Timer(0.05, os.kill, (os.getpid(), signal.SIGTERM)).start()
 
-    result = dreams.run(world.workspace, Options(), stop_while_waiting)
-    assert (result.status, waits, world.statuses()) == ("cancelled", [1800], ["new"])
+    result = dreams.run(world.workspace, Options(max_turns=0 if "tiny" in model else 1), stop_while_waiting)
+    assert (result.status, waits, world.statuses()) == ("cancelled", [1800], ["new", "dreamed"])
+    assert result.commit and world.texts() == ["Always name tables in the plural."]
+
+
+def test_a_stop_during_a_dive_keeps_the_findings_before_it(world):
+    work(world, RULE)
+    release = threading.Event()
+
+    def stop(_request):
+        os.kill(os.getpid(), signal.SIGTERM)
+        return Reply(wait_for=release)
+
+    world.server.script = [lambda request: KEEP(request) | {"dive": [{"kind": "turns", "target": "1"}]}, stop]
+    assert (world.dream().status, world.texts(), world.statuses()) == ("cancelled", [RULE], ["dreamed"])
+    release.set()
 
 
 def test_a_wait_of_hours_defers_the_rest(world):

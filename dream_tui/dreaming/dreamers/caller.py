@@ -11,7 +11,7 @@ from dream_tui.dreaming.run import events
 from dream_tui.errors import DreamError
 from dream_tui.models import notices
 from dream_tui.models.messages import Message, Schema
-from dream_tui.models.no_answer import BudgetSpent, Halted, LimitReached, Overflow, Refusal
+from dream_tui.models.no_answer import BudgetSpent, Halted, LimitReached, Overflow, Refusal, TooDear
 
 if TYPE_CHECKING:
     from dream_tui.models.client import Client
@@ -71,12 +71,21 @@ class ModelCaller:
         try:
             return self._runner.run(self.client.ask(messages, schema, shape))
         except LimitReached as limit:
-            self._halt(limit)
+            self.halt(limit)
             raise
         except DreamError as failure:
             self._out_of_order = str(failure)
             self.emit(events.Note(f"{failure.cause} The dream goes on without that answer.", warning=True))
             raise Halted(self._out_of_order) from None
+
+    def halt(self, reason: Exception) -> None:
+        if isinstance(reason, LimitReached) and not self.halted:
+            self.emit(events.Note(str(reason), warning=True, resumes=reason.resets))
+        self.halted = self.halted or str(reason)
+        if not isinstance(reason, BudgetSpent):  # What is left of the budget may cover a short question.
+            self._out_of_order = str(reason)
+        if isinstance(reason, DreamError):
+            self._failure = self._failure or reason
 
     def close(self) -> None:
         """Raises the failure that halted the calls, if one did. So commit first."""
@@ -90,8 +99,11 @@ class ModelCaller:
         try:
             return await read(window)
         except (Halted, DreamError) as reason:
-            self._halt(reason)
-            return [Distilled(window, unread=True)]
+            problem, parts = "", windows.halves_worth_a_call(window) if isinstance(reason, TooDear) else []
+            if not parts:
+                self.halt(reason)
+                return [Distilled(window, unread=True)]
+            splitting = "What is left of the budget might not cover this text, so it is sent in parts."
         except Overflow as overflow:
             problem, parts = str(overflow), windows.halves(window)
             splitting = "The text was too long for the model, so it is sent in parts."
@@ -106,15 +118,6 @@ class ModelCaller:
             return [Distilled(window, unread=True, problem=problem)]
         self.emit(events.Note(splitting))
         return [result for part in parts for result in await self._read_in_parts(part, read)]
-
-    def _halt(self, reason: Exception) -> None:
-        if isinstance(reason, LimitReached) and not self.halted:
-            self.emit(events.Note(str(reason), warning=True, resumes=reason.resets))
-        self.halted = self.halted or str(reason)
-        if not isinstance(reason, BudgetSpent):  # What is left of the budget may cover a short question.
-            self._out_of_order = str(reason)
-        if isinstance(reason, DreamError):
-            self._failure = self._failure or reason
 
 
 def _halves_by_session(window: Window) -> list[Window]:

@@ -61,3 +61,5 @@ class Finding:
     """As the model saw it while it read."""
     tentative: bool = False
     """Seen once, and perhaps a habit."""
+    is_doubted: bool = False
+    """The rules found it, and a small model labels it as nothing that lasts."""

@@ -13,10 +13,13 @@ from dream_tui.dreaming.dreamers.offline.plain import plain_statements
 from dream_tui.dreaming.dreamers.offline.statements import quote_of
 from dream_tui.dreaming.dreamers.prompts import advice, one_of, prompt, record
 from dream_tui.dreaming.dreamers.protocol import Distilled, Progress
+from dream_tui.dreaming.read import windows
 from dream_tui.dreaming.read.windows import Window
 from dream_tui.dreaming.run import events
+from dream_tui.errors import DreamError
 from dream_tui.memory.entry import Kind
 from dream_tui.models.messages import Message
+from dream_tui.models.no_answer import Halted
 from dream_tui.text import one_line
 
 _LASTING: dict[str, tuple[Kind, str]] = {
@@ -67,19 +70,35 @@ class SmallModelDreamer:
         self.caller.close()
 
     async def _read(self, window: Window) -> list[Distilled]:
-        result = Distilled(window)
-        for finding in questions(window):
-            label = await self._label(finding.statement) if is_asked(finding) else ""
-            if finding.by_rules:
-                result.findings.append(replace(finding, by_rules=label not in _LASTING))
-            elif label in _LASTING:
-                kind, topic = _LASTING[label]
-                result.findings.append(replace(finding, kind=kind, topic=topic))
-        result.findings += list(offline.possible_reversals(window, result.findings))
-        return [result]
+        """If the calls are halted, the exchanges that were labelled to their end count as read."""
+        positions = {id(excerpt): position for position, excerpt in enumerate(window)}
+        labelled: list[tuple[Finding, str]] = []
+        for finding in sorted(questions(window), key=lambda each: positions[id(each.excerpt)]):
+            try:
+                labelled.append((finding, await self._label(finding.statement) if is_asked(finding) else ""))
+            except (Halted, DreamError) as reason:
+                self.caller.halt(reason)
+                read = windows.whole_exchanges(window, before=positions[id(finding.excerpt)])
+                kept = [pair for pair in labelled if positions[id(pair[0].excerpt)] < read]
+                return [_distilled(window[:read], kept), Distilled(window[read:], unread=True)]
+        return [_distilled(window, labelled)]
 
     async def _label(self, sentence: str) -> str:
         client = self.caller.client
         answer = await client.ask([*self.opening, {"role": "user", "content": sentence}], SCHEMA, _Label)
         self.caller.emit(events.Thought(f"{answer.label}: {sentence}", client.meter.calls))
         return answer.label
+
+
+def _distilled(window: Window, labelled: list[tuple[Finding, str]]) -> Distilled:
+    result = Distilled(window)
+    for finding, label in labelled:
+        if label in _LASTING and finding.by_rules:
+            result.findings.append(replace(finding, by_rules=False))
+        elif label in _LASTING:
+            kind, topic = _LASTING[label]
+            result.findings.append(replace(finding, kind=kind, topic=topic))
+        elif finding.by_rules:
+            result.findings.append(replace(finding, is_doubted=bool(label)))
+    result.findings += list(offline.possible_reversals(window, result.findings))
+    return result

@@ -87,6 +87,10 @@ class Briefer:
         unasked = patterns if self.again else self.store.not_set_aside(patterns)
         self._open = [(each, set(self.store.sessions_of(each.key))) for each in unasked if coverage.is_open(each)]
 
+    def has_patterns(self) -> bool:
+        self.look_again()
+        return any(True for _ in self._touched_by([]))
+
     def brief(self, window: Window) -> Briefing:
         patterns = self._fitting("patterns", self._touched_by(window), _pattern_lines)
         self._handed_out.update(each.pattern.key for each in patterns)

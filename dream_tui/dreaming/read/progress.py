@@ -24,3 +24,13 @@ class ReadingProgress:
 
     def finish(self) -> None:
         self.resume(self._done + 1)
+
+
+class Untold:
+    """For a call that reads no session."""
+
+    def begin(self, window: Window) -> None:
+        pass
+
+    def finish(self) -> None:
+        pass

@@ -27,6 +27,8 @@ _LEAD_IN = 300
 _HEADING_TOKENS = 20
 _LONG_PROMPT = 200
 _LEEWAY = 1.1
+_WORTH_HALVING = 1000
+"""In tokens."""
 _OPENS_EXCHANGE = ("human", "note")
 
 
@@ -76,7 +78,9 @@ def _due_in_order(sessions: Sequence[Session], ledger: Ledger, model: str, optio
             return False
         if not session.prompts or session.ended < options.since:
             return False
-        return options.again or ledger.is_due(session, model)
+        standing = ledger.status(session, model)
+        is_asked_for = options.retry_failed or (bool(options.sessions) and not options.automatic)
+        return options.again or standing.is_due or (standing.set_aside and is_asked_for)
 
     def place(session: Session) -> tuple[bool, float]:
         has_failed = ledger.status(session, model).status == "failed"
@@ -127,6 +131,27 @@ def halves(window: Window) -> list[Window]:
     if size <= 300:
         return []
     return [[piece] for piece in _pieces(window[0], size * 2 // 3)]
+
+
+def halves_worth_a_call(window: Window) -> list[Window]:
+    """Every call repeats the prompt, so these hold whole exchanges, and not too few."""
+    exchanges = list(_exchanges(window))
+    if len(exchanges) < 2 or sum(map(_size, window)) < _WORTH_HALVING:
+        return []
+    return halves(window)
+
+
+def whole_exchanges(window: Window, before: int) -> int:
+    """How many of the excerpts before this position make up whole exchanges."""
+    return max((number for number, each in enumerate(window[:before], 1) if each.settles), default=0)
+
+
+def without_turns(catalog: Catalog, sessions: Sequence[Session]) -> Window:
+    """For a call that is about patterns alone. Nothing can be quoted from it."""
+    for session in sessions:
+        for turn in catalog.turns(session, typed=True):
+            return [Excerpt(session, turn, "", "(Nothing new was said. Deal with the patterns.)")]
+    return []
 
 
 def _by_session(excerpts: list[Excerpt]) -> Iterator[Window]:

@@ -53,6 +53,8 @@ class Options(msgspec.Struct, frozen=True):
     token_budget: int | None = None
     as_indexed: bool = False
     """Take the catalog as it is, without a look at the agents' stores."""
+    retry_failed: bool = False
+    """Also the sessions that this model refused, or that were too long for it."""
 
 
 class Result(msgspec.Struct):

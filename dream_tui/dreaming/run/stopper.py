@@ -2,10 +2,11 @@
 
 import signal
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _SECONDS_TO_UNWIND = 3
+_SECONDS_TO_WIND_UP = 10
 
 
 class Cancelled(KeyboardInterrupt):
@@ -16,6 +17,7 @@ class Stopper:
     def __init__(self) -> None:
         self.asked = False
         self._held = True
+        self._wind_up: Callable[[], None] | None = None
 
     @contextmanager
     def listening(self) -> Iterator[None]:
@@ -34,9 +36,10 @@ class Stopper:
                 signal.signal(each, handler)
 
     @contextmanager
-    def stoppable(self) -> Iterator[None]:
+    def stoppable(self, wind_up: Callable[[], None] | None = None) -> Iterator[None]:
+        """With `wind_up`, a stop calls that, and breaks into the block only if it does not end soon by itself."""
         try:
-            self._held = False
+            self._wind_up, self._held = wind_up, False
             if self.asked:
                 raise Cancelled
             yield
@@ -49,6 +52,11 @@ class Stopper:
 
     def _receive(self, number: int, _frame: object) -> None:
         first, self.asked = not self.asked, True
-        if not self._held and (first or number == signal.SIGALRM):
+        if self._held:
+            return
+        if first and self._wind_up:
+            signal.alarm(_SECONDS_TO_WIND_UP)
+            self._wind_up()
+        elif first or number == signal.SIGALRM:
             signal.alarm(_SECONDS_TO_UNWIND)  # To raise it again, since a library or a finalizer may swallow it.
             raise Cancelled

@@ -15,7 +15,7 @@ from dream_tui.dreaming.write.bearing import unfounded
 from dream_tui.masking import MASK, Mask
 from dream_tui.memory.entry import Evidence
 from dream_tui.memory.markdown import passages, sections, syntax
-from dream_tui.models.messages import Schema
+from dream_tui.models.messages import Schema, request_tokens, tokens
 from dream_tui.text import headline, one_line, printable
 
 EditKind = Literal["merge", "contradiction", "unclear", "stale", "index_line"]
@@ -72,6 +72,13 @@ class Edit(NamedTuple):
 def page_room(window: int) -> int:
     """The tokens of notes in one call. The rest of the window is for remarks."""
     return min(_LARGEST_PAGE, window * 4 // 5)
+
+
+def likely_request(page: Page, window: int, *, has_remarks: bool) -> int:
+    """In tokens. The remarks are guessed, since finding them takes a search."""
+    notes = page.render(lambda _: "")
+    remarks = min(page_room(window) // 4, tokens(notes) // 2) if has_remarks else 0
+    return request_tokens([{"content": prompt("tidy.md")}, {"content": notes}], SCHEMA) + remarks
 
 
 class Editor:

@@ -17,10 +17,12 @@ from dream_tui.dreaming.write.quotes import Refused
 from dream_tui.dreaming.write.writer import Writer, WriteStep
 from dream_tui.memory.change import Change, because
 from dream_tui.memory.draft import Draft
-from dream_tui.memory.entry import Entry
+from dream_tui.memory.entry import Entry, Evidence
+from dream_tui.memory.terms import plain
 from dream_tui.patterns.coverage import Coverage
 from dream_tui.patterns.pattern import Pattern
 from dream_tui.patterns.store import PatternStore
+from dream_tui.settings import OFFLINE
 from dream_tui.text import count
 
 _GROWTH = 3
@@ -66,9 +68,14 @@ class Batch:
     def changes_memory(self) -> bool:
         return bool(self.steps or self._unconfirmed(self.setup.memory.snapshot().entries.values()))
 
+    @property
+    def had_briefings(self) -> bool:
+        """Whether a model has answered with the open patterns before it."""
+        return not self.setup.proposes_by_rules and any(not result.unread for result in self.results)
+
     def remember(self) -> None:
         """After the commit: what later dreams need to know, and memory does not hold."""
-        if self.setup.proposes_by_rules or not self.results:
+        if self.setup.by_rules or not self.results:
             return
         stored = (each.entry for each in self.store.stored())
         self.store.change_stored(remove=[guess.id for guess in self._unconfirmed(stored)])
@@ -77,7 +84,8 @@ class Batch:
 
     def _write_one_by_one(self, writer: Writer, total: int) -> None:
         found = [(finding, result.window) for result in self.results for finding in result.findings]
-        done = 0
+        found = [(finding, window) for finding, window in found if not self._is_refuted(finding)]
+        done, total = 0, total - len(self._refuted)
         for finding, window in sorted(found, key=lambda pair: pair[0].excerpt.time):
             if finding.only_as_reversal:
                 if not writer.would_overturn(finding):
@@ -123,11 +131,32 @@ class Batch:
             show_changes(self.report, written.changed)
 
     def _unconfirmed(self, entries: Iterable[Entry]) -> list[Entry]:
-        if self.setup.proposes_by_rules:
-            return []
         guesses = [entry for entry in entries if entry.is_guess and not entry.protected]
+        if self.setup.proposes_by_rules:
+            return [each for each in guesses if each.has_reason("by_rules") and self._rests_on_refuted(each)]
         asked = {pattern.key for pattern in self._asked}
         return [each for each in guesses if self._was_reread(each) or not asked.isdisjoint(self.store.keys_of(each))]
+
+    def _is_refuted(self, finding: Finding) -> bool:
+        """On a first reading, a small model's doubt only holds a finding for review."""
+        return finding.is_doubted and finding.excerpt.turn.id in self._read_by_anyone
+
+    def _rests_on_refuted(self, guess: Entry) -> bool:
+        def is_refuted(evidence: Evidence) -> bool:
+            quotes = (each.quote for each in self._refuted if each.excerpt.turn.id == evidence.turn)
+            return any(
+                plain(quote) in plain(evidence.quote) or plain(evidence.quote) in plain(quote) for quote in quotes
+            )
+
+        return bool(guess.evidence) and all(map(is_refuted, guess.evidence))
+
+    @cached_property
+    def _refuted(self) -> list[Finding]:
+        return [finding for result in self.results for finding in result.findings if self._is_refuted(finding)]
+
+    @cached_property
+    def _read_by_anyone(self) -> set[str]:
+        return self.setup.ledger.read_turns(OFFLINE)
 
     def _was_reread(self, guess: Entry) -> bool:
         """The last of its turns, by this batch."""

@@ -11,7 +11,7 @@ from rich.text import Text
 from dream_tui import clock, paths
 from dream_tui.actions.sessions import Session, stores
 from dream_tui.actions.switches import is_on
-from dream_tui.actions.workspaces import DUE, Overview, Standing
+from dream_tui.actions.workspaces import Overview, Standing
 from dream_tui.dreaming.run.narration import model_label
 from dream_tui.text import count
 from dream_tui.ui.render.blocks import TextBlock, advice, gap, say
@@ -55,7 +55,7 @@ class Standings(NamedTuple):
 
     def days_left(self, session: Session) -> int | None:
         """Only for a session that is about to be deleted undreamed."""
-        if session.agent not in self.retention or self.of(session).status not in DUE:
+        if session.agent not in self.retention or self.of(session).status in ("dreamed", "skipped"):
             return None
         left = self.retention[session.agent] - (time.time() - session.modified) / clock.DAY
         return max(0, int(left)) if left < _WARN_DAYS else None
@@ -181,7 +181,7 @@ def _activity(sessions: list[Session], width: int) -> list[TextBlock]:
 
 
 def remarks(session: Session, standings: Standings) -> list[TextBlock]:
-    (status, reason), left = standings.of(session), standings.days_left(session)
+    (status, reason, _), left = standings.of(session), standings.days_left(session)
     found = []
     if reason:
         found.append(say((status, _STATUS_STYLES[status]), f": {reason}"))
