@@ -44,6 +44,7 @@ ReasonCode = Literal[
     "words_undone",
     "lesson_undone",
     "in_memory",
+    "already_proposed",
     "in_instructions",
     "in_personal",
     "already_superseded",

@@ -20,10 +20,11 @@ SENTENCES: dict[ReasonCode, str] = {
     "only_pasted": "It appears only in pasted text.",
     "only_tool_output": "It appears only in tool output.",
     "only_pasted_or_tool_output": "It appears only in pasted text or tool output.",
-    "words_known": "Memory has already dealt with these words.",
+    "words_known": "These words were already quoted for an entry or a proposal.",
     "words_undone": "You undid what was learned from these words.",
     "lesson_undone": "You undid this lesson after it was said.",
     "in_memory": "Memory already says so.",
+    "already_proposed": "An entry that needs review already says so.",
     "in_instructions": "The project's instructions already say so.",
     "in_personal": "Your personal memory already says so.",
     "already_superseded": "A later statement has superseded it.",
@@ -71,7 +72,7 @@ SENTENCES: dict[ReasonCode, str] = {
     "vanished": "Its text was removed outside dream.",
     "superseded": "Superseded on {day}.",
     "retracted": "You took it back.",
-    "withdrawn": "The rules had proposed it. A model has read the same turns, and did not keep it.",
+    "withdrawn": "It was proposed without a model. A model has now read the same turns, and did not keep it.",
     "rejected": "You rejected it.",
     "other_side_preferred": "You preferred the other side.",
     "sides_merged": "You merged the sides.",
@@ -143,7 +144,10 @@ _FATES: dict[Action, Fate] = {
     "remove": "withdrawn",
     "drop": "dropped",
 }
-_PLAINER: dict[ReasonCode, str] = {"by_rules": "It was found by its wording, and no model has confirmed it."}
+_PLAINER: dict[ReasonCode, str] = {
+    "by_rules": "It was found by its wording, and no model has confirmed it.",
+    "new": "It is new, and its quote supports it.",
+}
 """Where scripts know the sentence from `--json`, and people need another."""
 _PROPOSED = {"retire": "retract", "revise": "reword", "supersede": "replace"}
 _AUTHORS: dict[Author, str] = {"outside": "outside edit", "git": "you, with git"}

@@ -41,7 +41,7 @@ def test_a_refused_session_is_named_and_not_counted_as_read(world):
     world.server.default = lambda asked: Reply(refused=True) if "vault" in asked.turns else keeps(asked)
     world.dream()
     said = narrated(world.events)
-    assert "Reading session 1 of 2: Open the vault door" in said and "Session “Open the vault door”" in said
+    assert "Reading sessions 1 to 2 of 2:\n  Open the vault door" in said and "Session “Open the vault door”" in said
     assert "Read 1 session and added 1 entry to memory." in said and f"Remembered: {RULE}" in said
 
 

@@ -1,15 +1,17 @@
 """A key that comes twice, as it does over a slow link, takes away nothing that one press would not."""
 
+import pkgutil
 import shutil
 from contextlib import nullcontext
 
 import pytest
 
 from dream_tui.actions import dreams
+from dream_tui.actions.access import open_memory
 from dream_tui.actions.demo.transcripts import Reply, Transcript
 from dream_tui.dreaming.run.runs import Options
-from dream_tui.memory.entry import Proposal
-from dream_tui.ui import keys, terminal
+from dream_tui.memory.entry import Entry, Proposal, new_id
+from dream_tui.ui import keys, screens, terminal
 from dream_tui.ui.app import DreamApp
 from tests.ui.driving import commits, statuses, store, using
 
@@ -28,6 +30,8 @@ WAYS = {
     "settings": [","],
     "setup": ["I"],
 }
+LEAD_ON = {"open", "review", "commit"}
+"""Actions after which the second key is for another page."""
 TAKE_ONE_AWAY = {"memory o", "memory P", "review a", "review r", "review P", "patterns x"}
 """What one press does, to the selected entry."""
 
@@ -46,9 +50,20 @@ def furnished(home, shop, talk, monkeypatch, tmp_path):
     return shop
 
 
-def replacements(workspace):
-    for old in store(workspace, *(f"Old rule {number}." for number in range(5)), topic="rules"):
-        store(workspace, f"Not {old.text}", status="pending", proposal=Proposal("supersede", {old.id: old.text}))
+def store_replacements(workspace):
+    olds = store(workspace, *(f"Old rule {number}." for number in range(8)), topic="rules")
+    with open_memory(workspace).changing("dream") as draft:
+        for old in olds:
+            replacing = Proposal("supersede", {old.id: old.text})
+            draft.put(Entry(new_id(), f"Not {old.text}", status="pending", proposal=replacing))
+
+
+def keys_that_matter(page):
+    """The others only move the cursor, or change what is shown."""
+    for binding in page.own_bindings():
+        action = getattr(page, f"action_{binding.action.partition('(')[0]}", None)
+        if getattr(action, "changes", False) or binding.action in LEAD_ON:
+            yield keys.first_key(binding)
 
 
 def taken_away(before, after):
@@ -57,23 +72,28 @@ def taken_away(before, after):
     return [text for text, status in before.items() if status in kept and after.get(text) not in kept[status]]
 
 
-@pytest.mark.parametrize("name", WAYS)
-async def test_each_key_of_each_page_twice(furnished, name):
-    if name in ("memory", "review", "history", "bridge", "search", "dream"):
-        replacements(furnished)
+async def test_each_key_of_each_page_twice(furnished):
+    store_replacements(furnished)
     async with using(furnished, (80, 24)) as user:
-        await user.press(*WAYS[name])
-        page = user.app.page
-        assert page.kind == name
-        for key in map(keys.first_key, page.own_bindings()):
+        for name, way in WAYS.items():
+            await user.press(*way)
+            page, before = user.app.page, statuses(furnished)
+            assert page.kind == name
             if name == "review":
                 await user.press("G")  # To the proposals that would replace an entry.
-            before = statuses(furnished)
-            await user.press(key, key)
-            while user.app.screen is not page and page in user.app.screen_stack:
-                await user.press("escape")
-            assert len(taken_away(before, statuses(furnished))) <= (f"{name} {key}" in TAKE_ONE_AWAY), key
-            assert page in user.app.screen_stack, key
+            for key in keys_that_matter(page):
+                await user.press(key, key)
+                while user.app.screen is not page and page in user.app.screen_stack:
+                    await user.press("escape")
+                after, case = statuses(furnished), f"{name} {key}"
+                assert len(taken_away(before, after)) <= (case in TAKE_ONE_AWAY), case
+                assert page in user.app.screen_stack, case
+                before = after
+
+
+def test_no_page_is_left_out():
+    modules = {module.name for module in pkgutil.iter_modules(screens.__path__)}
+    assert {name for name in modules if "_" not in name} - {"page"} == WAYS.keys()
 
 
 async def test_the_key_that_opens_review_does_not_also_reject_however_late_it_comes(furnished, monkeypatch):

@@ -37,7 +37,7 @@ def furnished(home, shop):
     told = [
         events.Started("1", str(shop.path), "acme/small", "risky", 0),
         *map(events.Phase, events.PHASES[:3]),
-        events.Reading(session.id, "Fix the build", "codex", session.time, 1, 1),
+        events.Reading(session.id, "Fix the build", "codex", session.time, 1, 1, (1, 1)),
         events.Thought("The user names a tool.", reasoning=True),
         events.Phase("write"),
         events.Decision(Change("propose", new.id, new.text, "dream", because("protected_text")), "we use pnpm").about(

@@ -20,8 +20,9 @@ async def test_a_quote_leads_to_its_turn_and_on_to_its_commit(shop, talk):
         await user.is_on("◆ in memory")
         assert RULE in user.at_cursor
         await user.press("c")
-        await user.is_on(dreamed.commit[:8])
-        await user.sees("+ • ")
+        await user.is_on(RULE)
+        await user.press("i")
+        await user.sees(dreamed.commit[:8], "+ • ")
 
 
 async def test_a_quote_outlives_its_transcript(shop):

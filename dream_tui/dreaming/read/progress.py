@@ -17,10 +17,10 @@ class ReadingProgress:
         self._report.phase("distill", done, self._windows)
 
     def begin(self, window: Window) -> None:
-        for session in (each.session for each in window):
-            if session.id not in self._begun:
-                self._begun.add(session.id)
-                self._report.reading(session, len(self._begun), self._sessions, hurried=self._hurried)
+        new = {each.session.id: each.session for each in window if each.session.id not in self._begun}
+        if new:
+            self._report.reading(list(new.values()), len(self._begun) + 1, self._sessions, hurried=self._hurried)
+            self._begun.update(new)
 
     def finish(self) -> None:
         self.resume(self._done + 1)

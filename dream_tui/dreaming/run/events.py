@@ -45,6 +45,8 @@ class Reading(_Event):
     started: float
     number: int
     total: int
+    together: tuple[int, int]
+    """The first and the last number of the sessions that are read at once."""
 
 
 class Note(_Event):

@@ -15,6 +15,7 @@ NO_MODEL_IN_JOURNAL = f"{OFFLINE} (rule-based)"
 """As journal pages store it."""
 _BREAKS = {"failed": "The dream failed", "cancelled": "The dream was stopped"}
 _LONGEST_QUOTE = 200
+_MOST_NAMED = 4
 
 
 def model_label(model: str) -> str:
@@ -68,15 +69,26 @@ def _listed(clauses: list[str]) -> str:
 
 
 def reading(event: events.Reading) -> str:
-    return f"Reading session {event.number:,} of {event.total:,}: {event.title or event.session}"
+    first, last = event.together
+    which = f"session {first:,}" if first == last else f"sessions {first:,} to {last:,}"
+    return f"Reading {which} of {event.total:,}"
 
 
-def origin(event: events.Reading) -> str:
-    return f"{event.agent}, {clock.day(event.started)}"
+def reading_lines(event: events.Reading) -> list[str]:
+    """Of the many sessions that one call may hold, the first few are named."""
+    first, last = event.together
+    session = f"{event.title or event.session} ({event.agent}, {clock.day(event.started)})"
+    if first == last:
+        return [f"{reading(event)}: {session}"]
+    if event.number == first:
+        return [f"{reading(event)}:", f"  {session}"]
+    if event.number < first + _MOST_NAMED:
+        return [f"  {session}"]
+    return [f"  and {last - event.number + 1:,} more"] if event.number == first + _MOST_NAMED else []
 
 
 def retry(event: events.Retry) -> str:
-    return f"The model did not answer ({event.cause}). Trying again in {event.wait:.0f} s."
+    return f"The model did not answer ({event.cause.rstrip('.')}). Trying again in {event.wait:.0f} s."
 
 
 def dive(event: events.Dive) -> str:
@@ -147,7 +159,7 @@ class Narrator:
             case events.Started():
                 return [f"Dreaming about {Path(event.workspace).name}, with {model_label(event.model)}."]
             case events.Reading():
-                return [f"{reading(event)} ({origin(event)})"]
+                return reading_lines(event)
             case events.Note():
                 pointer = f" See `dream {event.see}`." if event.see else ""
                 return [("Warning: " if event.warning else "") + self.note(event) + pointer]

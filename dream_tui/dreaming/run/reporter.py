@@ -54,12 +54,14 @@ class Reporter:
     def note(self, text: str, *, warning: bool = False, see: str = "") -> None:
         self.emit(events.Note(text, warning, see=see))
 
-    def reading(self, session: Session, number: int, total: int, *, hurried: bool) -> None:
+    def reading(self, sessions: list[Session], first: int, total: int, *, hurried: bool) -> None:
         """A dream that is `hurried` gets through sessions faster than anyone reads their titles."""
-        if not hurried or time.time() > self._told_of_reading + _PROGRESS_GAP:
-            self._told_of_reading = time.time()
+        if hurried and time.time() < self._told_of_reading + _PROGRESS_GAP:
+            return
+        self._told_of_reading, together = time.time(), (first, first + len(sessions) - 1)
+        for number, session in enumerate(sessions, first):
             title = headline(session.title, _LONGEST_TITLE)
-            self.emit(events.Reading(session.id, title, session.agent, session.started, number, total))
+            self.emit(events.Reading(session.id, title, session.agent, session.started, number, total, together))
 
     def phase(self, name: str, done: int = 0, total: int = 0) -> None:
         if name != self._phase.name or 0 < done == total or time.time() > self._phase.time + _PROGRESS_GAP:

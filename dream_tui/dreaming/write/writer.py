@@ -155,7 +155,7 @@ class Writer:
         evidence = tuple(self._marked(each, target) for each in candidate.entry.evidence if each.speaker in counting)
         is_borne_out = not grounds.quotes or (grounds.concern(target.text) and not grounds.oppose(target.text))
         if not evidence or not (candidate.by_rules or is_borne_out):
-            raise Refused("in_memory")
+            raise Refused("in_memory" if target.status == "active" else "already_proposed")
         hold = because("by_rules") if candidate.by_rules else None
         return WriteStep(candidate.entry.but(evidence=evidence), verdict, hold, guesses)
 

@@ -49,6 +49,8 @@ def card(event: events.Decision, number: int) -> list[TextBlock]:
     rows += [(text, "warning") for text in narration.consequences(event)]
     rows.append((narration.quote(event), "italic"))
     body = [block for text, look in rows if text for block in blocks.plain(text, look, source, ("┃ ", style))]
+    if event.change.action == "remove":
+        body = [say((one_line(event.change.text), "muted"), lead=("┃ ", style), wrap=False)]
     return [say(head, item=source, lead=(f"{symbol} ", style)), *body]
 
 

@@ -9,6 +9,7 @@ from dream_tui.actions.models import money
 from dream_tui.actions.runs import Result
 from dream_tui.dreaming.run import events, narration
 from dream_tui.memory import wording
+from dream_tui.memory.change import because
 from dream_tui.settings import OFFLINE
 from dream_tui.text import count
 from dream_tui.ui.render import blocks, cards
@@ -56,6 +57,8 @@ class Progress:
         if not told:
             return []
         before, self._last_told = self._last_told, event
+        if before and _is_withdrawal(before) and _is_withdrawal(event):
+            return told[1:]  # They come in a row, all for the one reason that the first card gives.
         stands_apart = isinstance(event, events.Decision | events.Finished) or isinstance(before, events.Decision)
         return [gap(), *told] if before and stands_apart else told
 
@@ -74,7 +77,7 @@ class Progress:
         match event:
             case events.Phase():
                 self._phase = event
-            case events.Reading():
+            case events.Reading() if event.number == event.together[0]:
                 self._reading = event
             case events.Retry():
                 self._retry = event
@@ -90,8 +93,9 @@ class Progress:
         if retry and (left := math.ceil(retry.time + retry.wait - now)) > 0:
             return line((f"↻ Waiting {left} s before the next try: {retry.cause}", "warning"))
         doing = _ACTIVITIES.get(phase.name, "Dreaming")
-        if phase.name == "distill" and self._reading:
-            doing = narration.reading(self._reading)
+        if phase.name == "distill" and (reading := self._reading):
+            others = reading.together[1] - reading.number
+            doing = f"{narration.reading(reading)}: {reading.title}" + (f", and {others:,} more" if others else "")
         share = gauge(phase.done / phase.total, _GAUGE, "accent") if phase.total else line()
         return spread(line(("● ", "key"), (doing, "bold")), share, width)
 
@@ -114,7 +118,7 @@ class Progress:
     def _story(self, event: events.Event) -> list[TextBlock]:
         match event:
             case events.Reading() if self.result.model != OFFLINE:
-                return [say(narration.reading(event), (f" ({narration.origin(event)})", "muted"), wrap=False)]
+                return [say(text, wrap=False) for text in narration.reading_lines(event)]
             case events.Note():
                 text = " ".join(filter(None, [self._narrator.note(event), _WHERE_TO_SEE.get(event.see)]))
                 return blocks.plain(text, "warning" if event.warning else "muted")
@@ -147,3 +151,7 @@ class Progress:
         _, style = _BREAKS[event.status]
         told = "\n".join(filter(None, [event.message, lost, _AFTER_A_BREAK]))
         return blocks.plain(told, "", lead=("┃ ", style))
+
+
+def _is_withdrawal(event: events.Event) -> bool:
+    return isinstance(event, events.Decision) and event.change.reason == because("withdrawn")

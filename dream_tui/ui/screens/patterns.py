@@ -14,7 +14,7 @@ from dream_tui.actions.views import EntryView
 from dream_tui.errors import explain
 from dream_tui.memory.wording import without_id
 from dream_tui.ui.dialogs.pattern import remember
-from dream_tui.ui.flows import EXPECTED, changing, flow, spawn
+from dream_tui.ui.flows import EXPECTED, changing, deliberate, flow, spawn
 from dream_tui.ui.keys import key
 from dream_tui.ui.live import counter
 from dream_tui.ui.render import patterns as render
@@ -236,7 +236,7 @@ class PatternsPage(PageScreen):
         elif saved := await remember(self.shell, self.workspace, chosen):
             self._just_decided = saved.commit
 
-    @changing
+    @deliberate
     async def action_dismiss_pattern(self) -> None:
         assert self.chosen
         pattern = self.chosen.pattern
