@@ -5,7 +5,17 @@ from collections.abc import Sequence
 from enum import Enum
 
 from dream_tui.patterns.keywords import CHECKS, HANDOVER, keywords, share_in
-from dream_tui.patterns.wording import CHINESE, PARTICULAR, Mood, bare, is_rule, mood, shared_words, starts_with_verb
+from dream_tui.patterns.wording import (
+    CHINESE,
+    PARTICULAR,
+    PURPOSE,
+    Mood,
+    bare,
+    is_rule,
+    mood,
+    shared_words,
+    starts_with_verb,
+)
 
 _MENTION = re.compile(r"(?<!\S)@(?![a-z][a-z-]*/[a-z][a-z-]*(?![\w/-]|\.\w))")  # but not that of a scoped package
 _NEED = re.compile(r"(?i)^(?:do (?:we|you|i) (?:need|have) to|should (?:we|you|i)|did you) ")
@@ -67,6 +77,8 @@ def demand(text: str, is_the_task: bool) -> str:
 def routine(steps: Sequence[str], starts_with_its_goal: bool) -> str:
     """The first step names the occasion, unless it is only what comes first when work is handed in."""
     first, *rest = steps
+    if purpose := PURPOSE.fullmatch(bare(first)):
+        return f"To {purpose[1]}: {_numbered([purpose[2], *rest])}"
     is_short = len(bare(first).split()) <= _PLAIN_REQUEST // 2
     if is_short and (_checks(first) or not HANDOVER.isdisjoint(keywords(first)) or all(map(_hands_over, rest))):
         return Frame.WRAP_UP.around(_numbered(steps))

@@ -30,6 +30,8 @@ _ASKS_ABOUT_EVENTS = re.compile(
     r"(?i)^(?:why|where|who|how)\b|\b(?:status|still|are (?:you|we)|going on)\b|[為为]什[麼么]"
 )
 _CONDITION = re.compile(r"(?i)^(?:before|after|when|whenever|once|if|unless|for (?:each|every))\b")
+PURPOSE = re.compile(r"(?i)to (\w[^:,]{0,60}): +(.+)")
+"""As in "To release: bump the version"."""
 _FORBIDS = re.compile(
     r"(?i)\b(?:(?<!\bi )(?:do not|don['’]?t)|never|(?:should|must)(?: not|n['’]?t)|^stop \w+ing)\b|不要|不用|不准|禁止"
 )
@@ -106,7 +108,8 @@ def mood(text: str) -> Mood:
     body = bare(text)
     if body.endswith(("?", "？", "嗎", "吗")) or _ASKS.match(body):
         return Mood.QUESTION
-    if starts_with_verb(body) or forbids(body) or _MODAL.search(body):
+    purpose = PURPOSE.fullmatch(body)
+    if starts_with_verb(purpose[2] if purpose else body) or forbids(body) or _MODAL.search(body):
         return Mood.REQUEST
     if is_condition(body) and not VERBS.isdisjoint(body.lower().split()):
         return Mood.REQUEST

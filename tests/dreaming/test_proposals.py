@@ -195,3 +195,10 @@ def test_of_two_opposite_demands_only_the_later_is_proposed(world):
         world.session("hi", Reply("Hello."), choice, Reply("Done."), days_ago=days_ago)
     world.dream()
     assert world.texts("pending") == ["Use pnpm, not npm."]
+
+
+def test_steps_that_recur_are_proposed_once(world):
+    for days_ago in (9, 6, 3):
+        world.session("To release: bump the version, update the changelog and push the tags.", days_ago=days_ago)
+    world.dream()
+    assert [entry.kind for entry in entries.read(Access(world.workspace)).values()] == ["procedure"]

@@ -29,6 +29,11 @@ def proposed(texts):
     return [group.text for group in history(texts).proposals()]
 
 
+def test_a_routine_keeps_the_purpose_that_leads_it():
+    said = "To release: bump the version, update the changelog and push the tags."
+    assert proposed([said] * 4) == ["To release: (1) Bump the version. (2) Update the changelog. (3) Push the tags."]
+
+
 def test_a_demand_is_found_in_any_wording_and_loses_its_lead_in():
     [group] = history(CHANGELOG).groups()
     assert (group.kind, group.text) == ("demand", "Before you finish a change, update the changelog.")

@@ -18,7 +18,7 @@ from dream_tui.memory.entry import Entry, new_id
 from dream_tui.memory.store import Memory
 from dream_tui.memory.terms import plain
 from dream_tui.patterns.coverage import Coverage
-from dream_tui.patterns.pattern import Pattern, PatternKind
+from dream_tui.patterns.pattern import Key, Pattern, PatternKind
 from dream_tui.patterns.store import PatternStore
 from dream_tui.patterns.stored import Stored
 
@@ -74,9 +74,13 @@ class Proposer:
         ranked = [_Ranked(pattern.score, entry_for(self.store, pattern)) for pattern in wanted]
         # A pattern has the same words as one of its sightings, and more evidence.
         entered = [each for each in self.patterns if self.coverage.entry_of(each)]
-        keys = {pattern.key for pattern in (*wanted, *entered) if pattern.kind != "routine"}
-        ranked += [_ranked_remark(stored) for stored in remarks if keys.isdisjoint(self.store.keys_of(stored.entry))]
+        keys = {pattern.key for pattern in (*wanted, *entered)}
+        ranked += [_ranked_remark(stored) for stored in remarks if keys.isdisjoint(self._keys_for(stored.entry))]
         return sorted(ranked, key=lambda each: (-each.score, -each.entry.last_said))
+
+    def _keys_for(self, remark: Entry) -> set[Key]:
+        """A rule that is also one step of a routine still needs its own entry."""
+        return {key for key in self.store.keys_of(remark) if key[0] != "routine" or remark.kind == "procedure"}
 
     def _is_wanted(self, pattern: Pattern, statements: Neighbours) -> bool:
         if MASK in pattern.text or not self.coverage.is_open(pattern):
