@@ -66,6 +66,16 @@ def follow_moves(root: str, moved: dict[str, str]) -> str:
     return root
 
 
+def is_stored_elsewhere(root: str, data: str) -> bool:
+    """Whether the project's memory lies under git's own folder, or under a worktree that stood for its bare clone."""
+    shared = checkouts.git_folder(root)
+    if shared in ("", f"{root}/.git"):
+        return False
+    earlier, _ = _stored_links(data).get(root, (shared, ""))
+    others = {shared, earlier, *checkouts.worktrees(shared)} - {root, ""}
+    return any(os.path.isdir(f"{data}/workspaces/{data_name(folder)}/repo") for folder in others)
+
+
 def is_removed(folder: str) -> bool:
     """Also if tools have left a few files behind."""
     try:

@@ -10,8 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from dream_tui import checkouts, joins, paths, settings
+from dream_tui import checkouts, joins, paths, projects, settings
 from dream_tui.actions import purge, worktrees
+from dream_tui.actions.access import Access
 from dream_tui.actions.relink import relink
 from dream_tui.cli import execute
 from dream_tui.delivery.hooks import files
@@ -292,6 +293,18 @@ def test_a_bare_repository_is_known_by_a_worktree_and_by_the_next_once_that_is_g
     assert (places(*names), Desk(fix).texts()) == ({fix}, ["Use pnpm."])
 
 
+def test_a_bare_repository_keeps_its_memory_as_worktrees_come_and_go(home, origin, dream):
+    bare, fix, main = (home / "code" / name for name in ("shop.git", "fix", "main"))
+    git(home, "clone", "--bare", origin, bare)
+    git(bare, "worktree", "add", "--detach", fix)
+    dream("memory", "add", "Use pnpm.", "-w", fix)
+    dream("workspaces", "-w", fix)
+    for change in ("add", "--detach", main), ("remove", main):
+        git(bare, "worktree", *change)
+        assert projects.is_stored_elsewhere(projects.project_root(str(fix)), str(paths.data_dir()))
+        assert [each["text"] for each in dream("memory", "list", "-w", fix)] == ["Use pnpm."]
+
+
 def test_a_submodule_and_its_worktrees_are_a_project_of_their_own(home, origin):
     git(home, "init", "shop")
     git(home / "shop", "-c", "protocol.file.allow=always", "submodule", "add", "--name", "x", origin, "vendor/lib")
@@ -300,6 +313,7 @@ def test_a_submodule_and_its_worktrees_are_a_project_of_their_own(home, origin):
     assert found_by_both(lib, home / "lib-fix", inside_git) == {lib}
     assert found_by_both(home / "shop/.git/hooks") == {home / "shop"}
     assert not checkouts.remotes(f"{home}/shop/.git")
+    assert Access(Workspace(lib), folder=inside_git).checkout == lib
 
 
 @pytest.mark.parametrize("started_in", [".", "packages/api"])

@@ -45,7 +45,7 @@ class Access:
             for folder in (here, *here.parents):
                 if folder == self.workspace.path:
                     break
-                if (folder / ".git").exists():
+                if (folder / ".git").exists() and Workspace.containing(folder) == self.workspace:
                     return folder
         return self.workspace.checkout
 

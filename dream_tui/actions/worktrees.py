@@ -56,7 +56,7 @@ def joined() -> list[Joined]:
 def carry_over(only: Workspace | None, notify: Notify) -> None:
     """Move what is stored under joined folders to their projects. Nothing outside dream's own folders is written."""
     try:
-        if only and not joins.file().exists() and any(map(_may_be_misplaced, Workspace.stored())):
+        if only and _needs_a_survey(only):
             _read_sessions(only)
         due = [each for each in joined() if only in (None, each.project) and _has_data(each)]
     except (DreamError, OSError) as error:
@@ -105,6 +105,12 @@ def _read_sessions(current: Workspace) -> None:
     from dream_tui.sessions.catalog.indexer import refresh
 
     refresh(settings.load(), [current], patience=_CATALOG_PATIENCE)
+
+
+def _needs_a_survey(current: Workspace) -> bool:
+    if not joins.file().exists():
+        return any(map(_may_be_misplaced, Workspace.stored()))
+    return not current.has_memory and projects.is_stored_elsewhere(str(current.path), str(paths.data_dir()))
 
 
 def _may_be_misplaced(stored: Workspace) -> bool:

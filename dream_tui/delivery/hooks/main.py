@@ -102,12 +102,11 @@ class HookCall:
         return not is_off_for_session and files.uses_memory(*self.settings_files)
 
     def _is_misplaced(self) -> bool:
-        """Whether memory is kept under the name of git's own folder, from where preparing carries it over."""
+        """Whether memory is kept under another folder's name, from where preparing carries it over."""
         git_folder = checkouts.git_folder(self.root)
         if git_folder in ("", f"{self.root}/.git"):
             return False
-        is_stored = os.path.isdir(f"{self.data}/workspaces/{projects.data_name(git_folder)}/repo")
-        return is_stored or context.has_own_index(git_folder)
+        return projects.is_stored_elsewhere(self.root, self.data) or context.has_own_index(git_folder)
 
     def _given_before_resume(self) -> set[int]:
         if self.event.get("source") != "resume":
