@@ -65,6 +65,10 @@ class Workspace:
         """As lists of workspaces name it."""
         return self.name if self.is_personal else paths.with_tilde(self.path)
 
+    def command(self, words: str) -> str:
+        """As a message tells the user to type it for this memory."""
+        return f"`dream {words}{' --personal' if self.is_personal else ''}`"
+
     @cached_property
     def data(self) -> Path:
         return self.path if self.is_personal else paths.data_dir() / "workspaces" / data_name(str(self.path))

@@ -183,6 +183,8 @@ def test_it_has_a_remote_of_its_own_and_shares_none(dream, shop, home, monkeypat
     dream("config", "set", "remote", own, "--personal")
     dream("sync", "--personal")
     assert HABIT in given("start", home)
+    dream("memory", "purge", dream("memory", "list", "--personal")[0]["id"], "--yes")
+    assert "`dream sync --force --personal`" in dream("sync", "--personal", code=1)
 
 
 def test_suggestions_come_from_a_model_from_signs_and_from_other_workspaces(shop, blog):

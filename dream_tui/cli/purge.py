@@ -41,7 +41,7 @@ def purge_command(
         if others := purge.also_from(access, entry):
             say(f"It is also purged from {' and '.join(others)}, where it has been.")
         _ask(f"{entry.id} ({headline(entry.text, 60)})", yes)
-        _report(entry.id, entry.id, purge.purge_entry(access, entry))
+        _report(access, entry.id, entry.id, purge.purge_entry(access, entry))
     elif only_list:
         matches = purge.matches(access)
         answer([match.as_json() for match in matches], _listed(matches) or _NO_MATCH)
@@ -72,7 +72,7 @@ def _purge_secrets(access: "Access", yes: bool, spared_by_flag: list[str]) -> No
     if chosen:
         _ask(what, yes)
     more = {"matches": [match.as_json() for match in chosen], "spared": spared_by_flag + spared}
-    _report(None, what, purge.purge_secrets(access, chosen), **more)
+    _report(access, None, what, purge.purge_secrets(access, chosen), **more)
 
 
 def _is_secret(match: "MatchView") -> bool:
@@ -108,11 +108,11 @@ def _report_sparing(spared: list[str]) -> None:
     answer({"id": None, "rewritten": 0, "commit": None, "matches": [], "spared": spared}, told)
 
 
-def _report(entry_id: str | None, what: str, purged: "Purged", **more: object) -> None:
+def _report(access: "Access", entry_id: str | None, what: str, purged: "Purged", **more: object) -> None:
     lines = [
         f"Purged {what}, rewriting {count(purged.rewritten, 'commit')}.",
         "Transcripts, and dream's catalog of them, stay as they are. If it was a secret, change it.",
     ]
     if purged.still_in_remote:
-        lines.append("Run `dream sync` to take it out of the remote too.")
+        lines.append(f"Run {access.workspace.command('sync')} to take it out of the remote too.")
     answer({"id": entry_id, "rewritten": purged.rewritten, "commit": purged.head, **more}, lines)

@@ -50,8 +50,7 @@ def personal() -> Iterator[Check]:
     if all(check.status == "ok" for check in found):
         found += [check for check in (*secrets(memory), *stale_skills(memory)) if check.status != "ok"]
     for check in found:
-        mend = check.mend.replace("purge --secrets", "purge --secrets --personal")
-        yield Check("personal", check.status, f"Personal memory: {check.detail}", mend)
+        yield Check("personal", check.status, f"Personal memory: {check.detail}", check.mend)
 
 
 def publishing(memory: Memory) -> Iterator[Check]:
@@ -79,7 +78,8 @@ def secrets(memory: Memory) -> Iterator[Check]:
     if not places:
         yield ok("secrets", "None found in memory.")
         return
-    mend = "Run `dream memory purge --secrets` to purge or spare each match. Change any real secret."
+    purging = memory.workspace.command("memory purge --secrets")
+    mend = f"Run {purging} to purge or spare each match. Change any real secret."
     yield warning("secrets", f"What looks like a secret stands in {'; '.join(places)}.", mend)
 
 

@@ -195,13 +195,14 @@ def _what_remains(memory: Memory, redaction: Redaction) -> Iterator[str]:
     for path in sorted(redaction.with_code):
         yield (
             f"The history of {path} keeps the code that followed the purged text."
-            " If that holds a secret, add it to mask_patterns, and run `dream memory purge --secrets`."
+            " If that holds a secret, add it to mask_patterns,"
+            f" and run {memory.workspace.command('memory purge --secrets')}."
         )
     for path in head.parsed:
         if redaction.is_repeated_in((head.content(path) or b"").decode(errors="replace")):
             yield (
                 f"{path} and its history still have those words in another place."
-                " Add a secret to mask_patterns, and run `dream memory purge --secrets`."
+                f" Add a secret to mask_patterns, and run {memory.workspace.command('memory purge --secrets')}."
             )
     for file in _files_holding(memory.layout, redaction):
         yield f"{file} still holds what was purged. Dream takes it out as soon as it can write that file."

@@ -57,7 +57,9 @@ def sync(memory: Memory, scrub: purges.Scrub, consent: Consent) -> SyncResult:
         if _exchange(memory, remote, scrub, consent, result):
             storage.write_atomically(memory.repo.dot_git / _LAST_REMOTE, os.fsencode(remote.address))
             return result
-    raise DreamError("The remote changed each time before dream could push. Run `dream sync` again.")
+    raise DreamError(
+        "The remote changed each time before dream could push.", f"Run {memory.workspace.command('sync')} again."
+    )
 
 
 def merge_from(memory: Memory, other: Repository, scrub: purges.Scrub, label: Label) -> None:
@@ -105,7 +107,7 @@ def _check_push(memory: Memory, remote: Remote, push: Push, consent: Consent, *,
     if is_forced and not consent.may_force():
         raise DreamError(
             "The remote's history still holds what was purged, and only a forced push takes it out."
-            " Nothing was sent. Run `dream sync --force` to replace that history."
+            f" Nothing was sent. Run {memory.workspace.command('sync --force')} to replace that history."
         )
     is_first = storage.read_if_present(memory.repo.dot_git / _LAST_PUSHED_TO) != os.fsencode(remote.address)
     if is_first and not consent.may_share():
@@ -184,7 +186,7 @@ def _refuse_secrets(memory: Memory, head: str, beyond: str | None) -> None:
     raise DreamError(
         f"An unsent version of {place} holds what looks like a secret ({headline(before[-60:] + MASK + after, 120)}),"
         " so nothing was sent.",
-        "`dream memory purge --secrets` shows each match, to purge or to spare."
+        f"{memory.workspace.command('memory purge --secrets')} shows each match, to purge or to spare."
         f" If this one is harmless, add `--spare {found[0].id}`.",
     )
 
