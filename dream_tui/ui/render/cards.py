@@ -11,7 +11,6 @@ from dream_tui.text import count, one_line
 from dream_tui.ui.render import blocks
 from dream_tui.ui.render.blocks import TextBlock, gap, say
 from dream_tui.ui.render.entries import standing
-from dream_tui.ui.render.lines import joined
 
 LOOKS: dict[Fate, tuple[str, str]] = {
     "remembered": ("+", "good"),
@@ -44,14 +43,15 @@ class Source(NamedTuple):
 def card(event: events.Decision, number: int) -> list[TextBlock]:
     symbol, style = LOOKS[wording.fate(event.change)]
     source = Source(number, event.session, event.turn, event.quote) if event.turn else None
-    head = joined([(narration.outcome(event).capitalize(), style), (wording.explanation(event.change), "muted")])
-    rows = [(one_line(event.change.text), "muted" if style == "muted" else "bold")]
-    rows += [(text, "warning") for text in narration.consequences(event)]
-    rows.append((narration.quote(event), "italic"))
-    body = [block for text, look in rows if text for block in blocks.plain(text, look, source, ("┃ ", style))]
+    head = " · ".join(filter(None, [narration.outcome(event).capitalize(), wording.explanation(event.change)]))
+    text, look = one_line(event.change.text), "muted" if style == "muted" else "bold"
+    rows = [(text, look), *((each, "warning") for each in narration.consequences(event))]
+    rows.append((narration.quote(event), "muted"))
+    # Each line has a single style, which keeps a scroll through the cards within what a slow link carries.
+    body = [block for text, look in rows if text for block in blocks.plain(text, look, source, ("│ ", look))]
     if event.change.action == "remove":
-        body = [say((one_line(event.change.text), "muted"), lead=("┃ ", style), wrap=False)]
-    return [say(head, item=source, lead=(f"{symbol} ", style)), *body]
+        body = [say((text, look), lead=("│ ", look), wrap=False)]
+    return [say((head, style), item=source, lead=(f"{symbol} ", style)), *body]
 
 
 class Changes:

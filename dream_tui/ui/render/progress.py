@@ -142,7 +142,7 @@ class Progress:
             told.append(say("", lead=("┊", "border")))
         self._call = event.call
         if event.reasoning:
-            return told + blocks.markdown(event.text, lead=("┊ ", "border"), style="muted")
+            return told + blocks.markdown(event.text, lead=("┊ ", "muted"), style="muted")
         return [*told, say(event.text, lead=("› ", "accent"))]
 
     def _break(self, event: events.Finished) -> list[TextBlock]:
