@@ -129,11 +129,16 @@ async def test_a_quote_is_shown_in_its_conversation_and_is_not_in_memory_yet(sho
     dreams.run(shop, Options())
     async with using(shop) as user:
         await user.press("3")
-        await user.sees("in 1 session", "pnpm install", "┃ You    From now on, always use pnpm", "Claude Understood.")
+        await user.sees(
+            "in 1 session",
+            "The lockfile is pnpm's. pnpm install",
+            "┃ You    From now on, always use pnpm",
+            "Claude Understood.",
+        )
         await user.press("enter", "enter")
         await user.is_on("◆ needs review")
         await user.press("s", *"always pnpm", "enter")
-        await user.sees("? Needs review · ")
+        await user.sees("? Needs review · ", "╭─ Needs review · shop")
         assert "in memory" not in user.screen
         await user.press("2")
         await user.sees("Not active")

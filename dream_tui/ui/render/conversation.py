@@ -7,9 +7,10 @@ from dream_tui.actions.conversations import Conversation
 from dream_tui.actions.sessions import Turn
 from dream_tui.text import headline, one_line
 from dream_tui.ui.render.blocks import TextBlock, gap, say
+from dream_tui.ui.render.gist import without_markup
 from dream_tui.ui.render.lines import joined, line
 
-_NEIGHBOUR, _BESIDE_QUOTE = 180, 120
+_NEIGHBOUR, _BESIDE_QUOTE, _TAIL = 130, 100, 10_000
 """In characters."""
 
 
@@ -24,11 +25,15 @@ def shown(conversation: Conversation) -> list[TextBlock]:
     when = clock.local(quoted.time) if quoted.time else ""
     found = [gap(), say(joined([(when, "heading"), (session.title, "muted")]), wrap=False)]
     if before:
-        text = headline(before.text, _NEIGHBOUR) if before.kind == "call" else _ending(before.text, _NEIGHBOUR)
+        text = (
+            headline(before.text, _NEIGHBOUR)
+            if before.kind == "call"
+            else _ending(without_markup(before.text[-_TAIL:]), _NEIGHBOUR)
+        )
         found.append(say((text, "muted"), lead=lead(before, "muted")))
     found.append(say(_marked(quoted.text, evidence.quote), item=evidence, lead=lead(quoted, "accent", "┃ ")))
     if after:
-        found.append(say((headline(after.text, _NEIGHBOUR), "muted"), lead=lead(after, "muted")))
+        found.append(say((headline(without_markup(after.text), _NEIGHBOUR), "muted"), lead=lead(after, "muted")))
     return found
 
 

@@ -49,6 +49,11 @@ def gist(source: str, room: int, ending: int = 0) -> Text:
     return line(_joined(first), " ", _CUT, "\n", _joined(last))
 
 
+def without_markup(source: str) -> str:
+    """On one line."""
+    return " ".join(text.plain.strip() for text in _lines(PARSER.parse(printable(source[:_PARSED]))))
+
+
 def _as_many_as_fit(sentences: list[_Sentence], room: int) -> list[_Sentence]:
     """The first may take twice the room."""
     taken: list[_Sentence] = []

@@ -119,7 +119,7 @@ class SearchPage(PageScreen):
     def _heading(self, first: Found, width: int) -> Text:
         members = self._groups[_group_of(first)]
         if not isinstance(first, Hit):
-            return spread(line(("Memory", "heading")), line((first.workspace.name, "muted")), width)
+            return spread(line(("Memory and proposals", "heading")), line((first.workspace.name, "muted")), width)
         session, shown = first.session, len(self._shown_of(members))
         matches = count(len(members), "match", "matches")
         if shown < len(members):
@@ -150,7 +150,8 @@ class SearchPage(PageScreen):
             self.preview.show(turns.around(result.turn.key), turns.more)
             self.preview.reveal(result.turn)
         elif result:
-            self.preview.title = f"In the memory of {result.workspace.name}"
+            standing, _ = entries.standing(result.entry)
+            self.preview.title = f"{standing.capitalize()} · {result.workspace.name}"
             self.preview.show(entries.details(result.entry, result.memory))
         else:
             self.preview.title = ""
