@@ -6,7 +6,6 @@ from collections.abc import Collection
 from contextlib import suppress
 
 from dream_tui import settings
-from dream_tui.delivery import switches
 from dream_tui.dreaming.personal.precedence import disagree
 from dream_tui.dreaming.write.nearest import Neighbours
 from dream_tui.errors import DreamError
@@ -29,7 +28,8 @@ def recurrences(own: Memory, candidates: list[Entry]) -> dict[str, set[Workspace
     others = [each for each in Workspace.stored() if each != own.workspace] if candidates else []
     for workspace in others:
         with suppress(DreamError, OSError):  # One broken workspace must not stop another's dream.
-            for text in _lessons_of(Memory(workspace, settings.load(workspace), own.notify), ids):
+            other = Memory(workspace, settings.load(workspace), notify=own.notify)
+            for text in _lessons_of(other, ids):
                 for candidate in neighbours.nearest(text, _NEAREST):
                     if _are_alike(Entry("", text), candidate):
                         found[candidate.id].add(workspace)
@@ -47,12 +47,11 @@ def _lessons_of(other: Memory, own_ids: Collection[str]) -> list[str]:
 
 
 def _sighted_in(other: Memory) -> list[str]:
-    """Without what the user has turned down there."""
+    """As last counted, and without what the user has turned down there."""
     if not (other.workspace.data / store.FILE).exists():
         return []
     graveyard = other.graveyard()
     with store.opened(other.workspace, other.notify) as counted:
-        counted.follow_switches(switches.contributing_now())
         coverage = Coverage(counted, (), graveyard, "")
         patterns = [each.text for each in (*counted.patterns(), *counted.proposals()) if not coverage.was_undone(each)]
         once = [*(each.entry for each in counted.stored()), *counted.notes()]
