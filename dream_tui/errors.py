@@ -33,7 +33,7 @@ def as_dream_error(error: Exception) -> DreamError:
         return DreamError(f"{place}{error.strerror}.", "Check the path, its permissions and the free disk space.")
     if isinstance(error, UnicodeEncodeError):
         name = error.object[max(0, error.start - 40) : error.end + 40]
-        return DreamError(f"{name!r} holds a byte that is not UTF-8.", "Type it again, or rename the folder.")
+        return DreamError(f"{name!r} contains a byte that is not UTF-8.", "Type it again, or rename the folder.")
     return DreamError(f"Unexpected {type(error).__name__}: {error}.", "Please report this.")
 
 

@@ -61,18 +61,18 @@ class Settings(msgspec.Struct, frozen=True):
 
 
 MEANINGS = {
-    "model": "A litellm model name, or offline for the rule-based dreamer.",
+    "model": "A litellm model name, auto, or offline for no model.",
     "api_base": "The model's endpoint, when it is not the provider's own.",
-    "review": "What waits for you: risky findings, all of them, or none.",
+    "review": "Which findings need review: the risky ones, all of them, or none.",
     "guidance": "Your own advice to the model on what to keep and what to leave.",
     "budget": "The most that one dream may spend, in US dollars.",
     "token_budget": "The most tokens that one dream may use with a model that has no known price.",
     "model_prices": "NAME=IN/OUT prices of your own for models, in US dollars per million tokens.",
-    "context_tokens": "The model's context size. 0 takes it from the catalogue.",
+    "context_tokens": "The model's context size. With 0, dream looks it up.",
     "timeout": "Seconds of silence from the model before a call is tried again.",
     "concurrency": "How many model calls a dream makes at once. A model on this machine gets one.",
-    "layout": "Where memory is published. auto detects it at the first write.",
-    "memory_dir": "The folder of the custom layout. A relative path starts at the workspace.",
+    "layout": "Where the memory files are written. auto picks a location at the first write.",
+    "memory_dir": "The folder for the memory files when layout is custom. A relative path starts at the workspace.",
     "remote": "The git remote that `dream sync` shares this memory through.",
     "trusted_authors": "Email addresses of teammates whose changes and purges need no review.",
     "bridge_limit": "The most entries in the AGENTS.md block.",
@@ -88,7 +88,7 @@ MEANINGS = {
     "task_output_tokens": "after-task: the most output tokens in one call.",
     "daily_budget": "The most that automatic dreams spend in a day on this machine, in US dollars.",
     "daily_token_budget": "The same in tokens, for models that have no known price.",
-    "hidden": "Fold this workspace away in the app.",
+    "hidden": "Hide this workspace in the app.",
     "excluded": "Never dream about this workspace, and leave it out of searches over all workspaces.",
     "mask": "Mask secrets in transcripts.",
     "mask_patterns": "More regular expressions to mask.",
@@ -132,7 +132,7 @@ def stored(workspace: Workspace | None) -> dict[str, Any]:
         try:
             key = key_named(spelling)
             if workspace and key in GLOBAL_ONLY:
-                raise UsageError(f"{key} holds for all workspaces.", f"Move it to {file_of(None)}.")
+                raise UsageError(f"{key} applies to all workspaces.", f"Move it to {file_of(None)}.")
             values[key] = checked(key, value)
         except UsageError as error:
             raise DreamError(f"{file_of(workspace)}: {error.cause}", error.fix) from None
@@ -265,7 +265,7 @@ def _per_token(prices: tuple[str, ...]) -> dict[str, tuple[float, float]]:
     for price in prices:
         if not (found := re.fullmatch(_PRICE, price.strip())):
             fix = "Give dollars per million tokens in and out, as in openai/local=0.25/2."
-            raise UsageError(f"model_prices cannot hold {price!r}.", fix)
+            raise UsageError(f"model_prices cannot contain {price!r}.", fix)
         by_model[found[1]] = float(found[2]) / 1e6, float(found[3]) / 1e6
     return by_model
 
@@ -273,7 +273,7 @@ def _per_token(prices: tuple[str, ...]) -> dict[str, tuple[float, float]]:
 def _check_path_map(pairs: tuple[str, ...]) -> None:
     for pair in pairs:
         if not re.fullmatch(r"[^=]+=\s*[~/].*", pair):
-            raise UsageError(f"path_map cannot hold {pair!r}.", "Give a pair such as /Users/me/code=~/code.")
+            raise UsageError(f"path_map cannot contain {pair!r}.", "Give a pair such as /Users/me/code=~/code.")
 
 
 def _check_mask_patterns(patterns: tuple[str, ...]) -> None:
@@ -281,5 +281,5 @@ def _check_mask_patterns(patterns: tuple[str, ...]) -> None:
         try:
             re.compile(pattern)
         except re.error as error:
-            cause = f"The mask pattern {pattern!r} is no regular expression ({error})."
+            cause = f"The mask pattern {pattern!r} is not a valid regular expression ({error})."
             raise UsageError(cause, "Correct it.") from None

@@ -35,8 +35,8 @@ def everything(home):
 
 def faults(workspace, name):
     found = [check for check in doctor.examine(workspace) if check.name == name and check.status != "ok"]
-    assert all(check.mend for check in found)
-    return " ".join(f"{check.status} {check.detail} {check.mend}" for check in found)
+    assert all(check.fix for check in found)
+    return " ".join(f"{check.status} {check.detail} {check.fix}" for check in found)
 
 
 def test_on_a_new_machine_it_makes_no_folder(home, workspace, capsys):
@@ -55,8 +55,8 @@ def test_it_sees_what_is_new_and_writes_nothing(home, workspace, memory):
     before = everything(home)
     said = {check.name: check.detail for check in doctor.examine(workspace)}
     assert everything(home) == before
-    assert said["sessions"].startswith("2 sessions") and "due now" in said["schedule"]
-    assert "outside edits to notes.md" in said["publishing"]
+    assert said["sessions"].startswith("2 sessions") and "can start now" in said["schedule"]
+    assert "not committed yet: notes.md" in said["publishing"]
 
 
 def test_an_unreadable_session_is_named_even_with_a_damaged_catalog(home, workspace, memory):

@@ -71,7 +71,7 @@ def test_the_journal_is_masked_by_a_pattern_that_came_later(project):
 
 def test_the_mask_is_never_written_over_a_secret(access, home):
     seen = only_entry(access)
-    with pytest.raises(DreamError, match="holds a secret"):
+    with pytest.raises(DreamError, match="contains a secret"):
         entries.text_for_form(seen)
     with pytest.raises(DreamError, match="over a secret"):
         entries.edit(access, seen, seen.text.replace("staging", "production"))

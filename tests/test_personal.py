@@ -177,7 +177,7 @@ def test_it_has_a_remote_of_its_own_and_shares_none(dream, shop, home, monkeypat
     assert dream("sync", "--personal")["sent"]
     monkeypatch.setenv("DREAM_HOME", str(home / "laptop"))
     dream("config", "set", "remote", own)
-    with pytest.raises(DreamError, match="holds a personal memory"):
+    with pytest.raises(DreamError, match="contains a personal memory"):
         sync(Access(Workspace(shop.workspace.path)), bool)
     dream("config", "unset", "remote")
     dream("config", "set", "remote", own, "--personal")

@@ -26,7 +26,7 @@ def test_a_global_only_setting_is_stored_globally_and_refused_elsewhere(project)
     settings.change(Workspace(project), "mask", "off")
     assert settings.load().mask is False
     write(b"mask = true", Workspace(project))
-    with pytest.raises(DreamError, match="holds for all workspaces"):
+    with pytest.raises(DreamError, match="applies to all workspaces"):
         settings.load(Workspace(project))
 
 
@@ -62,7 +62,7 @@ def test_a_bad_value_is_refused_by_name_and_nothing_is_written(key, value):
         (b"budget = ", "not valid TOML"),
         (b"format = 99", "Upgrade"),
         (b"modle = 'x'", "no setting 'modle'"),
-        (b"mask_patterns = ['(']", "no regular expression"),
+        (b"mask_patterns = ['(']", "not a valid regular expression"),
         ("mask = true".encode("utf-16"), "not UTF-8"),
     ],
 )

@@ -254,7 +254,7 @@ def test_claude_codes_own_notes_of_a_deleted_worktree_are_carried_over(home, pro
     main = Desk(project)
     assert main.texts() == ["Use pnpm."]
     purge.purge(main.memory, main.entry("pnpm"))
-    assert any(f"{tree.file()} still holds what was purged" in notice for notice in main.notices)
+    assert any(f"{tree.file()} still contains what was purged" in notice for notice in main.notices)
 
 
 def test_an_excluded_worktree_is_not_joined(home, project):

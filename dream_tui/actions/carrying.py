@@ -118,7 +118,7 @@ def take_settings(
             notify(f"The setting {key} = {settings.as_text(value)} was not carried over to {workspace.name}.")
             continue
         if key in own:
-            notify(f"The setting {key} = {settings.as_text(own[key])} gave way to {settings.as_text(value)}.")
+            notify(f"The setting {key} = {settings.as_text(own[key])} was replaced by {settings.as_text(value)}.")
         settings.change(workspace, key, value)
         taken[key] = value
     return taken

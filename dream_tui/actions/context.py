@@ -54,7 +54,7 @@ class Context(NamedTuple):
     own_index: str
     """The memory's index, masked, if it is one of those files."""
     on_demand: int
-    """The active entries outside the index, which come only with a prompt that fits."""
+    """The active entries outside the index, which come only with a matching prompt."""
     not_active: int
 
 

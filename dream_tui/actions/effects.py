@@ -130,7 +130,7 @@ def counts(effect: Effect) -> str:
     if after.sessions == 1 and effect.entry:
         words += f" That session {'had been given it' if effect.delivered else 'is not known to have had it'}."
     elif after.sessions and effect.entry:
-        words += f" It had been delivered in {effect.delivered} of those {after.sessions}."
+        words += f" It was given to the agent in {effect.delivered} of those {after.sessions}."
     return f"{words} It is too early to tell." if effect.too_early else words
 
 
@@ -139,7 +139,7 @@ def comparison(effect: Effect) -> str:
         return ""
     number, before, after = effect.others
     return (
-        f"Habits also fade unaided: over the same sessions, {count(number, 'pattern')} without an entry"
+        f"Habits also fade on their own: over the same sessions, {count(number, 'pattern')} without an entry"
         f" went from {before:.0%} of sessions to {after:.0%}."
     )
 
@@ -147,7 +147,9 @@ def comparison(effect: Effect) -> str:
 def advice(effect: Effect) -> str:
     if not effect.next_step:
         return ""
-    finding = "Written down, and still recurring." if effect.still_recurs else "It recurs in sessions that lack it."
+    finding = (
+        "Written down, and still recurring." if effect.still_recurs else "It recurs in sessions that were not given it."
+    )
     return f"{finding} {_NEXT_STEPS[effect.next_step].format(id=effect.entry.id if effect.entry else '')}"
 
 

@@ -77,7 +77,7 @@ def propose(access: Access, text: str, kind: Kind, topic: str) -> Saved:
 def text_for_form(entry: EntryView) -> str:
     """A form would either show a secret or save the mask over it."""
     if entry.holds_secret:
-        raise DreamError("This text holds a secret, which the app does not show.", "E edits it in your editor.")
+        raise DreamError("This text contains a secret, which the app does not show.", "E edits it in your editor.")
     return entry.text
 
 

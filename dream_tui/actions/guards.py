@@ -129,9 +129,11 @@ def _rule_of(memory: Memory, entry: Entry) -> Rule:
     if not rule or not rules.subcommands(rule.command):
         raise DreamError(f"{entry.id} names no shell command that fails, so there is nothing to guard.", example)
     if rule.is_vague:
-        raise DreamError(f"A guard could not tell `{' '.join(rule.command)}` from the way round it.", example)
+        raise DreamError(f"A guard could not tell `{' '.join(rule.command)}` from its workaround.", example)
     if any(rules.head(step)[:1] == ["rm"] for step in rule.first):
-        raise DreamError("This guard would have an agent delete files to go on.", "The reminder needs no guard.")
+        raise DreamError(
+            "This guard would make an agent delete files in order to continue.", "The reminder needs no guard."
+        )
     return rule
 
 

@@ -27,7 +27,7 @@ class AgentStatus(NamedTuple):
     title: str
     state: Literal["absent", "not installed", "installed", "untrusted", "older", "by hand", "outdated", "unreadable"]
     """An older install lacks the hooks for tool calls. With "by hand", only the user can do what is left."""
-    mend: str = ""
+    fix: str = ""
 
     @property
     def delivers(self) -> bool:
@@ -193,7 +193,7 @@ def _removal(change: FileChange) -> ManualStep:
     obstacle = f"{paths.with_tilde(change.file)} {change.obstacle}."
     if change.is_own_file:
         return ManualStep(change.file, f"{obstacle} Delete it afterwards, or uninstall again.", "")
-    return ManualStep(change.file, f"{obstacle} Take these out of it:", "\n".join(change.summary) + "\n")
+    return ManualStep(change.file, f"{obstacle} Remove these from it:", "\n".join(change.summary) + "\n")
 
 
 def _status_of(name: str, receipt: Receipt) -> AgentStatus:

@@ -134,7 +134,7 @@ class _Survey:
                     self.advice = ModelFixes(state, model_fixes.ask(setup.editor(tell), self._sheets(), self.snapshot))
                     self.advice.save(self.access.workspace)
             except (NoAnswer, DreamError) as error:
-                self.access.notify(f"Only rules have checked the files. {self.access.mask(str(error))}")
+                self.access.notify(f"The files were checked without a model. {self.access.mask(str(error))}")
 
     def problems(self) -> list[Problem]:
         """By file and line. Of two with the same fix, the first."""

@@ -40,7 +40,7 @@ def try_model(workspace: Workspace, chosen: Settings) -> str:
             model, api_base = choice.resolve(chosen, workspace, catalog)
         chosen = msgspec.structs.replace(chosen, model=model, api_base=api_base)
     if chosen.model == OFFLINE:
-        return "The rule-based dreamer needs no model."
+        return "No model is set, so there is nothing to test."
     if problem := choice.problem(chosen.model, chosen.api_base):
         raise problem
     told: list[events.Event] = []

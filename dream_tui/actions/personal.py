@@ -37,7 +37,7 @@ def holder(access: Access, names: Sequence[str]) -> Access:
     in_project = _named_in(entries.read(access), names)
     elsewhere = personal - in_project
     if elsewhere and in_project:
-        raise UsageError(f"{min(elsewhere)} is personal, and others are not.", "Give it in a command of its own.")
+        raise UsageError(f"{min(elsewhere)} is personal, and others are not.", "Pass it in a separate command.")
     return access.personal if elsewhere else access
 
 

@@ -98,7 +98,7 @@ def purge_entry(access: Access, entry: EntryView) -> Purged:
         rewritten += purge(each.for_writing, entry)
         if each is not access and each.for_writing.settings.remote:
             where = "--personal" if each.workspace.is_personal else f"-w {each.workspace.shown}"
-            access.notify(f"Run `dream sync {where}` to take it out of the remote of {each.workspace.name}.")
+            access.notify(f"Run `dream sync {where}` to remove it from the remote of {each.workspace.name}.")
     return _told(access.for_writing, rewritten)
 
 
@@ -173,7 +173,7 @@ def _name_instruction_files(memory: Memory, redaction: Redaction) -> None:
     for name in dict.fromkeys([*names, records.LocalState.load(memory.workspace).path]):
         text = instructions.read(name)
         if redaction.text(text) != text:
-            memory.notify(f"{name} still holds it. Edit that file, or run `dream bridge --apply`.")
+            memory.notify(f"{name} still contains it. Edit that file, or run `dream bridge --apply`.")
 
 
 def _name_skills(memory: Memory) -> None:
@@ -183,7 +183,7 @@ def _name_skills(memory: Memory) -> None:
             if skill.state in ("entry_changed", "entry_gone"):
                 where = "" if memory.workspace.is_personal else f" in {paths.with_tilde(top)}"
                 rollback = f"`dream skill --name {skill.name} --rollback`"
-                memory.notify(f"The skill {skill.name} may still hold it. Run {rollback}{where}.")
+                memory.notify(f"The skill {skill.name} may still contain it. Run {rollback}{where}.")
 
 
 def _checkouts(workspace: Workspace) -> list[Path]:
@@ -210,7 +210,7 @@ def _events(content: bytes) -> list[dict[str, Any]]:
         try:
             events.append(msgspec.json.decode(line, type=dict[str, Any]))
         except ValueError:
-            events.append({"event": "note", "text": "A torn line was left out."})
+            events.append({"event": "note", "text": "An incomplete line was left out."})
     return events
 
 

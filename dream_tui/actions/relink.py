@@ -18,9 +18,9 @@ from dream_tui.workspace import Workspace, record_move
 def relink(old: Workspace, new: Workspace, notify: Notify = silent) -> None:
     """What was learned at the new place meanwhile is merged in. Doing it again finishes one that was cut off."""
     if old == new:
-        raise UsageError(f"Both paths are the workspace {new.path}. Give the place that the project had before.")
+        raise UsageError(f"Both paths are the workspace {new.path}. Give the project's old path.")
     if new.gone:
-        raise UsageError(f"{new.path} is no folder. Give the place that the project has now.")
+        raise UsageError(f"{new.path} is not a folder. Give the project's new path.")
     join = joins.load().get(str(old.path))
     if join and join.project != str(old.path) and not (old.path / ".git").exists():
         _join_worktree(old, new, notify)
@@ -70,7 +70,7 @@ def _keep_unrecorded(old: Workspace) -> None:
         return
     with Catalog(memory.settings) as catalog:
         if not catalog.sessions(old, limit=1):
-            raise DreamError(f"Dream has no memory of {old.path}. `dream workspaces` lists the places that it knows.")
+            raise DreamError(f"Dream has no memory of {old.path}. `dream workspaces` lists the paths that it knows.")
     old.register()
 
 

@@ -47,7 +47,9 @@ def check(wanted: Resumption) -> None:
     """Raise if it cannot start on this machine."""
     command = shlex.join(wanted.command)
     if not os.path.isdir(wanted.cwd):
-        raise DreamError(f"The session's folder {wanted.cwd} is gone.", f"Make it again, or try `{command}` elsewhere.")
+        raise DreamError(
+            f"The session's folder {wanted.cwd} is gone.", f"Create it again, or try `{command}` elsewhere."
+        )
     if not shutil.which(wanted.command[0]):
         raise DreamError(f"`{wanted.command[0]}` is not on the PATH.", f"Install it, then run: {wanted.shell_line}")
 

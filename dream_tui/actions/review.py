@@ -57,7 +57,7 @@ def undo(access: Access, commit: str) -> Saved:
     for memory, request in requests:
         if conflicts := preview(memory, request).conflicts:
             cause = f"The entry {conflicts[0].id} was reworded after that decision, so the decision stays."
-            raise DreamError(cause, f"History can revert the commit {commit[:8]} all the same.")
+            raise DreamError(cause, f"You can still revert the commit {commit[:8]} in History.")
     made = [revert(memory, request).commit for memory, request in requests]
     return Saved(made[0], [], reminder(access))
 

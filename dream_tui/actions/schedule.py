@@ -27,7 +27,7 @@ from dream_tui.sessions.catalog.queries import Catalog, Session
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 
-_NOT_INSTALLED = ScheduleStatus("No automatic dream: dream is installed in no agent. Run `dream install`.", "off")
+_NOT_INSTALLED = ScheduleStatus("No automatic dream: dream is not installed in any agent. Run `dream install`.", "off")
 _WORTH_WAITING = ("running", "quiet", "gap", "crowded")
 _RUNS_ASKED = 200
 _POLL = 0.2

@@ -13,7 +13,7 @@ from dream_tui.errors import DreamError
 STATES: dict[SkillState, str] = {
     "current": "It is up to date.",
     "entry_changed": "Its entry has changed since. `dream skill {entry} --name {name} --apply` updates it.",
-    "entry_gone": "Its entry is not in use any more. `dream skill --name {name} --rollback` takes it back.",
+    "entry_gone": "Its entry is not in use any more. `dream skill --name {name} --rollback` undoes it.",
     "edited": "It was edited by hand, so dream leaves it alone.",
 }
 
@@ -46,7 +46,9 @@ def preview(access: Access, seen: EntryView, name: str | None = None) -> SkillPr
     """Without a name, that of the entry's present skill, or one made of its first words."""
     entry = real_entry(access.for_reading.snapshot().entries, seen)
     if entry.is_tidy_step or entry.status in ("rejected", "retired"):
-        raise DreamError(f"{entry.id} is no entry in use, so it makes no skill.", "`dream memory list` shows those.")
+        raise DreamError(
+            f"{entry.id} is not an active entry, so it cannot become a skill.", "`dream memory list` shows those."
+        )
     if entry.is_offer:
         raise DreamError(f"{entry.id} is by {entry.author}, and you have not reviewed it.", "Accept it first.")
     skills, folders = listed(access), _folders(access)

@@ -16,7 +16,7 @@ QUOTES_ARE_SHARED = (
     "Quotes from your conversations with agents are shared with the memory, as is your git email address."
     " Everyone who can read the remote can read them, so keep it private."
 )
-FORCE_QUESTION = "The remote's history still holds what was purged. Replace it with a forced push?"
+FORCE_QUESTION = "The remote's history still contains what was purged. Replace it with a forced push?"
 
 
 def sync(
@@ -33,7 +33,7 @@ def sync(
 
     def scrub_unless_dreaming(redaction: Redaction, renamed: dict[str, str]) -> None:
         if runs.is_running(memory.workspace):
-            cause = "Another machine purged an entry, which a running dream may still hold."
+            cause = "Another machine purged an entry, which a running dream may still be using."
             raise AlreadyRunning(cause, "Sync after it.")
         scrub(memory, redaction, renamed)
 
@@ -63,7 +63,7 @@ def summary(result: SyncResult) -> list[str]:
     moved = f"Received {count(result.received, 'commit')} and sent {result.sent:,}."
     lines = [moved if result.received or result.sent or result.forced else "Already in sync."]
     if result.pending:
-        lines.append(f"{count(result.pending, 'change by a teammate awaits', 'changes by teammates await')} review.")
+        lines.append(f"{count(result.pending, 'change by a teammate needs', 'changes by teammates need')} review.")
     if result.disputed:
         lines.append(f"{count(result.disputed, 'entry is', 'entries are')} disputed.")
     return lines

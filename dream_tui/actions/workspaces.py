@@ -34,7 +34,7 @@ class Overview:
     """When its latest session ended."""
     settings: Settings = settings.DEFAULTS
     layout: Layout | None = None
-    undreamed: int = 0
+    unread: int = 0
     pending: int = 0
     last_run: runs.Result | None = None
     problem: str = ""
@@ -82,7 +82,7 @@ def filled_in(overview: Overview) -> Overview:
             overview.layout = state.load_state(workspace, overview.settings, has_claude, overview.claims).layout
             sessions = catalog.sessions(workspace)
         standing = standings(workspace, overview.settings)
-        overview.undreamed = sum(standing(session).is_due for session in sessions)
+        overview.unread = sum(standing(session).is_due for session in sessions)
         overview.pending = len(review.queue(Memory(workspace, overview.settings).snapshots.head()))
         overview.last_run = next(iter(runs.past(workspace, 1)), None)
     except (DreamError, OSError) as error:

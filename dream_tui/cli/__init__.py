@@ -59,7 +59,7 @@ class _Commands(click.Group):
 @click.version_option(__version__, prog_name="dream-tui")
 @workspace_option
 @json_option
-@click.option("--read-only", is_flag=True, help="Open the app so that it allows no change.")
+@click.option("--read-only", is_flag=True, help="Open the app in read-only mode.")
 @click.pass_context
 def dream(context: click.Context, read_only: bool) -> None:
     """Turn coding agents' past sessions into memory. Without a command, open the app."""
@@ -88,7 +88,7 @@ def execute(arguments: Sequence[str]) -> int:
         warn(explain(error))
         return getattr(error, "exit_code", 1)
     except sqlite3.Error as error:
-        warn(f"The catalog cannot be used: {error}. Check the disk, or delete dream's cache folder.")
+        warn(f"The session cache cannot be used: {error}. Check the disk, or delete dream's cache folder.")
         return 1
 
 

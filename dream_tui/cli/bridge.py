@@ -13,11 +13,13 @@ from dream_tui.workspace import Workspace
 @command("bridge")
 @click.option("--apply", is_flag=True, help="Write the block.")
 @click.option("--rollback", is_flag=True, help="Undo the last apply.")
-@click.option("--pick", "picks", metavar="ID", multiple=True, help="Hold only these entries. Repeat it for each.")
-@click.option("--limit", type=click.IntRange(1), metavar="N", help="Hold the best N entries.")
-@click.option("--best", is_flag=True, help="Drop earlier picks and limits, and hold the best entries.")
+@click.option("--pick", "picks", metavar="ID", multiple=True, help="Include only this entry. Repeat the flag for more.")
+@click.option("--limit", type=click.IntRange(1), metavar="N", help="Include the best N entries.")
+@click.option("--best", is_flag=True, help="Drop earlier picks and limits, and include the best entries.")
 @click.option(
-    "--file", type=click.Choice(bridge.NAMES, case_sensitive=False), help="For a new block. Default: AGENTS.md."
+    "--file",
+    type=click.Choice(bridge.NAMES, case_sensitive=False),
+    help="Put a new block in this file. Default: AGENTS.md.",
 )
 def bridge_command(
     workspace: Workspace,
@@ -28,7 +30,7 @@ def bridge_command(
     best: bool,
     file: str | None,
 ) -> None:
-    """Keep entries in a block of AGENTS.md. Without a flag, a preview."""
+    """Write entries to a block in AGENTS.md. Without a flag, show a preview."""
     choice = _choice(picks, limit, best)
     if rollback and (apply or choice):
         raise UsageError("--rollback takes no other flag.", "Give it alone.")
@@ -88,7 +90,7 @@ def _show(preview: bridge.BridgePreview) -> None:
 def _nothing_to_do(preview: bridge.BridgePreview) -> str:
     if preview.entry_ids:
         return f"{preview.path} is up to date, with {_held(preview)}."
-    return "There is no active entry to bridge."
+    return "There is no active entry to put in the block."
 
 
 def _held(preview: bridge.BridgePreview) -> str:

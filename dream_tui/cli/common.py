@@ -29,12 +29,21 @@ def _remember(context: click.Context, option: click.Parameter, value: object) ->
 
 
 workspace_option = click.option(
-    "-w", "--workspace", metavar="PATH", expose_value=False, callback=_remember, help="Default: the current folder's."
+    "-w",
+    "--workspace",
+    metavar="PATH",
+    expose_value=False,
+    callback=_remember,
+    help="The project's folder. Default: the current folder.",
 )
 json_option = click.option("--json", is_flag=True, expose_value=False, callback=_remember, help="Print only JSON.")
 
 personal_option = click.option(
-    "--personal", is_flag=True, expose_value=False, callback=_remember, help="Your memory for every project."
+    "--personal",
+    is_flag=True,
+    expose_value=False,
+    callback=_remember,
+    help="Use your personal memory, which applies to every project.",
 )
 
 
@@ -153,7 +162,7 @@ def memory_of(workspace: Workspace) -> "Access":
     from dream_tui.actions.access import Access
 
     if workspace.gone and not (workspace.data.exists() or workspace.is_personal):
-        warn(f"{workspace.path} does not exist, and has no memory yet. Check -w if that is a surprise.")
+        warn(f"{workspace.path} does not exist, and has no memory yet. Check the path given with -w.")
     return Access(workspace, warn, folder=os.path.expanduser(_named_folder() or "."))
 
 

@@ -17,9 +17,14 @@ _LEFT_OUT_SHOWN = 10
 
 @command("context")
 @click.argument("prompt", nargs=-1)
-@click.option("--agent", type=click.Choice(ALL_AGENTS, case_sensitive=False), required=True)
+@click.option(
+    "--agent",
+    type=click.Choice(ALL_AGENTS, case_sensitive=False),
+    required=True,
+    help="The agent whose session to show.",
+)
 def context_command(workspace: Workspace, prompt: tuple[str, ...], agent: str) -> None:
-    """What the next session of an agent is told here, and what recall adds for a PROMPT."""
+    """Show what an agent's next session is told here, and what recall adds for a PROMPT."""
     found = context.of_agent(memory_of(workspace), agent, " ".join(prompt) if prompt else None)
     if found.switched_off:
         warn(f"Using memory is switched off ({found.switched_off}), so hooks give nothing. See `dream switch`.")
@@ -49,7 +54,7 @@ def _told_as_json(told: Told) -> dict[str, object]:
 def _lines(found: Context) -> Iterator[str]:
     yield from _told("At the start of a session", found.agent.title, found.start)
     if found.on_demand:
-        yield f"{count(found.on_demand, 'entry comes', 'entries come')} only with a prompt that fits."
+        yield f"{count(found.on_demand, 'entry comes', 'entries come')} only with a matching prompt."
     if found.not_active:
         yield f"{count(found.not_active, 'entry is', 'entries are')} not active, and never sent."
     if found.own_files:

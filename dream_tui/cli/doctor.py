@@ -13,16 +13,16 @@ _SIGNS = {"ok": "ok  ", "warning": "warn", "error": "FAIL"}
 
 
 @command("doctor")
-@click.option("--test-model", is_flag=True, help="Also dream about a made-up session, which calls the model.")
+@click.option("--test-model", is_flag=True, help="Also test the model, with a dream about a made-up session.")
 def doctor_command(workspace: Workspace, test_model: bool) -> int:
-    """Check everything that dream depends on, and name each mend. Writes nothing."""
+    """Check everything that dream depends on, and say how to fix each problem. It writes nothing."""
     checks = doctor.examine(workspace, test_model=test_model)
-    answer([check._asdict() for check in checks], _lines(checks))
+    answer([check.as_json() for check in checks], _lines(checks))
     return 0 if doctor.healthy(checks) else 1
 
 
 def _lines(checks: list[Check]) -> Iterator[str]:
     for check in checks:
-        yield f"{_SIGNS[check.status]}  {check.name:<10}  {check.detail}"
-        if check.mend:
-            yield f"{'':18}{check.mend}"
+        yield f"{_SIGNS[check.status]}  {check.title:<10}  {check.detail}"
+        if check.fix:
+            yield f"{'':18}{check.fix}"

@@ -32,25 +32,25 @@ if TYPE_CHECKING:
     from dream_tui.actions.dreams import Estimate
 
 model_option = click.option(
-    "--model", metavar="NAME", help="A litellm name, auto, or offline for no model. Default: the setting."
+    "--model", metavar="NAME", help="A litellm model name, `auto`, or `offline` for no model. Default: the setting."
 )
 api_base_option = click.option("--api-base", metavar="URL", help="The model's endpoint.")
 
 
 @command()
-@click.option("--all", "everywhere", is_flag=True, help="In every workspace, one after the other.")
+@click.option("--all", "everywhere", is_flag=True, help="Dream in every workspace, one after the other.")
 @model_option
 @api_base_option
 @click.option(
     "--review", type=click.Choice(settings.CHOICES["review"], case_sensitive=False), help="Which findings need review."
 )
-@click.option("--dry-run", is_flag=True, help="Estimate, and call no model.")
-@click.option("--detach", is_flag=True, help="Go on in the background.")
-@click.option("--again", is_flag=True, help="Reread turns that were dreamed.")
+@click.option("--dry-run", is_flag=True, help="Estimate the tokens and cost, and call no model.")
+@click.option("--detach", is_flag=True, help="Run in the background.")
+@click.option("--again", is_flag=True, help="Also read turns that an earlier dream has read.")
 @click.option("--retry-failed", is_flag=True, help="Also try the sessions that this model could not read.")
-@click.option("--since", metavar="YYYY-MM-DD", default="", help="Leave earlier turns for later.")
-@click.option("--budget", type=click.FloatRange(0), metavar="DOLLARS", help="For this run.")
-@click.option("--if-due", is_flag=True, help="Only if the schedule says so. For cron.")
+@click.option("--since", metavar="YYYY-MM-DD", default="", help="Leave turns before this day for a later dream.")
+@click.option("--budget", type=click.FloatRange(0), metavar="DOLLARS", help="Spend at most this much on this run.")
+@click.option("--if-due", is_flag=True, help="Dream only if the schedule says so, as from cron.")
 def run(
     workspace: Workspace, everywhere: bool, dry_run: bool, detach: bool, if_due: bool, since: str, **given: Any
 ) -> None:
@@ -185,7 +185,7 @@ def _start(workspace: Workspace, options: Options, detach: bool) -> Result:
         options = _offer_recent_weeks(workspace, options)
     if detach:
         run_id = runs.start_detached(workspace, options)
-        say(f"The dream {run_id} goes on in the background. `dream watch` follows it.")
+        say(f"The dream {run_id} is running in the background. `dream watch` follows it.")
         return Result(run_id)
     from dream_tui.actions import dreams
 
@@ -202,7 +202,7 @@ def _offer_recent_weeks(workspace: Workspace, options: Options) -> Options:
     offer = dreams.recent_offer(workspace, options, whole)
     if not offer:
         return options
-    say(f"All that is due: {_in_words(whole)}\nThe last two weeks: {_in_words(offer.estimate)}")
+    say(f"All unread sessions: {_in_words(whole)}\nThe last two weeks: {_in_words(offer.estimate)}")
     return offer.options if confirm("Start with the last two weeks?", True) else options
 
 

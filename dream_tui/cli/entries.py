@@ -47,7 +47,7 @@ def brief(entry: EntryView) -> str:
 
 def in_full(entry: EntryView, diff: str = "") -> Iterator[str]:
     """A diff takes the place of the list of what a proposal changes."""
-    details = [wording.plain_sentence(entry.reason), wording.sentence(entry.flag)]
+    details = [wording.sentence(entry.reason), wording.sentence(entry.flag)]
     if entry.disputes:
         details.append(f"Conflicts with {', '.join(entry.disputes)}.")
     if not diff:
@@ -57,7 +57,7 @@ def in_full(entry: EntryView, diff: str = "") -> Iterator[str]:
         details.append(f"Keeps {entry.proposal.keeps}: {_targets(entry).get(entry.proposal.keeps, '')}")
     details += map(_quote, entry.evidence)
     if entry.proposal and entry.sides:
-        details.append(f"If the other side holds: `dream review resolve {entry.proposal.changes[0]}`.")
+        details.append(f"To keep the other side instead: `dream review resolve {entry.proposal.changes[0]}`.")
     yield brief(entry)
     yield from (f"    {one_line(line)}" for line in details if line)
     yield from (f"      {row}".rstrip() for row in diff.splitlines())
@@ -102,5 +102,9 @@ def _quote(evidence: Evidence) -> str:
     speaker = f"{evidence.speaker} ({evidence.author})" if evidence.author else evidence.speaker
     source = f"{speaker} in {evidence.agent} {short_id(evidence.session)}, {evidence.time[:10]}"
     if evidence.again:
-        source += ", again, though in the index" if evidence.indexed else ", again, and not in the index"
+        source += (
+            ", said again although it was in the index"
+            if evidence.indexed
+            else ", said again when it was not in the index"
+        )
     return f'"{evidence.quote}" ({source})'

@@ -14,7 +14,7 @@ from dream_tui.workspace import Workspace
 
 
 @command()
-@click.option("-n", "--limit", type=click.IntRange(1), help="Only the newest.")
+@click.option("-n", "--limit", type=click.IntRange(1), help="Show only this many of the newest commits.")
 @personal_option
 def log(workspace: Workspace, limit: int | None) -> None:
     """List the memory's commits, newest first."""
@@ -38,13 +38,15 @@ def diff(workspace: Workspace, name: str) -> None:
 
 @command()
 @click.argument("name", metavar="COMMIT")
-@click.option("--entry", metavar="ID", default="", help="Only this entry's change.")
-@click.option("--retry", is_flag=True, help="Let the next dream read those turns again, as for a better model.")
-@click.option("--force", is_flag=True, help="Also entries whose text was changed later.")
+@click.option("--entry", metavar="ID", default="", help="Revert only the change to this entry.")
+@click.option(
+    "--retry", is_flag=True, help="Let the next dream read those turns again, for example with a better model."
+)
+@click.option("--force", is_flag=True, help="Also revert entries whose text was changed later.")
 @click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 @personal_option
 def revert(workspace: Workspace, name: str, entry: str, retry: bool, force: bool, yes: bool) -> None:
-    """Take a commit back, with a commit of its own."""
+    """Undo a commit, with a new commit."""
     access = history.holder(memory_of(workspace), name)
     reverted = history.find(access, name).id
     asks = interactive() and not yes
@@ -67,7 +69,7 @@ def _overruled(access: Access, commit: str, entry: str, force: bool) -> list[str
     """The entries that are reverted although their text was changed later."""
     chosen = []
     for conflict in history.preview_revert(access, commit, entry).conflicts:
-        if force or confirm(f'"{headline(conflict.text)}" was changed later. Revert it all the same?', False):
+        if force or confirm(f'"{headline(conflict.text)}" was changed later. Revert it anyway?', False):
             chosen.append(conflict.id)
     return chosen
 

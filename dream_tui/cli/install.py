@@ -23,20 +23,20 @@ from dream_tui.workspace import Workspace
 
 _agents = click.argument("agents", nargs=-1, metavar="[AGENT]...")
 _dry_run = click.option("--dry-run", is_flag=True, help="Only show what would change.")
-_yes = click.option("-y", "--yes", is_flag=True, help="Ask nothing.")
+_yes = click.option("-y", "--yes", is_flag=True, help="Do not ask.")
 
 
 @command("install")
 @_agents
 @click.option("--model", help="The model for every workspace. Without a terminal, the default keeps the present one.")
 @click.option("--api-base", metavar="URL", help="The model's endpoint.")
-@click.option("--review", metavar="POLICY", help="What waits for you: risky, all or none.")
+@click.option("--review", metavar="POLICY", help="Which findings need review: risky, all or none.")
 @_dry_run
 @_yes
 def install_command(
     workspace: Workspace, agents: tuple[str, ...], dry_run: bool, yes: bool, **given: str | None
 ) -> int:
-    """Give agents their memory, and dream by itself.
+    """Give agents this memory, and switch on automatic dreams.
 
     AGENT is claude, codex, dsh, gemini or opencode. Default: those that are found.
     """
@@ -60,7 +60,7 @@ def install_command(
 @_dry_run
 @_yes
 def uninstall(_: Workspace, agents: tuple[str, ...], dry_run: bool, yes: bool) -> int:
-    """Take out what install added. Memory stays."""
+    """Remove what install added. Memory stays."""
     names = install.named(agents) or install.ALL_AGENTS
     plans = _with_work(install.preview_uninstall(names))
     _show(plans, "")
@@ -68,9 +68,9 @@ def uninstall(_: Workspace, agents: tuple[str, ...], dry_run: bool, yes: bool) -
         if not yes:
             _ask_to_go_on(plans)
         plans = _with_work(install.uninstall(names))
-    done = "Uninstalled." if all(plan.is_whole for plan in plans) else "Not all of it could be taken out."
+    done = "Uninstalled." if all(plan.is_whole for plan in plans) else "Not all of it could be removed."
     done = "Nothing was changed." if dry_run else f"{done} Memory and its history are as they were."
-    answer(_as_json(plans), [*_by_hand(plans), done] if plans else "There is nothing to take out.")
+    answer(_as_json(plans), [*_by_hand(plans), done] if plans else "There is nothing to remove.")
     return 0 if dry_run else _exit_code(plans)
 
 
@@ -118,21 +118,21 @@ def _ask_to_go_on(plans: list[AgentChanges]) -> None:
 def _ask_for_model(workspace: Workspace, chosen: dict[str, object]) -> None:
     present = settings.load()
     if "model" not in chosen:
-        say("Dreams send your sessions, with secrets masked, to the model that you pick. `offline` sends nothing.")
+        say("Dreams send your sessions, with secrets masked, to the model that you pick. For no model, type `offline`.")
         preselected = present.model
         if not models.was_picked(None):
             read_new_sessions(workspace)
             preselected = models.suggestion(workspace)
         chosen["model"] = settings.checked("model", click.prompt("Model", preselected, err=True))
     waits = chosen["model"] == OFFLINE and present.review != "none" and "review" not in chosen
-    if waits and confirm("Findings of the offline dreamer wait for review. Apply them directly instead?", False):
+    if waits and confirm("Without a model, all findings need review. Apply them directly instead?", False):
         chosen["review"] = "none"
 
 
 def _what_follows(workspace: Workspace, plans: list[AgentChanges]) -> Iterator[str]:
     yield from _about_the_model(workspace)
     yield f"Schedule: {settings.load(workspace).schedule}. {schedule.status(workspace).text}"
-    yield "Earlier sessions wait for you: `dream run --all` dreams them, and --dry-run shows the cost first."
+    yield "Automatic dreams skip earlier sessions. `dream run --all` reads them, and --dry-run shows the cost."
     untrusted = {each.agent for each in install.status() if each.state == "untrusted"}
     unfinished = [plan for plan in plans if plan.changes or plan.agent in untrusted]
     if unfinished:
@@ -148,7 +148,7 @@ def _about_the_model(workspace: Workspace) -> Iterator[str]:
     if obstacle := models.obstacle(chosen.model, chosen.api_base):
         yield obstacle
     if chosen.model == OFFLINE and chosen.review != "none":
-        yield "It is rule-based, so its findings will wait for review: `dream review`."
+        yield "Without a model, all findings need review: `dream review`."
         yield "To apply them directly: `dream config set --global review none`. For a model: `dream install --model M`."
 
 

@@ -16,8 +16,8 @@ from dream_tui.workspace import Workspace
 @command("journal", free_text=True)
 @click.argument("query", nargs=-1)
 @click.option("--add", "reflection", metavar="TEXT", help="Write a page of your own.")
-@click.option("--lesson", "lessons", metavar="TEXT", multiple=True, help="A lesson for that page.")
-@click.option("--recurring", is_flag=True, help="The lessons that stand on several pages.")
+@click.option("--lesson", "lessons", metavar="TEXT", multiple=True, help="Add a lesson to that page.")
+@click.option("--recurring", is_flag=True, help="List the lessons that appear on several pages.")
 def journal_command(
     workspace: Workspace, query: tuple[str, ...], reflection: str | None, lessons: tuple[str, ...], recurring: bool
 ) -> None:
@@ -32,7 +32,7 @@ def journal_command(
     if recurring:
         _list_recurring(journal.recurring(pages))
     else:
-        _list_pages(pages, "No page fits." if query else "The journal is empty. Each dream adds a page.")
+        _list_pages(pages, "No page matches." if query else "The journal is empty. Each dream adds a page.")
 
 
 def _list_recurring(found: list[journal.Recurring]) -> None:

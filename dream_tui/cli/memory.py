@@ -25,8 +25,8 @@ from dream_tui.text import count
 from dream_tui.workspace import Workspace
 
 entry_argument = click.argument("entry_id", metavar="ID")
-kind_option = click.option("--kind", type=click.Choice(KINDS, case_sensitive=False))
-topic_option = click.option("--topic", metavar="NAME")
+kind_option = click.option("--kind", type=click.Choice(KINDS, case_sensitive=False), help="The kind of entry.")
+topic_option = click.option("--topic", metavar="NAME", help="The topic, which is the name of a memory file.")
 expires_option = click.option("--expires", metavar="YYYY-MM-DD", help="Pause it on that day.")
 _EMPTY = "No entries. `dream run` learns some, and `dream memory add TEXT` adds one."
 
@@ -44,10 +44,14 @@ memory.add_command(purge_command)
 
 
 @command("list", memory)
-@click.option("--status", type=click.Choice(STATUSES, case_sensitive=False))
+@click.option(
+    "--status",
+    type=click.Choice(STATUSES, case_sensitive=False),
+    help="List only this status. pending means that it needs review, and stale that it is paused.",
+)
 @kind_option
 @topic_option
-@click.option("--said-again", is_flag=True, help="Rules that you had to repeat after they were saved.")
+@click.option("--said-again", is_flag=True, help="List only rules that you had to repeat after they were saved.")
 @personal_option
 def list_command(workspace: Workspace, said_again: bool, **wanted: str | None) -> None:
     """List entries of every status, hand-written ones too."""
@@ -55,14 +59,14 @@ def list_command(workspace: Workspace, said_again: bool, **wanted: str | None) -
     candidates = view.said_again() if said_again else view.values()
     found = [entry for entry in candidates if matches(entry, wanted)]
     narrowed = said_again or any(wanted.values())
-    list_entries(found, "No entry fits." if narrowed else _EMPTY, full=said_again)
+    list_entries(found, "No entry matches." if narrowed else _EMPTY, full=said_again)
     if not narrowed:
         _mention_personal(workspace)
 
 
 def _mention_personal(workspace: Workspace) -> None:
     if not wants_json() and (own := personal.read(memory_of(workspace))):
-        say(f"Personal memory holds {count(len(own), 'entry', 'entries')}: `dream memory list --personal`.")
+        say(f"Personal memory has {count(len(own), 'entry', 'entries')}: `dream memory list --personal`.")
 
 
 @command(group=memory)
@@ -93,7 +97,7 @@ def show(workspace: Workspace, entry_id: str) -> None:
 @kind_option
 @topic_option
 @expires_option
-@click.option("--pin", is_flag=True)
+@click.option("--pin", is_flag=True, help="Pin it, so that every session starts with it.")
 @personal_option
 def add(
     workspace: Workspace, text: tuple[str, ...], kind: Kind | None, topic: str | None, expires: str | None, pin: bool
@@ -154,15 +158,15 @@ def pin(workspace: Workspace, entry_id: str, off: bool) -> None:
 @personal_option
 @click.argument("verdict", type=click.Choice(["useful", "not-applicable"], case_sensitive=False))
 def feedback(workspace: Workspace, entry_id: str, verdict: str) -> None:
-    """Move an entry's rank. Its status stays."""
+    """Rate an entry as useful or not applicable. This changes only its rank."""
     access, entry = personal.find(memory_of(workspace), entry_id)
     report("Rated", entries.rate(access, entry, verdict == "useful"))
 
 
 @command(group=memory)
 @entry_argument
-@click.option("--personal", "to_personal", is_flag=True, help="To your memory for every project. Its quotes stay here.")
-@click.option("--project", "to_project", is_flag=True, help="From your personal memory to this project's.")
+@click.option("--personal", "to_personal", is_flag=True, help="Move it to your personal memory. Its quotes stay here.")
+@click.option("--project", "to_project", is_flag=True, help="Move it from your personal memory to this project.")
 def move(_: Workspace, entry_id: str, to_personal: bool, to_project: bool) -> None:
     """Make an entry personal, or move it back. `dream revert` undoes either."""
     if to_personal == to_project:

@@ -18,7 +18,9 @@ _pattern_argument = click.argument("pattern_id", metavar="ID")
 
 
 @group
-@click.option("--all", "everything", is_flag=True, help="Also those that recur, but may teach nothing.")
+@click.option(
+    "--all", "everything", is_flag=True, help="Also list weaker patterns, which may not be worth remembering."
+)
 def patterns_command(workspace: Workspace, everything: bool) -> None:
     """List what you keep saying, what keeps failing, and the steps that you keep asking for."""
     read_new_sessions(workspace)
@@ -47,7 +49,7 @@ def dismiss(workspace: Workspace, pattern_id: str) -> None:
 @command(group=patterns_command)
 @_pattern_argument
 def undo(workspace: Workspace, pattern_id: str) -> None:
-    """Take back remembering or dismissing a pattern."""
+    """Undo remembering or dismissing a pattern."""
     access = memory_of(workspace)
     decision = patterns.last_decision(access, patterns.find(access, pattern_id).pattern)
     saved = patterns.undo(access, decision)
@@ -90,5 +92,5 @@ def _lines(access: Access, found: list[Recurring], everything: bool) -> Iterator
         if effect:
             yield f"{'':16} {effects.counts(effect)}"
     if weaker := len(found) - len(shown):
-        yield f"\n`dream patterns --all` adds {count(weaker, 'weaker pattern')}, which may teach nothing."
+        yield f"\n`dream patterns --all` adds {count(weaker, 'weaker pattern')}, which may not be worth remembering."
     yield "\nDecide with `dream patterns remember|dismiss|undo ID`."

@@ -13,15 +13,15 @@ if TYPE_CHECKING:
     from dream_tui.actions.access import Access
     from dream_tui.actions.purge import MatchView, Purged
 
-_NO_MATCH = "Nothing in this memory or its history looks like a secret, apart from what you spared."
+_NO_MATCH = "Nothing in this memory or its history looks like a secret, apart from what you marked as harmless."
 
 
 @command("purge")
 @click.argument("name", metavar="[ID]", required=False)
-@click.option("--secrets", is_flag=True, help="In place of an entry: go through all that looks like a secret.")
+@click.option("--secrets", is_flag=True, help="Go through everything that looks like a secret, instead of one entry.")
 @click.option("--list", "only_list", is_flag=True, help="With --secrets: show the matches, and change nothing.")
-@click.option("--spare", metavar="MATCH", multiple=True, help="With --secrets: remember a match as harmless.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask. With --secrets, purge every match that is not spared.")
+@click.option("--spare", metavar="MATCH", multiple=True, help="With --secrets: mark a match as harmless.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask. With --secrets, purge every match not marked as harmless.")
 @personal_option
 def purge_command(
     workspace: Workspace, name: str | None, secrets: bool, only_list: bool, spare: tuple[str, ...], yes: bool
@@ -79,7 +79,9 @@ def _is_secret(match: "MatchView") -> bool:
     click.echo(printable("\n".join(_listed([match]))), err=True)
     while True:
         choices = click.Choice(["p", "s", "v"], case_sensitive=False)
-        choice = click.prompt("[p]urge it, [s]pare it, or [v]iew its value", type=choices, show_choices=False, err=True)
+        choice = click.prompt(
+            "[p]urge it, [s]kip it as harmless, or [v]iew it", type=choices, show_choices=False, err=True
+        )
         if choice != "v":
             return bool(choice == "p")
         click.echo(f"  {match.revealed()}", err=True)
@@ -104,15 +106,15 @@ def _ask(what: str, yes: bool) -> None:
 
 
 def _report_sparing(spared: list[str]) -> None:
-    told = f"Spared {count(len(spared), 'match', 'matches')}, which `dream sync` will send. Nothing was purged."
+    told = f"Nothing was purged. `dream sync` will send {count(len(spared), 'match', 'matches')} marked as harmless."
     answer({"id": None, "rewritten": 0, "commit": None, "matches": [], "spared": spared}, told)
 
 
 def _report(access: "Access", entry_id: str | None, what: str, purged: "Purged", **more: object) -> None:
     lines = [
         f"Purged {what}, rewriting {count(purged.rewritten, 'commit')}.",
-        "Transcripts, and dream's catalog of them, stay as they are. If it was a secret, change it.",
+        "Transcripts and the session cache are unchanged. If it was a secret, rotate it.",
     ]
     if purged.still_in_remote:
-        lines.append(f"Run {access.workspace.command('sync')} to take it out of the remote too.")
+        lines.append(f"Run {access.workspace.command('sync')} to remove it from the remote too.")
     answer({"id": entry_id, "rewritten": purged.rewritten, "commit": purged.head, **more}, lines)

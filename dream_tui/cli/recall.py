@@ -17,11 +17,13 @@ _HELD_SHOWN = 20
 
 @command("recall")
 @click.argument("query", nargs=-1, required=True)
-@click.option("--why", is_flag=True, help="Also show the entries that are held back, and why.")
+@click.option("--why", is_flag=True, help="Also show the entries that are left out, and why.")
 @click.option("--session", metavar="ID", help="Leave out what this session was given already.")
-@click.option("--limit", type=click.IntRange(1), default=recall.MOST_ENTRIES, show_default=True)
+@click.option(
+    "--limit", type=click.IntRange(1), default=recall.MOST_ENTRIES, show_default=True, help="List at most this many."
+)
 def recall_command(workspace: Workspace, query: tuple[str, ...], why: bool, session: str | None, limit: int) -> None:
-    """The passages that an agent would be given for this prompt."""
+    """Show the memory that an agent would be given for this prompt."""
     access = memory_of(workspace)
     search = recall.explain if why else recall.recall
     session = _session_id(workspace, session)
@@ -41,19 +43,19 @@ def _lines(found: list[recall.Recalled], why: bool, most: int) -> Iterator[str]:
     for entry, text, score, shared, held, is_personal in found[:most]:
         yield f"{entry.id:10}  " + text.replace("\n", "\n" + " " * 12) + (" (personal)" if is_personal else "")
         if why:
-            fate = f"held back: {held}" if held else "given"
+            fate = f"left out: {held}" if held else "given"
             yield f"  {fate} (score {score:.2f}; shares {', '.join(shared)})"
     if len(found) > most:
-        yield f"{count(len(found) - most, 'more entry is', 'more entries are')} held back. --json lists them."
+        yield f"{count(len(found) - most, 'more entry is', 'more entries are')} left out. --json lists them."
     if not found:
-        yield "No entry shares a word with that." if why else "Nothing fits. --why shows what was held back."
+        yield "No entry shares a word with that." if why else "Nothing matches. --why shows what was left out."
 
 
 @command()
 @click.argument("name", required=False, type=click.Choice(list(switches.SETTINGS), case_sensitive=False))
 @click.argument("value", required=False, type=click.Choice(["on", "off"], case_sensitive=False))
-@click.option("--global", "everywhere", is_flag=True, help="For every workspace that has no value of its own.")
-@click.option("--session", metavar="ID", help="For one session.")
+@click.option("--global", "everywhere", is_flag=True, help="Set it for every workspace that has no value of its own.")
+@click.option("--session", metavar="ID", help="Set it for one session.")
 def switch(workspace: Workspace, name: Switch | None, value: str | None, everywhere: bool, session: str | None) -> None:
     """Show or set whether agents use memory, and whether sessions contribute to it."""
     if everywhere and session:

@@ -21,7 +21,7 @@ _MARKUP = re.compile(r"(`[^`]*`)|([<\[])")
 
 
 @command("report")
-@click.option("--all", "everywhere", is_flag=True, help="Every workspace.")
+@click.option("--all", "everywhere", is_flag=True, help="Report on every workspace.")
 def report_command(workspace: Workspace, everywhere: bool) -> None:
     """Show whether memory helps, and what it costs, as Markdown."""
     read_new_sessions(workspace)

@@ -40,19 +40,19 @@ class _Suggestion(NamedTuple):
 
 
 def _batch(function: Callable[..., Any]) -> Callable[..., Any]:
-    everything = click.option("--all", "everything", is_flag=True, help="Every pending entry of this workspace.")
+    everything = click.option("--all", "everything", is_flag=True, help="Take every proposal of this workspace.")
     return click.argument("ids", metavar="[ID]...", nargs=-1)(
         everything(kind_option(topic_option(personal_option(function))))
     )
 
 
 @group
-@click.option("--all", "everywhere", is_flag=True, help="One queue over all workspaces.")
+@click.option("--all", "everywhere", is_flag=True, help="List what needs review in all workspaces.")
 @kind_option
 @topic_option
 @personal_option
 def review_command(workspace: Workspace, everywhere: bool, **wanted: str | None) -> None:
-    """List what waits for you: proposals, disputes and paused facts."""
+    """List what needs review: proposals, disputes and paused facts."""
     queues = _all_queues(wanted) if everywhere else {workspace: _queue(workspace, wanted)}
     if not (everywhere or wants_json()) and personal.read(memory_of(workspace)):
         queues[Workspace.personal()] = _queue(Workspace.personal(), wanted)
@@ -120,7 +120,7 @@ def _queue_lines(queues: dict[Workspace, _Queue], with_places: bool) -> Iterator
         for entry, diff in queue:
             yield from in_full(entry, _abridged(diff, entry.id))
     waiting = any(queues.values())
-    yield "\nDecide with `dream review accept|reject|resolve ID`." if waiting else "Nothing awaits review."
+    yield "\nDecide with `dream review accept|reject|resolve ID`." if waiting else "Nothing needs review."
 
 
 def _abridged(diff: str, entry_id: str) -> str:
@@ -168,9 +168,9 @@ def accept(
 
 @command(group=review_command)
 @_batch
-@click.option("--reason", default="")
+@click.option("--reason", default="", help="Record this reason with the decision.")
 def reject(workspace: Workspace, ids: tuple[str, ...], everything: bool, reason: str, **wanted: str | None) -> None:
-    """Refuse proposals. They do not come back."""
+    """Reject proposals. They do not come back."""
     access = personal.holder(memory_of(workspace), ids)
     if chosen := _chosen(access, ids, everything, wanted):
         report("Rejected", review.reject(access, chosen, reason))
@@ -191,7 +191,7 @@ def keep(workspace: Workspace, ids: tuple[str, ...], undo: bool) -> None:
         done = f"{how_many} can be suggested again. `dream review suggestions` lists what is."
     else:
         personal.keep_in_project(access, chosen)
-        done = f"Kept {how_many} in {workspace.name}. The same command with --undo takes that back."
+        done = f"Kept {how_many} in {workspace.name}. The same command with --undo undoes that."
     answer({"ids": [entry.id for entry in chosen]}, done)
 
 
@@ -219,10 +219,10 @@ def reopen(workspace: Workspace, ids: tuple[str, ...]) -> None:
 
 @command(group=review_command)
 @click.argument("entry_id", metavar="ID")
-@click.option("--prefer", is_flag=True, help="Keep this side. The default.")
+@click.option("--prefer", is_flag=True, help="Keep this side. This is the default.")
 @click.option("--merge", "merged", metavar="TEXT", help="Replace all sides by this text.")
 @click.option("--drop", is_flag=True, help="Drop all sides.")
-@click.option("--reason", default="", help="Kept on record.")
+@click.option("--reason", default="", help="Record this reason with the decision.")
 def resolve(workspace: Workspace, entry_id: str, prefer: bool, merged: str | None, drop: bool, reason: str) -> None:
     """End a dispute or a contradiction. ID is the side to keep."""
     flags: dict[review.Resolution, bool] = {"prefer": prefer, "merge": merged is not None, "drop": drop}
@@ -243,4 +243,4 @@ def _chosen(access: Access, ids: tuple[str, ...], everything: bool, wanted: _Wan
 
 
 def _say_nothing_is_pending() -> None:
-    answer({"ids": [], "commit": None}, "Nothing is pending.")
+    answer({"ids": [], "commit": None}, "No proposal needs review.")

@@ -33,7 +33,7 @@ if TYPE_CHECKING:
     from dream_tui.actions.sessions import Work
     from dream_tui.actions.workspaces import Overview
 
-everywhere = click.option("--all", "everywhere", is_flag=True, help="In every workspace.")
+everywhere = click.option("--all", "everywhere", is_flag=True, help="Include every workspace.")
 _ENTRIES_SHOWN = 5
 _AGENTS = click.Choice(["claude", "codex", "dsh", "gemini", "opencode", "openclaw"], case_sensitive=False)
 _DAY = click.DateTime(["%Y-%m-%d"])
@@ -51,10 +51,10 @@ def workspaces(workspace: Workspace) -> None:
         found = [overview for overview in found if overview.in_use]  # The current folder may be no project at all.
     for problem in dict.fromkeys(each.problem for each in found if each.problem):
         warn(problem)
-    header = ("WORKSPACE", "SESSIONS", "UNDREAMED", "PENDING", "LAYOUT", "MODEL")
+    header = ("WORKSPACE", "SESSIONS", "NEW", "TO REVIEW", "LOCATION", "MODEL")
     answer(list(map(_overview_as_json, found)), table(header, map(_overview_cells, found), _none_found()))
     if not wants_json() and any(overview.guessed for overview in found):
-        say("\nDream guessed whose the deleted worktrees were. `dream worktrees --all` says why, and how to undo it.")
+        say("\nDream guessed the projects of deleted worktrees. `dream worktrees --all` says why, and how to undo it.")
 
 
 def _overview_as_json(overview: "Overview") -> dict[str, Any]:
@@ -66,7 +66,7 @@ def _overview_as_json(overview: "Overview") -> dict[str, Any]:
         "published": str(layout.index) if layout and layout.index else None,
         "model": overview.settings.model,
         "sessions": overview.sessions,
-        "undreamed": overview.undreamed,
+        "undreamed": overview.unread,
         "pending": overview.pending,
         "gone": overview.workspace.gone,
         "problem": overview.problem,
@@ -83,19 +83,19 @@ def _overview_cells(overview: "Overview") -> tuple[object, ...]:
     if overview.guessed:
         place += f" (+{len(overview.guessed)} guessed)"
     layout = overview.layout.name if overview.layout else None
-    return place, overview.sessions, overview.undreamed, overview.pending, layout, model_label(overview.settings.model)
+    return place, overview.sessions, overview.unread, overview.pending, layout, model_label(overview.settings.model)
 
 
 @command()
 @everywhere
-@click.option("--subagents", is_flag=True, help="Subagents' sessions too.")
-@click.option("--agent", type=_AGENTS, help="Only this agent's.")
-@click.option("--branch", default="", metavar="NAME", help="Only those that were on this branch.")
-@click.option("--file", default="", metavar="PATH", help="Only those that changed this file, or one in this folder.")
-@click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="Only those active on this day or later.")
-@click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="Only those active on this day or earlier.")
+@click.option("--subagents", is_flag=True, help="Include subagents' sessions.")
+@click.option("--agent", type=_AGENTS, help="List only this agent's sessions.")
+@click.option("--branch", default="", metavar="NAME", help="List only sessions on this branch.")
+@click.option("--file", default="", metavar="PATH", help="List only sessions that changed this file or folder.")
+@click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="List only sessions from this day on.")
+@click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="List only sessions up to this day.")
 def sessions(workspace: Workspace, everywhere: bool, subagents: bool, **filters: Any) -> None:
-    """List sessions, newest first, with what became of each."""
+    """List sessions, newest first, with whether a dream has read each."""
     workspace = read_new_sessions(workspace)
     only = _session_filter(workspace, **filters)
     with SessionBrowser() as browser:
@@ -134,7 +134,7 @@ def _session_cells(session: Session, status: str, reason: str) -> tuple[object, 
 
 @command()
 @click.argument("session_id", metavar="ID")
-@click.option("--digest", is_flag=True, help="Only what a dream would read.")
+@click.option("--digest", is_flag=True, help="Print only what a dream would read.")
 def show(workspace: Workspace, session_id: str, digest: bool) -> None:
     """Print a session's turns."""
     read_new_sessions(workspace)
@@ -184,7 +184,7 @@ def resume_command(workspace: Workspace, session_id: str) -> int:
 @command("search", free_text=True)
 @click.argument("query", nargs=-1, required=True)
 @everywhere
-@click.option("--limit", default=50, show_default=True, type=click.IntRange(1))
+@click.option("--limit", default=50, show_default=True, type=click.IntRange(1), help="List at most this many matches.")
 @click.option(
     "--wait/--no-wait",
     default=None,
@@ -211,7 +211,7 @@ def search_command(
     ]
     cells = ((short_id(hit.session.id), clock.local(hit.turn.time), hit.turn.role, hit.snippet) for hit in hits)
     remembered = [] if wants_json() else _remembered(workspace, " ".join(search.query_words(words)))
-    empty = "No session has that." if remembered else "Nothing found."
+    empty = "No session matches." if remembered else "Nothing found."
     advice = "" if everywhere else " Try --all."
     answer(rows, chain(remembered, table(("SESSION", "TIME", "ROLE", "TEXT"), cells, empty + advice)))
     if not is_complete:

@@ -23,7 +23,7 @@ from dream_tui.dreaming.run.narration import model_label
 from dream_tui.errors import UsageError
 from dream_tui.workspace import Workspace
 
-global_option = click.option("--global", "everywhere", is_flag=True, help="For all workspaces.")
+global_option = click.option("--global", "everywhere", is_flag=True, help="Apply this to all workspaces.")
 
 
 @command()
@@ -77,7 +77,7 @@ def _suggest(workspace: Workspace) -> None:
         backlog, usual_day = costs.get(name, (None, None))
         rows.append({"model": name, "reason": reason, "backlog_cost": backlog, "daily_cost": usual_day})
         cells.append((name, str(costs.get(name, "")), reason))
-    nothing = "No key, signed-in `claude` or `codex`, or running Ollama was found. `offline` needs none."
+    nothing = "No key, signed-in `claude` or `codex`, or running Ollama was found. Dreams also work without a model."
     answer(rows, table(("MODEL", "COST", "THROUGH"), cells, nothing))
 
 
@@ -126,7 +126,7 @@ def unset(workspace: Workspace, key: str, everywhere: bool) -> None:
     level = _level(workspace, everywhere)
     if settings.is_stray(level, key):
         configure(level, {key: None})
-        answer({"key": key, "value": None, "global": level is None}, f"Took {key} out of {settings.file_of(level)}.")
+        answer({"key": key, "value": None, "global": level is None}, f"Removed {key} from {settings.file_of(level)}.")
     else:
         _store(level, settings.key_named(key), None)
 

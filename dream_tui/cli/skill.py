@@ -16,12 +16,14 @@ from dream_tui.workspace import Workspace
 
 @command("skill")
 @click.argument("entry_id", metavar="[ID]", required=False)
-@click.option("--name", metavar="NAME", help="Small letters, digits and hyphens. Default: the entry's first words.")
+@click.option(
+    "--name", metavar="NAME", help="The skill's name, in lowercase with hyphens. Default: the entry's first words."
+)
 @click.option("--apply", is_flag=True, help="Write the skill.")
 @click.option("--rollback", is_flag=True, help="Undo the last apply.")
 @personal_option
 def skill_command(workspace: Workspace, entry_id: str | None, name: str | None, apply: bool, rollback: bool) -> None:
-    """Make a skill of a procedure. Without a flag, a preview. Without an ID, list the skills that dream wrote."""
+    """Make a skill of a procedure. Without a flag, show a preview. Without an ID, list dream's skills."""
     if apply and rollback:
         raise UsageError("Give either --apply or --rollback.")
     access = memory_of(workspace)

@@ -12,11 +12,13 @@ from dream_tui.workspace import Workspace
 @command("sync")
 @click.option("--force", "--yes", is_flag=True, help="After a purge, replace the remote's history without asking.")
 @click.option(
-    "--purges", type=click.Choice(["accept", "keep"], case_sensitive=False), help="Answer teammates' purges so."
+    "--purges",
+    type=click.Choice(["accept", "keep"], case_sensitive=False),
+    help="Accept teammates' purges, or keep your copies.",
 )
 @personal_option
 def sync_command(workspace: Workspace, force: bool, purges: str | None) -> None:
-    """Share the memory through the git remote in the `remote` setting. The entries' quotes travel with it."""
+    """Share the memory through the git remote in the `remote` setting. The entries' quotes are shared too."""
     from dream_tui.actions import sync
 
     def may_force() -> bool:
@@ -48,7 +50,7 @@ def sync_command(workspace: Workspace, force: bool, purges: str | None) -> None:
 @click.argument("old")
 @click.argument("new", required=False)
 def relink_command(workspace: Workspace, old: str, new: str | None) -> None:
-    """Move the memory of a project that was at OLD to its place now: NEW, or else this workspace."""
+    """Move a project's memory from its OLD path to its NEW one, which defaults to this workspace."""
     from dream_tui.actions.relink import relink
 
     before = Workspace(Path(os.path.realpath(os.path.expanduser(old))))

@@ -17,10 +17,10 @@ _COMMAND = "dream tidy --instructions"
 
 @command("tidy")
 @click.option("--instructions", is_flag=True, help="Check CLAUDE.md, AGENTS.md and the like.")
-@click.option("--accept", "accepted", metavar="ID", multiple=True, help="Write this fix. Repeat it for each.")
+@click.option("--accept", "accepted", metavar="ID", multiple=True, help="Write this fix. Repeat the flag for more.")
 @click.option("--ask", is_flag=True, help="Show each fix, and ask whether to write it.")
 @click.option("--rollback", is_flag=True, help="Undo the fixes that were written last.")
-@click.option("--model", help="For this report only. `offline` asks no model.")
+@click.option("--model", help="Use this model for the report. `offline` means no model.")
 @click.option("--api-base", metavar="URL", help="The model's endpoint.")
 def tidy_command(
     workspace: Workspace, instructions: bool, accepted: tuple[str, ...], ask: bool, rollback: bool, **model: str | None

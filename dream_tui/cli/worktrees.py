@@ -14,7 +14,7 @@ from dream_tui.workspace import Workspace
 
 
 @group
-@click.option("--all", "everywhere", is_flag=True, help="Of every workspace.")
+@click.option("--all", "everywhere", is_flag=True, help="Include every workspace.")
 def worktrees_command(workspace: Workspace, everywhere: bool) -> None:
     """List the other folders whose sessions count as this workspace's, and why."""
     workspace = read_new_sessions(workspace)

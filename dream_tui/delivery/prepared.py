@@ -156,7 +156,7 @@ def _review_notice(snapshot: Snapshot) -> str:
     waiting = [entry for entry in snapshot.entries.values() if entry.awaits_review]
     if not waiting:
         return ""
-    return f"dream-tui: {count(len(waiting), 'entry awaits', 'entries await')} your review. Run `dream review`."
+    return f"dream-tui: {count(len(waiting), 'entry needs', 'entries need')} your review. Run `dream review`."
 
 
 def _index(

@@ -54,7 +54,7 @@ class _Row(NamedTuple):
         if _last_turn(self.mark) != _last_turn(session.mark):
             return Standing("grown", self.reason if self.status == "skipped" else "It has turns since its last dream.")
         if self.status == "dreamed" and not self.by_model and model != OFFLINE:
-            return Standing("new", "Only the rule-based dreamer has read it.")
+            return Standing("new", "It has only been read without a model.")
         return Standing(self.status, session.problem or self.reason)
 
 
@@ -82,7 +82,7 @@ class Ledger:
     def status(self, session: Session, model: str) -> Standing:
         row = self._sessions.get(session.id)
         if session.subagent:
-            return Standing("skipped", "It is a subagent's, and holds nothing that you typed.")
+            return Standing("skipped", "It is a subagent's session, with nothing that you typed.")
         if not session.prompts and session.problem:
             return Standing("failed", session.problem)
         if not session.prompts:
@@ -164,13 +164,15 @@ class Ledger:
         if self._select("PRAGMA quick_check") not in ([], [("ok",)]):
             raise self._damaged("its pages do not agree")
 
-    def mend(self, report: Callable[[str], None]) -> None:
+    def repair(self, report: Callable[[str], None]) -> None:
         try:
             self.check()
         except LedgerDamaged:
             aside = self.file.rename(self.file.with_name(f"ledger.damaged-{int(time.time())}"))
             self.file.with_name("ledger-journal").unlink(missing_ok=True)
-            report(f"The ledger was damaged, and is kept as {aside}. Sessions are read again, adding no duplicates.")
+            report(
+                f"The progress file was damaged, and is kept as {aside}. Sessions are read again, without duplicates."
+            )
 
     @cached_property
     def _sessions(self) -> dict[str, _Row]:
@@ -197,7 +199,9 @@ class Ledger:
         except sqlite3.DatabaseError as error:
             if error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR):
                 raise self._damaged(error) from None
-            raise DreamError(f"The ledger {self.file} cannot be read: {error}.", "Check its permissions.") from None
+            raise DreamError(
+                f"The progress file {self.file} cannot be read: {error}.", "Check its permissions."
+            ) from None
 
     @contextmanager
     def _writing(self) -> Iterator[sqlite3.Connection]:
@@ -208,7 +212,7 @@ class Ledger:
                     db.executescript(_SCHEMA)
                 yield db
         except sqlite3.DatabaseError as error:
-            raise DreamError(f"The ledger {self.file} cannot be written: {error}.", "Check the disk.") from None
+            raise DreamError(f"The progress file {self.file} cannot be written: {error}.", "Check the disk.") from None
         for cached in "_sessions", "_judged":
             self.__dict__.pop(cached, None)
 
@@ -218,4 +222,4 @@ class Ledger:
         return bool(found)
 
     def _damaged(self, cause: object) -> LedgerDamaged:
-        return LedgerDamaged(f"The ledger {self.file} is damaged ({cause}).", "The next dream starts a new one.")
+        return LedgerDamaged(f"The progress file {self.file} is damaged ({cause}).", "The next dream starts a new one.")

@@ -60,7 +60,7 @@ class Dream:
     def run(self) -> str:
         """Gives the reason if it ended before all was read."""
         setup, report, memory = self.setup, self.report, self.setup.memory
-        self.ledger.mend(lambda text: report.note(text, warning=True))
+        self.ledger.repair(lambda text: report.note(text, warning=True))
         if memory.repo.head() or memory.snapshot().parsed:
             with memory.changing():
                 pass
@@ -137,7 +137,7 @@ class Dream:
     def _what_is_left(self, spent: str) -> str:
         cause = spent or next((each.problem for each in self.unread), "")
         due = self._still_due()
-        return f"{cause} Still due: {count(len(due), 'session')}." if due else cause
+        return f"{cause} Left for the next dream: {count(len(due), 'session')}." if due else cause
 
     def _still_due(self) -> list[Session]:
         """Without those that are unread only because the model cannot read them."""

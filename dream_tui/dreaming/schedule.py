@@ -92,9 +92,9 @@ def decide(
     running = [neighbour for neighbour in others if neighbour.run.status is None]
     left = _not_promised(left, running)
     if len(running) >= MOST_AT_ONCE or left.holds_back(settings):
-        text = f"A dream is due, and waits for {count(len(running), 'automatic dream')} running elsewhere."
+        text = f"The next dream is waiting for {count(len(running), 'automatic dream')} running elsewhere."
         return ScheduleStatus(text, "crowded", time.time() + _BUSY_RETRY)
-    text = f"A dream is due now, for {count(len(work.sessions), 'session')}."
+    text = f"A dream can start now, for {count(len(work.sessions), 'session')}."
     return ScheduleStatus(text, options=_options(settings, since, work, left))
 
 
@@ -139,14 +139,14 @@ def _waits_for_work(settings: Settings, past: Sequence[Result], work: Work) -> S
     if settings.schedule == "daily":
         return _waits_for_sessions(settings, work)
     if not work.sessions:
-        text = "The next dream is due after a turn with a correction, a preference or two tool calls."
+        text = "The next dream starts after a turn with a correction, a preference or two tool calls."
         return ScheduleStatus(text, "idle")
     quiet = work.active + settings.task_quiet_seconds
     gap = next((run.ended + settings.task_gap_minutes * 60 for run in past if run.automatic), 0)
     if time.time() < gap and gap > quiet:
         return _held("gap", gap, f"{settings.task_gap_minutes:g} minutes after the last")
     if time.time() < quiet:
-        return _held("quiet", quiet, f"after {settings.task_quiet_seconds:g} quiet seconds")
+        return _held("quiet", quiet, f"after {settings.task_quiet_seconds:g} seconds without activity")
     return None
 
 
@@ -155,8 +155,8 @@ def _waits_for_sessions(settings: Settings, work: Work) -> ScheduleStatus | None
     if missing <= 0:
         return None
     if work.sessions:
-        return ScheduleStatus(f"The next dream is due after {count(missing, 'more new session')}.", "sessions")
-    return ScheduleStatus(f"The next dream is due after {count(missing, 'new session')}.", "idle")
+        return ScheduleStatus(f"The next dream starts after {count(missing, 'more new session')}.", "sessions")
+    return ScheduleStatus(f"The next dream starts after {count(missing, 'new session')}.", "idle")
 
 
 def _options(settings: Settings, since: float, work: Work, left: _Allowance) -> Options:
@@ -197,4 +197,4 @@ def _unpriced_tokens(run: Result) -> int:
 
 
 def _held(gate: Gate, until: float, cause: str) -> ScheduleStatus:
-    return ScheduleStatus(f"The next dream is due from {clock.local(until)}: {cause}.", gate, until)
+    return ScheduleStatus(f"The next dream can start at {clock.local(until)}: {cause}.", gate, until)

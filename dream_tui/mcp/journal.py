@@ -16,13 +16,13 @@ def register(toolbox: Toolbox) -> None:
         """Add a reflection on recent work to the journal, with its lessons as one short sentence each.
         This changes no memory: dream_propose does that."""
         if len(reflection) + sum(map(len, lessons or ())) > _LONGEST_PAGE:
-            raise UsageError(f"A journal page holds at most {_LONGEST_PAGE:,} characters. Shorten it.")
+            raise UsageError(f"A journal page can have at most {_LONGEST_PAGE:,} characters. Shorten it.")
         page = journal.add(toolbox.access(), reflection, lessons or ())
         return {"id": page.id, "time": page.time, "lessons": len(page.lessons)}
 
     @toolbox.tool("reads", needs="use")
     def dream_journal(query: str = "", limit: int = 5) -> Answer:
-        """The journal's latest reflections, or those that fit a query, and the lessons that recur."""
+        """The journal's latest reflections, or those that match a query, and the lessons that recur."""
         pages = journal.read_for_agents(toolbox.access())
         found = journal.search(pages, query) if query.strip() else pages
         recurring = [{"lesson": each.lesson, "times": len(each.pages)} for each in journal.recurring(pages)]

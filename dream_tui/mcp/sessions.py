@@ -18,7 +18,7 @@ def register(toolbox: Toolbox) -> None:
         """Digests of this project's latest sessions with any agent, newest first, with secrets masked: what the
         user typed, the replies in short, and failed commands. Give a session's id to see more of that one."""
         if settings.load(toolbox.workspace).excluded:
-            raise DreamError("The user has excluded this workspace's sessions.", "Go on without them.")
+            raise DreamError("The user has excluded this workspace's sessions.", "Continue without them.")
         catch_up(toolbox.workspace)
         with SessionBrowser() as browser:
             found = [each for each in browser.sessions(toolbox.workspace) if _is_offered(each, session)]

@@ -20,7 +20,9 @@ def checked_text(text: str) -> str:
     if not text:
         raise UsageError("An entry needs some text.")
     if len(text) > _LONGEST:
-        raise UsageError(f"An entry holds at most {_LONGEST:,} characters.", "Split it, or write it in a topic file.")
+        raise UsageError(
+            f"An entry can have at most {_LONGEST:,} characters.", "Split it, or write it in a topic file."
+        )
     return text
 
 

@@ -33,9 +33,9 @@ def _of_passage(draft: Draft, path: str, passage: Passage, left: set[str]) -> It
         words = f"“{headline(member.block.text, 60)}”"
         if member.block.id not in left:
             if items and left.issuperset(each.block.id for each in items):
-                yield f"{words} stays in {path}, without what it led into.{_forgetting([member.block.id], 'it')}"
+                yield f"{words} stays in {path}, without what followed it.{_forgetting([member.block.id], 'it')}"
         elif staying:
-            yield f"What {words} led into stays in {path}, and may mislead without it.{_forgetting(staying, 'that')}"
+            yield f"What followed {words} stays in {path}, and may mislead without it.{_forgetting(staying, 'that')}"
         elif _keeps_exhibit(draft, path, member):
             yield f"The code or table after {words} stays in {path}, and agents still get it. Edit that file."
 

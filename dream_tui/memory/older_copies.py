@@ -124,4 +124,4 @@ def undone_notice(path: str, texts: list[str], commit: str) -> str:
     named = ", ".join(f"“{headline(text, 80)}”" for text in texts[:_MOST_NAMED])
     if len(texts) > _MOST_NAMED:
         named += f" and {count(len(texts) - _MOST_NAMED, 'other')}"
-    return f"{path} is back at an earlier version, without {named}. If unmeant, run `dream revert {commit[:8]}`."
+    return f"{path} is back at an earlier version, without {named}. To undo that, run `dream revert {commit[:8]}`."

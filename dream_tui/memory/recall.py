@@ -8,8 +8,8 @@ from dream_tui.memory.terms import stems
 
 MOST_ENTRIES = 3
 MOST_CHARACTERS = 3000
-TOO_LITTLE = "it shares too few telling words with the prompt"
-FAR_BEHIND = "it fits far less well than the best entry"
+TOO_LITTLE = "it shares too few distinctive words with the prompt"
+FAR_BEHIND = "it matches far less well than the best entry"
 TermTable = tuple[dict[str, str], list[int], list[tuple[int, int]], list[str]]
 """The positions of the texts that hold each term, each text's length, each note's range, and the everyday terms.
 
@@ -104,7 +104,7 @@ def choose(
             yield match
             continue
         if taken == most:
-            match.held = f"{most} entries fit better" if most > 1 else "another entry fits better"
+            match.held = f"{most} entries match better" if most > 1 else "another entry matches better"
         elif size(match.position) > room:
             match.held = f"it does not fit in {MOST_CHARACTERS:,} characters"
         else:

@@ -78,11 +78,11 @@ def accept(draft: Draft, layout: Layout, seen: Entry, text: str | None = None) -
     entry = draft.current(seen)
     if entry.status not in AWAITING_REVIEW:
         fix = "" if entry.status == "active" else "`dream review reopen` puts it back in the queue."
-        raise DreamError(f"{entry.id} is {entry.status}, and awaits no review.", fix)
+        raise DreamError(f"{entry.id} is {entry.status}, and needs no review.", fix)
     if outdated(draft, entry):
         raise DreamError(
             f"What {entry.id} ({headline(entry.text, 40)}) would change has itself changed since.",
-            f"Reject it, or run `dream review reopen {entry.id}` to set it against today's text.",
+            f"Reject it, or run `dream review reopen {entry.id}` to compare it with the current text.",
         )
     if text is not None:
         entry = edits.edit(draft, entry, text)
@@ -228,7 +228,7 @@ def dispute(draft: Draft, sides: list[Entry], reason: Reason | None) -> None:
 def reject(draft: Draft, seen: Entry, reason: str = "") -> None:
     entry = draft.current(seen)
     if entry.status not in AWAITING_REVIEW:
-        raise DreamError(f"{entry.id} is {entry.status}, and awaits no review.", "`dream memory forget` removes it.")
+        raise DreamError(f"{entry.id} is {entry.status}, and needs no review.", "`dream memory forget` removes it.")
     why = because("verbatim", text=reason) if reason else because("rejected")
     draft.put(entry.but(status="rejected", reason=why, disputes=()))
     draft.bury(for_undoing(entry))
@@ -242,7 +242,9 @@ def reopen(draft: Draft, seen: Entry) -> None:
     if entry.status in ("disputed", "stale"):
         return
     if entry.status == "active" and (entry.pinned or entry.origin == "hand"):
-        raise DreamError(f"{entry.id} is hand-written or pinned, so it stays published.", "Edit it, or forget it.")
+        raise DreamError(
+            f"{entry.id} is hand-written or pinned, so it stays in the memory files.", "Edit it, or forget it."
+        )
     proposal = entry.proposal if entry.is_tidy_step else _proposal_for_today(draft, entry)
     draft.put(entry.but(status="pending", reason=because("reopened"), proposal=proposal, replaced_by=""))
     draft.tombstones = {name: each for name, each in draft.tombstones.items() if each.purged or each.entry != entry.id}
@@ -298,7 +300,9 @@ def _sides(draft: Draft, entry: Entry) -> list[Entry]:
         return [entry, *(each for each in map(draft.entries.get, entry.disputes) if each and each.status == "disputed")]
     if entry.status == "active" and entry.flag and entry.flag.details.get("other") in draft.where:
         return [entry, draft.entries[entry.flag.details["other"]]]
-    raise DreamError(f"{entry.id} is {entry.status}, and in no dispute.", "`dream review` lists what waits.")
+    raise DreamError(
+        f"{entry.id} is {entry.status}, and is not part of a dispute.", "`dream review` lists what needs review."
+    )
 
 
 def _merger(entry: Entry, others: list[Entry], text: str) -> Entry:

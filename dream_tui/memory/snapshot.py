@@ -152,7 +152,9 @@ class Snapshots:
         elif path.startswith(RECORDS) and path.endswith(".toml"):
             record = decode_record(name, content)
             if path != f"{RECORDS}{record.id}.toml" or not record.id.isalnum():
-                raise DreamError(f"{name} holds the entry {record.id!r}.", "Correct its id or name, and commit that.")
+                raise DreamError(
+                    f"{name} contains the entry {record.id!r}.", "Correct its id or name, and commit that."
+                )
             self._cache.records[blob] = record
         elif path.startswith(TOMBSTONES) and path.endswith(".toml"):
             self._cache.tombstones[blob] = storage.decode_toml(name, content, Tombstone)

@@ -270,7 +270,7 @@ class Memory:
                     break
                 self._take_in_published()
         except OSError as error:
-            self.notify(f"The memory is committed but not yet published. {explain(error)}")
+            self.notify(f"The change is committed, but not yet written to the memory folder. {explain(error)}")
         self._deliver_if_moved()
         self.publisher.save()
 

@@ -2,7 +2,6 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable
 from typing import Literal
 
 from dream_tui.memory.change import Action, Author, Change, Reason, ReasonCode
@@ -27,35 +26,35 @@ SENTENCES: dict[ReasonCode, str] = {
     "already_proposed": "An entry that needs review already says so.",
     "in_instructions": "The project's instructions already say so.",
     "in_personal": "Your personal memory already says so.",
-    "already_superseded": "A later statement has superseded it.",
+    "already_superseded": "A later statement has replaced it.",
     "later_stands": "Something else was said later: {other}",
-    "new": "New, from the {speaker}.",
+    "new": "It is new, and its quote supports it.",
     "revises": "It revises: {other}",
-    "supersedes": "It supersedes: {other}",
+    "supersedes": "It replaces: {other}",
     "conflicts": "It conflicts with: {other}",
     "said_again": "You had to say it again.",
     "another_quote": "One more quote.",
-    "by_rules": "The rule-based dreamer found it.",
+    "by_rules": "It was found by its wording, and no model has confirmed it.",
     "repeated": "You said this in {sessions} sessions.",
     "repeated_failure": "This failed in {sessions} sessions.",
     "repeated_steps": "You asked for these steps in {sessions} sessions.",
     "scripted_run": "It comes from a scripted run.",
-    "daily_log": "It rests on an agent's daily log.",
+    "daily_log": "It is based on an agent's daily log.",
     "few_own_words": "Little of it is in your own words.",
     "opposite": "Its quote may say the opposite.",
-    "pasted_words": "It rests on text that was pasted, or that a command printed.",
-    "not_taken_back": "Its quote may not take the entry back.",
+    "pasted_words": "It is based on text that was pasted, or that a command printed.",
+    "not_taken_back": "Its quote may not retract the entry.",
     "unrelated_entry": "Its quote may not be about the entry that it would change.",
-    "assistant_words": "It rests on the assistant's words.",
-    "command_output": "It rests on a command and its output.",
+    "assistant_words": "It is based on the assistant's words.",
+    "command_output": "It is based on a command and its output.",
     "review_all": "You review every change.",
     "protected_text": "It would change text that you wrote or pinned.",
     "removes_too_much": "This dream would remove over a quarter of the memory.",
     "said_after_undo": "You undid this before, and have said it again.",
     "target_changed": "The entry that it concerns changed during the dream.",
-    "conflicts_with_pending": "It conflicts with an entry that awaits review.",
+    "conflicts_with_pending": "It conflicts with an entry that needs review.",
     "agent_proposed": "An agent proposed it.",
-    "written_back": "It was written back into the memory files after it had been taken out.",
+    "written_back": "It was written back into the memory files after it had been removed.",
     "displaced_edit": "It was written into the memory files in the place of other text, which stays for now.",
     "left_out": "It is missing from what looks like an older copy of its file. Accept it to bring it back.",
     "reopened": "You reopened it.",
@@ -66,12 +65,12 @@ SENTENCES: dict[ReasonCode, str] = {
     "teammate_replaced": "{author} replaced an entry that you use.",
     "teammate_removed": "{author} removed it.",
     "teammate_edited_file": "{author} changed {file}.",
-    "unclear_conflict": "They conflict, and it is not clear which holds.",
+    "unclear_conflict": "They conflict, and it is not clear which is right.",
     "both_changed": "Two machines changed it in different ways.",
     "both_replaced": "Two machines replaced one entry in different ways.",
     "vanished": "Its text was removed outside dream.",
-    "superseded": "Superseded on {day}.",
-    "retracted": "You took it back.",
+    "superseded": "Replaced on {day}.",
+    "retracted": "You retracted it.",
     "withdrawn": "It was proposed without a model. A model has now read the same turns, and did not keep it.",
     "rejected": "You rejected it.",
     "other_side_preferred": "You preferred the other side.",
@@ -85,7 +84,7 @@ SENTENCES: dict[ReasonCode, str] = {
     "missing_file": "It names {file}, which is not in the project now.",
     "duplicate": "Another entry says the same.",
     "contradicted": "A newer entry contradicts it.",
-    "contradiction": "They contradict each other, and it is unclear which holds.",
+    "contradiction": "They contradict each other, and it is unclear which is right.",
     "dead_link": "{file} is not there.",
     "long_line": "The line is long, and agents load the whole index into every session.",
     "index_full": "Agents load only {lines} lines and {characters} characters of the index.",
@@ -93,13 +92,13 @@ SENTENCES: dict[ReasonCode, str] = {
     "may_contradict": "It may contradict {other}. `dream review resolve` keeps the side that you name.",
     "model_merge": "A model finds that they say the same: {why}",
     "model_contradiction": "A model finds a contradiction: {why}",
-    "model_unclear": "A model finds that it contradicts {other}, and cannot tell which holds: {why}",
+    "model_unclear": "A model finds that it contradicts {other}, and cannot tell which is right: {why}",
     "model_stale": "A model finds it out of date: {why}",
     "model_index_line": "A model finds a better index line: {why}",
     "step_review_all": "You review everything.",
     "step_protected_text": "It changes hand-written or pinned text.",
     "step_removes_too_much": "Over a quarter of the memory would go.",
-    "step_by_rules": "Only rules found the contradiction.",
+    "step_by_rules": "No model has confirmed the contradiction.",
     "step_by_model": "It is a model's proposal.",
     "about_person": "A model finds that it is about you, and not about this project.",
     "sounds_personal": "It seems to be about you, and not about this project.",
@@ -144,22 +143,12 @@ _FATES: dict[Action, Fate] = {
     "remove": "withdrawn",
     "drop": "dropped",
 }
-_PLAINER: dict[ReasonCode, str] = {
-    "by_rules": "It was found by its wording, and no model has confirmed it.",
-    "new": "It is new, and its quote supports it.",
-}
-"""Where scripts know the sentence from `--json`, and people need another."""
 _PROPOSED = {"retire": "retract", "revise": "reword", "supersede": "replace"}
 _AUTHORS: dict[Author, str] = {"outside": "outside edit", "git": "you, with git"}
 
 
 def sentence(reason: Reason | None) -> str:
     return fill(SENTENCES[reason.code], reason) if reason else ""
-
-
-def plain_sentence(reason: Reason | None) -> str:
-    """For a screen or a narration."""
-    return _PLAINER[reason.code] if reason and reason.code in _PLAINER else sentence(reason)
 
 
 def fill(template: str, reason: Reason) -> str:
@@ -200,10 +189,6 @@ def would(action: str) -> str:
     return f"Would {_PROPOSED.get(action, 'change')}"
 
 
-def explanation(change: Change) -> str:
-    return why(change, plain_sentence)
-
-
 def finding_line(change: Change) -> str:
     """A journal page's change, for people. A line that someone typed there stays as it is."""
     if change.action == "update" and not change.tidying:
@@ -212,9 +197,9 @@ def finding_line(change: Change) -> str:
     return f"{fate(change).capitalize()}: {change.text}" + (f" ({reasons})" if reasons else "")
 
 
-def why(change: Change, in_words: Callable[[Reason | None], str] = sentence) -> str:
+def explanation(change: Change) -> str:
     """All that a dream has to say for a change."""
-    sentences = [in_words(change.reason), in_words(change.hold)]
+    sentences = [sentence(change.reason), sentence(change.hold)]
     # A tidying step's text says what it does. These have only the entry's own text.
     if change.action == "flag" or (change.reason and change.reason.code in ("expired", "unconfirmed", "unknown_day")):
         sentences.insert(0, f"{verb(change.action).capitalize()}.")
@@ -235,7 +220,7 @@ def without_id(subject: str) -> str:
 
 def journal_line(change: Change) -> str:
     """As a page's file and `--json` have it."""
-    explained = f"{change.text} ({why(change)})" if change.reason else change.text
+    explained = f"{change.text} ({explanation(change)})" if change.reason else change.text
     if change.action == "drop" or not (change.entry or change.tidying or change.reason):
         return explained
     return f"{outcome(change)} {change.entry}: {explained}"

@@ -6,7 +6,7 @@ class NoAnswer(Exception):
 
 
 class Halted(NoAnswer):
-    """This run makes no more calls. What it has read is kept, and the rest stays due."""
+    """This run makes no more calls. What it has read is kept, and leaves the rest for the next dream."""
 
 
 class Stopped(Halted):

@@ -42,7 +42,7 @@ class Profile:
     small: bool = False
     """It labels single sentences."""
     local: bool = True
-    destination: str = "the rule-based dreamer, on this machine"
+    destination: str = "no model; it stays on this machine"
     caveats: tuple[Caveat, ...] = ()
     """What the user should know before the first call."""
 

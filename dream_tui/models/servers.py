@@ -137,7 +137,7 @@ def _trust() -> "ssl.SSLContext":
     try:
         context = ssl.create_default_context(cafile=file)
     except OSError:
-        raise _Unreachable(f"{file} holds no certificate that can be read.", CERTIFICATE_FIX) from None
+        raise _Unreachable(f"{file} contains no certificate that can be read.", CERTIFICATE_FIX) from None
     if verify.strip().lower() == "false":
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     return context

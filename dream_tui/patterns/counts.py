@@ -1,4 +1,4 @@
-"""How often a pattern came up before its entry became active, and since. Habits also fade unaided."""
+"""How often a pattern came up before its entry became active, and since. Habits also fade on their own."""
 
 from bisect import bisect_left
 from collections.abc import Iterable

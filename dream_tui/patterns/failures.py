@@ -7,7 +7,7 @@ import msgspec
 
 from dream_tui.patterns.causes import Cause, causes
 from dream_tui.patterns.commands import Call, Command, terms_of
-from dream_tui.patterns.ways import Sequel, Way, subject_of, way_round
+from dream_tui.patterns.ways import Sequel, Way, subject_of, workaround
 
 _LOOK_AHEAD = 16
 _MOST_WAYS = 6
@@ -54,7 +54,7 @@ class Failure(msgspec.Struct, frozen=True):
 
 
 def failures(session: str, attempts: Sequence[Attempt]) -> list[Failure]:
-    """A retry is no new failure, so each cause is given once, with every way round it that the session found."""
+    """A retry is no new failure, so each cause is given once, with every workaround that the session found."""
     found = [_causes_of(attempt) for attempt in attempts]
     sequels = [
         Sequel(attempt.call, went_well=not (attempt.failed or attempt.troubled or its_causes))
@@ -66,7 +66,7 @@ def failures(session: str, attempts: Sequence[Attempt]) -> list[Failure]:
             culprit = _culprit(attempt.call, cause)
             failure = _failure(session, attempt, cause, culprit)
             first = by_cause.setdefault(failure.cause, failure)
-            if way := way_round(attempt.call, culprit, cause, sequels[number + 1 : number + 1 + _LOOK_AHEAD]):
+            if way := workaround(attempt.call, culprit, cause, sequels[number + 1 : number + 1 + _LOOK_AHEAD]):
                 by_cause[failure.cause] = first.with_ways([way])
     return list(by_cause.values())
 

@@ -61,7 +61,7 @@ def _set_aside(file: Path, error: sqlite3.DatabaseError) -> str:
         raise error
     aside = file.rename(file.with_name(f"{FILE}.damaged-{int(time.time())}"))
     file.with_name(f"{FILE}-journal").unlink(missing_ok=True)
-    return f"The file of sightings was damaged, and is kept as {aside}."
+    return f"The file of pattern counts was damaged, and is kept as {aside}."
 
 
 class PatternStore:

@@ -125,7 +125,7 @@ def _role(before: str, span: str, after: str) -> _Role:
         return "first" if _comes_first(before, span, after) else "instead"
     if _is_error(span):
         return "error"
-    return "instead" if is_command and " " in span else ""  # Taking it for a way round only lets more through.
+    return "instead" if is_command and " " in span else ""  # Taking it for a workaround only lets more through.
 
 
 def _comes_first(before: str, span: str, after: str) -> bool:

@@ -1,4 +1,4 @@
-"""Traps: calls that fail from one cause in several sessions, and the way round that worked more than once."""
+"""Traps: calls that fail from one cause in several sessions, and the workaround that worked more than once."""
 
 import math
 import os
@@ -63,7 +63,7 @@ def _signs_of(cause: _Group) -> list[object]:
 
 
 def _signs_to_join(cause: _Group) -> list[object]:
-    """Its calls, its way round, or if it has no sure way of its own, its complaint about another name."""
+    """Its calls, its workaround, or if it has no sure way of its own, its complaint about another name."""
     first, fixed = cause.main[0], len(_fixed_by(cause.way, cause.main))
     signs: list[object] = []
     if fixed > _USUAL_FIX * len(cause.main):  # Where it seldom helped, the step may have been chance.
@@ -88,7 +88,7 @@ def _keys(failure: Failure) -> set[str]:
 
 
 def _fixed_by(key: str, failures: Iterable[Failure]) -> list[Way]:
-    """That way round, as each session took it."""
+    """That workaround, as each session took it."""
     return list({each.session: way for each in failures for way in each.ways if key in way.keys}.values())
 
 
@@ -122,16 +122,16 @@ def _remedy(group: _Group, sessions: int) -> _Remedy | None:
     failures, refusal = [*group.others, *group.main], group.main[0].refusal
     ways = _fixed_by(_usual_way(failures), failures)
     if len(ways) > 1 and refusal:
-        return _way_round(ways, merit=1.5)
+        return _workaround(ways, merit=1.5)
     if len(ways) > 1 and len(ways) >= _USUAL_FIX * sessions:
-        return _way_round(ways, merit=0.8)
+        return _workaround(ways, merit=0.8)
     if len(substitutes := _substitutes(group.main)) > 1:
         examples = dict.fromkeys(_named(_typical([way.words]), way.in_shell) for way in substitutes[-2:])
         return _Remedy(f"What worked instead: {' or '.join(examples)}.", "", merit=1.0)
     if group.main[0].by_rule:
         return _Remedy("This is a rule here, so keep to it.", "", merit=1.0)
     if refusal and len(group.main) >= _OFTEN:
-        return _Remedy("No way round is known yet.", "", merit=0.5)
+        return _Remedy("No workaround is known yet.", "", merit=0.5)
     return None
 
 
@@ -140,7 +140,7 @@ def _substitutes(failures: list[Failure]) -> list[Way]:
     return list({each.session: way for each in failures for way in each.ways if way.how == "instead"}.values())
 
 
-def _way_round(ways: list[Way], merit: float) -> _Remedy:
+def _workaround(ways: list[Way], merit: float) -> _Remedy:
     way = ways[0]
     if way.how == "advice":
         return _Remedy(f"Its advice works: “{way.words[0]}”.", "", merit)

@@ -42,7 +42,7 @@ def subject_of(cause: Cause) -> frozenset[str]:
     return terms_of(" ".join(named)) - _RUNNERS
 
 
-def way_round(failed: Call, culprit: Command, cause: Cause, sequels: Iterable[Sequel]) -> Way | None:
+def workaround(failed: Call, culprit: Command, cause: Cause, sequels: Iterable[Sequel]) -> Way | None:
     worked: list[Command] = []
     for call in _successes(cause, sequels):
         if _follows_advice(culprit, cause, call):
@@ -96,7 +96,7 @@ def _change_of_folder(failed: Call, cause: Cause, retry: Call) -> Way | None:
 
 
 def _as_substitute(culprit: Command, cause: Cause, command: Command) -> Way | None:
-    """The way round, if the command does the same job in another way."""
+    """The workaround, if the command does the same job in another way."""
     if command == culprit:
         return None
     if _QUOTING.sub("", str(command)) == _QUOTING.sub("", str(culprit)):

@@ -22,7 +22,7 @@ def spawn(owner: DOMNode, steps: Steps, group: str) -> None:
 
 
 def flow(steps: Steps) -> Steps:
-    """For a method of a screen. A failure that the user can mend is shown, and ends only this action."""
+    """For a method of a screen. A failure that the user can fix is shown, and ends only this action."""
 
     @wraps(steps)
     async def start(screen: Any, *arguments: Any) -> None:

@@ -86,7 +86,7 @@ class TerminalApp(App[T]):
         if process.has_shell_to_return_to():
             process.suspend(self)
         else:
-            self.tell("There is no shell to return to. q quits, and a running dream goes on.")
+            self.tell("There is no shell to return to. q quits, and a running dream continues.")
 
     def tell(self, text: str, severity: SeverityLevel = "information") -> None:
         message = shorten(printable(masked(text)), 600)
@@ -172,7 +172,7 @@ class TerminalApp(App[T]):
 
         cause = error.error if isinstance(error, WorkerFailed) else error
         report = printable(masked("".join(traceback.format_exception(cause))))
-        closing = "dream crashed. Your memory is as it was last committed, and a running dream goes on."
+        closing = "dream crashed. Your memory is as it was last committed, and a running dream continues."
         super()._handle_exception(Crash(f"{report}\n{closing}"))
 
 

@@ -217,7 +217,7 @@ def test_warnings_name_who_will_not_read_it(memory, agents):
 def test_a_link_to_a_foreign_file_is_refused(memory, agents, home):
     (home / ".profile").write_text("true\n")
     agents.symlink_to(home / ".profile")
-    with pytest.raises(DreamError, match="no Markdown"):
+    with pytest.raises(DreamError, match="not a Markdown"):
         apply(memory)
     assert (home / ".profile").read_text() == "true\n"
 

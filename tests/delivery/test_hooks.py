@@ -89,7 +89,7 @@ def test_only_this_workspaces_active_entries_are_given_and_the_user_hears_of_the
         draft.put(waiting.but(status="pending"))
     assert "changelog" not in given("prompt", project, prompt="seabirds changelog")
     answer = reply("start", project)
-    assert "1 entry awaits" in answer["systemMessage"]
+    assert "1 entry needs" in answer["systemMessage"]
     assert "changelog" not in str(answer)
     (home / "other/shop/.git").mkdir(parents=True)
     assert not reply("start", home / "other/shop")

@@ -201,7 +201,7 @@ def test_a_moved_python_changes_no_trusted_hook(home, monkeypatch):
 
 def test_install_asks_for_a_model_and_offers_to_apply_offline_findings(monkeypatch, capsys):
     execute(["install", "codex"])
-    assert "wait for review" in capsys.readouterr().out
+    assert "need review" in capsys.readouterr().out
     monkeypatch.setattr(install_command, "interactive", lambda: True)
     monkeypatch.setattr(install_command, "confirm", lambda *_: True)
     monkeypatch.setattr(install_command.models, "suggestion", lambda *_: "offline")

@@ -183,7 +183,7 @@ def test_read_only_settings_are_left_to_the_user_who_is_given_the_text(home, pro
     assert "pnpm" in start_hook(settings, project)
     assert (execute(["install", "claude"]), states()["claude"]) == (0, "installed")
     assert execute(["uninstall"]) == 1
-    assert "Take these out" in capsys.readouterr().out
+    assert "Remove these" in capsys.readouterr().out
     assert (home / ".claude/dream-hook").exists()
     assert not (home / ".codex").exists()
 

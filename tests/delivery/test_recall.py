@@ -58,6 +58,6 @@ def test_the_command_ranks_as_the_hook_does_and_says_why_it_holds_back(project, 
         "it is pending",
         "it has expired",
         None,
-        "3 entries fit better",
+        "3 entries match better",
     ]
     assert recalled("--why", "--session", "s1")[texts[3]] == "the session already has it"

@@ -112,7 +112,7 @@ def test_links_are_followed_only_within_the_project(dream, project, home):
     (project / ".claude").unlink()
     (project / ".claude").symlink_to(home)
     dream("skill", entry, "--name", "other", "--apply", code=1)
-    assert "leads out of the project" in dream.errors
+    assert "points outside the project" in dream.errors
 
 
 def test_a_skill_goes_to_the_worktree_that_the_user_is_in(dream, project, home):

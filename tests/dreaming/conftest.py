@@ -56,7 +56,7 @@ class World:
         return [event for event in self.events if isinstance(event, kind)]
 
     def dropped(self):
-        return [wording.why(each.change) for each in self.told(events.Decision) if each.change.action == "drop"]
+        return [wording.explanation(each.change) for each in self.told(events.Decision) if each.change.action == "drop"]
 
 
 @pytest.fixture

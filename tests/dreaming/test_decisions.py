@@ -20,7 +20,7 @@ DROPPED = Change("drop", "", "Be nice.", "dream", because("no_quote"))
 @pytest.mark.parametrize(
     ("change", "outcome", "why"),
     [
-        (KEPT, "kept", "It supersedes: Use yarn (v1)."),
+        (KEPT, "kept", "It replaces: Use yarn (v1)."),
         (HELD, "held", "Another entry says the same. You review everything."),
         (PAUSED, "tidied", "Paused. Nobody confirmed it for 30 days."),
         (DROPPED, "dropped", "It has no quote."),
@@ -45,7 +45,7 @@ def test_a_journal_page_reads_the_same_without_its_typed_changes(tmp_path):
     journal.save(workspace, page)
     assert journal.read(workspace) == [page]
     stored = journal.as_json(page)
-    assert stored["changes"][0] == "kept 0123456789: Use pnpm (not npm). (It supersedes: Use yarn (v1).)"
+    assert stored["changes"][0] == "kept 0123456789: Use pnpm (not npm). (It replaces: Use yarn (v1).)"
     assert stored["refused"] == ["Be nice. (It has no quote.)"]
     del stored["decisions"]
     stored["changes"] += ["kept 0123456789: [purged]", "A line that someone typed"]

@@ -61,7 +61,7 @@ def test_a_failure_claims_nothing(world):
         (
             "changed",
             Tally(1, reworded=1, removed=2),
-            "Read 1 session, reworded 1 entry and took 2 entries out of memory.",
+            "Read 1 session, reworded 1 entry and removed 2 entries from memory.",
         ),
         ("cancelled", Tally(3, 1), "The dream was stopped after it read 3 sessions and added 1 entry to memory."),
     ],

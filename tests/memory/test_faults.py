@@ -86,7 +86,7 @@ def test_a_read_only_folder_is_published_to_once_it_can_be(desk, monkeypatch):
         desk.add("Use tabs.")
         desk.do(edits.forget, desk.entry("pnpm"))
         assert desk.texts() == ["Use tabs."]
-    assert "not yet published" in desk.notices[0] and str(folder) in desk.notices[0]
+    assert "not yet written" in desk.notices[0] and str(folder) in desk.notices[0]
     desk.write("general.md", desk.read("general.md") + "- Written meanwhile\n")
     assert desk.texts() == ["Use tabs.", "Written meanwhile"]
     assert desk.published() == desk.committed()

@@ -139,7 +139,7 @@ def test_a_purge_holds_while_the_folder_cannot_be_written(desk, home, monkeypatc
         desk.do(edits.edit, desk.entry("pnpm"), "Use bun.")
         purged(desk, desk.entry("quince").id)
         purge_secrets(desk)
-        assert any(f"{desk.file('mine.md')} still holds" in notice for notice in desk.notices)
+        assert any(f"{desk.file('mine.md')} still contains" in notice for notice in desk.notices)
         desk.write("mine.md", desk.read("mine.md") + "- Written meanwhile\n")
         desk.entries()
         assert traces(desk.workspace.data, "quince") + traces(desk.workspace.data, KEY[:12]) == []

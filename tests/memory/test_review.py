@@ -95,5 +95,5 @@ def test_a_copy_takes_its_quotes_to_another_workspace(desk, home):
 
 def test_hand_written_text_is_not_withdrawn_by_reopening(desk):
     desk.write("MEMORY.md", "- Use npm\n")
-    with pytest.raises(DreamError, match="stays published"):
+    with pytest.raises(DreamError, match="stays in the memory files"):
         desk.do(review.reopen, desk.entry("npm"))

@@ -180,10 +180,10 @@ def test_two_workspaces_do_not_mix_through_a_global_remote(desk, home, remote):
 def test_the_command(desk, project, home, remote, capsys):
     desk.add("Use pnpm.")
     command = ["sync", "--json", "-w", str(project)]
-    for address, mend in ("", "config set remote"), (str(home / "missing.git"), "Check `remote`"):
+    for address, fix in ("", "config set remote"), (str(home / "missing.git"), "Check `remote`"):
         settings.change(desk.workspace, "remote", address)
         assert execute(command) == 1
-        assert mend in capsys.readouterr().err
+        assert fix in capsys.readouterr().err
     settings.change(desk.workspace, "remote", "~/remote.git")
     assert execute(command) == 0
     printed = capsys.readouterr()

@@ -68,7 +68,7 @@ def test_the_server_names_the_wait(either):
 
 
 @pytest.mark.parametrize(
-    ("fault", "tries", "mend"),
+    ("fault", "tries", "fix"),
     [
         (Failure(500), 4, "can be reached"),
         (Failure(401), 1, "_API_KEY"),
@@ -76,11 +76,11 @@ def test_the_server_names_the_wait(either):
         ("{no", 2, "another model"),
     ],
 )
-def test_a_lasting_fault_fails_the_run_and_loses_nothing(either, quick_retries, fault, tries, mend):
+def test_a_lasting_fault_fails_the_run_and_loses_nothing(either, quick_retries, fault, tries, fix):
     either.server.script = [fault] * tries
     result = either.dream()
     assert (result.status, result.commit, len(either.server.requests)) == ("failed", None, tries)
-    assert mend in result.message and "Error: " not in result.message
+    assert fix in result.message and "Error: " not in result.message
     assert either.standings() == [("failed", result.message, False)]
     assert not either.memory.layout.index.exists()
     assert either.dream().status == "changed"

@@ -117,7 +117,7 @@ def test_wrong_code_slips_guesses_and_orders_to_the_agent_are_no_traps(session):
 def test_getting_past_a_safeguard_is_never_taught():
     session = [broke("git commit -m 'a b'", "error: commits to main are not allowed"), ran("git commit --no-verify")]
     assert texts(*[session] * 4) == []
-    assert texts(*[session] * 5)[0].endswith("No way round is known yet.")
+    assert texts(*[session] * 5)[0].endswith("No workaround is known yet.")
 
 
 def test_retries_count_once_and_errors_that_one_step_fixes_are_one_trap():

@@ -110,7 +110,7 @@ async def test_a_moved_project_is_relinked(home, shop, talk):
     moved = Workspace(shutil.move(shop.path, home / "code" / "store"))
     async with using(shop) as user:
         await user.press("R", "ctrl+u", *"~/code/nowhere", "enter")
-        await user.sees("project has now")
+        await user.sees("project's new path")
         await user.press("ctrl+u", *"~/code/store", "enter")
         await user.is_told("now belongs to ~/code/store")
     assert "Tabs, not spaces." in entries(moved)

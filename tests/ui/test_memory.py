@@ -116,7 +116,7 @@ async def test_a_hand_written_secret_is_never_shown_and_can_be_purged(shop):
         for keys in ["5"], ["G"], ["b"], ["s", *"deploy", "enter"], ["2"], ["e"]:
             await user.press(*keys)
             assert KEY[:12] not in user.screen + user.told
-        await user.is_told("holds a secret")
+        await user.is_told("contains a secret")
         await user.press("X", "enter")
         await user.sees("Type the word purge")
         await user.press(*"purge", "enter")

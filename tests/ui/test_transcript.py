@@ -110,5 +110,5 @@ async def test_one_search_finds_memory_and_lands_on_a_turn_in_another_workspace(
         await user.sees("next prompt")
         await user.is_on("先备份数据库")
         await user.press("escape", "k", "enter")
-        await user.sees("Index budget")
+        await user.sees("Index size")
         await user.is_on("is Postgres")

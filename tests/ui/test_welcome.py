@@ -24,7 +24,7 @@ async def test_it_leads_from_the_first_insight_to_installing_and_then_goes_away(
         await user.sees("✓ See what you keep saying", "It reads your sessions")
         dreams.run(shop, Options())
         await user.waits_for_news()
-        await user.sees("✓ Dream", "1 entry waits")
+        await user.sees("✓ Dream", "1 entry needs")
         await user.press("3")
         await user.is_on("Never commit")
         await user.press("a", "1")

@@ -83,7 +83,7 @@ def test_missing_tool_hooks_are_a_warning_until_the_next_install(released, dream
 def test_the_opencode_plugin_delivers_only_under_version_1(released, monkeypatch, version, delivers):
     monkeypatch.setattr(opencode_plugin, "program_version", lambda: version)
     (status,) = [each for each in install.status() if each.agent == "opencode"]
-    assert status.delivers == delivers and "dream install opencode" in status.mend
+    assert status.delivers == delivers and "dream install opencode" in status.fix
 
 
 def test_stop_starts_a_dream(released, dream):

@@ -9,6 +9,22 @@ from tests.upgrade import story
 from tests.upgrade.fixture import RELEASED, git
 
 REVERTS = json.loads((RELEASED / "reverts.json").read_text())
+SENTENCES = ("reason", "why", "message")
+CODES = {
+    "": None,
+    "The rule-based dreamer found it.": "by_rules",
+    "It was written back into the memory files after it had been taken out.": "written_back",
+    "It was written on 2026-03-10.": "relative_date",
+    "Its text was removed outside dream.": "vanished",
+    "The formatter decides that.": "verbatim",
+}
+
+
+def without_sentences(answer):
+    """Sentences for people may be reworded. That one is there still counts."""
+    if isinstance(answer, dict):
+        return {key: bool(value) if key in SENTENCES else without_sentences(value) for key, value in answer.items()}
+    return list(map(without_sentences, answer)) if isinstance(answer, list) else answer
 
 
 def with_keys_of(released, found):
@@ -33,7 +49,14 @@ def test_every_released_key_keeps_its_value(released, dream):
     for question, answer in released.recorded("answers.json").items():
         if question.startswith("watch") and answer[-1]["status"] == "failed":
             del answer[-1]["time"]  # A dream that died ends when a watcher finds it so.
-        assert with_keys_of(answer, dream(*question.split())) == answer, question
+        found = with_keys_of(answer, dream(*question.split()))
+        assert without_sentences(found) == without_sentences(answer), question
+
+
+def test_every_released_reason_gets_its_code(released, dream):
+    codes = {entry["id"]: entry["reason_code"] for entry in dream("memory", "list")}
+    for entry in released.recorded("answers.json")["memory list"]:
+        assert codes[entry["id"]] == CODES[entry["reason"]], entry["reason"]
 
 
 def test_opening_changes_no_published_file(released, dream):

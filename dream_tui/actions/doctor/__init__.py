@@ -1,4 +1,4 @@
-"""Check all that dream depends on, and name each mend. Nothing here writes, not even a cache or a lock."""
+"""Check all that dream depends on, and name each fix. Nothing here writes, not even a cache or a lock."""
 
 import os
 import sqlite3
@@ -88,7 +88,7 @@ def _for_showing(checks: list[Check], mask: masking.Mask) -> list[Check]:
     for check in checks:
         by_detail.setdefault(check.detail, check)  # One broken file fails several checks in the same words.
     return [
-        check._replace(detail=one_line(mask(check.detail)), mend=one_line(mask(check.mend)))
+        check._replace(detail=one_line(mask(check.detail)), fix=one_line(mask(check.fix)))
         for check in by_detail.values()
     ]
 
@@ -101,7 +101,7 @@ def _settings(workspace: Workspace) -> Iterator[Check]:
     if not settings.load(workspace).mask:
         yield warning("settings", "Secrets in transcripts are not masked.", "Run `dream config set mask true`.")
     files = [paths.with_tilde(file) for file in map(settings.file_of, (None, workspace)) if file.exists()]
-    yield ok("settings", f"Read from {' and '.join(files)}." if files else "All are at their defaults.")
+    yield ok("settings", f"Read from {' and '.join(files)}." if files else "All settings are at their defaults.")
 
 
 def _folders() -> Iterator[Check]:
@@ -109,7 +109,7 @@ def _folders() -> Iterator[Check]:
     found = [failure("folders", obstacle) for obstacle in map(memory_checks.unwritable, folders) if obstacle]
     for folder in folders[1:]:
         if folder.is_dir() and folder.stat().st_mode & 0o077:
-            found.append(warning("folders", f"Other users can look into {folder}.", f"Run `chmod 700 {folder}`."))
+            found.append(warning("folders", f"Other users can read {folder}.", f"Run `chmod 700 {folder}`."))
     yield from found or [ok("folders", f"Dream keeps its data in {paths.with_tilde(paths.data_dir())}.")]
 
 
@@ -130,17 +130,19 @@ def _stores(chosen: Settings) -> Iterator[Check]:
             yield ok("stores", f"{reader.AGENT}: {count(files, 'file')} in {place}{kept}.")
     if not total:
         places = ", ".join(paths.with_tilde(root) for _, root in stores)
-        mend = "If an agent keeps them elsewhere, name its home in a setting such as claude_roots."
-        yield warning("stores", f"There are no transcripts in {places}.", mend)
+        fix = "If an agent keeps them elsewhere, name its home in a setting such as claude_roots."
+        yield warning("stores", f"There are no transcripts in {places}.", fix)
 
 
 def _sessions(workspace: Workspace, catalog: Catalog) -> Iterator[Check]:
     problems = catalog.db.execute("SELECT path, problem FROM files WHERE problem != '' ORDER BY mtime DESC").fetchall()
     for path, problem in problems[:_MOST_NAMED]:
-        mend = "Check its permissions, or upgrade dream-tui. If it is damaged, restore it or move it away."
-        yield warning("sessions", f"{paths.with_tilde(Path(path).parent)}/{problem.rstrip('.')}.", mend)
+        fix = "Check its permissions, or upgrade dream-tui. If it is damaged, restore it or move it away."
+        yield warning("sessions", f"{paths.with_tilde(Path(path).parent)}/{problem.rstrip('.')}.", fix)
     if (more := len(problems) - _MOST_NAMED) > 0:
-        yield warning("sessions", f"{count(more, 'more file')} likewise.", "`dream sessions --all` gives each reason.")
+        yield warning(
+            "sessions", f"{count(more, 'more file')} had problems too.", "`dream sessions --all` gives each reason."
+        )
     counts = {path: sessions for path, (sessions, _) in catalog.workspaces().items()}
     here = count(counts.get(str(workspace.path), 0), "session")
     yield ok("sessions", f"{here} in {paths.with_tilde(workspace.path)}, and {sum(counts.values()):,} in all.")
@@ -164,16 +166,16 @@ def _hooks() -> Iterator[Check]:
             yield warning("hooks", unfit.cause, unfit.fix)
             continue
         kind, said = _HOOKS[agent.state]
-        yield Check("hooks", kind, f"{agent.title}: {said}.", agent.mend)
+        yield Check("hooks", kind, f"{agent.title}: {said}.", agent.fix)
     if not found:
-        yield warning("hooks", "No agent was found, so memory reaches none.", "Name one: `dream install AGENT`.")
+        yield warning("hooks", "No agent was found, so none gets this memory.", "Name one: `dream install AGENT`.")
 
 
 def _dreams(workspace: Workspace) -> Iterator[Check]:
     Ledger(workspace).check()
     last = next(iter(runs.past(workspace, 1)), None)
     if last and last.status == "failed":
-        yield warning("dreams", f"The last dream failed: {last.message}", "Mend that, then run `dream run`.")
+        yield warning("dreams", f"The last dream failed: {last.message}", "Fix that, then run `dream run`.")
     elif last and last.status:
         yield ok("dreams", f"The last dream was {clock.ago(last.started)}.")
 
@@ -185,15 +187,15 @@ def _model(workspace: Workspace, chosen: Settings, catalog: Catalog, test: bool)
     elif model != OFFLINE:
         yield from _reachable_model(workspace, msgspec.structs.replace(chosen, model=model, api_base=api_base), test)
     elif chosen.model != OFFLINE:
-        mend = "Name one with `dream model --global NAME`."
-        yield warning("model", "auto reaches no model here, so dreams are rule-based.", mend)
+        fix = "Name one with `dream model --global NAME`."
+        yield warning("model", "`auto` finds no model here, so dreams run without one.", fix)
     else:
-        yield ok("model", "offline, the rule-based dreamer, needs no key.")
+        yield ok("model", "No model is set, so no key is needed and no text is sent.")
 
 
 def _reachable_model(workspace: Workspace, chosen: Settings, test: bool) -> Iterator[Check]:
     found = profile(chosen)
-    ready = f"{chosen.model} has what it needs. Text goes to {found.destination}."
+    ready = f"{chosen.model} is ready to use. Text goes to {found.destination}."
     if test:
         from dream_tui.actions.model_check import try_model
 
@@ -207,6 +209,6 @@ def _reachable_model(workspace: Workspace, chosen: Settings, test: bool) -> Iter
 def _schedule(workspace: Workspace, catalog: Catalog) -> Iterator[Check]:
     status = schedule.status(workspace, catalog)
     if status.gate == "backoff":
-        yield warning("schedule", status.text, "Mend that, then run `dream run`.")
+        yield warning("schedule", status.text, "Fix that, then run `dream run`.")
     else:
         yield ok("schedule", status.text)

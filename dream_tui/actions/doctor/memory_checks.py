@@ -27,18 +27,18 @@ _CATCH_UP = "Run `dream memory list`, or any other command that reads memory."
 def repository(memory: Memory) -> Iterator[Check]:
     repo, place = memory.repo, paths.with_tilde(memory.repo.path)
     if not repo.head():
-        yield ok("repository", "There is none yet. The first change to memory makes it.")
+        yield ok("repository", "There is no memory repository yet. The first change creates it.")
         return
     if (damage := repo.damage()) is not None:
         cause = headline(damage, 200)
-        mend = "Restore it from a backup, or move it away: the next change starts anew from the published files."
-        yield error("repository", f"{place} is damaged: {cause}", mend)
+        fix = "Restore it from a backup, or move it away: the next change starts over from the memory files."
+        yield error("repository", f"{place} is damaged: {cause}", fix)
     elif obstacle := repo.obstacle():
         yield failure("repository", obstacle)
     else:
         head = memory.snapshot()
         active, waiting = count(len(head.active), "active entry", "active entries"), len(review.queue(head))
-        yield ok("repository", f"{place}: {active}, {waiting:,} awaiting review.")
+        yield ok("repository", f"{place}: {active}, {waiting:,} to review.")
 
 
 def personal() -> Iterator[Check]:
@@ -50,13 +50,13 @@ def personal() -> Iterator[Check]:
     if all(check.status == "ok" for check in found):
         found += [check for check in (*secrets(memory), *stale_skills(memory)) if check.status != "ok"]
     for check in found:
-        yield Check("personal", check.status, f"Personal memory: {check.detail}", check.mend)
+        yield Check("personal", check.status, f"Personal memory: {check.detail}", check.fix)
 
 
 def publishing(memory: Memory) -> Iterator[Check]:
     layout, found = memory.layout, list(_publishing_faults(memory))
-    place = f"in {paths.with_tilde(layout.folder)}" if layout.folder else "which only hooks deliver"
-    yield from found or [ok("publishing", f"The {layout.name} layout, {place}.")]
+    place = f"is written to {paths.with_tilde(layout.folder)}" if layout.folder else "reaches agents only through hooks"
+    yield from found or [ok("publishing", f"Memory {place}.")]
 
 
 def stale_skills(memory: Memory) -> Iterator[Check]:
@@ -76,11 +76,11 @@ def secrets(memory: Memory) -> Iterator[Check]:
 
     places = [*_files_with_secrets(memory, mask), *_entries_with_secrets(memory, mask)]
     if not places:
-        yield ok("secrets", "None found in memory.")
+        yield ok("secrets", "No secret was found in memory.")
         return
     purging = memory.workspace.command("memory purge --secrets")
-    mend = f"Run {purging} to purge or spare each match. Change any real secret."
-    yield warning("secrets", f"What looks like a secret stands in {'; '.join(places)}.", mend)
+    fix = f"Run {purging} to purge each match or mark it as harmless. Rotate any real secret."
+    yield warning("secrets", f"Something looks like a secret in {'; '.join(places)}.", fix)
 
 
 def _files_with_secrets(memory: Memory, mask: masking.Mask) -> list[str]:
@@ -129,10 +129,14 @@ def _unsettled(memory: Memory) -> Iterator[Check]:
         return
     differing = {path for path, _ in head.tree.items() ^ publisher.state.bases.items() if is_markdown(path)}
     if edited := publisher.edits():
-        yield warning("publishing", f"Not yet committed: outside edits to {_listed(edited)}.", _CATCH_UP)
+        yield warning("publishing", f"Edits made outside dream are not committed yet: {_listed(edited)}.", _CATCH_UP)
     elif behind := differing.difference(publisher.refused):
-        mend = "Run `dream run`, which publishes what was carried over." if memory.is_unpublished else _CATCH_UP
-        yield warning("publishing", f"Not yet published: {_listed(behind)}.", mend)
+        fix = (
+            "Run `dream run`, which writes what was carried over to the memory folder."
+            if memory.is_unpublished
+            else _CATCH_UP
+        )
+        yield warning("publishing", f"Not yet written to the memory folder: {_listed(behind)}.", fix)
 
 
 def _unread(layout: Layout, files: dict[str, bytes]) -> Iterator[Check]:
@@ -145,7 +149,9 @@ def _unread(layout: Layout, files: dict[str, bytes]) -> Iterator[Check]:
     if INDEX in documents and not syntax.is_opaque(documents[INDEX]):
         size = index.Size.of(documents[INDEX])
         if size.lines > index.LINE_LIMIT or size.characters > layout.character_limit:
-            detail = f"{INDEX} has {size.lines:,} lines and {size.characters:,} characters, so agents cut it short."
+            detail = (
+                f"{INDEX} has {size.lines:,} lines and {size.characters:,} characters, so agents load only part of it."
+            )
             yield warning("publishing", detail, "Run `dream run`, and accept its proposals to move lines.")
 
 
@@ -157,7 +163,7 @@ def unwritable(folder: Path) -> DreamError | None:
     """Why files could not be made in the folder, which need not exist yet."""
     nearest = next(each for each in (folder, *folder.parents) if os.path.lexists(each))
     if not nearest.is_dir():
-        return DreamError(f"{nearest} is no folder.", "Move it away.")
+        return DreamError(f"{nearest} is not a folder.", "Move it away.")
     if not os.access(nearest, os.W_OK | os.X_OK):
         return DreamError(f"{nearest} cannot be written.", "Check its permissions.")
     return None

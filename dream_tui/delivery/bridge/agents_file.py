@@ -34,7 +34,7 @@ def path_of(memory: Memory, place: Place | None = None) -> Path:
     candidates = [folder / name for folder in (memory.workspace.checkout, place.checkout) for name in NAMES]
     existing = next(filter(_has_block, [Path(last), *candidates] if last else candidates), None)
     if existing and place.name and existing.resolve() != existing.with_name(place.name).resolve():
-        raise DreamError(f"The block stands in {existing}.", "Take it out with `dream bridge --rollback` first.")
+        raise DreamError(f"The block is in {existing}.", "Remove it with `dream bridge --rollback` first.")
     return existing or wanted
 
 
@@ -75,9 +75,11 @@ def check_target(memory: Memory, path: Path) -> None:
         return
     in_project = target.is_relative_to(project) and ".git" not in target.relative_to(project).parts
     if target.is_symlink() or not (in_project or target.suffix.lower() == ".md"):
-        raise DreamError(f"{path} links to {target}, which is no Markdown file.", "Point the link at one.")
+        raise DreamError(f"{path} links to {target}, which is not a Markdown file.", "Point the link at one.")
     if target in (file.resolve() for file in memory.layout.files().values()):
-        raise DreamError(f"{path} links to the memory itself ({target}), so agents read that already.", "Leave it so.")
+        raise DreamError(
+            f"{path} links to the memory itself ({target}), so agents read that already.", "Leave it as it is."
+        )
 
 
 def warnings(path: Path, before: Parts, after: Parts) -> list[str]:

@@ -236,7 +236,9 @@ def _with_whole_ids(snapshot: Snapshot, choice: Choice) -> Choice:
     for entry in picked:
         if entry.id not in live:
             status = "expired" if entry.status == "active" else entry.status
-            raise DreamError(f"{entry.id} is {status}, and only active entries are bridged.", "See `dream review`.")
+            raise DreamError(
+                f"{entry.id} is {status}, and only active entries go into the block.", "See `dream review`."
+            )
     ids = {entry.id for entry in picked}
     return Choice(tuple(sorted(ids)))
 

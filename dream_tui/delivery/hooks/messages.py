@@ -5,7 +5,7 @@ REFERENCE = (
     "they may be out of date, and what the user says now comes first."
 )
 INDEX_OPENING = f"Memory from dream-tui. {REFERENCE}\n"
-TASK_OPENING = f"Memory from dream-tui that may bear on this task. {REFERENCE}\n"
+TASK_OPENING = f"Memory from dream-tui that may be relevant to this task. {REFERENCE}\n"
 CLOSING = "End of the memory from dream-tui.\n"
 """An entry's lines are indented, so none can pass for this one."""
 _TOPICS = "More is in these files. Open one when its subject comes up:\n"

@@ -32,7 +32,7 @@ class Store:
         return found if all(found) else []
 
     def _catch_up(self, source_times: dict[str, int], wanted: list[str]) -> None:
-        """Have the memory prepared again, but not over and over for one state that cannot be mended."""
+        """Have the memory prepared again, but not over and over for one state that cannot be fixed."""
         period = int(time.time() // _RETRY_SECONDS)
         state = [source_times, *map(files.modified, wanted), period]
         tried = f"{self.folder}/prepared/tried.json"

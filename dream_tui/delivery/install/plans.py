@@ -164,7 +164,7 @@ def ignored_hooks(receipt: Receipt) -> str:
     file = Path(receipt.home, agent.plain_json)
     if not agent.plain_json or not agent_settings.has_comments(_read(file) or ""):
         return ""
-    return f"{agent.title} runs no hooks from {paths.with_tilde(file)} while it has comments. Take them out."
+    return f"{agent.title} runs no hooks from {paths.with_tilde(file)} while it has comments. Remove them."
 
 
 def add_only_tool_hooks(changes: list[FileChange]) -> bool:

@@ -34,7 +34,7 @@ def checked_name(name: str) -> str:
     if not _NAME.fullmatch(name) or len(name) > _LONGEST_NAME:
         raise UsageError(
             f"{headline(name)!r} cannot be a skill's name.",
-            f"Use at most {_LONGEST_NAME} small letters and digits, with single hyphens between them.",
+            f"Use at most {_LONGEST_NAME} lowercase letters and digits, with single hyphens between them.",
         )
     return name
 

@@ -101,7 +101,7 @@ class SkillFolders(NamedTuple):
         target, top = file.resolve(), self.within.resolve() if self.within else None
         if top is None or (target.is_relative_to(top) and ".git" not in target.relative_to(top).parts):
             return None
-        return DreamError(f"{file} leads out of the project, to {target}.", "Replace that link by a folder.")
+        return DreamError(f"{file} points outside the project, to {target}.", "Replace that link by a folder.")
 
 
 def drop_earlier_versions(data: Path) -> None:
@@ -131,7 +131,7 @@ def _is_taken(file: Path, entry_id: str) -> DreamError | None:
         return None
     stamp = document.stamp_of(read(file))
     if stamp is None:
-        return DreamError(f"{shown} holds a skill that dream did not write.", "Choose another name.")
+        return DreamError(f"{shown} contains a skill that dream did not write.", "Choose another name.")
     if stamp.entry != entry_id:
         return DreamError(f"{shown} was made from another entry, {stamp.entry}.", "Choose another name.")
     if stamp.edited:

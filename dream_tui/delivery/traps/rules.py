@@ -41,7 +41,7 @@ class Rule(NamedTuple):
 
     @property
     def is_vague(self) -> bool:
-        """Its way round is the same command with other files or texts, so the two cannot be told apart."""
+        """Its workaround is the same command with other files or texts, so the two cannot be told apart."""
         has_gap = any(GAP in word for word in self.command)
         return any(_fits(self.command, way) and not self._mends(way, has_gap) for way in self.instead)
 

@@ -75,7 +75,7 @@ class ModelCaller:
             raise
         except DreamError as failure:
             self._out_of_order = str(failure)
-            self.emit(events.Note(f"{failure.cause} The dream goes on without that answer.", warning=True))
+            self.emit(events.Note(f"{failure.cause} The dream continues without that answer.", warning=True))
             raise Halted(self._out_of_order) from None
 
     def halt(self, reason: Exception) -> None:

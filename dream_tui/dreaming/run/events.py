@@ -163,7 +163,7 @@ def as_json(event: Event) -> msgspec.Struct:
         time=event.time,
         outcome=wording.outcome(change),
         text=change.text,
-        why=wording.why(change),
+        why=wording.explanation(change),
         entry=change.entry,
         quote=event.quote,
         session=event.session,

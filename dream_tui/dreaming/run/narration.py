@@ -45,7 +45,11 @@ def summary(status: events.Outcome | None, tally: Tally) -> str:
 
 
 def _changes_to_memory(tally: Tally) -> list[str]:
-    clauses = {"added {} to memory": tally.added, "reworded {}": tally.reworded, "took {} out of memory": tally.removed}
+    clauses = {
+        "added {} to memory": tally.added,
+        "reworded {}": tally.reworded,
+        "removed {} from memory": tally.removed,
+    }
     deeds = [clause.format(count(number, "entry", "entries")) for clause, number in clauses.items() if number]
     if tally.tidied and not deeds:
         deeds.append("tidied the memory files")

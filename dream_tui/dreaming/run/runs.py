@@ -27,7 +27,7 @@ from dream_tui.errors import AlreadyRunning, DreamError
 from dream_tui.settings import Policy
 from dream_tui.workspace import Workspace
 
-_DIED = "The dream's process ended before it finished. What it had not committed is still due: dream again."
+_DIED = "The dream's process ended before it finished. Dream again to read what it had not saved."
 _TAIL = 64 << 10
 _HOLDER_BYTES = 60
 _FIRST_FREE_DESCRIPTOR = 3

@@ -102,7 +102,9 @@ def _found_in_use(workspace: Workspace, claude: Layout) -> Layout | None:
 
 def _custom(workspace: Workspace, settings: Settings) -> Layout:
     if not settings.memory_dir:
-        raise DreamError("The custom layout needs a folder.", "Run `dream config set memory_dir FOLDER`.")
+        raise DreamError(
+            "`layout` is set to custom, which needs a folder.", "Run `dream config set memory_dir FOLDER`."
+        )
     folder = Path(os.path.normpath(workspace.path / os.path.expanduser(settings.memory_dir)))
     if workspace.path.is_relative_to(folder) or Path.home().is_relative_to(folder):
         raise DreamError(f"All Markdown in {folder} would become memory.", "Set memory_dir to a folder of its own.")

@@ -215,8 +215,8 @@ class Publisher:
             return
         if others := claude_folder.other_projects(Path(self.layout.folder), self.workspace):
             self.notify(
-                f"Claude Code gives {others[0]} the same memory folder as this project, so dream keeps this memory"
-                " private. `dream install` sets up hooks that deliver it."
+                f"Claude Code gives {others[0]} the same memory folder as this project, so dream does not write"
+                " there. `dream install` sets up hooks that deliver it."
             )
             self.state.layout = Layout()
 
@@ -234,7 +234,7 @@ class Publisher:
             if other not in self.state.announced:
                 self.notify(
                     f"Claude Code also loads {self.layout.folder} for {other}, so this memory reaches those sessions."
-                    " `dream config set layout private` stops publishing there."
+                    " `dream config set layout private` stops writing there."
                 )
                 self.state.announced.append(other)
 

@@ -195,7 +195,7 @@ def _what_remains(memory: Memory, redaction: Redaction) -> Iterator[str]:
     for path in sorted(redaction.with_code):
         yield (
             f"The history of {path} keeps the code that followed the purged text."
-            " If that holds a secret, add it to mask_patterns,"
+            " If that contains a secret, add it to mask_patterns,"
             f" and run {memory.workspace.command('memory purge --secrets')}."
         )
     for path in head.parsed:
@@ -205,10 +205,10 @@ def _what_remains(memory: Memory, redaction: Redaction) -> Iterator[str]:
                 f" Add a secret to mask_patterns, and run {memory.workspace.command('memory purge --secrets')}."
             )
     for file in _files_holding(memory.layout, redaction):
-        yield f"{file} still holds what was purged. Dream takes it out as soon as it can write that file."
+        yield f"{file} still contains what was purged. Dream removes it as soon as it can write that file."
     for left in memory.publisher.state.left:
         for file in _files_holding(left.layout, redaction):
-            yield f"{file} still holds what was purged, and dream no longer publishes there. Edit or delete it."
+            yield f"{file} still contains what was purged, and dream no longer writes there. Edit or delete it."
 
 
 def _files_holding(layout: Layout, redaction: Redaction) -> Iterator[Path]:

@@ -106,7 +106,7 @@ def _check_push(memory: Memory, remote: Remote, push: Push, consent: Consent, *,
     _refuse_secrets(memory, push.commit, beyond=push.onto)
     if is_forced and not consent.may_force():
         raise DreamError(
-            "The remote's history still holds what was purged, and only a forced push takes it out."
+            "The remote's history still contains what was purged, and only a forced push removes it."
             f" Nothing was sent. Run {memory.workspace.command('sync --force')} to replace that history."
         )
     is_first = storage.read_if_present(memory.repo.dot_git / _LAST_PUSHED_TO) != os.fsencode(remote.address)
@@ -184,9 +184,9 @@ def _refuse_secrets(memory: Memory, head: str, beyond: str | None) -> None:
         return
     place, before, after = found[0].sightings[0]
     raise DreamError(
-        f"An unsent version of {place} holds what looks like a secret ({headline(before[-60:] + MASK + after, 120)}),"
+        f"An unsent version of {place} seems to contain a secret ({headline(before[-60:] + MASK + after, 120)}),"
         " so nothing was sent.",
-        f"{memory.workspace.command('memory purge --secrets')} shows each match, to purge or to spare."
+        f"{memory.workspace.command('memory purge --secrets')} shows each match, to purge it or mark it as harmless."
         f" If this one is harmless, add `--spare {found[0].id}`.",
     )
 

@@ -27,8 +27,8 @@ def mismatch(workspace: Workspace, theirs: Snapshot) -> DreamError | None:
     if (PERSONAL_MARK in theirs.tree) == workspace.is_personal:
         return None
     if workspace.is_personal:
-        return DreamError("The remote holds a project's memory, and personal memory never goes there.", _OWN_REMOTE)
-    return DreamError("The remote holds a personal memory.", "Set `remote` to this project's own repository.")
+        return DreamError("The remote contains a project's memory, and personal memory never goes there.", _OWN_REMOTE)
+    return DreamError("The remote contains a personal memory.", "Set `remote` to this project's own repository.")
 
 
 def _remote_of(level: Workspace | None) -> str:

@@ -27,7 +27,7 @@ from dream_tui.memory.sync.their_purges import TheirPurges
 _RECEIVED = "Received"
 _PROGRESS = "dream-team.toml"
 _NO_EMAIL = (
-    "Several people share this memory, and git has no email address for you, so all of them take your changes for"
+    "Several people share this memory, and git has no email address for you, so all of them mistake your changes for"
     " their own. Run `git config --global user.email ADDRESS`."
 )
 _ONLY_OWN = "The empty remote gets only what you wrote. Teammates' entries get there when they sync with it."

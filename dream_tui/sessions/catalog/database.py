@@ -88,7 +88,7 @@ def connect() -> sqlite3.Connection:
         fresh.close()
         if connection := _open():
             return connection
-    raise DreamError(f"The catalog cannot be made at {file()}.", "Check that folder, or set DREAM_HOME.")
+    raise DreamError(f"The session cache cannot be created at {file()}.", "Check that folder, or set DREAM_HOME.")
 
 
 def copy_in_memory() -> sqlite3.Connection:

@@ -63,7 +63,7 @@ def _refresh_if_free(
                 _refresh(settings, also, progress)
         except sqlite3.OperationalError as error:
             fix = "Check the free disk space and the folder's permissions."
-            raise DreamError(f"The catalog {database.file()} cannot be written: {error}.", fix) from None
+            raise DreamError(f"The session cache {database.file()} cannot be written: {error}.", fix) from None
     return True
 
 

@@ -125,7 +125,7 @@ class Catalog:
         self.db.close()
         if self._inode and isinstance(error, sqlite3.Error) and database.is_damage(error):
             database.discard()
-            raise DreamError(f"The catalog was damaged ({error}).", "Try again, and it is rebuilt.") from None
+            raise DreamError(f"The session cache was damaged ({error}).", "Try again, and it is rebuilt.") from None
 
     def version(self) -> int:
         """Differs from the last answer once another connection has written, or has rebuilt the catalog."""

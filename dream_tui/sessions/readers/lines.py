@@ -121,8 +121,8 @@ def decoding(read: Callable[[bytes, int], T], line: bytes, place: int) -> T:
     except msgspec.ValidationError:
         raise
     except ValueError:
-        mended = json.dumps(json.loads(line.decode(errors="replace")), ensure_ascii=False)
-        return read(mended.encode(errors="replace"), place)
+        repaired = json.dumps(json.loads(line.decode(errors="replace")), ensure_ascii=False)
+        return read(repaired.encode(errors="replace"), place)
 
 
 def _is_whole(line: bytes) -> bool:

@@ -128,7 +128,9 @@ def _described(quote: _Quote) -> list[TextBlock]:
     else:
         blocks.append(field("Estimate", _cost(whole)))
     if whole.over_budget:
-        blocks.append(say(("That is over one dream's budget. It stops there, and the rest stays due.", "warning")))
+        blocks.append(
+            say(("That is over one dream's budget. It stops there, and leaves the rest for the next dream.", "warning"))
+        )
     newest_first = sorted(whole.sessions, key=lambda session: -session.ended)
     return [*blocks, *section("Sessions"), *map(_session, newest_first)]
 

@@ -69,7 +69,7 @@ async def edit_outside(shell: Shell, workspace: Workspace, entry: EntryView) -> 
 
 def _fields(title: str, text: str, kind: Kind, topic: str, expires: str = "") -> list[Field]:
     return [
-        Field(title, text, "One rule or fact that stands on its own", long=True),
+        Field(title, text, "One self-contained rule or fact", long=True),
         Field("Kind", kind, choices=KINDS),
         Field("Topic", topic),
         Field("Expires", expires, "YYYY-MM-DD"),

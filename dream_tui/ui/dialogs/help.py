@@ -18,7 +18,7 @@ from dream_tui.ui.widgets.rows import MOVES
 async def show_help(page: PageScreen) -> None:
     blocks = [
         *_section(page.kind.title(), _meanings(page.own_bindings()), "key"),
-        *_section("Signs", page.SIGNS, "info"),
+        *_section("Symbols", page.SIGNS, "info"),
         *_section("Everywhere", _meanings(keys.declared(PageScreen)), "key"),
         *_section("Moving", _meanings(MOVES), "key"),
     ]

@@ -22,6 +22,6 @@ async def remember(shell: Shell, workspace: Workspace, recurring: Recurring, why
     remarks = [why or "Your agents will be told this. Reword it as you like."]
     remarks += [f"It takes the place of: {headline(text, 150)}" for text in replaced]
     text = entries.text_for_form(waiting) if waiting else recurring.text
-    field = Field(f"Remember in {workspace.name}", text, "One rule or fact that stands on its own", long=True)
+    field = Field(f"Remember in {workspace.name}", text, "One self-contained rule or fact", long=True)
     await shell.ask(Form([field], save, "\n".join(remarks), "remember"))
     return saved[-1] if saved else None

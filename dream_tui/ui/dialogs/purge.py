@@ -14,7 +14,7 @@ from dream_tui.ui.render.blocks import TextBlock, gap, say
 from dream_tui.ui.shell import Shell
 from dream_tui.workspace import Workspace
 
-_PURGE, _SPARE, _VIEW = "purge", "spare", "view the value"
+_PURGE, _SPARE, _VIEW = "purge", "it is harmless", "view the value"
 
 
 async def ask_and_purge(shell: Shell, workspace: Workspace, entry: EntryView | None) -> None:
@@ -31,7 +31,7 @@ async def ask_and_purge(shell: Shell, workspace: Workspace, entry: EntryView | N
 async def _go_through_matches(shell: Shell, workspace: Workspace) -> None:
     matches = await shell.write(lambda: purge.matches(shell.access(workspace)))
     if not matches:
-        shell.tell("Nothing here looks like a secret, apart from what you spared.")
+        shell.tell("Nothing here looks like a secret, apart from what you marked as harmless.")
         return
     chosen, spared = [], []
     for number, match in enumerate(matches, 1):
@@ -44,7 +44,7 @@ async def _go_through_matches(shell: Shell, workspace: Workspace) -> None:
             spared.append(match.id)
     if spared:
         await shell.write(lambda: purge.spare(shell.access(workspace), spared))
-        shell.tell(f"Spared {count(len(spared), 'match', 'matches')}.")
+        shell.tell(f"Marked {count(len(spared), 'match', 'matches')} as harmless.")
     if chosen:
         what = count(len(chosen), "secret")
         await _confirm(shell, what, lambda: purge.purge_secrets(shell.access(workspace), chosen))
@@ -62,15 +62,15 @@ def _in_context(match: MatchView, value: str) -> list[TextBlock]:
     shown = []
     for name, before, after in match.places:
         shown += [say((name, "muted")), say(before, (value, "warning"), after, lead="  "), gap()]
-    return [*shown, say(("What you spare stays as it is, and sync will send it.", "muted"))]
+    return [*shown, say(("A harmless match stays as it is, and sync will send it.", "muted"))]
 
 
 async def _confirm(shell: Shell, what: str, carry_out: Callable[[], object]) -> None:
     async def confirm(word: str) -> None:
         if word.strip().lower() != "purge":
-            raise DreamError("Type the word purge, or press Esc to leave it.")
+            raise DreamError("Type the word purge, or press Esc to cancel.")
         await shell.write(carry_out)
         shell.tell("Purged.")
 
     remark = f"Removes {what} from all history, runs and the journal. This cannot be undone."
-    await shell.ask(Form([Field("Type purge to go on")], confirm, remark, "purge"))
+    await shell.ask(Form([Field("Type purge to continue")], confirm, remark, "purge"))

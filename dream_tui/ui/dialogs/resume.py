@@ -37,6 +37,6 @@ def copy_command(shell: Shell, session: Session) -> None:
     """By OSC 52, which crosses SSH. Not every terminal takes it, and none answers."""
     command = resume.resumption(shell.browser, session).shell_line
     if not command.isprintable():
-        raise DreamError("The command holds control characters, so it is not safe to paste.", "Press r to run it.")
+        raise DreamError("The command contains control characters, so it is not safe to paste.", "Press r to run it.")
     shell.copy_to_clipboard(command)
     shell.tell(f"Sent to your terminal's clipboard: {command}\nOr type: dream resume {session.id[:18]}")

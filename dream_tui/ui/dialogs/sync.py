@@ -29,7 +29,7 @@ async def run_sync(shell: Shell, workspace: Workspace) -> None:
         return bool(ask("Share this memory?", [say(sync.QUOTES_ARE_SHARED)], {YES: "share it"}))
 
     def may_purge(purge: sync.PurgeQuestion) -> bool | None:
-        warning = "Purging takes it out of your history too, and cannot be undone. With Esc, the next sync asks again."
+        warning = "Purging removes it from your history too, and cannot be undone. With Esc, the next sync asks again."
         blocks = [say(f"{purge.author} purged:"), say(purge.text, lead="  "), gap(), say((warning, "muted"))]
         answer = ask("Purge your copy too?", blocks, {"p": _PURGE, "k": _KEEP})
         return None if answer is None else answer == _PURGE

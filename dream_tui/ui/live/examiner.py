@@ -22,4 +22,4 @@ async def examine(workspace: Workspace) -> list[Check]:
             await doctor.wait()
     if not output.startswith(b"["):
         return [error("doctor", one_line(complaint.decode(errors="replace")) or "It ended without an answer.")]
-    return [Check(**found) for found in msgspec.json.decode(output)]
+    return [Check(each["name"], each["status"], each["detail"], each["mend"]) for each in msgspec.json.decode(output)]

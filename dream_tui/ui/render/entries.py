@@ -116,11 +116,11 @@ def repetition(entry: EntryView) -> str:
     whom = ", ".join(f"{agent} ({times}×)" if len(agents) > 1 else agent for agent, times in agents)
     carried = sum(each.indexed for each in said)
     if not carried:
-        index = "lacked it"
+        index = "did not have it"
     elif carried == len(said):
-        index = "carried it then"
+        index = "had it then"
     else:
-        index = f"carried it {_times(carried)}"
+        index = f"had it {_times(carried)}"
     return f"Said again {_times(len(said))}, to {whom}. The index {index}."
 
 
@@ -176,7 +176,7 @@ def _facts(entry: EntryView) -> list[TextBlock]:
     facts = {
         "When": entry.condition,
         "Except": entry.exceptions,
-        "Why": wording.plain_sentence(entry.reason),
+        "Why": wording.sentence(entry.reason),
         "Came up": _how_often(entry),
         "Flagged": wording.sentence(entry.flag),
     }

@@ -24,10 +24,9 @@ _TITLE, _BRANCH, _ALWAYS_SHOWN = 54, 14, 21
 _WARN_DAYS = 7
 SIGNS = {
     "3 new": "Sessions that no dream has read",
-    "2?": "Entries that await review",
     "☾": "The last dream",
     "12/40": "A session's messages and tool calls",
-    "!2d left": "Its agent deletes it in two days, undreamed",
+    "!2d left": "Its agent deletes it in two days, and no dream has read it",
     "❯ ●": "In the digest: you, and the agent",
     "[…]": "Sentences that the digest leaves out",
 }
@@ -54,7 +53,7 @@ class Standings(NamedTuple):
     """The days after which each agent deletes a session."""
 
     def days_left(self, session: Session) -> int | None:
-        """Only for a session that is about to be deleted undreamed."""
+        """Only for a session that is about to be deleted before a dream has read it."""
         if session.agent not in self.retention or self.of(session).status in ("dreamed", "skipped"):
             return None
         left = self.retention[session.agent] - (time.time() - session.modified) / clock.DAY
@@ -78,17 +77,16 @@ def draw_fold(fold: Fold, width: int) -> list[Text]:
 
 
 def draw_workspace(overview: Overview, name: str, width: int) -> list[Text]:
-    counts = []
-    if overview.undreamed:
-        counts.append((f"{brief(overview.undreamed)} new", "accent"))
-    if overview.pending:
-        counts.append((f"{overview.pending}?", "info"))
+    unread = f"{brief(overview.unread)} new" if overview.unread else ""
     if overview.layout or overview.problem:
-        model = overview.settings.model.rpartition("/")[2]
-        facts = joined([(why_folded(overview), "warning"), _last_dream(overview), (model, "muted")])
+        if overview.pending:
+            state = [(f"{brief(overview.pending)} to review", "info"), _last_dream(overview)]
+        else:
+            state = [_last_dream(overview), (model_label(overview.settings.model).rpartition("/")[2], "muted")]
+        facts = joined([(why_folded(overview), "warning"), *state])
     else:  # Not filled in yet.
         facts = line((count(overview.sessions, "session"), "muted"))
-    return [spread(line((name, "bold")), joined(counts, " "), width), facts]
+    return [spread(line((name, "bold")), line((unread, "accent")), width), facts]
 
 
 def _last_dream(overview: Overview) -> tuple[str, str]:
@@ -188,7 +186,9 @@ def remarks(session: Session, standings: Standings) -> list[TextBlock]:
     if not is_on(session.id, "use"):
         found.append(say(("This session is given no memory. u switches that on.", "warning")))
     if left is not None:
-        found.append(say((f"{session.agent} deletes it in {count(left, 'day')}, undreamed. d dreams now.", "bad")))
+        found.append(
+            say((f"{session.agent} deletes it in {count(left, 'day')}, and no dream has read it. Press d.", "bad"))
+        )
     return found
 
 

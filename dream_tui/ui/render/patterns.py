@@ -59,7 +59,7 @@ class Known(NamedTuple):
 
 def draw_weaker(fold: Weaker) -> list[Text]:
     title = f"{'▾' if fold.open else '▸'} {count(fold.size, 'weaker pattern')}"
-    return [line((title, "muted")), line(("  They recur, but may teach nothing.", "muted"))]
+    return [line((title, "muted")), line(("  They may not be worth remembering.", "muted"))]
 
 
 def draw(recurring: Recurring, known: Known, width: int) -> list[Text]:

@@ -42,7 +42,7 @@ def agent(status: AgentStatus, adding: AgentChanges, installed: Sequence[AgentCh
     _, _, meaning = _STATES[status.state]
     shown = [say(meaning)]
     if status.state == "untrusted":
-        shown.append(_warning(status.mend))
+        shown.append(_warning(status.fix))
     if adding.changes or not adding.is_whole:
         return shown + changes(adding, "Installing will")
     shown += map(_warning, adding.notes)
@@ -82,10 +82,10 @@ def findings(checks: Sequence[Check]) -> list[TextBlock]:
     shown = []
     for status, sign in _VERDICTS.items():
         for check in (check for check in checks if check.status == status):
-            shown.append(say(check.detail, lead=marked(sign, f"{check.name:<11}")))
-            if check.mend:
-                here = " Or select the agent in the list." if "`dream install" in check.mend else ""
-                shown.append(say((check.mend + here, "accent"), lead=(f"{'→':>12} ", "accent")))
+            shown.append(say(check.detail, lead=marked(sign, f"{check.title:<11}")))
+            if check.fix:
+                here = " Or select the agent in the list." if "`dream install" in check.fix else ""
+                shown.append(say((check.fix + here, "accent"), lead=(f"{'→':>12} ", "accent")))
     return shown
 
 

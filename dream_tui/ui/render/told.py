@@ -68,7 +68,7 @@ def left_out(found: Context) -> list[TextBlock]:
     shown += _reasons("At the start", found.start)
     if found.on_demand:
         entries = count(found.on_demand, "entry is", "entries are")
-        shown += [gap(), say(f"{entries} outside the index, and sent only with a prompt that fits.")]
+        shown += [gap(), say(f"{entries} outside the index, and sent only with a matching prompt.")]
     if found.not_active:
         entries = count(found.not_active, "entry is", "entries are")
         shown += [gap(), say(f"{entries} not active, and never sent. Press 2 and see “Not active”.")]

@@ -8,7 +8,7 @@ from dream_tui.memory.entry import Status
 from dream_tui.paths import with_tilde
 from dream_tui.ui.render import blocks, entries
 from dream_tui.ui.render.blocks import TextBlock, gap, say
-from dream_tui.ui.render.lines import brief, gauge, line, tail
+from dream_tui.ui.render.lines import brief, gauge, tail
 
 SAID_AGAIN, NOT_ACTIVE, PERSONAL = "Said again", "Not active", "Personal"
 _LINK = re.compile(r"(?:\*\*)?\[\**([^\]]*?)\**\]\([^)]*\)(?:\*\*)?")
@@ -80,18 +80,18 @@ def _entry(entry: EntryView) -> list[TextBlock]:
 def as_list(chosen: list[EntryView]) -> list[TextBlock]:
     found: list[TextBlock] = []
     for entry in chosen:
-        remark = entries.repetition(entry) if entry.said_again else f"{entry.status} · {entry.topic}"
+        remark = entries.repetition(entry) if entry.said_again else f"{entries.standing(entry)[0]} · {entry.topic}"
         found += [*_entry(entry), say((remark, "muted"), item=entry.id, lead="  ")]
     return found
 
 
 def budget(memory: MemoryView, width: int) -> list[TextBlock]:
     used, layout = memory.index_budget(), memory.layout
-    place = tail(with_tilde(layout.folder), width - len(layout.name) - 3) if layout.folder else "sent by hooks"
+    place = tail(with_tilde(layout.folder), width) if layout.folder else "sent by hooks"
     return [
         _usage(used.lines, used.line_limit, "lines", width),
         _usage(used.characters, used.character_limit, "chars", width),
-        say(line(layout.name, (f" · {place}", "muted")), wrap=False),
+        say((place, "muted"), wrap=False),
     ]
 
 

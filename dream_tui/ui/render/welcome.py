@@ -98,7 +98,7 @@ def _meaning(step: Step, found: Found) -> str:
     if step == "dream":
         return "It reads your sessions and keeps what lasts. Nothing leaves this machine unless you pick a model."
     if step == "review" and found.waiting:
-        return f"{count(found.waiting, 'entry waits', 'entries wait')} for you, with the words that they came from."
+        return f"{count(found.waiting, 'entry needs', 'entries need')} your review, with the words that they came from."
     if step == "review":
         return "You accept or reject. Any change can be undone."
     return "Their next sessions then start with this memory. You see each change first."

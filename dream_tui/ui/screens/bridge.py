@@ -36,7 +36,7 @@ class BridgePage(PageScreen):
         self.rows: Rows[EntryView] = Rows(
             "For the block", self._draw, lambda each: each.id, lambda each: each.text, id="entries"
         )
-        self.rows.empty = "There is no active entry to bridge. Dream with d, or accept entries under 3."
+        self.rows.empty = "There is no active entry to put in the block. Dream with d, or accept entries under 3."
         self.preview = Pager("Preview", id="preview")
         self._choice: bridge.Choice | None = None
         self._file = ""

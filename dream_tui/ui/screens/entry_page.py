@@ -40,7 +40,7 @@ class EntryPage(PageScreen):
     SIGNS = entries.SIGNS
     BINDINGS = [
         key("enter", "open", "source", "Go to the entry's quotes, and from a quote to its turn"),
-        key("c", "commit", "commit", "Show the commit that brought the entry"),
+        key("c", "commit", "commit", "Show the commit that added the entry"),
         REHOME,
         key("C", "copy_to", "", "Copy the entry to other workspaces"),
         key("S", "skill", "", "Make a skill of the entry, or roll its skill back"),

@@ -54,7 +54,7 @@ class HistoryPage(PageScreen):
         key("enter", "open", "read", "Go into the commit"),
         key("slash", "filter", "filter", "Filter the commits"),
         key("X", "purge_entry", "", "Purge one entry of the commit from all history, also a forgotten one"),
-        key("S", "purge_secrets", "", "Purge all that looks like a secret from all history"),
+        key("S", "purge_secrets", "", "Purge everything that looks like a secret from all history"),
         key("P", "switch", "personal", "Show the history of personal memory, or the project's again"),
         key("y", "copy", "", "Copy the commit's id"),
     ]

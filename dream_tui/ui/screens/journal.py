@@ -64,7 +64,7 @@ class JournalPage(PageScreen):
         found = journal.search(pages, self._text) if self._text else pages
         self.rows.note = (f"/{self._text}", "accent") if self._text else ""
         if self._recurring:
-            self.rows.title, self.rows.empty = "Recurring lessons", "No lesson stands on two pages yet."
+            self.rows.title, self.rows.empty = "Recurring lessons", "No lesson appears on two pages yet."
             self.rows.show(journal.recurring(found))
         else:
             self.rows.title, self.rows.empty = "Journal", "Nothing matches." if pages else ""

@@ -71,7 +71,7 @@ class MemoryPage(EntryPage):
         super().__init__()
         self.workspace = self.shell.workspace
         self.files: Rows[Topic] = Rows("Files", _draw_topic, lambda topic: topic.name, id="files")
-        self.file, self._budget = Pager(id="file"), Pager("Index budget", id="budget")
+        self.file, self._budget = Pager(id="file"), Pager("Index size", id="budget")
         self._budget.can_focus = False
         self._memory: MemoryView | None = None
         self._personal: MemoryView | None = None

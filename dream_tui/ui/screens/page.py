@@ -41,7 +41,7 @@ class PageScreen(View[None]):
         key("s", "go('search')", "search", "Search all sessions and memory"),
         key("V", "go('context')", "", "What the agent is told in its next session"),
         key("W", "pick_workspace", "switch workspace", "Switch to another workspace"),
-        key("b", "go('bridge')", "bridge", "Bridge: put entries into AGENTS.md"),
+        key("b", "go('bridge')", "bridge", "Put entries into AGENTS.md (the bridge)"),
         key("M", "pick_model", "", "Pick the model"),
         key("comma", "go('settings')", "settings", "Settings"),
         key("I", "go('setup')", "", "Setup: install or uninstall dream in your agents, doctor, sync"),

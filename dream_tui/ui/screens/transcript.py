@@ -43,7 +43,7 @@ class TranscriptPage(PageScreen):
     BINDINGS = [
         key("right_square_bracket", "human(1)", "next prompt", "Go to your next turn"),
         key("left_square_bracket", "human(-1)", "", "Go to your previous turn"),
-        key("c", "commit", "commit", "Show the commit that brought the entry citing this turn"),
+        key("c", "commit", "commit", "Show the commit that added the entry citing this turn"),
         key("enter,space", "open", "unfold", "Unfold or fold the turn"),
         key("n", "match(1)", "match", "Go to the next match"),
         key("N", "match(-1)", "", "Go to the previous match"),

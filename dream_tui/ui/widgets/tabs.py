@@ -10,7 +10,7 @@ from dream_tui.ui.widgets.bars import Label, Labels
 TABS = {
     "sessions": "Workspaces and their sessions",
     "memory": "The index, the topics and their entries",
-    "review": "What waits for your decision",
+    "review": "What needs your review",
     "dream": "The running dream, and past ones",
     "history": "The memory's commits",
     "journal": "Reflections and lessons",

@@ -120,7 +120,9 @@ def _repeats(sheet: Sheet, sheets: Sequence[Sheet]) -> Iterator[Problem]:
             why = f"{holders[key].name} is loaded with it, and says so."
             yield sheet.problem("duplicate", sheet.whole(positions[0]), why, sheet.edited(positions))
         elif copies := positions[1:]:
-            yield sheet.problem("duplicate", sheet.whole(copies[0]), "It stands above already.", sheet.edited(copies))
+            yield sheet.problem(
+                "duplicate", sheet.whole(copies[0]), "The same text appears above.", sheet.edited(copies)
+            )
 
 
 def _outranking(sheet: Sheet, sheets: Sequence[Sheet]) -> list[Sheet]:
