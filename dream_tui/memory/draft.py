@@ -128,7 +128,8 @@ class Draft:
     def editing(self, path: str) -> list[Block]:
         """The file's blocks, to be changed in place. A missing file is started."""
         if path not in self.documents:
-            self.documents[path] = [] if path == INDEX else [Block(own_frontmatter(path))]
+            end = syntax.line_end(self.documents.get(INDEX, ()))
+            self.documents[path] = [] if path == INDEX else [Block(own_frontmatter(path).replace("\n", end))]
         elif path not in self._touched:
             self.documents[path] = list(self.documents[path])
         self._touched.add(path)

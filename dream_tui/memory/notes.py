@@ -103,7 +103,7 @@ def name_and_description(draft: Draft, path: str) -> tuple[str, str]:
 
 
 def _field(frontmatter: str, name: str) -> str:
-    found = re.search(_FIELD.format(name), frontmatter)
+    found = re.search(_FIELD.format(name), "\n".join(frontmatter.splitlines()))
     value = " ".join(found[1].split()) if found else ""
     if quoted := re.fullmatch(r"([\"'])(.*)\1", value):
         return quoted[2].replace('\\"', '"').replace("''", "'")

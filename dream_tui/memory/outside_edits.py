@@ -9,7 +9,7 @@ from dream_tui.memory import notes
 from dream_tui.memory.change import because
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import INDEX, Entry, Proposal, new_id
-from dream_tui.memory.markdown import index, syntax
+from dream_tui.memory.markdown import index, passages, syntax
 from dream_tui.memory.markdown.placement import is_section, topic_of
 from dream_tui.memory.markdown.syntax import TOPIC_MARK, Block
 from dream_tui.memory.older_copies import lines_of, visible
@@ -172,10 +172,23 @@ def _take_new_line(draft: Draft, entry: Entry, withdrawn: dict[str, Entry], was_
     if known and _went_missing(known):
         _identify(draft, entry, known.but(status="active", reason=None))
     elif known:
-        draft.remove(entry.id)
+        _leave_out(draft, entry)
         _hold(draft, known)
     elif was_undone:
-        draft.remove(entry.id)  # `keep_unplaced` puts it up for review.
+        _leave_out(draft, entry)  # `keep_unplaced` puts it up for review.
+
+
+def _leave_out(draft: Draft, entry: Entry) -> None:
+    """Code that came with it would pass for that of the text above. It goes on record, so that it is not lost."""
+    path = draft.where[entry.id]
+    blocks, position = draft.locate(entry.id)
+    code = syntax.render(passages.code_after(blocks, position))
+    if lines_of(code) - lines_of(draft.base.content(path)):
+        notes.take_code(draft, entry.id)
+        text = "\n".join(code.decode().splitlines()).strip()
+        if not any(each.text == text for each in draft.entries.values()):
+            draft.put(_written_back(Entry("", text)).but(reason=_WRITTEN_BACK))
+    draft.remove(entry.id)
 
 
 def _went_missing(entry: Entry) -> bool:

@@ -55,6 +55,7 @@ def accept_all(access):
         ("- The app is `lib/app.ts`.\n", "- The app is `src/app.ts`.\n"),
         ("- Code\n  - `src/app.ts`\n  - `src/gone.ts`\n", "- Code\n  - `src/app.ts`\n"),
         ("@docs/gone.md\n\nText.\n", "Text.\n"),
+        ("Never:\n• run `npm run nuke`\n\nBe brief.\n", "Be brief.\n"),
         ("```sh\nnpm run test\nnpm run lint # style\nmake docs\n```\n", "```sh\nnpm run test\n```\n"),
         ("Hi.\n\nShip so:\n\n```\n./bin/ship.sh\n```\n", "Hi.\n"),
         (

@@ -1,7 +1,7 @@
 import pytest
 
 from dream_tui.actions import purge
-from dream_tui.memory import edits, record, review
+from dream_tui.memory import edits, excerpts, record, review
 from dream_tui.memory.entry import Evidence
 from dream_tui.memory.markdown import index_moves
 from tests.memory.helpers import learned, traces
@@ -130,3 +130,24 @@ def test_a_purge_rewrites_records_as_the_first_release_does_and_then_completes_t
     assert "[purged]" in rewritten and not any(key in rewritten for key in newer)
     kept = desk.entry("Sign tags")
     assert record.encode(kept) == record.encode(before).replace(BODY.encode(), b"[purged]")
+
+
+def test_the_code_of_a_forgotten_lead_in_stays_out_when_an_older_copy_is_saved(desk):
+    text = "Use tabs.\n\nOpen it with:\n\n```\nopen --sesame\n```\n"
+    desk.write("tools.md", text)
+    desk.do(edits.forget, desk.entry("Open it"))
+    desk.write("tools.md", f"{text}\nSign tags.\n")
+    assert (desk.texts(), desk.texts("pending")) == (["Sign tags.", "Use tabs."], ["Open it with:"])
+    assert "sesame" not in desk.read("tools.md") and desk.entry("sesame").status == "retired"
+
+
+@pytest.mark.parametrize("path", ["MEMORY.md", "general.md"])
+def test_what_is_indented_under_one_of_dreams_lines_stays_with_it(desk, path):
+    desk.add("Use pnpm.")
+    desk.add("Sign tags.")
+    desk.replace(path, "- Sign tags.", "  - except in docs\n- Sign tags.")
+    desk.add("Use tabs.")
+    lines = desk.read(path).splitlines()
+    assert lines[lines.index("  - except in docs") - 1].startswith("- Use pnpm.")
+    passages = [each.text for each in excerpts.of_all(desk.memory.snapshot().placed.documents)]
+    assert "- Use pnpm.\n- except in docs" in passages

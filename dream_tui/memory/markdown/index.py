@@ -1,10 +1,11 @@
 """Dream's section of MEMORY.md: the most valuable rules in full, then a link to each topic."""
 
 from collections.abc import Iterable
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
+from dream_tui.masking import masker
 from dream_tui.memory import notes
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.entry import INDEX, Entry
@@ -12,6 +13,7 @@ from dream_tui.memory.markdown import passages, syntax
 from dream_tui.memory.markdown.placement import SECTION, is_section, topic_of
 from dream_tui.memory.markdown.syntax import TOPIC_MARK, Block
 from dream_tui.memory.publish.layout import Layout
+from dream_tui.settings import DEFAULTS
 from dream_tui.text import count, headline
 
 LINE_LIMIT = 200
@@ -55,7 +57,7 @@ def link_line(path: str, draft: Draft, layout: Layout, entries: int) -> Block:
 
 def listing_line(path: str, draft: Draft, layout: Layout) -> Block:
     """A note that describes itself gets the line that Claude Code would have written, which is then not dream's."""
-    name, description = notes.name_and_description(draft, path)
+    name, description = map(masker(DEFAULTS), notes.name_and_description(draft, path))
     if not (name or description):
         return link_line(path, draft, layout, len(draft.documents[path]))
     link = _link(headline(name or topic_of(path), _LONGEST_NAME), path, layout)
@@ -196,7 +198,9 @@ def _links(draft: Draft, layout: Layout) -> list[Block]:
 def _with_section(blocks: list[Block], own: list[Block]) -> list[Block]:
     """The index with `own` in place of dream's lines."""
     end = syntax.line_end(blocks)
-    others = [block for block in blocks if block.role not in OWN]
+    own = _with_sub_items(blocks, own)
+    placed = set(map(id, own))
+    others = [block for block in blocks if block.role not in OWN and id(block) not in placed]
     section = _section_in(others)
     if section is None:
         if own:
@@ -210,6 +214,20 @@ def _with_section(blocks: list[Block], own: list[Block]) -> list[Block]:
     if not above[-1].raw.endswith(("\n", "\r")):
         above.append(Block(end))
     return [*above, *own, *below]
+
+
+def _with_sub_items(blocks: list[Block], own: list[Block]) -> list[Block]:
+    """What someone has indented under one of dream's rules is about that rule, and stays under it."""
+    under: dict[str, list[Block]] = {}
+    for position, block in enumerate(blocks):
+        if block.role == "rule":
+            under[block.id] = list(takewhile(passages.is_sub_item, blocks[position + 1 :]))
+    lines = []
+    for line in own:
+        lines.append(line)
+        # A last line without its line end could not have another after it.
+        lines += [each for each in under.get(line.id, ()) if each.raw.endswith(("\n", "\r"))]
+    return lines
 
 
 def _section_in(blocks: list[Block]) -> range | None:

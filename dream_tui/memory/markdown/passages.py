@@ -119,6 +119,16 @@ def code_after(blocks: Sequence[Block], position: int) -> list[Block]:
     return [] if blocks[position].marked else list(blocks[position + 1 : end + 1])
 
 
+def announces(block: Block) -> bool:
+    """It ends in a colon, or is all bold."""
+    return bool(compiled(_ANNOUNCES).search(block.text))
+
+
+def is_sub_item(block: Block) -> bool:
+    """Dream's own lines are parsed alone, so what is indented under one is an entry of its own."""
+    return block.role == "entry" and block.raw.startswith(("  ", "\t")) and not block.marked
+
+
 def portions(blocks: Sequence[Block]) -> Iterator[Passage]:
     """The passages as agents get them. A long one comes by its members, each with its lead-in as a last heading."""
     for passage in split(blocks):
@@ -205,25 +215,27 @@ def _groups(run: list[Member]) -> Iterator[list[Member]]:
 
 def _joins(group: list[Member], member: Member) -> bool:
     last = group[-1]
+    if group[0].block.marked and is_sub_item(member.block):
+        return member.position == last.position + 1
     if member.block.marked or last.block.marked or "rule" in (member.block.role, last.block.role):
         return False
     if member.shape == "paragraph":
-        return _announces(last) or _is_table(member) or bool(compiled(_GOES_ON).match(member.block.text))
+        return _is_unfinished(last) or _is_table(member) or bool(compiled(_GOES_ON).match(member.block.text))
     if last.shape == "paragraph":
-        return _announces(last) or not (last.attached or _is_table(last))
+        return _is_unfinished(last) or not (last.attached or _is_table(last))
     # A list goes on. Bullets that nothing leads into stand each for itself.
     return bool(last.lead_in) or group[0].shape == "step"
 
 
 def _leader(last: Member, member: Member) -> Block | None:
     if member.shape == "paragraph":
-        return last.block if _announces(last) else None
+        return last.block if _is_unfinished(last) else None
     return last.block if last.shape == "paragraph" else last.leader
 
 
-def _announces(member: Member) -> bool:
+def _is_unfinished(member: Member) -> bool:
     """Whether it promises something that has not come yet."""
-    return not member.attached and bool(compiled(_ANNOUNCES).search(member.block.text))
+    return not member.attached and announces(member.block)
 
 
 def _is_table(member: Member) -> bool:

@@ -12,7 +12,7 @@ from dream_tui.text import short_hash
 
 ProblemKind = Literal["duplicate", "dead_path", "dead_command", "contradiction", "stale"]
 _SENTENCE = re.compile(r"(?:`[^`\n]*`|\b(?:e\.g|i\.e|etc|vs)\.|[^.!?。]|[.!?](?![*_]*(?:\s|$)))+(?:[.!?。][*_]*|$) *")
-_ITEM = re.compile(r"\s*(?:[-*+]|\d+[.)]) ")
+_ITEM = re.compile(r"\s*(?:[-*+•]|\d+[.)]) ")
 _FENCE = re.compile(r"\s*(?:```|~~~)")
 
 
@@ -86,7 +86,21 @@ class Sheet:
         blocks = list(self.blocks)
         if reworded is not None:
             blocks[reworded] = syntax.reworded(blocks[reworded], text, syntax.line_end(blocks))
-        return _text(sections.without(blocks, removed))
+        return _text(sections.without(blocks, {*removed, *self._spent_lead_ins(removed)}))
+
+    def _spent_lead_ins(self, removed: Collection[int]) -> Iterator[int]:
+        """Left alone, a "Never:" would lead into whatever comes next."""
+        for position in self.around.keys() & removed:
+            members = self.around[position].passage.members
+            for leader in members:
+                items = {each.position for each in members if each.leader is leader.block}
+                if position in items and items.issubset(removed) and self._only_announces(leader.position):
+                    yield leader.position
+
+    def _only_announces(self, position: int) -> bool:
+        block = self.blocks[position]
+        is_one_sentence = len(list(_statements(position, block))) == 1
+        return is_one_sentence and not self.around[position].attached and passages.announces(block)
 
     def replaced(self, statement: Statement, text: str) -> str:
         raw, (start, end) = self.blocks[statement.position].raw, statement.span
