@@ -156,7 +156,7 @@ class Narrator:
         # The first release, and a process that died, have left only the events.
         if event.status in _BREAKS or self._saved:
             return summary(event.status, Tally(**self._saved))
-        return "Found nothing new; memory is unchanged."
+        return f"{'Only added quotes' if event.commit else 'Found nothing new'}; memory is unchanged."
 
     def _lines(self, event: events.Event) -> list[str]:
         match event:
@@ -201,5 +201,6 @@ def _card(event: events.Decision) -> list[str]:
 
 
 def _counted_as(event: events.Decision) -> list[str]:
-    counted = {"held": ["proposed"], "tidied": ["tidied"], "merged": ["updated" if event.waits else "confirmed"]}
+    """The first release did not say whether one more quote went to an entry or to a proposal, so neither counts."""
+    counted = {"held": ["proposed"], "tidied": ["tidied"]}
     return counted.get(wording.outcome(event.change), [])
