@@ -73,6 +73,8 @@ def accept(access: Access, ids: Sequence[str]) -> str:
             raise DreamError(f"There is no fix {key!r} for the files as they are now.", "Run the report again.")
         if offered[key].fixed is None:
             raise DreamError(f"{key} has no fix to accept.", f"Edit line {offered[key].line} of {offered[key].file}.")
+    # From the bottom, since a fix is named by the text above it too.
+    for key in sorted(dict.fromkeys(ids), key=lambda key: -offered[key].line):
         # Worked out anew, on top of the fixes before it. One of those may have taken its line away.
         problem = next((each for each in survey.problems() if each.id == key), None)
         if problem and problem.fixed is not None:

@@ -1,6 +1,8 @@
 """Tell the user what stays of a passage or a note, when they have taken an entry out of it."""
 
+import re
 from collections.abc import Iterable, Iterator
+from urllib.parse import unquote
 
 from dream_tui.memory import notes
 from dream_tui.memory.draft import Draft
@@ -22,7 +24,9 @@ def notices(draft: Draft) -> list[str]:
             if not left.isdisjoint(passage.entry_ids):
                 found += _of_passage(draft, path, passage, left)
     shrunk = {before.where[old.id] for old, new in changed if not new}
-    found += filter(None, (_of_note(draft, path) for path in sorted(shrunk - {INDEX})))
+    shrunk |= before.documents.keys() - draft.documents.keys()
+    for path in sorted(shrunk - {INDEX}):
+        found += _of_note(draft, path) if path in draft.documents else _mentions(draft, path)
     return found
 
 
@@ -44,16 +48,24 @@ def _keeps_exhibit(draft: Draft, path: str, member: Member) -> bool:
     return any(block is each for block in draft.documents[path] for each in member.attached)
 
 
-def _of_note(draft: Draft, path: str) -> str:
+def _of_note(draft: Draft, path: str) -> Iterator[str]:
     links = (each for each in draft.documents.get(INDEX, ()) if each.role == "link")
     line = next((each for each in links if notes.links_to(each, path)), None)
-    if path not in draft.documents:
-        return f"{INDEX} still lists {path} in a line with other links. Edit that line." if line else ""
-    if not line and not notes.has_frontmatter(draft.documents[path]):
-        return ""
-    listed = f", and so does its line in {INDEX}: “{headline(line.text, 120)}”" if line else "."
-    others = (key for key, file in draft.where.items() if file == path)
-    return f"The rest of {path} stays{listed}{_forgetting(others, 'the whole note')}"
+    if line or notes.has_frontmatter(draft.documents[path]):
+        listed = f", and so does its line in {INDEX}: “{headline(line.text, 120)}”" if line else "."
+        others = (key for key, file in draft.where.items() if file == path)
+        yield f"The rest of {path} stays{listed}{_forgetting(others, 'the whole note')}"
+
+
+def _mentions(draft: Draft, path: str) -> Iterator[str]:
+    """Of a note that is gone, in a line of the index that is not plainly its own."""
+    stem = re.escape(path.rpartition("/")[2].removesuffix(".md"))
+    name = re.compile(rf"(?i)(?<![\w.-]){stem}\.md\b|\[\[{stem}\]\]")
+    for block in draft.documents.get(INDEX, ()):
+        if block.role in ("entry", "link") and name.search(unquote(block.text)):
+            is_one_line = block.role == "entry" and "\n" not in block.text
+            fix = _forgetting([block.id], "that line") if is_one_line else " Edit that line."
+            yield f"{INDEX} still names {path}, which is gone: “{headline(block.text, 120)}”{fix}"
 
 
 def _forgetting(entry_ids: Iterable[str], what: str) -> str:

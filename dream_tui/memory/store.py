@@ -1,6 +1,6 @@
 """A workspace's memory. Every change goes through `changing`: take in outside edits, commit, publish."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 
@@ -73,7 +73,10 @@ class Memory:
             except (DreamError, OSError) as error:
                 self.snapshots.head()  # Raises if the memory cannot even be read.
                 self.notify(explain(error))
-        return self.snapshot()
+        found = self.snapshot()
+        if not found.commit:
+            self._warn_of_unreadable(found.parsed, found.parsed)
+        return found
 
     def adopt(self) -> None:
         """Make the first commit, if there are files to make it of."""
@@ -251,16 +254,16 @@ class Memory:
         if draft.base.commit:
             self.notify(index.rebuild(draft, self.layout))
         files = draft.files()
-        self._warn_of_unreadable(draft, files)
+        self._warn_of_unreadable(draft.documents, files)
         if files or draft.also_merges:
             parents = list(filter(None, [draft.base.commit, draft.also_merges]))
             with self.moving_head():
                 draft.commit = self.repo.commit(files, message.compose(draft, files, by), parents)
         return draft.commit
 
-    def _warn_of_unreadable(self, draft: Draft, files: Files) -> None:
-        for path in files:
-            if syntax.is_opaque(draft.documents.get(path, [])):
+    def _warn_of_unreadable(self, documents: Mapping[str, list[syntax.Block]], among: Iterable[str]) -> None:
+        for path in among:
+            if syntax.is_opaque(documents.get(path, [])):
                 self.notify(f"{path} is not UTF-8 text, so it is kept but its entries are not read. Save it as UTF-8.")
 
     def _publish(self) -> None:

@@ -151,3 +151,17 @@ def test_what_is_indented_under_one_of_dreams_lines_stays_with_it(desk, path):
     assert lines[lines.index("  - except in docs") - 1].startswith("- Use pnpm.")
     passages = [each.text for each in excerpts.of_all(desk.memory.snapshot().placed.documents)]
     assert "- Use pnpm.\n- except in docs" in passages
+
+
+@pytest.mark.parametrize("line", ["- `vault.md`: quince", "- [[Vault]] quince", "* ⚠️ [Vault](vault.md) — quince"])
+def test_a_line_that_names_a_forgotten_note_in_another_way_is_pointed_out(desk, line):
+    desk.write("vault.md", NOTE.format(BODY))
+    desk.write("MEMORY.md", f"{line}\n- See old-vault.md.\n")
+    desk.do(edits.forget, desk.entry("marmalade"))
+    (notice,) = desk.notices
+    assert "MEMORY.md still names vault.md" in notice and desk.entry("quince").id in notice
+
+
+def test_a_file_that_is_not_utf_8_is_named_before_the_first_commit(desk):
+    desk.write("vault.md", BODY.encode("utf-16"))
+    assert desk.entries() == [] and "vault.md is not UTF-8" in desk.notices[0]

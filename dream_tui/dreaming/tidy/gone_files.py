@@ -31,7 +31,13 @@ def mentions(draft: Draft, project: ProjectFiles) -> Iterator[Mention]:
         around = passages.surroundings(blocks) if doubtful else {}
         for position in doubtful:
             if mention := _mention(draft, project, around[position], position, blocks[position].id):
-                yield mention
+                yield mention._replace(can_pause=False) if _may_empty_list(around[position], doubtful) else mention
+
+
+def _may_empty_list(around: passages.Surroundings, doubtful: list[int]) -> bool:
+    """Without its items, a "Never:" would lead into whatever comes next."""
+    items = {member.position for member in around.passage.members if member.lead_in == around.lead_in}
+    return bool(around.lead_in) and items.issubset(doubtful)
 
 
 def _mention(
