@@ -155,6 +155,8 @@ class _Revert:
     def _revert_tombstones(self, changed: Collection[str]) -> None:
         before, after = self.before.tombstones, self.after.tombstones
         kept = {entry.id for entry in self.result.conflicts}
+        # A revert cannot bring purged text back, and must not let a dream do so.
+        kept.update(tombstone.entry for tombstone in self.head.tombstones.values() if tombstone.purged)
         for name in before.keys() ^ after.keys():
             tombstone = before.get(name) or after[name]
             is_asked_for = not self.request.entry or tombstone.entry in changed

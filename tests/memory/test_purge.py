@@ -184,3 +184,10 @@ def test_a_secret_that_was_spared_by_mistake_is_purged_with_its_hash(desk, home)
     desk.revert("HEAD")
     purge_secrets(desk)
     assert traces(home, KEY[:12]) + traces(home, match.id) == []
+
+
+def test_reverting_a_purge_does_not_let_it_be_learned_again(desk):
+    desk.put(entry := learned(SECRET))
+    purged(desk, entry.id)
+    desk.revert("HEAD")
+    assert desk.memory.graveyard().holds_words_of(entry)

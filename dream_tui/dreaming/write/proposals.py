@@ -67,16 +67,26 @@ class Proposer:
 
     def _ranked(self) -> list[_Ranked]:
         remarks = [stored for stored in self.remarks if self._is_news(stored.entry)]
-        standing = [entry for entry in self.draft.entries.values() if entry.status in ("active", "pending")]
-        demands = [_as_statement(pattern) for pattern in self.patterns if pattern.kind == "demand"]
-        statements = Neighbours([*standing, *demands, *(stored.entry for stored in remarks)])
-        wanted = [each for each in self.patterns if self._is_wanted(each, statements)]
-        ranked = [_Ranked(pattern.score, entry_for(self.store, pattern)) for pattern in wanted]
-        # A pattern has the same words as one of its sightings, and more evidence.
-        entered = [each for each in self.patterns if self.coverage.entry_of(each)]
-        keys = {pattern.key for pattern in (*wanted, *entered)}
-        ranked += [_ranked_remark(stored) for stored in remarks if keys.isdisjoint(self._keys_for(stored.entry))]
+        statements = self._statements(remarks)
+        ranked: list[_Ranked] = []
+        dealt_with: set[Key] = set()
+        for pattern in self.patterns:
+            if self._is_wanted(pattern, statements):
+                ranked.append(_Ranked(pattern.score, entry_for(self.store, pattern)))
+                dealt_with.add(pattern.key)
+            elif self.coverage.entry_of(pattern):
+                dealt_with.add(pattern.key)
+        for stored in remarks:
+            # A pattern has the same words as one of its sightings, and more evidence.
+            if dealt_with.isdisjoint(self._keys_for(stored.entry)):
+                ranked.append(_ranked_remark(stored))
         return sorted(ranked, key=lambda each: (-each.score, -each.entry.last_said))
+
+    def _statements(self, remarks: list[Stored]) -> Neighbours:
+        """All that might have overturned a demand."""
+        in_memory = [entry for entry in self.draft.entries.values() if entry.status in ("active", "pending")]
+        demands = [_as_statement(pattern) for pattern in self.patterns if pattern.kind == "demand"]
+        return Neighbours([*in_memory, *demands, *(stored.entry for stored in remarks)])
 
     def _keys_for(self, remark: Entry) -> set[Key]:
         """A rule that is also one step of a routine still needs its own entry."""
