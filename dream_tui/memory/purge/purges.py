@@ -70,7 +70,7 @@ def spare(memory: Memory, match_ids: Collection[str]) -> str | None:
     with memory.changing() as draft:
         for match_id in match_ids:
             draft.bury(secrets.sparing(match_id))
-        draft.subject = f"Spare {count(len(match_ids), 'harmless match', 'harmless matches')}"
+        draft.subject = f"Mark {count(len(match_ids), 'match', 'matches')} as harmless"
     return draft.commit
 
 

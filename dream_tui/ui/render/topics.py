@@ -80,7 +80,7 @@ def _entry(entry: EntryView) -> list[TextBlock]:
 def as_list(chosen: list[EntryView]) -> list[TextBlock]:
     found: list[TextBlock] = []
     for entry in chosen:
-        remark = entries.repetition(entry) if entry.said_again else f"{entries.standing(entry)[0]} · {entry.topic}"
+        remark = entries.repetition(entry) if entry.said_again else entry.topic
         found += [*_entry(entry), say((remark, "muted"), item=entry.id, lead="  ")]
     return found
 

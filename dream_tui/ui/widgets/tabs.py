@@ -10,7 +10,7 @@ from dream_tui.ui.widgets.bars import Label, Labels
 TABS = {
     "sessions": "Workspaces and their sessions",
     "memory": "The index, the topics and their entries",
-    "review": "What needs your review",
+    "review": "Proposals, disputes and paused entries",
     "dream": "The running dream, and past ones",
     "history": "The memory's commits",
     "journal": "Reflections and lessons",
