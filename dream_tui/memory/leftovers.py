@@ -15,19 +15,25 @@ _MOST_IDS_NAMED = 6
 
 
 def notices(draft: Draft) -> list[str]:
+    where = draft.base.placed.where
+    changed = {old.id for old, _ in draft.changed() if old and old.origin == "hand"} & where.keys()
+    left = {key for key in changed if draft.where.get(key) != where[key]}
+    return [*_of_passages(draft, left), *_of_notes(draft, left - draft.entries.keys())]
+
+
+def _of_passages(draft: Draft, left: set[str]) -> Iterator[str]:
     before = draft.base.placed
-    changed = [(old, new) for old, new in draft.changed() if old and old.origin == "hand" and old.id in before.where]
-    left = {old.id for old, _ in changed if draft.where.get(old.id) != before.where[old.id]}
-    found: list[str] = []
     for path in sorted({before.where[key] for key in left} & draft.documents.keys()):
         for passage in passages.split(before.documents[path]):
             if not left.isdisjoint(passage.entry_ids):
-                found += _of_passage(draft, path, passage, left)
-    shrunk = {before.where[old.id] for old, new in changed if not new}
-    shrunk |= before.documents.keys() - draft.documents.keys()
+                yield from _of_passage(draft, path, passage, left)
+
+
+def _of_notes(draft: Draft, removed: set[str]) -> Iterator[str]:
+    before = draft.base.placed
+    shrunk = {before.where[key] for key in removed} | (before.documents.keys() - draft.documents.keys())
     for path in sorted(shrunk - {INDEX}):
-        found += _of_note(draft, path) if path in draft.documents else _mentions(draft, path)
-    return found
+        yield from _of_note(draft, path) if path in draft.documents else _mentions(draft, path)
 
 
 def _of_passage(draft: Draft, path: str, passage: Passage, left: set[str]) -> Iterator[str]:
