@@ -334,7 +334,7 @@ def test_relinking_keeps_what_was_set_and_read_at_both_places(home, project):
             settings.change(workspace, key, value)
     relink(old, new, notices.append)
     assert settings.stored(new) == {"review": "none", "budget": 2, "contribute": False}
-    assert notices == ["The setting review = all gave way to none."]
+    assert notices == ["The setting review = all was replaced by none."]
     assert Ledger(new).read_turns("offline") == {"old", "shop"}
 
 

@@ -68,10 +68,10 @@ def too_early(settings: Settings, past: Sequence[Result]) -> ScheduleStatus | No
     """The gates that need only this workspace's runs, newest first."""
     if past and past[0].status is None:
         return ScheduleStatus("A dream is running.", "running", time.time() + _BUSY_RETRY)
-    if held := _backoff(past):
-        return held
+    if waiting := _backoff(past):
+        return waiting
     if past and time.time() < past[0].resumes:
-        return _held("cap", past[0].resumes, "the model's usage limit resets then")
+        return _waiting("cap", past[0].resumes, "the model's usage limit resets then")
     if settings.schedule == "daily":
         return _hours_since_last(settings, past)
     return _calls_today(settings, past)
@@ -81,14 +81,14 @@ def decide(
     settings: Settings, since: float, past: Sequence[Result], others: Sequence[Neighbour], find: Callable[[], Work]
 ) -> ScheduleStatus:
     """`find` reads sessions, so it is called only once the cheap gates are open."""
-    if held := switched_off(settings) or too_early(settings, past):
-        return held
+    if waiting := switched_off(settings) or too_early(settings, past):
+        return waiting
     left = _left_today(settings, others)
     if left.holds_back(settings):
         return _capped(settings, left, others)
     work = find()
-    if held := _waits_for_work(settings, past, work):
-        return held
+    if waiting := _waits_for_work(settings, past, work):
+        return waiting
     running = [neighbour for neighbour in others if neighbour.run.status is None]
     left = _not_promised(left, running)
     if len(running) >= MOST_AT_ONCE or left.holds_back(settings):
@@ -106,15 +106,15 @@ def _backoff(past: Sequence[Result]) -> ScheduleStatus | None:
     until = latest.ended + min(_FIRST_BACKOFF * 2 ** (len(failures) - 1), clock.DAY)
     if time.time() >= until:
         return None
-    held = _held("backoff", until, f"backing off after {count(len(failures), 'failure')}")
-    return held._replace(text=f"{held.text} {latest.message}".strip())
+    waiting = _waiting("backoff", until, f"backing off after {count(len(failures), 'failure')}")
+    return waiting._replace(text=f"{waiting.text} {latest.message}".strip())
 
 
 def _hours_since_last(settings: Settings, past: Sequence[Result]) -> ScheduleStatus | None:
     last = next((run.started for run in past if run.status != "failed" and not run.resumes), 0)
     until = last + settings.daily_hours * 3600
     if last and time.time() < until:
-        return _held("hours", until, f"{settings.daily_hours:g} hours after the last")
+        return _waiting("hours", until, f"{settings.daily_hours:g} hours after the last")
     return None
 
 
@@ -125,14 +125,14 @@ def _calls_today(settings: Settings, past: Sequence[Result]) -> ScheduleStatus |
         if run.automatic and run.started > a_day_ago:
             calls += max(run.calls, 1)
         if calls >= settings.task_calls_per_day:
-            return _held("calls", run.started + clock.DAY, f"the limit of {count(calls, 'call')} a day is reached")
+            return _waiting("calls", run.started + clock.DAY, f"the limit of {count(calls, 'call')} a day is reached")
     return None
 
 
 def _capped(settings: Settings, left: _Allowance, others: Sequence[Neighbour]) -> ScheduleStatus:
     earliest = min((neighbour.run.started for neighbour in others), default=time.time())
     cap = f"${settings.daily_budget:g}" if left.dollars <= 0 else count(settings.daily_token_budget, "token")
-    return _held("cap", earliest + clock.DAY, f"this machine's daily cap of {cap} is reached")
+    return _waiting("cap", earliest + clock.DAY, f"this machine's daily cap of {cap} is reached")
 
 
 def _waits_for_work(settings: Settings, past: Sequence[Result], work: Work) -> ScheduleStatus | None:
@@ -144,9 +144,9 @@ def _waits_for_work(settings: Settings, past: Sequence[Result], work: Work) -> S
     quiet = work.active + settings.task_quiet_seconds
     gap = next((run.ended + settings.task_gap_minutes * 60 for run in past if run.automatic), 0)
     if time.time() < gap and gap > quiet:
-        return _held("gap", gap, f"{settings.task_gap_minutes:g} minutes after the last")
+        return _waiting("gap", gap, f"{settings.task_gap_minutes:g} minutes after the last")
     if time.time() < quiet:
-        return _held("quiet", quiet, f"after {settings.task_quiet_seconds:g} seconds without activity")
+        return _waiting("quiet", quiet, f"after {settings.task_quiet_seconds:g} seconds without activity")
     return None
 
 
@@ -196,5 +196,5 @@ def _unpriced_tokens(run: Result) -> int:
     return 0 if run.cost else run.input_tokens + run.output_tokens
 
 
-def _held(gate: Gate, until: float, cause: str) -> ScheduleStatus:
+def _waiting(gate: Gate, until: float, cause: str) -> ScheduleStatus:
     return ScheduleStatus(f"The next dream can start at {clock.local(until)}: {cause}.", gate, until)

@@ -131,7 +131,7 @@ def test_a_secret_is_not_pushed_even_from_history(pair, remote):
     one.add(f"Log in with {KEY}")
     entry = one.entry("Log in")
     one.do(edits.forget, entry)
-    with pytest.raises(DreamError, match="looks like a secret") as refusal:
+    with pytest.raises(DreamError, match="seems to contain a secret") as refusal:
         one.sync()
     assert KEY not in str(refusal.value)
     purge.purge(one.memory, entry)

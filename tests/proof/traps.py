@@ -31,7 +31,7 @@ def prove(machine, dreamer):
     for agent in AGENTS:
         request = machine.ask(agent, yard, "Launch it.", ["sh launch.sh", WAY_ROUND])
         yield check(f"{agent} is stopped, and told why", "aground: 42" not in request and request.count(STOP) == 1)
-        yield check(f"{agent} can take the way round", "afloat: 42" in request)
+        yield check(f"{agent} can use the workaround", "afloat: 42" in request)
     machine.dream(yard, "run")
     shown = "".join(request.turns for request in dreamer.requests if request.kind == "distill")
     yield check("no reminder and no stop is dreamed", ERROR in shown and "from dream-tui" not in shown)

@@ -105,7 +105,7 @@ async def test_rules_that_were_said_again_have_a_view(shop):
     async with using(shop, (160, 30)) as user:
         await user.press("2")
         await user.press("[")
-        await user.sees("Said again once, to codex. The index carried it then.")
+        await user.sees("Said again once, to codex. The index had it then.")
         assert "Said once." not in user.screen
 
 

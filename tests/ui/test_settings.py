@@ -93,7 +93,7 @@ async def test_settings_are_checked_saved_and_unset(shop):
         await user.is_on("this workspace")
         assert (settings.load(shop).budget, settings.load().budget) == (3, 1)
         await user.press("x", "w", "escape")
-        await user.press("/", *"need review", "enter", "enter", *"none", "enter")
+        await user.press("/", *"risky ones", "enter", "enter", *"none", "enter")
     assert (settings.load(shop).budget, settings.load().review) == (1, "none")
 
 
