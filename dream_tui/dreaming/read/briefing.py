@@ -20,8 +20,10 @@ from dream_tui.text import count, headline
 T = TypeVar("T")
 LONGEST_ENTRY = 600
 """In characters. A model that has seen only part of an entry may not reword it."""
-_SHARES = {"entries": 1 / 8, "notes": 1 / 24, "patterns": 1 / 4}
-"""Of the room that a window has."""
+_ENTRIES, _NOTES, _PATTERNS = 1 / 8, 1 / 24, 1 / 4
+"""Their shares of the room that a window has."""
+_LEAST_FOR_ENTRIES = 1000
+"""In tokens."""
 _USUAL_PATTERNS = 0.1
 """Their tokens, for each token of turns."""
 _TOKENS_AROUND_ENTRY = 6
@@ -92,12 +94,13 @@ class Briefer:
         return any(True for _ in self._touched_by([]))
 
     def brief(self, window: Window) -> Briefing:
-        patterns = self._fitting("patterns", self._touched_by(window), _pattern_lines)
+        patterns = _fitting(self.room * _PATTERNS, self._touched_by(window), _pattern_lines)
         self._handed_out.update(each.pattern.key for each in patterns)
         said = [each.shown for each in window if each.turn.kind != "assistant"]
         matter = " ".join([*said, *(each.pattern.text for each in patterns)])
-        entries = self._fitting("entries", self._entries.related_first(matter), self._line)
-        notes = self._fitting("notes", self._notes.related_first(matter), self._line)
+        room_for_entries = _room_for_entries(sum(tokens(each.shown) for each in window), self.room)
+        entries = _fitting(room_for_entries, self._entries.related_first(matter), self._line)
+        notes = _fitting(self.room * _NOTES, self._notes.related_first(matter), self._line)
         return Briefing(numbered("E", entries), numbered("S", notes), numbered("P", patterns))
 
     def take_back(self, briefing: Briefing) -> None:
@@ -115,14 +118,20 @@ class Briefer:
     def _line(self, entry: Entry) -> str:
         return _entry_line(entry, self.mask)
 
-    def _fitting(self, name: str, things: Iterable[T], text_of: Callable[[T], str]) -> list[T]:
-        fitting, left = [], self.room * _SHARES[name]
-        for thing in things:
-            left -= tokens(text_of(thing)) + 2
-            if left < 0:
-                break
-            fitting.append(thing)
-        return fitting
+
+def _room_for_entries(turns: int, room: int) -> float:
+    """It goes by the tokens of the turns, so that a few new turns cost the same whatever the memory's size."""
+    return min(room * _ENTRIES, max(_LEAST_FOR_ENTRIES, turns / 2))
+
+
+def _fitting(room: float, things: Iterable[T], text_of: Callable[[T], str]) -> list[T]:
+    fitting = []
+    for thing in things:
+        room -= tokens(text_of(thing)) + 2
+        if room < 0:
+            break
+        fitting.append(thing)
+    return fitting
 
 
 class _Shelf:
@@ -147,7 +156,7 @@ def _latest_wordings(entries: list[Entry]) -> list[Entry]:
 def likely_tokens(entries: Iterable[Entry], turns: int, room: int) -> int:
     """Of the briefing for a window of `turns` tokens. Patterns are not counted before a dream, so they are guessed."""
     of_entries = sum(tokens(entry.text[:LONGEST_ENTRY]) + _TOKENS_AROUND_ENTRY for entry in entries)
-    return round(min(of_entries, room * _SHARES["entries"]) + turns * _USUAL_PATTERNS)
+    return round(min(of_entries, _room_for_entries(turns, room)) + turns * _USUAL_PATTERNS)
 
 
 def numbered(letter: str, things: Iterable[T]) -> dict[str, T]:

@@ -1,5 +1,6 @@
 """Show a model the memory that it has not seen yet, and turn its edits into steps for review."""
 
+import time
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -31,6 +32,7 @@ _REASONS: dict[EditKind, ReasonCode] = {
     "index_line": "model_index_line",
 }
 _LEARNED_WORTH_A_LOOK = 10
+_LATELY = 30 * clock.DAY
 _FEW_MISSING = 2
 
 
@@ -54,10 +56,12 @@ class ModelTidying:
         unseen = [item for item in self._items if self._is_unseen(item)]
         by_hand = [item for item in unseen if not self._is_learned(item)]
         has_changed = bool(by_hand) and self._state not in self.seen
-        has_grown = reads_sessions and len(unseen) - len(by_hand) >= _LEARNED_WORTH_A_LOOK
+        lately = [item for item in unseen if self._is_newly_learned(item)]
+        has_grown = reads_sessions and len(lately) >= _LEARNED_WORTH_A_LOOK
         if self.room > 0 and len(self._items) > 1 and (has_changed or has_grown):
             binder = Binder(self.snapshot.placed.documents, page_room(window))
-            self.pages = list(islice(binder.pages(self._is_unseen), MOST_PAGES))
+            is_due = self._is_unseen if has_changed else set(lately).__contains__
+            self.pages = list(islice(binder.pages(is_due), MOST_PAGES if has_changed else 1))
         return bool(self.pages)
 
     def ask(self, editor: Editor, warn: Callable[[str], None]) -> Advice:
@@ -110,6 +114,11 @@ class ModelTidying:
     def _is_learned(self, item: Item) -> bool:
         entry = self._entry(item)
         return entry is not None and not entry.protected
+
+    def _is_newly_learned(self, item: Item) -> bool:
+        """A backlog of older lessons must not add its cost to every dream."""
+        entry = self._entry(item)
+        return entry is not None and not entry.protected and clock.seconds(entry.created) > time.time() - _LATELY
 
     def _entry(self, item: Item) -> Entry | None:
         return self.snapshot.entries.get(item.block.id)
