@@ -7,6 +7,8 @@ import time
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.command_line import CommandLine
+
 settings.register_profile(
     "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
 )
@@ -49,3 +51,10 @@ def project(home):
     folder = home / "code" / "shop"
     (folder / ".git").mkdir(parents=True)
     return folder
+
+
+@pytest.fixture
+def dream(project, capsys, monkeypatch):
+    """The command line, in the project's folder."""
+    monkeypatch.chdir(project)
+    return CommandLine(capsys)

@@ -7,25 +7,10 @@ import sys
 import pytest
 
 from dream_tui.actions.demo.transcripts import Reply, Run, Transcript
-from dream_tui.cli import execute
 from dream_tui.dreaming.run import runs
 from dream_tui.workspace import Workspace
 
 RULE = "From now on, always sign release tags."
-
-
-@pytest.fixture
-def dream(project, capsys, monkeypatch):
-    monkeypatch.chdir(project)
-
-    def call(*words, code=0, as_json=True):
-        capsys.readouterr()
-        found = execute([*map(str, words), *["--json"] * as_json])
-        out, call.errors = capsys.readouterr()
-        assert found == code, call.errors
-        return json.loads(out) if as_json and out else out
-
-    return call
 
 
 @pytest.fixture

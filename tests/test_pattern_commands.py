@@ -1,4 +1,3 @@
-import json
 import sqlite3
 import time
 from contextlib import closing
@@ -11,7 +10,6 @@ from dream_tui.actions.access import Access
 from dream_tui.actions.demo import furnish
 from dream_tui.actions.demo.transcripts import Reply, Transcript
 from dream_tui.actions.sessions import catch_up
-from dream_tui.cli import execute
 from dream_tui.dreaming.run.runs import Options
 from dream_tui.patterns.store import FILE, PatternStore
 from dream_tui.workspace import Workspace
@@ -20,17 +18,11 @@ DEMAND = "Never commit before I have seen the diff."
 
 
 @pytest.fixture
-def dream(home, project, capsys):
+def dream(dream, home, project):
     for days, words in (9, DEMAND), (6, "Please never commit before I've seen the diff."), (3, DEMAND):
         session = Transcript(home, project, start=time.time() - days * clock.DAY)
         session.add("Hello.", Reply("Done."), words)
-
-    def call(*words, code=0):
-        assert execute([*words, "-w", str(project), "--json"]) == code
-        out, errors = capsys.readouterr()
-        return errors if code else json.loads(out)
-
-    return call
+    return dream
 
 
 def test_decisions_are_undone_one_after_another_and_leave_the_pattern_open(dream, project):
@@ -39,8 +31,8 @@ def test_decisions_are_undone_one_after_another_and_leave_the_pattern_open(dream
     for verb, status in [*steps, ("undo", "dismissed"), ("undo", "not in memory")]:
         assert dream("patterns", verb, found["id"].upper())["commit"]
         assert dream("patterns")[0]["status"] == status
-    assert "nothing to undo" in dream("patterns", "undo", found["id"], code=1)
-    assert "no pattern" in dream("patterns", "remember", "", code=1)
+    assert "nothing to undo" in dream.complaint("patterns", "undo", found["id"])
+    assert "no pattern" in dream.complaint("patterns", "remember", "")
     dreams.run(Workspace(project), Options())
     assert dream("patterns")[0]["status"] == "needs review"
 

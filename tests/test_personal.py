@@ -1,8 +1,5 @@
 """Personal memory: what sessions get of it, how entries move, and where it must never go."""
 
-import json
-import subprocess
-
 import pytest
 
 from dream_tui import settings
@@ -18,6 +15,7 @@ from dream_tui.errors import DreamError
 from dream_tui.memory.entry import Entry, Evidence
 from dream_tui.workspace import Workspace
 from tests.delivery.hooked import given
+from tests.helpers import run_git
 
 HABIT = "Never add co-author lines to commit messages."
 QUOTE = Evidence("s1", "t1", "stop with the co-author lines, Zanzibar", (0, 39), "2026-01-02T00:00:00Z")
@@ -32,16 +30,6 @@ def shop(project):
 def blog(home):
     (home / "code/blog/.git").mkdir(parents=True)
     return Access(Workspace(home / "code/blog"))
-
-
-@pytest.fixture
-def dream(project, capsys):
-    def run(*arguments, code=0):
-        assert execute(["-w", str(project), "--json", *arguments]) == code, capsys.readouterr().err
-        said = capsys.readouterr()
-        return said.err if code else json.loads(said.out)
-
-    return run
 
 
 def texts(access):
@@ -137,7 +125,7 @@ def test_commands_find_a_personal_entry_by_its_id(dream, shop, home):
     files = dream("skill", key, "--name", "release", "--apply")["files"]
     assert sorted(files) == [f"{home}/.{folder}/skills/release/SKILL.md" for folder in ("agents", "claude")]
     assert dream("skill", "--name", "release", "--rollback")["removed"]
-    assert "already" in dream("memory", "move", key, "--personal", code=1)
+    assert "already" in dream.complaint("memory", "move", key, "--personal")
     dream("memory", "forget", key)
     assert not texts(shop.personal) and not shop.workspace.has_memory
 
@@ -167,12 +155,12 @@ def test_a_purge_follows_the_entry_through_its_moves(dream, shop, blog):
 def test_it_has_a_remote_of_its_own_and_shares_none(dream, shop, home, monkeypatch):
     team, own = str(home / "team.git"), str(home / "own.git")
     for remote in (team, own):
-        subprocess.run(["git", "init", "-q", "--bare", remote], check=True)
+        run_git(home, "init", "--bare", remote)
     entries.add(shop.personal, HABIT)
     dream("config", "set", "remote", team, "--global")
-    assert "has no remote" in dream("sync", "--personal", code=1)
+    assert "has no remote" in dream.complaint("sync", "--personal")
     dream("config", "set", "remote", f"{team}/", "--personal")
-    assert "never goes there" in dream("sync", "--personal", code=1)
+    assert "never goes there" in dream.complaint("sync", "--personal")
     dream("config", "set", "remote", own, "--personal")
     assert dream("sync", "--personal")["sent"]
     monkeypatch.setenv("DREAM_HOME", str(home / "laptop"))
@@ -184,7 +172,7 @@ def test_it_has_a_remote_of_its_own_and_shares_none(dream, shop, home, monkeypat
     dream("sync", "--personal")
     assert HABIT in given("start", home)
     dream("memory", "purge", dream("memory", "list", "--personal")[0]["id"], "--yes")
-    assert "`dream sync --force --personal`" in dream("sync", "--personal", code=1)
+    assert "`dream sync --force --personal`" in dream.complaint("sync", "--personal")
 
 
 def test_suggestions_come_from_a_model_from_signs_and_from_other_workspaces(shop, blog):

@@ -1,20 +1,15 @@
-import subprocess
 from pathlib import Path
 
 import pytest
 
 from dream_tui.workspace import Workspace, mapped, record_move
-
-
-def git(folder, *arguments):
-    identity = "-c", "user.name=test", "-c", "user.email=test@example.com"
-    subprocess.run(["git", "-C", folder, *identity, *arguments], check=True, capture_output=True)
+from tests.helpers import run_git
 
 
 def test_subfolders_worktrees_and_links_belong_to_the_main_checkout(home):
-    git(home, "init", "shop")
-    git(home / "shop", "commit", "--allow-empty", "-m", "Start")
-    git(home / "shop", "worktree", "add", "../feature")
+    run_git(home, "init", "shop")
+    run_git(home / "shop", "commit", "--allow-empty", "-m", "Start")
+    run_git(home / "shop", "worktree", "add", "../feature")
     (home / "link").symlink_to("shop")
     folders = "shop", "shop/src/gone", "feature/src", "link", "~/shop/"
     assert {Workspace.containing(folder).path for folder in folders} == {home / "shop"}

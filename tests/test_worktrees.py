@@ -4,7 +4,6 @@ import hashlib
 import json
 import os
 import shutil
-import subprocess
 import uuid
 from pathlib import Path
 
@@ -23,10 +22,10 @@ from dream_tui.memory.git import history
 from dream_tui.patterns import store as patterns
 from dream_tui.sessions.catalog import database, indexer
 from dream_tui.workspace import Workspace
-from tests.delivery.test_schedule import wait_for
+from tests.command_line import CommandLine
+from tests.helpers import run_git, wait_for
 from tests.memory.helpers import Desk, learned
 from tests.sessions import stores as s
-from tests.test_workspace import git
 
 
 def session(folder, branch="", remote="", touching=()):
@@ -62,20 +61,14 @@ def repository(folder, remote="", holding=()):
 
 @pytest.fixture
 def dream(capsys):
-    def call(*words):
-        capsys.readouterr()
-        code = execute([*map(str, words), "--json"])
-        out, call.errors = capsys.readouterr()
-        assert code == 0, call.errors
-        return json.loads(out)
-
-    return call
+    """Runs in the home folder, which is no project."""
+    return CommandLine(capsys)
 
 
 @pytest.fixture
 def origin(home):
-    git(home, "init", "-b", "main", "origin")
-    git(home / "origin", "commit", "--allow-empty", "-m", "Start")
+    run_git(home, "init", "-b", "main", "origin")
+    run_git(home / "origin", "commit", "--allow-empty", "-m", "Start")
     return home / "origin"
 
 
@@ -176,11 +169,11 @@ def test_the_only_project_of_that_name_stays_apart_if_it_is_plainly_another(home
 
 
 def test_what_git_knew_outlives_the_worktree_and_the_cache(home, origin):
-    git(origin, "worktree", "add", "--detach", tree := home / "anywhere")
+    run_git(origin, "worktree", "add", "--detach", tree := home / "anywhere")
     names = session(origin), session(tree / "src")
     shutil.rmtree(tree)
     assert places(*names) == {origin}
-    git(origin, "worktree", "prune")
+    run_git(origin, "worktree", "prune")
     shutil.rmtree(paths.cache_dir())
     (tree / ".idea").mkdir(parents=True)
     assert places(*names) == found_by_both(tree) == {origin}
@@ -264,10 +257,10 @@ def test_an_excluded_worktree_is_not_joined(home, project):
 
 def test_a_bare_clone_and_its_worktrees_are_one_project_with_the_memory_it_had(home, origin, dream):
     shop = home / "code/shop"
-    git(home, "clone", "--bare", origin, shop / ".bare")
+    run_git(home, "clone", "--bare", origin, shop / ".bare")
     (shop / ".git").write_text("gitdir: ./.bare\n")
-    git(shop, "worktree", "add", "fix")
-    git(shop, "worktree", "add", "main")
+    run_git(shop, "worktree", "add", "fix")
+    run_git(shop, "worktree", "add", "main")
     assert found_by_both(shop, shop / "main", shop / "fix/src", shop / ".bare/refs") == {shop}
     (wrong := Desk(shop / ".bare")).put(entry := learned("Use pnpm."))
     layout = wrong.memory.layout
@@ -282,34 +275,34 @@ def test_a_bare_clone_and_its_worktrees_are_one_project_with_the_memory_it_had(h
 @pytest.mark.parametrize("place", ["code/shop-{}", "code/shop.git/{}"])
 def test_a_bare_repository_is_known_by_a_worktree_and_by_the_next_once_that_is_gone(home, origin, dream, place):
     bare, fix, main = home / "code/shop.git", home / place.format("fix"), home / place.format("main")
-    git(home, "clone", "--bare", origin, bare)
-    git(bare, "worktree", "add", "--detach", fix)
-    git(bare, "worktree", "add", "--detach", main)
+    run_git(home, "clone", "--bare", origin, bare)
+    run_git(bare, "worktree", "add", "--detach", fix)
+    run_git(bare, "worktree", "add", "--detach", main)
     assert found_by_both(bare, fix, main) == {main}
     names = session(fix), session(main)
     dream("memory", "add", "Use pnpm.", "-w", fix)
-    git(bare, "worktree", "remove", main)
+    run_git(bare, "worktree", "remove", main)
     assert [each["path"] for each in dream("workspaces", "-w", fix)] == [str(fix)]
     assert (places(*names), Desk(fix).texts()) == ({fix}, ["Use pnpm."])
 
 
 def test_a_bare_repository_keeps_its_memory_as_worktrees_come_and_go(home, origin, dream):
     bare, fix, main = (home / "code" / name for name in ("shop.git", "fix", "main"))
-    git(home, "clone", "--bare", origin, bare)
-    git(bare, "worktree", "add", "--detach", fix)
+    run_git(home, "clone", "--bare", origin, bare)
+    run_git(bare, "worktree", "add", "--detach", fix)
     dream("memory", "add", "Use pnpm.", "-w", fix)
     dream("workspaces", "-w", fix)
     for change in ("add", "--detach", main), ("remove", main):
-        git(bare, "worktree", *change)
+        run_git(bare, "worktree", *change)
         assert projects.is_stored_elsewhere(projects.project_root(str(fix)), str(paths.data_dir()))
         assert [each["text"] for each in dream("memory", "list", "-w", fix)] == ["Use pnpm."]
 
 
 def test_a_submodule_and_its_worktrees_are_a_project_of_their_own(home, origin):
-    git(home, "init", "shop")
-    git(home / "shop", "-c", "protocol.file.allow=always", "submodule", "add", "--name", "x", origin, "vendor/lib")
-    git(lib := home / "shop/vendor/lib", "worktree", "add", "--detach", home / "lib-fix")
-    inside_git = subprocess.check_output(["git", "-C", lib, "rev-parse", "--absolute-git-dir"], text=True).strip()
+    run_git(home, "init", "shop")
+    run_git(home / "shop", "-c", "protocol.file.allow=always", "submodule", "add", "--name", "x", origin, "vendor/lib")
+    run_git(lib := home / "shop/vendor/lib", "worktree", "add", "--detach", home / "lib-fix")
+    inside_git = run_git(lib, "rev-parse", "--absolute-git-dir").strip()
     assert found_by_both(lib, home / "lib-fix", inside_git) == {lib}
     assert found_by_both(home / "shop/.git/hooks") == {home / "shop"}
     assert not checkouts.remotes(f"{home}/shop/.git")
@@ -366,11 +359,11 @@ def test_a_damaged_record_of_worktrees_is_named(home, project, capsys):
 @pytest.mark.skipif(os.geteuid() != 0, reason="Only root can give a checkout to another owner.")
 def test_another_owners_checkout_is_read_where_the_users_git_allows_it(home, origin, dream):
     (origin / "AGENTS.md").write_text("# Rules\n")
-    git(origin, "add", ".")
+    run_git(origin, "add", ".")
     dream("memory", "add", "Use pnpm.", "-w", origin)
     os.chown(origin, 54321, 54321)
     (warning,) = dream("bridge", "-w", origin)["warnings"]
     assert f"safe.directory {origin}" in warning
-    git(home, "config", "--global", "safe.directory", origin)
+    run_git(home, "config", "--global", "safe.directory", origin)
     (warning,) = dream("bridge", "-w", origin)["warnings"]
     assert warning.startswith("The project's git tracks AGENTS.md")

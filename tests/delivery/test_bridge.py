@@ -1,6 +1,5 @@
 import json
 import stat
-import subprocess
 
 import pytest
 from hypothesis import given, settings
@@ -16,6 +15,7 @@ from dream_tui.memory.git import history
 from dream_tui.memory.store import Memory
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
+from tests.helpers import add_worktree
 
 
 @pytest.fixture
@@ -249,37 +249,29 @@ def test_the_command_applies_what_it_showed(memory, agents, capsys):
     assert (dream("--rollback"), dream("--rollback"), dream("--rollback"), agents.read_text()) == (0, 0, 0, "Mine\n")
 
 
-def run(capsys, folder, *words, code=0):
-    capsys.readouterr()
-    assert execute(["bridge", *words, "-w", str(folder), "--json"]) == code
-    return json.loads(capsys.readouterr().out or "null")
-
-
-def test_a_new_block_goes_to_the_users_worktree_and_stays_there(memory, project, home, capsys):
-    git = ["git", "-C", project, "-c", "user.name=x", "-c", "user.email=x@example.com"]
-    for words in ["init"], ["commit", "--allow-empty", "-m", "Start"], ["worktree", "add", home / "tree"]:
-        subprocess.run([*git, *words], check=True, capture_output=True)
-    run(capsys, project)
-    assert run(capsys, home / "tree", "--apply")["path"] == str(home / "tree/AGENTS.md")
+def test_a_new_block_goes_to_the_users_worktree_and_stays_there(memory, project, home, dream):
+    add_worktree(project, home / "tree")
+    dream("bridge")
+    assert dream("bridge", "-w", home / "tree", "--apply")["path"] == str(home / "tree/AGENTS.md")
     add(memory, "Ship on Tuesdays.")
     assert "out of date" in bridge.out_of_date(memory)
-    run(capsys, project, "--apply")
+    dream("bridge", "--apply")
     assert "Tuesdays" in (home / "tree/AGENTS.md").read_text()
     for _ in range(2):
-        run(capsys, project, "--rollback")
+        dream("bridge", "--rollback")
     assert not list(home.rglob("AGENTS.md"))
-    run(capsys, project, "--apply")
-    assert run(capsys, home / "tree")["path"] == str(project / "AGENTS.md")
+    dream("bridge", "--apply")
+    assert dream("bridge", "-w", home / "tree")["path"] == str(project / "AGENTS.md")
 
 
-def test_claude_md_is_offered_and_then_keeps_the_block(memory, project, agents, capsys):
+def test_claude_md_is_offered_and_then_keeps_the_block(memory, project, agents, dream):
     claudes = project / "CLAUDE.md"
     claudes.write_bytes(b"# Shop\r\n")
-    assert any("--file CLAUDE.md" in each for each in run(capsys, project)["warnings"])
-    run(capsys, project, "--file", "claude.md")
-    run(capsys, project, "--apply")
+    assert any("--file CLAUDE.md" in each for each in dream("bridge")["warnings"])
+    dream("bridge", "--file", "claude.md")
+    dream("bridge", "--apply")
     assert "pnpm" in claudes.read_text()
-    assert run(capsys, project)["path"] == str(claudes)
-    run(capsys, project, "--apply", "--file", "AGENTS.md", code=1)
-    run(capsys, project, "--rollback")
+    assert dream("bridge")["path"] == str(claudes)
+    dream("bridge", "--apply", "--file", "AGENTS.md", code=1)
+    dream("bridge", "--rollback")
     assert (claudes.read_bytes(), agents.exists()) == (b"# Shop\r\n", False)

@@ -15,6 +15,7 @@ from dream_tui.memory import edits
 from dream_tui.memory.publish import claude_folder
 from dream_tui.workspace import Workspace
 from tests.delivery.hooked import given, remember, reply, through_shell
+from tests.helpers import run_git
 
 RULE = "Name release branches after seabirds."
 
@@ -134,8 +135,7 @@ def test_the_switches_are_separate_at_each_level(project, capsys):
 
 def test_a_revert_with_plain_git_reaches_the_next_session(project):
     _, commit = remember(project, RULE)
-    git = ["git", "-C", Workspace(project).data / "repo", "-c", "user.name=u", "-c", "user.email=u@localhost"]
-    subprocess.run([*git, "revert", "--no-edit", commit], check=True, capture_output=True)
+    run_git(Workspace(project).data / "repo", "revert", "--no-edit", commit)
     assert RULE not in given("start", project)
 
 

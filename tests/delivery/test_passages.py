@@ -1,18 +1,15 @@
 """Whole passages, on every way by which memory reaches an agent."""
 
-import json
-import subprocess
-
 import pytest
 
 from dream_tui.actions import entries
 from dream_tui.actions.access import Access, open_memory
-from dream_tui.cli import execute
 from dream_tui.memory import tombstones
 from dream_tui.text import short_hash
 from dream_tui.ui.render.entries import details
 from dream_tui.workspace import Workspace
 from tests.delivery.hooked import given, remember
+from tests.helpers import run_git
 
 INDEX = """# Shop
 
@@ -45,19 +42,13 @@ NOTES = {
 
 
 @pytest.fixture
-def dream(project, capsys):
+def dream(dream, project):
     (project / "memory").mkdir()
     (project / "MEMORY.md").write_text(INDEX)
     for name, text in NOTES.items():
         (project / "memory" / f"{name}.md").write_text(text)
     remember(project, "Use pnpm.")
-
-    def run(*arguments, folder=project):
-        capsys.readouterr()
-        assert execute([*arguments, "--json", "-w", str(folder)]) == 0
-        return json.loads(capsys.readouterr().out)
-
-    return run
+    return dream
 
 
 def id_of(dream, text):
@@ -131,7 +122,7 @@ def test_context_shows_what_the_hooks_then_give(project, dream):
     package.mkdir()
     (package / "AGENTS.md").write_text("- Use pnpm.\n")
     prompt = "rebuild the thumbnails before I publish"
-    shown = dream("context", "--agent", "Codex", prompt, folder=package)
+    shown = dream("context", "--agent", "Codex", prompt, "-w", package)
     assert shown["text"] == given("start", package)
     assert shown["recall"]["text"] == given("prompt", package, prompt=prompt) != ""
     assert shown["left_out"] == [{"text": "Use pnpm.", "why": "the agent loads it from ~/code/shop/pkg/AGENTS.md"}]
@@ -144,7 +135,7 @@ def test_context_shows_what_the_hooks_then_give(project, dream):
 def test_a_purged_lead_in_leaves_the_copies_in_the_history(project, dream):
     dream("memory", "pin", id_of(dream, "resizing twice"))
     dream("memory", "purge", id_of(dream, "Avoid:"), "--yes")
-    history = subprocess.check_output(["git", "-C", Workspace(project).data / "repo", "log", "-p", "--all"], text=True)
+    history = run_git(Workspace(project).data / "repo", "log", "-p", "--all")
     assert "resizing twice" in history
     assert "Avoid:" not in history + (project / "MEMORY.md").read_text()
 

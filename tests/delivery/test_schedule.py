@@ -20,6 +20,7 @@ from dream_tui.sessions.catalog.indexer import refresh
 from dream_tui.settings import Settings
 from dream_tui.workspace import Workspace
 from tests.delivery.hooked import given, through_shell
+from tests.helpers import wait_for
 
 HOUR = 3600
 TASK = {"schedule": "after-task"}
@@ -88,13 +89,6 @@ def gate(workspace):
 
 def learned(workspace):
     return " ".join(entry.text for entry in open_memory(workspace).snapshot().active)
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 30
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.05)
 
 
 def test_history_and_switched_off_sessions_wait(home, workspace):

@@ -1,29 +1,13 @@
-import json
-import subprocess
-
 import pytest
 import yaml
 
 from dream_tui.actions import entries, purge
 from dream_tui.actions.access import Access
-from dream_tui.cli import execute
 from dream_tui.memory.entry import Evidence
 from dream_tui.workspace import Workspace
+from tests.helpers import add_worktree
 
 STEPS = 'To release: (1) Run `make test`. (2) Tag "v<N>": 1.2 and up. (3) Push the tag.'
-
-
-@pytest.fixture
-def dream(project, capsys, monkeypatch):
-    monkeypatch.chdir(project)
-
-    def call(*words, code=0):
-        capsys.readouterr()
-        assert execute([*map(str, words), "--json"]) == code
-        output, call.errors = capsys.readouterr()
-        return json.loads(output) if output else None
-
-    return call
 
 
 def add(project, text=STEPS, quote="test, tag and push"):
@@ -116,9 +100,7 @@ def test_links_are_followed_only_within_the_project(dream, project, home):
 
 
 def test_a_skill_goes_to_the_worktree_that_the_user_is_in(dream, project, home):
-    git = ["git", "-C", project, "-c", "user.name=x", "-c", "user.email=x@example.com"]
-    for words in ["init"], ["commit", "--allow-empty", "-m", "Start"], ["worktree", "add", home / "tree"]:
-        subprocess.run([*git, *words], check=True, capture_output=True)
+    add_worktree(project, home / "tree")
     dream("skill", entry := add(project), "--name", "release", "--apply", "-w", home / "tree")
     assert all(file.exists() for file in files(home / "tree"))
     dream("memory", "purge", entry, "--yes")

@@ -1,29 +1,16 @@
 """Counts before and after an entry became active."""
 
 import json
-import os
-import subprocess
 
 import pytest
 
 from dream_tui import paths
 from dream_tui.actions.demo.transcripts import Reply, Run
-from dream_tui.cli import execute
 from dream_tui.delivery.hooks.main import answer
+from tests.helpers import run_git
 
 DEMAND = "please update the changelog"
 TRAP = [Run("python -m pytest -q", "zsh: command not found: python", failed=True), Run("uv run pytest -q", "3 passed")]
-
-
-@pytest.fixture
-def dream(world, capsys):
-    def call(*words, as_json=True):
-        capsys.readouterr()
-        assert execute([*words, "-w", str(world.workspace.path), *["--json"] * as_json]) == 0
-        output = capsys.readouterr().out
-        return json.loads(output) if as_json else output
-
-    return call
 
 
 def sessions(world, number, *steps, days_ago, agent="claude"):
@@ -73,9 +60,8 @@ def test_a_line_of_claude_md_is_flagged_from_when_it_was_written(world, dream):
     sessions(world, 3, DEMAND, days_ago=2)
     [effect] = dream("report")["entries"]
     assert (effect["file"], effect["still_recurs"], effect["next_step"]) == ("CLAUDE.md", True, "reword")
-    author = {f"GIT_{who}_{what}": "x" for who in ("AUTHOR", "COMMITTER") for what in ("NAME", "EMAIL")}
     for words in ["init"], ["add", "."], ["commit", "-m", "Add the rule"]:
-        subprocess.run(["git", "-C", project, *words], env=os.environ | author, check=True, capture_output=True)
+        run_git(project, *words)
     [effect] = dream("report")["entries"]
     assert (effect["before"]["sessions"], effect["still_recurs"]) == (3, False)
 

@@ -1,14 +1,12 @@
 """`dream tidy --instructions`: what it reports, and that it writes only what is accepted."""
 
-import json
-
 import pytest
 
 from dream_tui.actions import entries, instruction_files
 from dream_tui.actions.access import Access
-from dream_tui.cli import execute
 from dream_tui.errors import DreamError
-from tests.memory.helpers import KEY, Desk, learned, run_git
+from tests.helpers import run_git
+from tests.memory.helpers import KEY, Desk, learned
 from tests.model_server import editing
 
 
@@ -147,11 +145,7 @@ def test_a_model_is_asked_once_and_accepting_needs_no_call(world, access):
     assert len(world.server.requests) == 1
 
 
-def test_the_command_reports_sizes_and_leaves_the_bridges_block_alone(access, capsys):
-    def dream(*words):
-        assert execute([*words, "-w", str(access.workspace.path), "--json"]) == 0
-        return json.loads(capsys.readouterr().out)
-
+def test_the_command_reports_sizes_and_leaves_the_bridges_block_alone(access, dream):
     entries.add(access, "Read `src/bridged.ts`.")
     write(access, "- Twice.\n- Twice.\n", "AGENTS.md")
     dream("bridge", "--apply")

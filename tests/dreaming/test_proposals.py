@@ -1,13 +1,10 @@
 """Dreams without a model, on histories in which things recur."""
 
-import json
-
 import pytest
 
 from dream_tui.actions import entries, patterns, purge, review, switches
 from dream_tui.actions.access import Access
 from dream_tui.actions.demo.transcripts import Reply, Run
-from dream_tui.cli import execute
 from dream_tui.dreaming.run import events
 from dream_tui.errors import DreamError
 from dream_tui.memory import wording
@@ -49,16 +46,6 @@ def nag(world, sessions, days_ago=9.0):
 def stumble(world, sessions):
     for number in range(sessions):
         world.session("continue", *TRAP, days_ago=20 - number)
-
-
-@pytest.fixture
-def dream(world, capsys):
-    def call(*words):
-        capsys.readouterr()
-        assert execute([*words, "-w", str(world.workspace.path), "--json"]) == 0
-        return json.loads(capsys.readouterr().out)
-
-    return call
 
 
 def test_patterns_are_listed_without_a_dream_and_follow_new_sessions(world, dream):

@@ -1,27 +1,14 @@
 """A learned trap's guard: its preview, and what dreams make of the hooks' words."""
 
-import json
-
 import pytest
 
 from dream_tui.actions.demo.transcripts import Reply, Run
-from dream_tui.cli import execute
 from dream_tui.sessions.catalog.queries import Catalog
 from dream_tui.sessions.digest import digest
 from tests.delivery.hooked import given, reply
 
 ERROR = "zsh: command not found: python"
 FAILURE, FIX = Run("python -m pytest -q", ERROR, failed=True), Run("uv run pytest -q", "3 passed")
-
-
-@pytest.fixture
-def dream(world, capsys):
-    def call(*words):
-        capsys.readouterr()
-        assert execute([*words, "-w", str(world.workspace.path), "--json"]) == 0
-        return json.loads(capsys.readouterr().out)
-
-    return call
 
 
 @pytest.fixture

@@ -11,7 +11,8 @@ from dream_tui.dreaming.write import relative_dates
 from dream_tui.memory import review
 from dream_tui.memory.change import because
 from dream_tui.memory.markdown import passages
-from tests.memory.helpers import Desk, learned, run_git
+from tests.helpers import run_git
+from tests.memory.helpers import Desk, learned
 
 
 @pytest.fixture

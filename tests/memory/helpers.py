@@ -1,7 +1,5 @@
 """A workspace's memory, opened anew for each step as the commands do."""
 
-import subprocess
-
 from dream_tui import settings
 from dream_tui.actions import purge
 from dream_tui.actions.access import Access
@@ -11,6 +9,7 @@ from dream_tui.memory.git import history
 from dream_tui.memory.snapshot import is_markdown
 from dream_tui.memory.store import Memory
 from dream_tui.workspace import Workspace
+from tests.helpers import run_git
 
 KEY = "ghp_" + "a1B2c3D4e5" * 4
 
@@ -85,11 +84,6 @@ class Desk:
 
     def git(self, *arguments, check=True):
         return run_git(self.repo, *arguments, check=check)
-
-
-def run_git(folder, *arguments, check=True):
-    command = ["git", "-c", "user.name=test", "-c", "user.email=test@localhost", *map(str, arguments)]
-    return subprocess.run(command, cwd=folder, check=check, capture_output=True, text=True, errors="replace").stdout
 
 
 def learned(text, day="2026-03-01", **fields):

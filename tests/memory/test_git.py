@@ -10,7 +10,7 @@ from dream_tui.errors import DreamError
 from dream_tui.memory.git import history
 from dream_tui.memory.git.repository import Repository, blob_id
 from dream_tui.memory.sync import remote
-from tests.memory.helpers import run_git
+from tests.helpers import run_git
 
 
 @pytest.fixture

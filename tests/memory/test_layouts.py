@@ -12,7 +12,8 @@ from dream_tui.errors import AlreadyRunning, DreamError
 from dream_tui.memory import edits
 from dream_tui.memory.publish import claude_folder
 from dream_tui.workspace import Workspace
-from tests.memory.helpers import Desk, learned, run_git
+from tests.helpers import run_git
+from tests.memory.helpers import Desk, learned
 
 
 def create(folder, *names):

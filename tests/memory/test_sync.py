@@ -12,7 +12,8 @@ from dream_tui.errors import DreamError
 from dream_tui.memory import edits, review
 from dream_tui.memory.draft import Draft
 from dream_tui.memory.sync import remote as sync
-from tests.memory.helpers import KEY, Desk, access_to, learned, purge_secrets, run_git, traces
+from tests.helpers import run_git
+from tests.memory.helpers import KEY, Desk, access_to, learned, purge_secrets, traces
 from tests.memory.team import Machine
 
 

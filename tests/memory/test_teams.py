@@ -1,4 +1,3 @@
-import json
 import random
 
 import pytest
@@ -6,11 +5,11 @@ import pytest
 from dream_tui import settings
 from dream_tui.actions import entries, purge, skills
 from dream_tui.actions.sync import sync
-from dream_tui.cli import execute
 from dream_tui.errors import DreamError
 from dream_tui.memory import edits, review
 from dream_tui.memory.draft import Draft
-from tests.memory.helpers import access_to, learned, run_git, traces
+from tests.helpers import run_git
+from tests.memory.helpers import access_to, learned, traces
 from tests.memory.team import Machine
 
 ANN, BOB, CAT = "ann@example.com", "bob@example.com", "cat@example.com"
@@ -42,25 +41,22 @@ def meet(*machines):
     return [each.sync() for each in machines][-1]
 
 
-def run(machine, capsys, *words):
+def run(machine, dream, *words):
     machine.sit_down()
-    capsys.readouterr()
-    assert execute([*words, "--json", "-w", str(machine.workspace.path)]) == 0
-    printed = capsys.readouterr()
-    return json.loads(printed.out), printed.err
+    return dream(*words, "-w", machine.workspace.path), dream.errors
 
 
-def test_nothing_of_a_teammates_is_delivered_before_review(machine, capsys):
+def test_nothing_of_a_teammates_is_delivered_before_review(machine, dream):
     ann, bob = machine("ann", "Ann@Example.com"), machine("bob", BOB)
     ann.write("deploys.md", NOTE)
     ann.write("MEMORY.md", "- [Deploys](deploys.md) — what not to run\n- Ask Kim.\n")
     ann.put(learned("Use pnpm.", pinned=True))
     assert meet(ann, bob).pending == 4
     assert bob.delivered() == ""
-    rows, _ = run(bob, capsys, "review")
+    rows, _ = run(bob, dream, "review")
     assert {(row["author"], row["by_teammate"]) for row in rows} == {(ANN, True)}
-    assert run(bob, capsys, "log")[0][0]["teammate"] == ANN
-    run(bob, capsys, "review", "accept", "--all")
+    assert run(bob, dream, "log")[0][0]["teammate"] == ANN
+    run(bob, dream, "review", "accept", "--all")
     assert bob.published() == ann.published()
     assert {(each.author, each.pinned) for each in bob.entries()} == {(ANN, False)}
     assert bob.entry("pnpm").evidence[0].author == ANN
@@ -160,7 +156,7 @@ def test_trusted_and_unknown_authors_need_no_review(machine):
 
 
 @pytest.mark.parametrize("answer", ["accept", "keep"])
-def test_their_purge_asks_once(machine, pair, remote, capsys, answer):
+def test_their_purge_asks_once(machine, pair, remote, dream, answer):
     ann, bob = pair
     ann.put(entry := learned("The vault opens with quince."))
     meet(ann, bob)
@@ -169,11 +165,11 @@ def test_their_purge_asks_once(machine, pair, remote, capsys, answer):
     meet(bob, desk)
     purge.purge(ann.memory, entry)
     assert ann.sync(force=True).forced
-    result, told = run(bob, capsys, "sync", "--yes")
+    result, told = run(bob, dream, "sync", "--yes")
     assert [each["author"] for each in result["purges"]] == [ANN] and "--purges" in told
     assert "quince" in bob.delivered()
-    assert run(bob, capsys, "sync", "--purges", answer)[0]["purges"] == []
-    purged = [row for row in run(bob, capsys, "log")[0] if row["subject"].startswith("Purge")]
+    assert run(bob, dream, "sync", "--purges", answer)[0]["purges"] == []
+    purged = [row for row in run(bob, dream, "log")[0] if row["subject"].startswith("Purge")]
     assert [(row["by"], row["teammate"]) for row in purged] == [("sync", ANN)] * (answer == "accept")
     if answer == "keep":
         bob.do(edits.edit, bob.entry("quince"), "The vault opens with quince, mostly.")
@@ -216,9 +212,9 @@ def test_a_team_moves_to_an_empty_remote_without_anyones_private_history(machine
     assert not any(each.sync().sent for each in (ann, bob, desk))
 
 
-def test_making_their_entry_personal_stays_on_my_side(pair, capsys):
+def test_making_their_entry_personal_stays_on_my_side(pair, dream):
     ann, bob = pair
-    run(bob, capsys, "memory", "move", bob.entry("pnpm").id, "--personal")
+    run(bob, dream, "memory", "move", bob.entry("pnpm").id, "--personal")
     assert meet(bob, ann, bob).pending == 0
     assert (ann.texts(), ann.waiting(), bob.entries()) == (["Use pnpm."], [], [])
 
@@ -232,15 +228,15 @@ def test_their_entry_makes_no_skill_before_review(pair):
         skills.preview(access, entries.read(access).pending()[0])
 
 
-def test_quotes_are_named_before_the_first_push_only(machine, remote, capsys):
+def test_quotes_are_named_before_the_first_push_only(machine, remote, dream):
     ann = machine("ann", ANN)
     ann.add("Use pnpm.")
     with pytest.raises(DreamError, match="Nothing was sent"):
         sync(access_to(ann), bool, may_share=bool)
     assert run_git(remote, "for-each-ref") == ""
-    assert "Quotes from your conversations" in run(ann, capsys, "sync")[1]
+    assert "Quotes from your conversations" in run(ann, dream, "sync")[1]
     ann.add("Use tabs.")
-    assert "Quotes" not in run(ann, capsys, "sync")[1]
+    assert "Quotes" not in run(ann, dream, "sync")[1]
 
 
 def act(chance, machine, number):

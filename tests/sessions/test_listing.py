@@ -1,6 +1,5 @@
 """Titles, what a session did, filters, and resuming."""
 
-import json
 import os
 
 import pytest
@@ -8,15 +7,6 @@ import pytest
 from dream_tui import clock
 from dream_tui.cli import execute
 from tests.sessions import stores as s
-
-
-@pytest.fixture
-def dream(capsys, project):
-    def run(*arguments):
-        assert execute([*arguments, "-w", str(project), "--json"]) == 0
-        return json.loads(capsys.readouterr().out)
-
-    return run
 
 
 def edit(number, path, failed=False, **fields):

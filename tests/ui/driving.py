@@ -14,9 +14,9 @@ from dream_tui.memory.entry import Entry, new_id
 from dream_tui.memory.git import history
 from dream_tui.sessions.catalog.indexer import refresh
 from dream_tui.ui.app import DreamApp
+from tests.helpers import PATIENCE
 
 RULE = "always use pnpm"
-_PATIENCE = 60
 
 
 class User:
@@ -66,7 +66,7 @@ class User:
             await self.until(lambda: self.app._exit or not busy())
 
     async def until(self, condition):
-        deadline = time.monotonic() + _PATIENCE
+        deadline = time.monotonic() + PATIENCE
         while not condition():
             assert self.app._exception is None
             assert time.monotonic() < deadline, f"{self.screen}\n{self.told}"

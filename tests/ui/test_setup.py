@@ -1,5 +1,4 @@
 import json
-import subprocess
 
 import pytest
 
@@ -8,6 +7,7 @@ from dream_tui.ui.live import examiner
 from dream_tui.ui.screens import setup
 from tests.delivery.test_install import write
 from tests.delivery.test_install_elsewhere import read_only
+from tests.helpers import run_git
 from tests.ui.driving import store, using
 
 
@@ -77,7 +77,7 @@ async def test_the_doctor_names_the_worst_first_with_its_next_step(home, shop, m
 async def test_a_remote_is_set_and_synced(home, shop):
     store(shop, "Use pnpm.")
     remote = home / "r.git"
-    subprocess.run(["git", "init", "-q", "--bare", remote], check=True)
+    run_git(home, "init", "--bare", remote)
     async with using(shop) as user:
         await user.press("I")
         await user.sees("Sync personal", "opencode")
@@ -87,4 +87,4 @@ async def test_a_remote_is_set_and_synced(home, shop):
         await user.sees("Share this memory?")
         await user.press("y")
         await user.is_told("Received 0 commits and sent")
-    assert subprocess.check_output(["git", "-C", remote, "log", "--all", "-S", "Use pnpm."])
+    assert run_git(remote, "log", "--all", "-S", "Use pnpm.")

@@ -1,6 +1,7 @@
 from dream_tui.actions import purge
 from dream_tui.ui.dialogs.sync import run_sync
-from tests.memory.helpers import learned, run_git
+from tests.helpers import run_git
+from tests.memory.helpers import learned
 from tests.memory.team import Machine
 from tests.ui.driving import using
 

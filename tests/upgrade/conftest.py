@@ -1,4 +1,3 @@
-import json
 import os
 import sys
 from pathlib import Path
@@ -6,7 +5,7 @@ from pathlib import Path
 import pytest
 
 import dream_tui
-from dream_tui.cli import execute
+from tests.command_line import CommandLine
 from tests.upgrade.fixture import Home
 
 
@@ -23,13 +22,4 @@ def released(home, monkeypatch):
 
 @pytest.fixture
 def dream(released, capsys):
-    def call(*words):
-        capsys.readouterr()
-        code = execute([*words, "--json"])
-        output, errors = capsys.readouterr()
-        if words[0] == "watch":
-            return [json.loads(line) for line in output.splitlines()]
-        assert code == 0, errors
-        return json.loads(output)
-
-    return call
+    return CommandLine(capsys)

@@ -9,9 +9,10 @@ import json
 import os
 import re
 import sqlite3
-import subprocess
 from contextlib import closing
 from pathlib import Path
+
+from tests.helpers import run_git
 
 RELEASED = Path(__file__).parent / "released"
 _HISTORY = "repo.fast-export"
@@ -69,7 +70,7 @@ class Home:
         for file in sorted(self.path.rglob("*")):
             if file.is_file() and self._is_kept_as_text(file):
                 self._save(file, file.read_text())
-        self._save(self.store / _HISTORY, git(self.store / "repo", "fast-export", "main"))
+        self._save(self.store / _HISTORY, run_git(self.store / "repo", "fast-export", "main"))
         with closing(sqlite3.connect(self.store / "ledger")) as ledger:
             (version,) = ledger.execute("PRAGMA user_version").fetchone()
             statements = [*ledger.iterdump(), f"PRAGMA user_version = {version};"]
@@ -81,7 +82,7 @@ class Home:
             if file.is_file():
                 name = self.filled_in(str(file.relative_to(source)))
                 _write(self.path / name, self.filled_in(file.read_text()))
-        git(self.project, "init", "--quiet", "--template=")
+        run_git(self.project, "init", "--quiet", "--template=")
         self._restore_repository()
         self._restore_ledger()
         self._restore_file_times()
@@ -96,10 +97,10 @@ class Home:
 
     def _restore_repository(self):
         repo, history = self.store / "repo", self.store / _HISTORY
-        git(self.store, "init", "--quiet", "--template=", "--initial-branch=main", "repo")
+        run_git(self.store, "init", "--quiet", "--template=", "--initial-branch=main", "repo")
         _write(repo / ".git/info/attributes", "* -text -filter -ident\n")
-        git(repo, "fast-import", "--quiet", stdin=history.read_text())
-        git(repo, "reset", "--quiet", "--hard")
+        run_git(repo, "fast-import", "--quiet", stdin=history.read_text())
+        run_git(repo, "reset", "--quiet", "--hard")
         history.unlink()
 
     def _restore_ledger(self):
@@ -115,11 +116,6 @@ class Home:
         for path, modified in watched.items():
             if modified:
                 os.utime(path, ns=(modified, modified))
-
-
-def git(folder, *arguments, stdin=None):
-    command = ["git", "-C", folder, *arguments]
-    return subprocess.run(command, input=stdin, capture_output=True, text=True, check=True).stdout
 
 
 def _write(file, text):

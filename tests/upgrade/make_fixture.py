@@ -16,8 +16,9 @@ import threading
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
+from tests.helpers import run_git
 from tests.upgrade import story
-from tests.upgrade.fixture import RELEASED, Home, git
+from tests.upgrade.fixture import RELEASED, Home
 
 
 class Release:
@@ -46,7 +47,7 @@ class Release:
 
 def write_own_files(home):
     home.project.mkdir(parents=True)
-    git(home.project, "init", "--quiet")
+    run_git(home.project, "init", "--quiet")
     (home.project / "AGENTS.md").write_text(story.AGENTS_MD)
     home.published.mkdir(parents=True)
     (home.published / "MEMORY.md").write_text("# Shop\n\n- [Billing](billing.md) - how invoices work\n")

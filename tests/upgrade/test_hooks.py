@@ -3,7 +3,6 @@
 import json
 import shutil
 import subprocess
-import time
 from datetime import UTC, datetime
 
 import pytest
@@ -11,6 +10,7 @@ import pytest
 from dream_tui.actions import doctor, install
 from dream_tui.delivery.install import opencode_plugin
 from tests.delivery.test_install_elsewhere import greeting
+from tests.helpers import wait_for
 from tests.upgrade import story
 
 QUESTION = "why does the invoice importer reject the ledger export?"
@@ -46,7 +46,7 @@ def add_session_now(released):
 
 
 def assert_new_rule_is_learned(dream):
-    assert dream("watch")[-1]["status"] == "changed"
+    assert json.loads(dream("watch", "--json", as_json=False).splitlines()[-1])["status"] == "changed"
     assert NEW_RULE in [entry["text"] for entry in dream("review")]
 
 
@@ -92,10 +92,7 @@ def test_stop_starts_a_dream(released, dream):
     runs = released.store / "runs"
     earlier = set(runs.iterdir())
     hook(released, "Stop", transcript_path=str(add_session_now(released)))
-    deadline = time.monotonic() + 60
-    while set(runs.iterdir()) == earlier:
-        assert time.monotonic() < deadline, "No dream started."
-        time.sleep(0.05)
+    wait_for(lambda: set(runs.iterdir()) != earlier)
     assert_new_rule_is_learned(dream)
 
 

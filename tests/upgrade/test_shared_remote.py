@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from dream_tui.memory import edits, review
-from tests.memory.helpers import run_git
+from tests.helpers import run_git
 from tests.memory.team import Machine
 
 FIRST_RELEASE = "892cf6b"

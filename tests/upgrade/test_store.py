@@ -5,8 +5,9 @@ import tomllib
 
 import pytest
 
+from tests.helpers import run_git
 from tests.upgrade import story
-from tests.upgrade.fixture import RELEASED, git
+from tests.upgrade.fixture import RELEASED
 
 REVERTS = json.loads((RELEASED / "reverts.json").read_text())
 SENTENCES = ("reason", "why", "message")
@@ -63,7 +64,7 @@ def test_opening_changes_no_published_file(released, dream):
     before = {file: file.read_bytes() for file in released.published.iterdir()}
     assert len(dream("memory", "list")) == len(released.recorded("answers.json")["memory list"])
     assert {file: file.read_bytes() for file in released.published.iterdir()} == before
-    assert git(released.store / "repo", "status", "--porcelain") == ""
+    assert run_git(released.store / "repo", "status", "--porcelain") == ""
 
 
 @pytest.mark.parametrize("commit", REVERTS, ids=lambda commit: commit[:8])
