@@ -161,16 +161,16 @@ def test_a_sync_reaches_its_remote_whatever_git_dir_says(desk, home, monkeypatch
     settings.change(desk.workspace, "remote", str(home / "remote.git"))
     head = desk.add("Use pnpm.")
     monkeypatch.setenv("GIT_DIR", str(home / "elsewhere"))
-    remote.sync(desk.memory, lambda *_: None, lambda: False)
+    remote.sync(desk.memory, lambda *_: None, remote.Consent(lambda: False, lambda: True, {}))
     assert (home / "remote.git/refs/heads/main").read_text().strip() == head
 
 
-def test_adding_an_entry_starts_git_four_times(desk, started):
+def test_adding_an_entry_starts_git_three_times(desk, started):
     desk.add("Use pnpm.")
     started.clear()
     desk.add("Use tabs.")
     actions = [next(word for word in process.args[3:] if word[0] != "-" and "=" not in word) for process, _ in started]
-    assert actions == ["ls-tree", "config", "fast-import", "read-tree"]
+    assert actions == ["config", "fast-import", "read-tree"]
 
 
 @pytest.mark.parametrize("ignore_case", ["false", "true"])
@@ -185,7 +185,24 @@ def test_the_tree_after_a_commit_is_the_one_that_git_lists(repo, ignore_case):
     ]
     for files in steps:
         made = commit(repo, "Step\n", files)
-        assert list(repo.tree(made).items()) == list(Repository(repo.path).tree(made).items())
+        rows = run_git(repo.path, "ls-tree", "-rz", "--full-tree", made).split("\0")[:-1]
+        listed = [(path, facts.split()[2]) for facts, path in (row.split("\t") for row in rows)]
+        assert list(repo.tree(made).items()) == list(Repository(repo.path).tree(made).items()) == listed
+
+
+def test_a_tree_reads_alike_whichever_parts_are_packed(repo):
+    commit(repo, "First\n", {"a/b/c.md": b"1", "a.md": b"2", "a b\n.md": b"3"})
+    run_git(repo.path, "reset", "--hard")
+    (repo.path / "link.md").symlink_to("a.md")
+    (repo.path / "a.md").chmod(0o755)
+    run_git(repo.path, "add", ".")
+    run_git(repo.path, "commit", "-m", "By hand")
+    loose = Repository(repo.path).tree(repo.head())
+    assert list(loose) == ["a b\n.md", "a.md", "a/b/c.md"]
+    run_git(repo.path, "gc", "--prune=now")
+    assert Repository(repo.path).tree(repo.head()) == loose
+    made = commit(repo, "Second\n", {"z.md": b"4"})
+    assert Repository(repo.path).tree(made) == loose | {"z.md": blob_id(b"4")}
 
 
 def test_packed_and_loose_objects_read_alike(repo):

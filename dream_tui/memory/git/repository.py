@@ -23,6 +23,9 @@ FETCHED = "refs/dream/remote"
 """Where a fetch leaves the other memory's newest commit."""
 FETCH_OPTIONS = ("--quiet", "--no-tags", "--no-auto-gc", "--no-write-fetch-head", "--no-recurse-submodules")
 _OBJECT_ID = re.compile(r"(?!0{40})[0-9a-f]{40}")
+_ROOT_TREE = re.compile(rb"tree ([0-9a-f]{40})\n")
+_TREE_ROW = re.compile(rb"0*(\d+) ([^\0]+)\0(.{20})", re.DOTALL)
+_FOLDER_MODE = b"40000"
 _LEFTOVERS = ("ORIG_HEAD", "FETCH_HEAD", "AUTO_MERGE", "COMMIT_EDITMSG", "MERGE_MSG")
 _MOST_LOOSE_OBJECTS, _MOST_PACKS = 1000, 50
 _STALE_LOCK_AGE = 3
@@ -116,12 +119,35 @@ class Repository:
         """Blob ids by path."""
         if self._head_tree and self._head_tree[0] == commit:
             return self._head_tree[1]
-        rows = os.fsdecode(self.run("ls-tree", "-rz", commit)).split("\0")
-        # A file's row is "100644 blob ID<tab>PATH". Links and submodules have other modes.
-        tree = {row[53:]: row[12:52] for row in rows if row.startswith("100")}
+        root = _ROOT_TREE.match(self._loose_object(commit) or b"")
+        tree = self._loose_tree(root[1].decode()) if root else None
+        if tree is None:
+            tree = self._listed_tree(commit)
         if commit == self.head():
             self._head_tree = (commit, tree)
         return tree
+
+    def _loose_tree(self, tree_id: str, folder: str = "") -> dict[str, str] | None:
+        """None if git has packed any part of it."""
+        content = self._loose_object(tree_id)
+        if content is None:
+            return None
+        files: dict[str, str] = {}
+        for mode, name, raw_id in _TREE_ROW.findall(content):
+            path = folder + os.fsdecode(name)
+            if mode.startswith(b"100"):
+                files[path] = raw_id.hex()
+            elif mode == _FOLDER_MODE:
+                inside = self._loose_tree(raw_id.hex(), f"{path}/")
+                if inside is None:
+                    return None
+                files |= inside
+        return files
+
+    def _listed_tree(self, commit: str) -> dict[str, str]:
+        rows = os.fsdecode(self.run("ls-tree", "-rz", commit)).split("\0")
+        # A file's row is "100644 blob ID<tab>PATH". Links and submodules have other modes.
+        return {row[53:]: row[12:52] for row in rows if row.startswith("100")}
 
     def blobs(self, ids: Iterable[str]) -> dict[str, bytes]:
         """The contents of these objects. Leaves out any that git no longer has."""
