@@ -1,5 +1,6 @@
 """The process of a detached dream. `runs.start_detached` hands it the dream's lock."""
 
+import gc
 import os
 import sys
 from pathlib import Path
@@ -24,4 +25,6 @@ def main(folder: str, run: str, lock: str, order: str) -> None:
 
 
 if __name__ == "__main__":
+    gc.set_threshold(50_000)  # Importing litellm makes many objects that stay.
     main(*sys.argv[1:])
+    gc.freeze()  # Python would go through them all once more as it exits.
