@@ -27,11 +27,6 @@ for line in json.loads((home / "lines.json").read_text()):
 """
 
 
-@pytest.fixture(autouse=True)
-def no_sign_ins_elsewhere(home):
-    os.environ.update(AWS_EC2_METADATA_DISABLED="true", OLLAMA_HOST="http://127.0.0.1:0")
-
-
 @pytest.fixture
 def bare_path(home):
     """Nothing on PATH but git, and what the test puts in this folder."""

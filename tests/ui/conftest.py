@@ -7,12 +7,6 @@ from dream_tui.workspace import Workspace
 
 
 @pytest.fixture(autouse=True)
-def no_ollama(home, monkeypatch):
-    """Nothing listens on port 0, so the picker cannot find this machine's own."""
-    monkeypatch.setenv("OLLAMA_HOST", "127.0.0.1:0")
-
-
-@pytest.fixture(autouse=True)
 def past_the_first_steps(home):
     welcome.set_closed(True)
 

@@ -1,5 +1,6 @@
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from textual.events import Key
@@ -9,6 +10,7 @@ from dream_tui.actions import dreams
 from dream_tui.actions.demo.transcripts import Transcript
 from dream_tui.dreaming.run import events, runs
 from dream_tui.dreaming.run.runs import Options
+from tests.helpers import PATIENCE
 from tests.model_server import Failure, ModelServer, Reply, answer, finding
 from tests.ui.driving import RULE, statuses, using
 
@@ -80,16 +82,18 @@ async def test_a_dream_is_stopped(shop, talk, server):
 
 async def test_a_dream_that_fails_out_of_view_is_announced_and_says_what_next(shop, talk, server):
     gate = threading.Event()
-    server.default = lambda _: gate.wait(60) and Failure(400)
-    runs.start_detached(shop, Options())
-    async with using(shop) as user:
-        await user.press("4")
-        await user.sees("● Reading session")
-        await user.press("1")
-        gate.set()
-        await user.is_told("The dream about shop has failed")
-        await user.press("4")
-        await user.sees("It went wrong", "d dreams again")
+    server.default = lambda _: gate.wait(PATIENCE) and Failure(400)
+    with ThreadPoolExecutor() as background:  # A process of its own would take seconds to import litellm.
+        background.submit(dreams.run, shop, Options())
+        assert server.called.wait(PATIENCE)
+        async with using(shop) as user:
+            await user.press("4")
+            await user.sees("● Reading session")
+            await user.press("1")
+            gate.set()
+            await user.is_told("The dream about shop has failed")
+            await user.press("4")
+            await user.sees("It went wrong", "d dreams again")
 
 
 async def test_reasoning_is_rendered_and_each_file_has_one_diff(shop):
