@@ -10,7 +10,7 @@ from dream_tui import projects, settings
 from dream_tui.actions.access import open_memory
 from dream_tui.cli import execute
 from dream_tui.delivery import switches
-from dream_tui.delivery.hooks import messages, stores
+from dream_tui.delivery.hooks import messages
 from dream_tui.memory import edits
 from dream_tui.memory.publish import claude_folder
 from dream_tui.workspace import Workspace
@@ -178,8 +178,7 @@ def test_hooks_import_only_the_standard_library():
 
 
 @pytest.mark.parametrize("is_claudes", [True, False])
-def test_memory_that_dream_has_not_met_yet_is_delivered(project, is_claudes, monkeypatch):
-    monkeypatch.setattr(stores, "_PATIENCE", 60)
+def test_memory_that_dream_has_not_met_yet_is_delivered(project, is_claudes):
     assert not given("start", project)
     assert not Workspace(project).data.exists()
     folder = claude_folder.memory_folder(project) if is_claudes else project

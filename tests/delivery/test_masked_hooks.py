@@ -6,7 +6,7 @@ import os
 import pytest
 
 from dream_tui import masking
-from dream_tui.delivery.hooks import files, stores
+from dream_tui.delivery.hooks import files
 from dream_tui.workspace import Workspace
 from tests.delivery.hooked import given, remember
 
@@ -24,7 +24,6 @@ def test_files_prepared_before_an_upgrade_are_masked_again(project, tmp_path, mo
         assert "walnut42" in given("start", project)
     if earlier_format == files.FORMAT:  # Format 1 did not watch the rules.
         os.utime(rules, ns=(1, 1))
-    monkeypatch.setattr(stores, "_PATIENCE", 60)
     assert "The staging password is [masked]" in given("start", project, session_id="s2")
     for name in (files.START, files.RECALL):
         assert "walnut42" not in json.dumps(files.load(str(Workspace(project).data / name)))
