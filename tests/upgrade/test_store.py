@@ -46,11 +46,18 @@ def append(file, text):
         opened.write(text)
 
 
+def answer_to(question, dream):
+    printed = dream(*question.split(), "--json", as_json=False)
+    if question.startswith("watch"):
+        return [json.loads(line) for line in printed.splitlines()]
+    return json.loads(printed)
+
+
 def test_every_released_key_keeps_its_value(released, dream):
     for question, answer in released.recorded("answers.json").items():
         if question.startswith("watch") and answer[-1]["status"] == "failed":
             del answer[-1]["time"]  # A dream that died ends when a watcher finds it so.
-        found = with_keys_of(answer, dream(*question.split()))
+        found = with_keys_of(answer, answer_to(question, dream))
         assert without_sentences(found) == without_sentences(answer), question
 
 
