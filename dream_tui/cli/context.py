@@ -24,7 +24,7 @@ _LEFT_OUT_SHOWN = 10
     help="The agent whose session to show.",
 )
 def context_command(workspace: Workspace, prompt: tuple[str, ...], agent: str) -> None:
-    """Show what an agent's next session is told here, and what recall adds for a PROMPT."""
+    """Show what an agent's next session is told. With a PROMPT, also show what recall adds for it."""
     found = context.of_agent(memory_of(workspace), agent, " ".join(prompt) if prompt else None)
     if found.switched_off:
         warn(f"Using memory is switched off ({found.switched_off}), so hooks give nothing. See `dream switch`.")

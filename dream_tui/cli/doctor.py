@@ -15,7 +15,7 @@ _SIGNS = {"ok": "ok  ", "warning": "warn", "error": "FAIL"}
 @command("doctor")
 @click.option("--test-model", is_flag=True, help="Also test the model, with a dream about a made-up session.")
 def doctor_command(workspace: Workspace, test_model: bool) -> int:
-    """Check everything that dream depends on, and say how to fix each problem. It writes nothing."""
+    """Check the setup, and say how to fix each problem. It writes nothing."""
     checks = doctor.examine(workspace, test_model=test_model)
     answer([check.as_json() for check in checks], _lines(checks))
     return 0 if doctor.healthy(checks) else 1

@@ -54,7 +54,7 @@ api_base_option = click.option("--api-base", metavar="URL", help="The model's en
 def run(
     workspace: Workspace, everywhere: bool, dry_run: bool, detach: bool, if_due: bool, since: str, **given: Any
 ) -> None:
-    """Dream: read what is new in the sessions, and save what is worth keeping."""
+    """Dream: read the new sessions, and save what is worth keeping."""
     given |= checked_options(model=given["model"], api_base=given["api_base"])
     options = Options(**given, since=runs.start_of_day(since))
     if if_due and (dry_run or detach or options != Options()):

@@ -142,7 +142,7 @@ def _what_follows(workspace: Workspace, plans: list[AgentChanges]) -> Iterator[s
 
 def _about_the_model(workspace: Workspace) -> Iterator[str]:
     chosen, here = settings.load(), settings.load(workspace)
-    yield f"\nModel: {chosen.model}{at_endpoint(chosen)}"
+    yield "\nNo model is set." if chosen.model == OFFLINE else f"\nModel: {chosen.model}{at_endpoint(chosen)}"
     if here.model != chosen.model:
         yield f"This workspace keeps its own model, {here.model}."
     if obstacle := models.obstacle(chosen.model, chosen.api_base):

@@ -11,7 +11,7 @@ from dream_tui.cli.common import current_workspace, workspace_option
 @workspace_option
 @click.pass_context
 def mcp_command(context: click.Context) -> None:
-    """Serve this workspace's memory to an agent, over MCP on stdin and stdout."""
+    """Run this workspace's MCP server, on stdin and stdout."""
     from dream_tui.mcp.server import build
 
     if folder := os.environ.get("CLAUDE_PROJECT_DIR"):

@@ -138,7 +138,7 @@ def edit(
 @click.argument("entry_ids", metavar="ID...", nargs=-1, required=True)
 @personal_option
 def forget(workspace: Workspace, entry_ids: tuple[str, ...]) -> None:
-    """Remove entries, so that they are not learned again from the same words."""
+    """Remove entries. They are not learned again from the same words."""
     access = personal.holder(memory_of(workspace), entry_ids)
     report("Forgot", entries.forget(access, entries.read(access).find_each(entry_ids)))
 
@@ -148,7 +148,7 @@ def forget(workspace: Workspace, entry_ids: tuple[str, ...]) -> None:
 @personal_option
 @click.option("--off", is_flag=True, help="Unpin it.")
 def pin(workspace: Workspace, entry_id: str, off: bool) -> None:
-    """Put an entry first in the index, and let no dream change it without you."""
+    """Put an entry first in the index. No dream changes it without your review."""
     access, entry = personal.find(memory_of(workspace), entry_id)
     report("Unpinned" if off else "Pinned", entries.pin(access, entry, not off))
 

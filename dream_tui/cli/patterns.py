@@ -22,7 +22,7 @@ _pattern_argument = click.argument("pattern_id", metavar="ID")
     "--all", "everything", is_flag=True, help="Also list weaker patterns, which may not be worth remembering."
 )
 def patterns_command(workspace: Workspace, everything: bool) -> None:
-    """List what you keep saying, what keeps failing, and the steps that you keep asking for."""
+    """List what you keep saying, and what keeps failing."""
     read_new_sessions(workspace)
     access = memory_of(workspace)
     found = patterns.listed(access)

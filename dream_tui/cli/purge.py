@@ -26,7 +26,7 @@ _NO_MATCH = "Nothing in this memory or its history looks like a secret, apart fr
 def purge_command(
     workspace: Workspace, name: str | None, secrets: bool, only_list: bool, spare: tuple[str, ...], yes: bool
 ) -> None:
-    """Remove an entry and its quotes from all history, run files and the journal. This cannot be undone."""
+    """Remove an entry from all history. That includes its quotes, runs and the journal. This cannot be undone."""
     from dream_tui.actions import purge
 
     if bool(name) == secrets:

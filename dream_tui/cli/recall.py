@@ -57,7 +57,7 @@ def _lines(found: list[recall.Recalled], why: bool, most: int) -> Iterator[str]:
 @click.option("--global", "everywhere", is_flag=True, help="Set it for every workspace that has no value of its own.")
 @click.option("--session", metavar="ID", help="Set it for one session.")
 def switch(workspace: Workspace, name: Switch | None, value: str | None, everywhere: bool, session: str | None) -> None:
-    """Show or set whether agents use memory, and whether sessions contribute to it."""
+    """Switch memory on or off. `use` gives it to agents, and `contribute` lets dreams learn from sessions."""
     if everywhere and session:
         raise UsageError("A switch is for everything or for one session. Leave out --global or --session.")
     session = _session_id(workspace, session)

@@ -182,7 +182,7 @@ def reject(workspace: Workspace, ids: tuple[str, ...], everything: bool, reason:
 @click.argument("ids", metavar="ID...", nargs=-1, required=True)
 @click.option("--undo", is_flag=True, help="Let dreams suggest them again.")
 def keep(workspace: Workspace, ids: tuple[str, ...], undo: bool) -> None:
-    """Keep entries in the project, so that no dream suggests making them personal."""
+    """Keep entries in the project. No dream suggests making them personal again."""
     access = memory_of(workspace)
     chosen = entries.read(access).find_each(ids)
     how_many = count(len(chosen), "entry", "entries")

@@ -95,7 +95,7 @@ def _overview_cells(overview: "Overview") -> tuple[object, ...]:
 @click.option("--since", type=_DAY, metavar="YYYY-MM-DD", help="List only sessions from this day on.")
 @click.option("--until", type=_DAY, metavar="YYYY-MM-DD", help="List only sessions up to this day.")
 def sessions(workspace: Workspace, everywhere: bool, subagents: bool, **filters: Any) -> None:
-    """List sessions, newest first, with whether a dream has read each."""
+    """List sessions, newest first. The status says whether a dream has read each."""
     workspace = read_new_sessions(workspace)
     only = _session_filter(workspace, **filters)
     with SessionBrowser() as browser:

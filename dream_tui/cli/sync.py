@@ -18,7 +18,7 @@ from dream_tui.workspace import Workspace
 )
 @personal_option
 def sync_command(workspace: Workspace, force: bool, purges: str | None) -> None:
-    """Share the memory through the git remote in the `remote` setting. The entries' quotes are shared too."""
+    """Share the memory through a git remote. The `remote` setting names it. The entries' quotes are shared too."""
     from dream_tui.actions import sync
 
     def may_force() -> bool:
@@ -50,7 +50,7 @@ def sync_command(workspace: Workspace, force: bool, purges: str | None) -> None:
 @click.argument("old")
 @click.argument("new", required=False)
 def relink_command(workspace: Workspace, old: str, new: str | None) -> None:
-    """Move a project's memory from its OLD path to its NEW one, which defaults to this workspace."""
+    """Move a project's memory from its OLD path to its NEW one. NEW defaults to this workspace."""
     from dream_tui.actions.relink import relink
 
     before = Workspace(Path(os.path.realpath(os.path.expanduser(old))))

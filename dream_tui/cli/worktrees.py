@@ -16,7 +16,7 @@ from dream_tui.workspace import Workspace
 @group
 @click.option("--all", "everywhere", is_flag=True, help="Include every workspace.")
 def worktrees_command(workspace: Workspace, everywhere: bool) -> None:
-    """List the other folders whose sessions count as this workspace's, and why."""
+    """List the other folders of this workspace, and why they count."""
     workspace = read_new_sessions(workspace)
     found = [each for each in worktrees.joined() if everywhere or each.project == workspace]
     cells = ((paths.with_tilde(each.folder), paths.with_tilde(each.project.path), each.reason) for each in found)

@@ -99,7 +99,7 @@ class ModelPicker(Picker[Model]):
             return self._shortlist()
         self.rows.note = ("$ per million tokens in/out · context", "muted")
         found = matching(self.options, query)
-        if not typed or " " in typed or any(option.label == typed for option in found):
+        if not typed or " " in typed or any(option.value.name == typed for option in found):
             return found
         as_typed = self._as_typed(typed)
         only_resembled = found and typed.casefold() not in found[0].label.casefold()
@@ -190,7 +190,7 @@ class ModelPicker(Picker[Model]):
 
 def _own() -> list[Option[Model]]:
     return [
-        Option(Model(OFFLINE), OFFLINE, "no model; nothing leaves this machine"),
+        Option(Model(OFFLINE), f"No model ({OFFLINE})", "nothing leaves this machine"),
         Option(Model(models.AUTO), models.AUTO, "the model of the latest session"),
     ]
 
