@@ -4,7 +4,7 @@ from click.testing import CliRunner
 from tests.evaluation import histories
 from tests.evaluation.__main__ import main
 from tests.evaluation.histories import History, Label
-from tests.evaluation.scoring import dream_over, score
+from tests.evaluation.scoring import score
 
 
 def test_a_score_counts_labels_and_entries():
@@ -15,9 +15,11 @@ def test_a_score_counts_labels_and_entries():
 
 
 @pytest.mark.parametrize("name", histories.names())
-def test_the_offline_dreamer_stays_worth_keeping(name):
+def test_the_offline_dreamer_stays_worth_keeping(name, home, dream):
     history = histories.load(name)
-    entries, run = dream_over(history, "offline")
+    folder = history.write(home)
+    run = dream("run", "--model", "offline", "--review", "none", "-w", folder)
+    entries = [each["text"] for each in dream("memory", "list", "-w", folder) if each["status"] == "active"]
     shares = {key: hits / of for key, (hits, of) in score(history, entries).shares().items()}
     assert run["calls"] == 0
     assert shares["kept"] >= 0.6 and shares["wrong"] <= 0.2 and shares["precision"] >= 0.75, entries
