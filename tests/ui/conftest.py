@@ -3,7 +3,15 @@ import pytest
 from dream_tui import settings
 from dream_tui.actions import welcome
 from dream_tui.actions.demo.transcripts import Reply, Run, Transcript
+from dream_tui.ui import terminal
 from dream_tui.workspace import Workspace
+from tests.helpers import PATIENCE
+
+
+@pytest.fixture(autouse=True)
+def repeated_keys_are_doubled(monkeypatch):
+    """However slow the machine is between two presses."""
+    monkeypatch.setattr(terminal, "TIME_TO_READ", PATIENCE)
 
 
 @pytest.fixture(autouse=True)

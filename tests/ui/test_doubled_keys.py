@@ -42,7 +42,6 @@ def furnished(home, shop, talk, monkeypatch, tmp_path):
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin" / "git").symlink_to(shutil.which("git"))
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    monkeypatch.setattr(terminal, "TIME_TO_READ", 60)
     monkeypatch.setattr(DreamApp, "suspend", lambda _: nullcontext())
     for task in ("Rename the loader", "Widen the sidebar", "Cache avatars"):
         Transcript(home, shop.path).add(task, Reply("Done."), "please update the changelog", "please run the linter")
