@@ -69,6 +69,11 @@ def told_by(text: str) -> Told:
     return Told(next(iter(named["failing"]), ""), named["error"] + bare_errors, named["instead"], named["first"])
 
 
+def may_quote_error(text: str) -> bool:
+    """Much quicker than `told_by`, which finds no error where this is false."""
+    return any(mark in text for mark in "`“\"'") or bool(compiled(_TELLS_ERROR).search(" ".join(text.lower().split())))
+
+
 def covers(text: str, trap: Pattern) -> bool:
     """Whether the text quotes the trap's error, or warns of its command and names the fix."""
     if trap.error in text:

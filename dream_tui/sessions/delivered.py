@@ -2,7 +2,8 @@
 
 import re
 
-BLOCK = r"Memory from dream-tui.*?(?:End of the memory from dream-tui\.|\Z)"
+_OPENING = "Memory from dream-tui"
+BLOCK = rf"{_OPENING}.*?(?:End of the memory from dream-tui\.|\Z)"
 GUARD_OPENING = "Memory from dream-tui stopped this command before it ran"
 _DELIVERED = re.compile(rf"(?:<hook_context>\s*)?{BLOCK}(?:\s*</hook_context>)?", re.S)
 
@@ -16,5 +17,6 @@ def without_memory(output: str) -> str:
     """Blanked and not cut out, so that a quote's span still counts in the whole output."""
     if was_stopped(output):
         return ""
-    blanked, times = _DELIVERED.subn(lambda found: " " * len(found[0]), output)
-    return blanked.rstrip() if times else output
+    if _OPENING not in output:  # The pattern has no fixed start, which makes it slow on long outputs.
+        return output
+    return _DELIVERED.sub(lambda found: " " * len(found[0]), output).rstrip()

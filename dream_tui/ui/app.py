@@ -109,6 +109,14 @@ class DreamApp(TerminalApp[Literal["demo"]]):
         self.push_screen(dialog, answer.set_result)
         return await answer
 
+    async def before_asking(self, work: Callable[[], T]) -> T:
+        ready = self.page.ready
+        ready.clear()
+        try:
+            return await asyncio.to_thread(work)
+        finally:
+            ready.set()
+
     def workspaces(self) -> list[Workspace]:
         return [overview.workspace for overview in workspaces.listed(self.started_in)]
 

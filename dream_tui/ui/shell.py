@@ -61,6 +61,9 @@ class Shell(Protocol):
     async def ask(self, dialog: Screen[T | None]) -> T | None:
         """Wait for the dialog's answer, within a flow."""
 
+    async def before_asking(self, work: Callable[[], T]) -> T:
+        """In a thread, for a dialog with a text field. Keys that are typed meanwhile wait for that dialog."""
+
     def tell(self, text: str, severity: SeverityLevel = "information") -> None:
         """From any thread."""
 

@@ -117,9 +117,7 @@ async def test_a_hand_written_secret_is_never_shown_and_can_be_purged(shop):
             await user.press(*keys)
             assert KEY[:12] not in user.screen + user.told
         await user.is_told("contains a secret")
-        await user.press("X")
-        await user.sees("Type purge to continue")
-        await user.press("enter")
+        await user.press("X", "enter")  # Typed ahead of the dialog, Enter still goes to it.
         await user.sees("Type the word purge")
         await user.press(*"purge", "enter")
         await user.is_told("Purged")

@@ -13,9 +13,9 @@ from dream_tui.patterns import saved
 from dream_tui.patterns.causes import causes
 from dream_tui.patterns.commands import GAP
 from dream_tui.patterns.pattern import Pattern
-from dream_tui.patterns.trap_text import Told, covers, told_by
+from dream_tui.patterns.trap_text import Told, covers, may_quote_error, told_by
 
-_MAY_TELL_OF_ONE = re.compile(r"(?i)fail|error|crash|throws|raises|dies|not found")
+_MAY_TELL_OF_ONE = re.compile(r"fail|error|crash|throws|raises|dies|not found")
 _OF_A_COMMAND = ("failed command", "tool output")
 _ANY_SCRIPT = (["-c", GAP], ["-e", GAP])
 _NAME_IN_ERROR = re.compile(r"['\"]([\w-]+)['\"]")
@@ -37,8 +37,7 @@ class KnownTraps:
 
     def with_error(self, entry: Entry) -> Trap | None:
         """The entry's trap, if an error is known for it. This is quick for the many entries about other things."""
-        may_be_one = entry.kind == "pitfall" or _MAY_TELL_OF_ONE.search(entry.text) or self._pattern_of(entry)
-        trap = self.of(entry) if may_be_one else None
+        trap = self.of(entry) if _may_name_error(entry) or self._pattern_of(entry) else None
         return trap if trap and trap.errors and (trap.rule or entry.kind == "pitfall") else None
 
     def of(self, entry: Entry) -> Trap:
@@ -52,6 +51,14 @@ class KnownTraps:
 
     def _pattern_of(self, entry: Entry) -> Pattern | None:
         return next((each for each in self._patterns if _cites(entry, each) or covers(entry.text, each)), None)
+
+
+def _may_name_error(entry: Entry) -> bool:
+    if _MAY_TELL_OF_ONE.search(entry.text.lower()):
+        return True
+    if entry.kind != "pitfall":
+        return False
+    return any(each.speaker in _OF_A_COMMAND for each in entry.evidence) or may_quote_error(entry.text)
 
 
 def _cites(entry: Entry, pattern: Pattern) -> bool:

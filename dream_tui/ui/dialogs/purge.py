@@ -1,6 +1,5 @@
 """Ask before history is rewritten."""
 
-import asyncio
 from collections.abc import Callable
 
 from dream_tui.actions import purge
@@ -21,7 +20,7 @@ async def ask_and_purge(shell: Shell, workspace: Workspace, entry: EntryView | N
     """Without an entry, go through all that looks like a secret."""
     if entry:
         what = f"“{headline(entry.text, 60)}” and its quotes"
-        if others := await asyncio.to_thread(lambda: purge.also_from(shell.access(workspace), entry)):
+        if others := await shell.before_asking(lambda: purge.also_from(shell.access(workspace), entry)):
             what += f", also in {' and '.join(others)},"
         await _confirm(shell, what, lambda: purge.purge_entry(shell.access(workspace), entry))
     else:

@@ -1,6 +1,5 @@
 """Pick what a list of sessions is narrowed to: an agent, a branch, a file or some days."""
 
-import asyncio
 from datetime import date, datetime, time, timedelta
 
 from dream_tui import clock
@@ -34,7 +33,7 @@ class _FilterPicker(Picker[SessionFilter]):
 
 async def pick_filter(shell: Shell, sessions: list[Session], only: SessionFilter) -> SessionFilter | None:
     """Gives `only` with one more condition."""
-    choices = await asyncio.to_thread(previews.choices, sessions)
+    choices = await shell.before_asking(lambda: previews.choices(sessions))
     picked = await shell.ask(_FilterPicker(_options(choices, sessions, only), only))
     return await _ask_for_days(shell, only) if picked == _OTHER_DAYS else picked
 

@@ -12,7 +12,7 @@ from dream_tui.workspace import Workspace
 
 
 async def make_skill(shell: Shell, workspace: Workspace, entry: EntryView) -> None:
-    previewed = await asyncio.to_thread(skills.preview, shell.access(workspace), entry)
+    previewed = await shell.before_asking(lambda: skills.preview(shell.access(workspace), entry))
     if not (name := await shell.ask(Prompt("The skill's name: ", previewed.name))):
         return
     previewed = await asyncio.to_thread(skills.preview, shell.access(workspace), entry, name)
