@@ -109,10 +109,16 @@ def causes(output: str, *, failed: bool) -> list[Cause]:
 
 def _end_lines(output: str, most: int) -> list[tuple[int, str]]:
     """Each with its position. An output says what went wrong at its start or its end."""
-    lines = output.split("\n")
-    starts = accumulate((len(line) + 1 for line in lines), initial=0)
-    placed = list(zip(starts, lines, strict=False))
-    return placed if len(placed) <= 2 * most else placed[:most] + placed[-most:]
+    if output.count("\n") < 2 * most:
+        return _placed(output.split("\n"), 0)
+    *first, _ = output.split("\n", most)
+    middle, *last = output.rsplit("\n", most)
+    return _placed(first, 0) + _placed(last, len(middle) + 1)
+
+
+def _placed(lines: list[str], start: int) -> list[tuple[int, str]]:
+    starts = accumulate([len(line) + 1 for line in lines], initial=start)
+    return list(zip(starts, lines, strict=False))
 
 
 def _matching(lines: list[tuple[int, str]], wording: str) -> list[Cause]:

@@ -198,3 +198,9 @@ def test_going_back_to_the_right_folder_is_a_way_round():
     lost = broke("git add web/app.js", "fatal: pathspec 'web/app.js' did not match any files")
     [text] = texts(*[[lost, ran("cd /code/shop && git add web/app.js")]] * 3)
     assert text.endswith("Run `cd /code/shop` first.")
+
+
+def test_a_cause_at_the_end_of_a_long_output_is_quoted_exactly():
+    output = "building\n" * 500 + "sh: 1: vitest: not found\n"
+    [failure] = failures("s", [Attempt("t", 0, Call("Bash: yarn vitest"), True, output)])
+    assert failure.quote == output[slice(*failure.span)] == "sh: 1: vitest: not found"
