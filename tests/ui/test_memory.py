@@ -146,7 +146,7 @@ async def test_a_procedure_becomes_a_skill(shop):
         await user.press("S")
         await user.sees("run-tests-tag-it")
         await user.press("enter")
-        await user.sees("2. Tag it.", ".agents/skills")
+        await user.sees("2. Tag it.", ".agents/skills/run-tests-tag-it/SKILL.md ")
         await user.press("y")
         await user.until(lambda: "Wrote the skill" in user.told)
     assert (shop.path / ".claude/skills/run-tests-tag-it/SKILL.md").is_file()

@@ -34,4 +34,4 @@ def _described(previewed: skills.SkillPreview) -> list[TextBlock]:
         notes.append(previewed.obstacle)
     elif previewed.existing and previewed.existing.state == "entry_changed":
         notes.append("The entry has changed since this skill was written.")
-    return [*(say(note, "muted") for note in notes), say(""), *map(say, previewed.text.splitlines())]
+    return [*(say((note, "muted")) for note in notes), say(""), *map(say, previewed.text.splitlines())]
